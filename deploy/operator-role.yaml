@@ -1,16 +1,14 @@
-# All that `firesteel operator` does. The tests run it under exactly this role.
+# All that the operator does for jobs, for running it outside the cluster. Made by scripts/generate.
+---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
-  name: firesteel-operator
+  name: "firesteel-operator"
+  labels:
+    app.kubernetes.io/instance: firesteel
+    app.kubernetes.io/name: firesteel
+    app.kubernetes.io/version: 0.1.0
 rules:
-  - apiGroups: [spark.apache.org]
-    resources: [sparkapplications, sparkclusters]
-    verbs: [list, watch, patch, delete]
-  - apiGroups: [spark.apache.org]
-    # Some clusters ask for `finalizers` of whoever sets blockOwnerDeletion.
-    resources: [sparkapplications/status, sparkapplications/finalizers, sparkclusters/status, sparkclusters/finalizers]
-    verbs: [update]
   - apiGroups: [""]
     resources: [pods]
     verbs: [get, list, watch, create, patch, delete]
@@ -21,37 +19,41 @@ rules:
     resources: [namespaces]
     verbs: [get]
   - apiGroups: [""]
-    # Secrets serve only jobs that set spark.kubernetes.authenticate.driver.oauthToken.
-    resources: [configmaps, services, persistentvolumeclaims, secrets]
+    resources: [services]
+    verbs: [get, list, watch, create, patch, delete]
+  - apiGroups: [""]
+    resources: [configmaps, persistentvolumeclaims, secrets]
     verbs: [get, list, create, delete]
   - apiGroups: [networking.k8s.io]
-    resources: [networkpolicies, ingresses]
+    resources: [ingresses, networkpolicies]
     verbs: [get, list, create, delete]
-  - apiGroups: [gateway.networking.k8s.io]
-    resources: [httproutes, grpcroutes]
+  - apiGroups: [policy]
+    resources: [poddisruptionbudgets]
     verbs: [get, list, create, delete]
   - apiGroups: [scheduling.volcano.sh]
     resources: [podgroups]
     verbs: [get, list, create, delete]
-
-  # For SparkClusters.
-  - apiGroups: [""]
-    resources: [services]
-    verbs: [watch, patch]
-  - apiGroups: [networking.k8s.io]
-    resources: [networkpolicies]
-    verbs: [watch, patch]
+  - apiGroups: [spark.apache.org]
+    resources: [sparkapplications, sparkclusters]
+    verbs: [list, watch, patch, delete]
+  - apiGroups: [spark.apache.org]
+    resources: [sparkapplications/status, sparkapplications/finalizers, sparkclusters/status, sparkclusters/finalizers]
+    verbs: [update]
+  - apiGroups: [gateway.networking.k8s.io]
+    resources: [httproutes, grpcroutes]
+    verbs: [get, list, create, delete]
   - apiGroups: [apps]
     resources: [statefulsets]
     verbs: [get, list, watch, create, patch, delete]
   - apiGroups: [autoscaling]
     resources: [horizontalpodautoscalers]
     verbs: [get, list, watch, create, patch, delete]
+  - apiGroups: [networking.k8s.io]
+    resources: [networkpolicies]
+    verbs: [watch, patch]
   - apiGroups: [policy]
     resources: [poddisruptionbudgets]
-    verbs: [get, list, watch, create, patch, delete]
-
-  # For the Kubeflow API, beside the rules for Services and disruption budgets above.
+    verbs: [watch, patch]
   - apiGroups: [sparkoperator.k8s.io]
     resources: [sparkapplications]
     verbs: [list, watch, create, delete]
@@ -73,8 +75,6 @@ rules:
   - apiGroups: [scheduling.x-k8s.io]
     resources: [podgroups]
     verbs: [get, list, create, delete]
-
-  # For --kueue.
   - apiGroups: [kueue.x-k8s.io]
     resources: [workloads]
     verbs: [list, watch, create, patch, delete]
@@ -87,3 +87,6 @@ rules:
   - apiGroups: [scheduling.k8s.io]
     resources: [priorityclasses]
     verbs: [get, list]
+  - apiGroups: [""]
+    resources: [namespaces]
+    verbs: [list, watch]

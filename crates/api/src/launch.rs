@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 
 use crate::kueue::{Admission, Request};
 use crate::part::{CLUSTER_PARTS, GENERATION_ANNOTATION, TOTAL_ANNOTATION};
-use crate::{Application, JobApi, Resource, kubeflow, resource};
+use crate::{Application, JobApi, Resource, SiteConf, kubeflow, resource};
 
 pub const SPEC_HASH_ANNOTATION: &str = "firesteel.dev/spec-hash";
 
@@ -20,7 +20,7 @@ pub const SPEC_HASH_ANNOTATION: &str = "firesteel.dev/spec-hash";
 pub(crate) const KEPT_METADATA: [&str; 4] = ["name", "labels", "annotations", "finalizers"];
 
 pub const POD: Resource = resource("v1", "Pod", "pods");
-pub(crate) const CONFIG_MAP: Resource = resource("v1", "ConfigMap", "configmaps");
+pub const CONFIG_MAP: Resource = resource("v1", "ConfigMap", "configmaps");
 pub(crate) const BUDGET: Resource = resource("policy/v1", "PodDisruptionBudget", "poddisruptionbudgets");
 pub(crate) const SERVICE: Resource = resource("v1", "Service", "services");
 pub(crate) const NETWORK_POLICY: Resource = resource("networking.k8s.io/v1", "NetworkPolicy", "networkpolicies");
@@ -54,6 +54,7 @@ pub struct LaunchSettings {
     pub read_template: ReadTemplate,
     /// For applications that name none.
     pub run_deadline: Option<SignedDuration>,
+    pub site: SiteConf,
     pub kubeflow: kubeflow::Settings,
 }
 
@@ -66,6 +67,7 @@ impl Default for LaunchSettings {
             network_policy: None,
             read_template: Box::new(|_| Err("no folder of templates is set".to_owned())),
             run_deadline: None,
+            site: SiteConf::default(),
             kubeflow: kubeflow::Settings::default(),
         }
     }

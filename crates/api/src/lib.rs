@@ -6,9 +6,12 @@ mod common;
 pub mod kubeflow;
 pub mod kueue;
 pub mod launch;
+pub mod measure;
 mod message;
 pub mod part;
 mod schema;
+mod selector;
+mod site_conf;
 
 use firesteel_lifecycle::pod::{Metadata, OwnerReference};
 use firesteel_lifecycle::{Form, Job, Logbook, Record, Refusal, Run};
@@ -20,6 +23,9 @@ use serde_json::value::RawValue;
 pub use common::STATUS_LIMIT;
 use kueue::{Admission, Queueing};
 pub use launch::{Companion, Launch, LaunchSettings};
+use measure::{Family, Measure};
+pub use selector::Selector;
+pub use site_conf::SiteConf;
 
 pub static JOB_APIS: [&dyn JobApi; 5] =
     [&apache::APPLICATION, &apache::CLUSTER, &kubeflow::APPLICATION, &kubeflow::SCHEDULE, &kubeflow::CONNECT];
@@ -118,6 +124,9 @@ pub trait JobApi: Send + Sync {
 
     fn read(&self, object: RawObject, settings: &LaunchSettings) -> Application;
 
+    /// The state as its status shows it, if it has one.
+    fn state_name(&self, application: &Application) -> Option<&'static str>;
+
     /// The objects of one attempt, or of the tick at that many seconds. Every error and warning is
     /// also added to `findings`.
     fn prepare(
@@ -142,6 +151,25 @@ pub trait JobApi: Send + Sync {
     /// What is news in `record`, beside the one that the application has.
     fn announcements(&self, _: &Application, _record: &Record) -> Vec<Announcement> {
         Vec::new()
+    }
+
+    fn metric_families(&self, _: &LaunchSettings) -> Vec<Family> {
+        Vec::new()
+    }
+
+    /// What `record` adds to those metrics, beside the one that the application has.
+    fn measures(&self, _: &Application, _record: &Record) -> Vec<Measure> {
+        Vec::new()
+    }
+
+    /// The job's share of their gauges.
+    fn levels(&self, _: &Application) -> Vec<Measure> {
+        Vec::new()
+    }
+
+    /// The status with which this API's own operator can go on, unless it can with this one.
+    fn handed_back(&self, _status: &Value, _driver: Option<&Metadata>) -> Option<Value> {
+        None
     }
 
     /// What the status will say of a driver, from what [`Launch::summary`] planned.

@@ -15,6 +15,8 @@ use jiff::tz::TimeZone;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
+use crate::site_options::SiteOptions;
+
 const PRECISIONS: [(&str, Precision); 5] = [
     ("nanos", Precision::Nanos),
     ("micros", Precision::Micros),
@@ -38,12 +40,14 @@ pub struct JobOptions {
     /// Whether executors get a NetworkPolicy that admits only their own application [default: true in the Apache API, false in the Kubeflow API]
     #[arg(long, value_name = "BOOL")]
     executor_network_policy: Option<bool>,
-    /// The one folder from which jobs may name template files [default: none]
+    /// The one folder from which jobs may name template files, of up to 1 MiB. Every tenant can read all of it [default: none]
     #[arg(long, value_name = "FOLDER")]
     template_dir: Option<PathBuf>,
     /// Fail an attempt that runs longer, unless its application says otherwise [default: none]
     #[arg(long, value_name = "DURATION", value_parser = deadline)]
     default_run_deadline: Option<SignedDuration>,
+    #[command(flatten)]
+    pub site: SiteOptions,
     #[command(flatten)]
     kubeflow: KubeflowOptions,
 }
@@ -94,7 +98,7 @@ struct KubeflowOptions {
     /// How many executors a status names; never more than 1000
     #[arg(long, value_name = "COUNT", default_value = "1000")]
     max_tracked_executor_per_app: usize,
-    /// The unit of the time in the names of a schedule's runs
+    /// The unit of the time in the names of a schedule's runs. Ticks that would share a name share a run
     #[arg(long, value_name = "UNIT", default_value = "nanos", value_parser = precision())]
     scheduled_spark_application_timestamp_precision: Precision,
 }
@@ -118,20 +122,24 @@ fn precision() -> impl TypedValueParser<Value = Precision> {
 }
 
 impl JobOptions {
-    pub fn settings(&self) -> Result<LaunchSettings> {
+    /// Also returns the warnings.
+    pub fn settings(&self) -> Result<(LaunchSettings, Vec<String>)> {
         ensure!(names::is_label_value(&self.operator_name), "--operator-name must be a valid label value");
         if let Some(folder) = &self.template_dir {
             ensure!(folder.is_dir(), "--template-dir: {} is not a folder", folder.display());
         }
-        Ok(LaunchSettings {
+        let (site, warnings) = self.site.read()?;
+        let settings = LaunchSettings {
             operator_name: self.operator_name.clone(),
             driver_finalizer: !self.no_driver_finalizer,
             kueue: self.kueue,
             network_policy: self.executor_network_policy,
             read_template: templates::reader(self.template_dir.clone()),
             run_deadline: self.default_run_deadline.filter(|deadline| !deadline.is_zero()),
+            site,
             kubeflow: self.kubeflow.settings(),
-        })
+        };
+        Ok((settings, warnings))
     }
 }
 
@@ -157,6 +165,7 @@ impl KubeflowOptions {
             is_queued_by_kueue: self.kueue_integration,
             run_name_precision: self.scheduled_spark_application_timestamp_precision,
             zone: TimeZone::system(),
+            ..kubeflow::Settings::default()
         }
     }
 }

@@ -1,19 +1,23 @@
 //! The `firesteel` binary.
 
 mod api_choice;
+mod conf_folder;
 mod connect;
 mod job_options;
 mod manifests;
 mod offline;
 mod operator;
 mod output;
+mod release;
+mod site_options;
 mod submit;
+mod values;
 
 use std::ffi::OsString;
 use std::path::Path;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 /// Runs Apache Spark on Kubernetes, with no JVM and no webhook.
 #[derive(Parser)]
@@ -33,8 +37,16 @@ enum Command {
         #[arg(long)]
         api: Option<api_choice::Api>,
     },
+    /// Turn a values file of Apache's or Kubeflow's chart into one of ours; needs no cluster
+    MigrateValues(values::Arguments),
     /// Run the Spark jobs of a cluster, until stopped
-    Operator(operator::Arguments),
+    #[command(after_help = "Each flag can also be set by a variable, as in FIRESTEEL_LOG_LEVEL=debug.")]
+    Operator(Box<operator::Arguments>),
+    /// Take our finalizers off drivers and Workloads, once no operator serves them. Jobs run on
+    Release(release::Arguments),
+    /// Print the page docs/settings.md
+    #[command(hide = true)]
+    SettingsPage,
     /// Submit one job with Spark's own command line; needs no operator
     #[command(disable_help_flag = true)]
     SparkSubmit {
@@ -51,10 +63,15 @@ fn main() -> ExitCode {
     #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but builds with a C compiler alone")]
     // The only way to fail is that a provider is installed already.
     let _ = rustls::crypto::ring::default_provider().install_default();
-    let Arguments { command, target } = Arguments::parse_from(command_line());
+    let words = command_line();
+    let parsed = Arguments::from_arg_matches(&command().get_matches_from(&words));
+    let Arguments { command, target } = parsed.unwrap_or_else(|error| error.exit());
     let result = match command {
         Command::Crds { api } => offline::print_definitions(api),
-        Command::Operator(arguments) => operator::run(arguments, &target),
+        Command::MigrateValues(arguments) => values::run(&arguments),
+        Command::Operator(_) => operator::run(words, &target),
+        Command::Release(arguments) => release::run(&arguments, &target),
+        Command::SettingsPage => output::print(&operator::reference::page()).map(|()| ExitCode::SUCCESS),
         Command::SparkSubmit { words } => submit::run(words, target),
         Command::Render(arguments) => offline::render(&arguments),
         Command::Validate(input) => offline::validate(&input),
@@ -63,6 +80,10 @@ fn main() -> ExitCode {
         output::tell(format_args!("error: {error:#}"));
         ExitCode::FAILURE
     })
+}
+
+fn command() -> clap::Command {
+    Arguments::command().mut_subcommand("operator", operator::with_environment)
 }
 
 /// Linked as `spark-submit`, the binary is that command.

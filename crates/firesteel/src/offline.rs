@@ -55,7 +55,8 @@ struct Tally {
 
 impl Input {
     fn check(&self, mut each: impl FnMut(Checked)) -> Result<Tally> {
-        let settings = self.jobs.settings()?;
+        let (settings, warnings) = self.jobs.settings()?;
+        warnings.iter().for_each(|warning| output::tell(format_args!("warning: {warning}")));
         let standard_input = (self.files.is_empty() && self.filenames.is_empty()).then(|| PathBuf::from("-"));
         let mut tally = Tally::default();
         for path in manifests::expand_folders(self.files.iter().chain(&self.filenames).cloned().chain(standard_input)) {

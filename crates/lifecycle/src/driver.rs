@@ -50,6 +50,8 @@ pub struct Driver {
     pub summary: Option<Arc<str>>,
     /// It carries our finalizer.
     pub holds_result: bool,
+    /// The installation that gave it the finalizer.
+    pub instance: Option<String>,
     /// It was made under a Workload's admission.
     pub was_admitted: bool,
     pub deletion: Option<Deletion>,

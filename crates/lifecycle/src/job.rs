@@ -20,6 +20,8 @@ pub struct Job {
     pub inherited_finalizer: bool,
     /// It exists to be looked at, and must never get a driver.
     pub is_sentinel: bool,
+    /// The name of this installation, if the job is not its to serve.
+    pub outside_scope_of: Option<String>,
     pub is_suspended: bool,
     /// Set if it asks for a queue. Changes whenever anything that its Workload is made from does.
     pub request: Option<String>,

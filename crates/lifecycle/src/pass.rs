@@ -26,6 +26,8 @@ pub struct Memory {
     pub(crate) swept: Option<(String, i64, i64)>,
     /// A launch has come since.
     pub(crate) launched_since_sweep: bool,
+    /// The job has been in scope.
+    pub(crate) was_served: bool,
     pub(crate) complaint: Option<Complaint>,
     /// When the status was last written with no change of state.
     pub(crate) amended: Option<Timestamp>,
@@ -92,7 +94,8 @@ impl Memory {
 }
 
 impl Pass {
-    pub fn new(job: Option<Job>, pods: Pods, quota: Quota, memory: Memory) -> Self {
+    pub fn new(job: Option<Job>, pods: Pods, quota: Quota, mut memory: Memory) -> Self {
+        memory.was_served |= job.as_ref().is_some_and(|job| job.outside_scope_of.is_none());
         Self {
             job,
             pods,
@@ -146,7 +149,7 @@ impl Pass {
 
     /// A note is written last, and only when it changes, so that a job at rest causes no writes.
     fn note_write(&self, text: Option<String>, notice: Option<Notice>, now: Timestamp) -> Option<Effect> {
-        let job = self.job.as_ref().filter(|job| job.deletion.is_none() && !job.record_is_unreadable)?;
+        let job = self.job.as_ref().filter(|job| job.deletion.is_none() && job.outside_scope_of.is_none() && !job.record_is_unreadable)?;
         let note = text.map(|text| one_line(&text, NOTE_LIMIT));
         if let Some(Schedule { logbook, .. }) = job.schedule.as_deref() {
             let is_news = logbook.note != note && logbook.is_valid == Some(true);

@@ -16,6 +16,8 @@ pub const COMPANIONS_ANNOTATION: &str = "firesteel.dev/companions";
 pub const REVISION_ANNOTATION: &str = "firesteel.dev/revision";
 pub const SUMMARY_ANNOTATION: &str = "firesteel.dev/summary";
 pub const WORKLOAD_ANNOTATION: &str = "firesteel.dev/workload";
+/// On a driver or a Workload: the installation that put the finalizer there.
+pub const INSTANCE_ANNOTATION: &str = "firesteel.dev/instance";
 
 const REASON_LIMIT: usize = 64;
 const SUMMARY_LIMIT: usize = 4096;
@@ -185,6 +187,7 @@ impl Pod {
                 .map(|text| text.as_str().into()),
             is_running: spark.is_some_and(|spark| spark.ready || spark.state.running.is_some()),
             holds_result: metadata.finalizers.iter().any(|finalizer| finalizer == RESULT_FINALIZER),
+            instance: metadata.annotations.get(INSTANCE_ANNOTATION).cloned(),
             was_admitted: metadata.annotations.contains_key(WORKLOAD_ANNOTATION),
             deletion,
             has_stopped: status.has_stopped(),

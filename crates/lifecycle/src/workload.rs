@@ -23,6 +23,8 @@ pub struct Workload {
     pub owner: Option<Owner>,
     /// It has the finalizer that keeps its quota until the pods are gone.
     pub is_protected: bool,
+    /// The installation that gave it that finalizer.
+    pub instance: Option<String>,
     pub is_deleted: bool,
     pub is_deactivated: bool,
     pub has_reservation: bool,

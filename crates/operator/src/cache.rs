@@ -64,6 +64,10 @@ impl<T: Cached> Cache<T> {
         self.ids_of(job).filter_map(|id| self.slots.get(&id)?.1.as_ref())
     }
 
+    pub fn values(&self) -> impl Iterator<Item = &T> {
+        self.slots.values().filter_map(|(_, value)| value.as_ref())
+    }
+
     pub fn jobs_in(&self, scope: &Scope) -> impl Iterator<Item = &Key> {
         self.by_job.iter().map(|(job, _)| job).filter(move |job| covers(scope, job))
     }

@@ -6,6 +6,7 @@ use firesteel_api::{Application, JobApi, Resource};
 use firesteel_lifecycle::{MESSAGE_LIMIT, one_line};
 use firesteel_spark::names;
 use jiff::Timestamp;
+use prometheus::IntCounter;
 use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 use tokio::sync::mpsc;
@@ -22,6 +23,7 @@ const RESERVED: usize = QUEUE_LENGTH / 4;
 #[derive(Clone)]
 pub struct Events {
     queues: Vec<mpsc::Sender<Event>>,
+    dropped: IntCounter,
 }
 
 struct Event {
@@ -36,21 +38,22 @@ struct Event {
 }
 
 /// The writers end once every [`Events`] is dropped and the queues are empty.
-pub fn start(cluster: &Cluster) -> (Events, JoinSet<()>) {
+pub fn start(cluster: &Cluster, dropped: IntCounter) -> (Events, JoinSet<()>) {
     let (mut queues, mut writers) = (Vec::new(), JoinSet::new());
     for _ in 0..WRITERS {
         let (queue, mut queued) = mpsc::channel::<Event>(QUEUE_LENGTH);
-        let cluster = cluster.clone();
+        let (cluster, dropped) = (cluster.clone(), dropped.clone());
         queues.push(queue);
         writers.spawn(async move {
             while let Some(event) = queued.recv().await {
                 if let Err(error) = event.write(&cluster).await {
+                    dropped.inc();
                     tracing::debug!(namespace = event.namespace, name = event.name, %error, "an event was not written");
                 }
             }
         });
     }
-    (Events { queues }, writers)
+    (Events { queues, dropped }, writers)
 }
 
 impl Events {
@@ -77,6 +80,7 @@ impl Events {
             at: Timestamp::now(),
         };
         if (!is_warning && queue.capacity() <= RESERVED) || queue.try_send(event).is_err() {
+            self.dropped.inc();
             tracing::debug!(namespace = about.namespace, name = about.name, reason, "the event queue is full");
         }
     }

@@ -1,12 +1,18 @@
-//! Watches, caches, the work queue and the carrying out of effects.
+//! Watches, caches, the work queue, the carrying out of effects, leadership and metrics.
 
 pub mod cache;
 pub mod cluster;
 mod controller;
 mod events;
 mod health;
+mod http;
+pub mod lease;
+pub mod metrics;
 pub mod queue;
+pub mod release;
+pub mod selection;
 pub mod templates;
+mod term;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -16,30 +22,58 @@ use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
 
 use cluster::Cluster;
-use controller::Controller;
+use health::Health;
+use lease::{Election, Elector};
+use metrics::Metrics;
+use selection::Selection;
 
 /// How long a stop waits for the calls in flight, and again for the events in the queue.
 const STOP_GRACE: Duration = Duration::from_secs(3);
 
 pub struct Settings {
     pub kinds: Vec<&'static dyn JobApi>,
-    /// Empty for all.
-    pub namespaces: Vec<String>,
+    pub selection: Selection,
+    /// Unset where there is one replica.
+    pub election: Option<Election>,
     /// How long one watch request lasts, which bounds how long a dead one goes unnoticed.
     pub watch_timeout: Duration,
+    pub metrics: metrics::Settings,
     pub launch: LaunchSettings,
 }
 
-/// Serves every kind until `stop` is cancelled.
-pub async fn run(cluster: Cluster, settings: Settings, probes: TcpListener, stop: CancellationToken) {
-    let settings = Arc::new(settings);
-    let health = health::Health::new(settings.watch_timeout);
-    tokio::spawn(health.clone().serve(probes));
-    let (events, event_writers) = events::start(&cluster);
-    let controllers = Vec::from_iter(settings.kinds.iter().map(|kind| {
-        Controller::new(*kind, cluster.clone(), settings.clone(), events.clone()).start(&health, stop.clone())
-    }));
-    drop(events);
-    futures::future::join_all(controllers).await;
-    let _ = tokio::time::timeout(STOP_GRACE, event_writers.join_all()).await;
+/// What lasts as long as the process.
+struct Shared {
+    settings: Settings,
+    health: Health,
+    metrics: Metrics,
+}
+
+/// Serves every kind, whenever it may lead, until `stop` is cancelled.
+pub async fn run(
+    cluster: Cluster,
+    settings: Settings,
+    listeners: Vec<TcpListener>,
+    stop: CancellationToken,
+) -> Result<(), metrics::Error> {
+    let (health, metrics) = (Health::new(settings.watch_timeout), Metrics::new(&settings)?);
+    let cluster = cluster.measured_by(metrics.calls());
+    let shared = Arc::new(Shared { settings, health, metrics });
+    listeners.into_iter().for_each(|listener| drop(tokio::spawn(http::serve(shared.clone(), listener))));
+    let Some(election) = &shared.settings.election else {
+        term::lead(&cluster, &shared, &stop).await;
+        return Ok(());
+    };
+    let mut elector = Elector::new(&cluster, election, shared.settings.watch_timeout);
+    while let Some(fence) = stop.run_until_cancelled(elector.acquire(&shared.health)).await {
+        let fenced = cluster.behind(fence.clone());
+        tokio::select! {
+            biased;
+            () = elector.keep(&fence, &shared.health) => fence.close(),
+            () = term::lead(&fenced, &shared, &stop) => {
+                fence.close();
+                elector.resign().await;
+            }
+        }
+    }
+    Ok(())
 }

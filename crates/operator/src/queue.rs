@@ -58,6 +58,10 @@ impl Queue {
         }
     }
 
+    pub fn depth(&self, lane: Lane) -> usize {
+        self.jobs.values().filter(|ticket| ticket.wanted == Some(lane)).count()
+    }
+
     pub fn next_timer(&self) -> Option<Instant> {
         self.timers.first().map(|(at, _)| *at)
     }

@@ -11,12 +11,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     things = parser.add_subparsers(dest="thing", required=True)
     things.add_parser("programs").add_argument("name", choices=packages.PROGRAMS)
+    things.add_parser("tool").add_argument("name", choices=packages.DEBIAN_TOOLS)
     things.add_parser("python").add_argument("name", choices=packages.PYTHON_ENVIRONMENTS)
     things.add_parser("spark").add_argument("name", metavar="VERSION")
     things.add_parser("image").add_argument("name", metavar="VERSION|pause")
     arguments = parser.parse_args()
     provide = {
         "programs": packages.programs,
+        "tool": packages.tool,
         "python": packages.python_environment,
         "spark": packages.spark,
         "image": images.image,

@@ -12,7 +12,10 @@ KUBERNETES = "1.34.3"
 PROGRAMS = {
     "control-plane": [f"kubernetes-server={KUBERNETES}", f"kubernetes-client={KUBERNETES}", "etcd", "openssl>=3"],
     "node": [f"kubernetes-node={KUBERNETES}", "coredns", "cni-plugins", "runc"],
+    "helm": ["kubernetes-helm=4.2"],
+    "actionlint": ["actionlint=1.7"],
     "java": ["openjdk=17"],
+    "lua": ["lua=5.4"],
     "s3": ["seaweedfs=4.18"],
     "shellcheck": ["shellcheck=0.11"],
     "time": ["time"],
@@ -23,7 +26,8 @@ PYTHON_ENVIRONMENTS = {
     "airflow": ["apache-airflow-providers-apache-spark==6.3.4", "apache-airflow-providers-cncf-kubernetes"],
     "connect": ["grpcio", "grpcio-status", "googleapis-common-protos", "pandas<3", "pyarrow", "py4j", "zstandard"],
 }
-# conda-forge has none of these. Each maps a program to its Debian package.
+# conda-forge has none of the programs below. Each is mapped to its Debian package.
+DEBIAN_TOOLS = {"promtool": "prometheus"}
 NODE_SYSTEM_PROGRAMS = {
     "containerd": "containerd",
     "iptables": "iptables",
@@ -56,6 +60,27 @@ def programs(name: str) -> Path:
     return cached(f"programs/{name}", repr(PROGRAMS[name]), fill)
 
 
+def debian_package(name: str) -> Path:
+    """Unpacked, not installed, so that no service is started."""
+
+    def fill(folder: Path) -> None:
+        if not shutil.which("apt-get"):
+            sys.exit(f"Put the programs of Debian's package {name} on the PATH, then run the command again.")
+        download = ["apt-get", "download", "-qq", "-o", "APT::Sandbox::User=root", name]
+        if subprocess.run(download, cwd=folder, check=False, stdout=sys.stderr).returncode:
+            update_apt()
+            subprocess.run(download, cwd=folder, check=True, stdout=sys.stderr)
+        for package in folder.glob("*.deb"):
+            run("dpkg-deb", "--extract", package, folder)
+
+    return cached(f"debian/{name}", name, fill)
+
+
+def tool(name: str) -> Path:
+    """The path of one program, which is the machine's own if it has one."""
+    return Path(shutil.which(name) or debian_package(DEBIAN_TOOLS[name]) / "usr/bin" / name)
+
+
 def spark(version: str) -> Path:
     """A SPARK_HOME: PyPI's pyspark holds all of Spark but the Scala examples."""
 
@@ -79,12 +104,16 @@ def require_system_programs(packages_by_program: dict[str, str]) -> None:
         apt_install(missing)
 
 
+def update_apt() -> None:
+    # One unreachable third-party source fails the update but not what follows.
+    subprocess.run(["apt-get", "update", "-qq"], check=False, stdout=sys.stderr)
+
+
 def apt_install(packages: list[str]) -> None:
     if os.geteuid() != 0 or not shutil.which("apt-get"):
         sys.exit(f"Install these system packages, then run the command again: {' '.join(packages)}")
     print(f"Installing system packages: {' '.join(packages)}", file=sys.stderr, flush=True)
     os.environ["DEBIAN_FRONTEND"] = "noninteractive"
-    # One unreachable third-party source fails the update but not the install.
-    subprocess.run(["apt-get", "update", "-qq"], check=False, stdout=sys.stderr)
+    update_apt()
     install = ["apt-get", "install", "-qq", "--no-install-recommends", "-o", "DPkg::Lock::Timeout=600", *packages]
     subprocess.run(install, check=True, stdout=subprocess.DEVNULL)

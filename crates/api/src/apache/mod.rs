@@ -79,6 +79,10 @@ impl JobApi for Kind {
         "spark-kubernetes-operator"
     }
 
+    fn state_name(&self, application: &Application) -> Option<&'static str> {
+        Some(status::state_name(application.job.record.as_ref()?.state()))
+    }
+
     fn announcements(&self, application: &Application, record: &Record) -> Vec<Announcement> {
         let known = application.job.record.as_ref().map(|record| record.current.number);
         let entered = record.history().filter(|entry| Some(entry.number) > known).flat_map(|entry| {

@@ -12,6 +12,7 @@ use crate::launch::Context;
 
 /// What a driver inside the cluster uses in any case.
 const MASTER: &str = "k8s://https://kubernetes.default.svc:443";
+const DYNAMIC_ALLOCATION_KEY: &str = "spark.dynamicAllocation.enabled";
 const SPARKS_OWN_LABELS: [&str; 4] = ["spark-version", "spark-app-name", driver::APP_ID_LABEL, driver::ROLE_LABEL];
 
 pub type Map = Option<BTreeMap<String, String>>;
@@ -33,7 +34,6 @@ pub struct DynamicAllocation {
     pub shuffle_tracking_timeout: Option<i64>,
 }
 
-#[derive(Default)]
 pub struct Sourced {
     pub conf: Conf,
     fields: BTreeMap<String, String>,
@@ -51,6 +51,10 @@ pub fn entries(map: &Map) -> impl Iterator<Item = (&String, &String)> {
 }
 
 impl Sourced {
+    pub fn new(context: Context) -> Self {
+        Self { conf: context.settings.site.defaults.clone(), fields: BTreeMap::new(), findings: Findings::default() }
+    }
+
     /// `field` is below `spec`.
     pub fn set(&mut self, key: impl Into<String>, value: Option<impl ToString>, field: &str) {
         if let Some(value) = value {
@@ -122,8 +126,12 @@ impl Sourced {
                 findings.warn(format!("spec.dynamicAllocation.{field}"), "has no effect unless enabled is true");
             }
         }
+        let is_site_default = !self.fields.contains_key(DYNAMIC_ALLOCATION_KEY);
+        if given.enabled == Some(false) && is_site_default {
+            self.conf.remove(DYNAMIC_ALLOCATION_KEY);
+        }
         if is_enabled {
-            self.conf.set("spark.dynamicAllocation.enabled", "true");
+            self.conf.set(DYNAMIC_ALLOCATION_KEY, "true");
             self.conf.set_if_missing("spark.dynamicAllocation.shuffleTracking.enabled", "true");
             if given.min_executors.zip(given.max_executors).is_some_and(|(fewest, most)| fewest > most) {
                 findings.error("spec.dynamicAllocation.minExecutors", "is above maxExecutors");

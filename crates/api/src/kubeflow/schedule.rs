@@ -133,6 +133,11 @@ impl JobApi for ScheduledSparkApplication {
         application
     }
 
+    fn state_name(&self, application: &Application) -> Option<&'static str> {
+        let is_valid = application.job.schedule.as_ref()?.logbook.is_valid?;
+        STATES.iter().find(|(known, _)| *known == is_valid).map(|(_, name)| *name)
+    }
+
     fn logbook_status(&self, logbook: &Logbook) -> Value {
         let listed = |names: &Vec<String>| (!names.is_empty()).then(|| names.clone());
         let mut status = json!(Status {

@@ -27,6 +27,8 @@ pub struct Settings {
     pub run_name_precision: Precision,
     /// For schedules that name none.
     pub zone: TimeZone,
+    pub submit_latency_buckets: Vec<f64>,
+    pub start_latency_buckets: Vec<f64>,
 }
 
 /// The unit of the time in a run's name.
@@ -59,6 +61,8 @@ impl Default for Settings {
             is_queued_by_kueue: false,
             run_name_precision: Precision::default(),
             zone: TimeZone::UTC,
+            submit_latency_buckets: vec![0.5, 1.0, 2.0, 4.0, 8.0, 16.0, 32.0, 64.0, 128.0, 256.0],
+            start_latency_buckets: (1..=10).map(|step| f64::from(step) * 30.0).collect(),
         }
     }
 }

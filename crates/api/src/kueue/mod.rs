@@ -12,7 +12,7 @@ use firesteel_spark::json::{Object, as_object};
 use firesteel_spark::{Conf, Findings, names};
 use serde_json::{Value, json};
 
-use crate::{Resource, resource};
+use crate::{JobApi, Resource, resource};
 pub use grant::Grant;
 pub use request::{PriorityClass, Request};
 pub use workload::{Change, amendment, change, fits, flavors, read};
@@ -109,4 +109,10 @@ pub(crate) fn drop_claims(metadata: &mut Object, field: &str, findings: &mut Fin
             findings.warn(field, format!("the {kind} {name} {COUNTED_ONCE}"));
         }
     }
+}
+
+/// The label value of the job that a Workload is for. Kueue copies labels to those that it makes
+/// for other things, so the name must fit too.
+pub fn job_of<'a>(api: &dyn JobApi, workload: &'a Metadata) -> Option<&'a String> {
+    workload.labels.get(api.job_label()).filter(|job| workload.name == workload_name(api.resource(), job))
 }

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use firesteel_lifecycle::pod::INSTANCE_ANNOTATION;
 use firesteel_lifecycle::{Readiness, Workload, WorkloadChange, one_line};
 use firesteel_spark::json::{self, Object, as_object, items, object_in, text};
 use jiff::Timestamp;
@@ -69,6 +70,7 @@ pub fn read(job_kind: Resource, RawObject { metadata, spec, status }: RawObject)
         version,
         owner,
         is_protected: details.finalizers.iter().any(|finalizer| finalizer == FINALIZER),
+        instance: details.annotations.get(INSTANCE_ANNOTATION).cloned(),
         is_deleted: metadata.deletion_timestamp.is_some(),
         is_deactivated: details.spec.active == Some(false),
         has_reservation: details.holds("QuotaReserved").is_some(),

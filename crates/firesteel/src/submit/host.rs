@@ -5,13 +5,14 @@ use std::hash::{BuildHasher, RandomState};
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, anyhow};
+use anyhow::Result;
 use firesteel_spark::command_line::{Flags, PATH_LIST_KEYS, PropertiesFiles};
 use firesteel_spark::conf::{Reader, list_items};
 use firesteel_spark::driver::{FILE_KEYS, Host, is_shipped_conf_file};
-use firesteel_spark::{Conf, Findings, SparkVersion, hadoop, properties, uri, yaml};
+use firesteel_spark::{Conf, Findings, SparkVersion, hadoop, uri};
 
-use super::storage::{MAX_READ_BYTES, Storage, read_file};
+use super::storage::{MAX_READ_BYTES, Storage};
+use crate::conf_folder::{read_properties, text_files};
 
 pub type Environment = BTreeMap<String, String>;
 
@@ -36,11 +37,7 @@ pub fn properties_files(flags: &Flags, environment: &Environment) -> Result<Prop
     let wants_defaults = flags.properties_file.is_none() || flags.load_spark_defaults;
     let defaults = conf_folder(environment).map(|folder| folder.join("spark-defaults.conf"));
     let named = flags.extra_properties_files.iter().rev().chain(&flags.properties_file).map(PathBuf::from);
-    let parsed = named.chain(defaults.filter(|path| wants_defaults && path.is_file())).map(|path| {
-        let entries = read_file(&path).and_then(|bytes| properties::parse(&yaml::decode_text(&bytes)?));
-        entries.map_err(|problem| anyhow!("properties file {}: {problem}", path.display()))
-    });
-    parsed.collect()
+    named.chain(defaults.filter(|path| wants_defaults && path.is_file())).map(|path| read_properties(&path)).collect()
 }
 
 pub async fn survey(
@@ -73,24 +70,6 @@ pub async fn survey(
         spark_conf_files,
         hadoop_conf_files,
     }
-}
-
-/// The wanted files directly in a folder, by name. One that a ConfigMap cannot hold gets a warning.
-fn text_files(folder: &Path, is_wanted: fn(&str) -> bool, findings: &mut Findings) -> BTreeMap<String, String> {
-    let mut files = BTreeMap::new();
-    for entry in folder.read_dir().into_iter().flatten().flatten() {
-        let (path, name) = (entry.path(), entry.file_name().to_string_lossy().into_owned());
-        if path.is_file() && is_wanted(&name) {
-            match read_file(&path).and_then(|bytes| String::from_utf8(bytes).map_err(|_| "it is not UTF-8 text".into()))
-            {
-                Ok(content) => drop(files.insert(name, content)),
-                Err(problem) => {
-                    findings.warn(path.display().to_string(), format!("is not sent to the driver: {problem}"))
-                }
-            }
-        }
-    }
-    files
 }
 
 /// Who the job runs as, in Hadoop's eyes.

@@ -18,6 +18,8 @@ use firesteel_spark::redact::{self, Redactor};
 use firesteel_spark::{Conf, Findings, Severity, SparkVersion, hadoop};
 use tokio::signal::unix::{SignalKind, signal};
 
+pub use host::random;
+pub use storage::read_file;
 use crate::connect::Target;
 use crate::output::{self, tell};
 use create::Creation;

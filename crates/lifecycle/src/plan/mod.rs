@@ -5,6 +5,7 @@ mod launch;
 mod ownership;
 mod quota;
 mod recurring;
+mod scope;
 mod standing;
 mod suspension;
 mod teardown;
@@ -64,6 +65,9 @@ pub(crate) fn sweep_mark(job: &Job) -> (String, i64, i64) {
 
 impl Planner<'_> {
     fn plan_job(&mut self, job: &Job) {
+        if let Some(instance) = &job.outside_scope_of {
+            return self.let_be(job, instance);
+        }
         if job.inherited_finalizer {
             self.add(Effect::DropInheritedFinalizer);
         }

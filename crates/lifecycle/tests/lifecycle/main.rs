@@ -15,6 +15,7 @@ mod queueing;
 mod restarts;
 mod running;
 mod schedules;
+mod scope;
 mod simulation;
 mod standing;
 mod stopping;

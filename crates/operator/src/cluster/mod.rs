@@ -1,10 +1,11 @@
 //! Calls to the API server, each with a deadline and none retried behind the caller's back.
 
 mod error;
+mod fence;
 mod watch;
 
 use std::sync::{Arc, Mutex, PoisonError};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use firesteel_api::Resource;
 use firesteel_lifecycle::pod::Metadata;
@@ -16,10 +17,13 @@ use serde::Deserialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::{Value, json};
 
+use crate::metrics::Calls;
 pub use error::{ApiError, Class};
+pub use fence::Fence;
 pub use watch::{Backoff, Watch, WatchEvent};
 
 pub const FIELD_MANAGER: &str = "firesteel";
+const PAGE_SIZE: &str = "500";
 const JSON: &str = "application/json";
 const METADATA_ONLY: &str = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json";
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_');
@@ -29,11 +33,16 @@ pub struct Cluster {
     config: Arc<kube::Config>,
     client: Arc<Mutex<Arc<kube::Client>>>,
     deadline: Duration,
+    fence: Option<Fence>,
+    calls: Option<Calls>,
 }
 
 /// The address of a collection or an object, with its query.
 #[derive(Clone, Debug)]
-pub struct Path(String);
+pub struct Path {
+    text: String,
+    plural: &'static str,
+}
 
 #[derive(Clone, Copy)]
 pub enum Patch {
@@ -77,7 +86,7 @@ impl Path {
     /// With no namespace, the collection across all of them.
     pub fn collection(resource: Resource, namespace: Option<&str>) -> Self {
         let root = if resource.group().is_empty() { "/api" } else { "/apis" };
-        let version = Self(format!("{root}/{}", resource.api_version));
+        let version = Self { text: format!("{root}/{}", resource.api_version), plural: resource.plural };
         namespace
             .into_iter()
             .fold(version, |path, namespace| path.join("namespaces").join(namespace))
@@ -89,12 +98,12 @@ impl Path {
     }
 
     pub fn join(self, segment: &str) -> Self {
-        Self(format!("{}/{}", self.0, utf8_percent_encode(segment, ESCAPED)))
+        Self { text: format!("{self}/{}", utf8_percent_encode(segment, ESCAPED)), ..self }
     }
 
     pub fn with(self, parameter: &str, value: &str) -> Self {
-        let separator = if self.0.contains('?') { '&' } else { '?' };
-        Self(format!("{}{separator}{parameter}={}", self.0, utf8_percent_encode(value, ESCAPED)))
+        let separator = if self.text.contains('?') { '&' } else { '?' };
+        Self { text: format!("{self}{separator}{parameter}={}", utf8_percent_encode(value, ESCAPED)), ..self }
     }
 
     /// Narrows a collection to one name. Unlike a GET, it tells the version at which that is absent.
@@ -105,7 +114,7 @@ impl Path {
 
 impl std::fmt::Display for Path {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str(&self.0)
+        f.write_str(&self.text)
     }
 }
 
@@ -113,7 +122,20 @@ impl Cluster {
     pub fn new(mut config: kube::Config, deadline: Duration) -> Result<Self, kube::Error> {
         config.default_retry = false;
         let client = Arc::new(Mutex::new(Arc::new(kube::Client::try_from(config.clone())?)));
-        Ok(Self { config: Arc::new(config), client, deadline })
+        Ok(Self { config: Arc::new(config), client, deadline, fence: None, calls: None })
+    }
+
+    pub(crate) fn measured_by(self, calls: Calls) -> Self {
+        Self { calls: Some(calls), ..self }
+    }
+
+    /// The same cluster, to which no write starts once `fence` has closed.
+    pub(crate) fn behind(&self, fence: Fence) -> Self {
+        Self { fence: Some(fence), ..self.clone() }
+    }
+
+    pub(crate) fn with_deadline(&self, deadline: Duration) -> Self {
+        Self { deadline, ..self.clone() }
     }
 
     pub fn address(&self) -> String {
@@ -134,6 +156,25 @@ impl Cluster {
         match self.get(path).await {
             Err(error) if error.class == Class::NotFound => Ok(None),
             found => found.map(Some),
+        }
+    }
+
+    /// Page by page, so that a large list stays small. Also returns the version that it is of.
+    pub async fn list_all<R: DeserializeOwned, T>(
+        &self,
+        path: &Path,
+        reduce: impl Fn(R) -> T,
+    ) -> Result<(u64, Vec<T>), ApiError> {
+        let first_page = path.clone().with("limit", PAGE_SIZE);
+        let (mut path, mut objects) = (first_page.clone(), Vec::new());
+        loop {
+            let page: List<R> = self.get(&path).await?;
+            let version = page.version();
+            objects.extend(page.items.into_iter().map(&reduce));
+            if page.metadata.r#continue.is_empty() {
+                return Ok((version, objects));
+            }
+            path = first_page.clone().with("continue", &page.metadata.r#continue);
         }
     }
 
@@ -184,16 +225,35 @@ impl Cluster {
     ) -> Result<T, ApiError> {
         let client = self.client();
         let exchange = async {
-            let response = send(&client, method, path, accept, body).await?;
+            let response = send(&client, method.clone(), path, accept, body).await?;
             response.into_body().collect_bytes().await.map_err(|error| ApiError::transport(&error))
         };
-        let bytes = self.within_deadline(&client, exchange).await?;
+        let answer = self.measure(method.as_str(), path, self.within_deadline(&client, exchange));
+        let bytes = match self.fence.as_ref().filter(|_| method != Method::GET) {
+            Some(fence) => fence.guard(answer).await?,
+            None => answer.await?,
+        };
         serde_json::from_slice(&bytes).map_err(|error| ApiError::unreadable(&error))
     }
 
     async fn open_stream(&self, path: &Path) -> Result<Body, ApiError> {
         let client = self.client();
-        Ok(self.within_deadline(&client, send(&client, Method::GET, path, JSON, None)).await?.into_body())
+        let answer = self.within_deadline(&client, send(&client, Method::GET, path, JSON, None));
+        Ok(self.measure("WATCH", path, answer).await?.into_body())
+    }
+
+    async fn measure<T>(
+        &self,
+        verb: &str,
+        path: &Path,
+        call: impl Future<Output = Result<T, ApiError>>,
+    ) -> Result<T, ApiError> {
+        let start = Instant::now();
+        let result = call.await;
+        if let Some(calls) = &self.calls {
+            calls.count(verb, path.plural, start.elapsed(), result.as_ref().err().map(|error| error.class));
+        }
+        result
     }
 
     fn client(&self) -> Arc<kube::Client> {
@@ -232,7 +292,7 @@ async fn send(
 ) -> Result<Response<Body>, ApiError> {
     let request = Request::builder()
         .method(method)
-        .uri(&path.0)
+        .uri(&path.text)
         .header(ACCEPT, accept)
         .header(USER_AGENT, concat!("firesteel/", env!("CARGO_PKG_VERSION")));
     let request = match body {
@@ -250,6 +310,6 @@ async fn send(
     let body = body.collect_bytes().await.unwrap_or_default();
     let error = ApiError::from_response(&head, &body);
     // The core API is always there, so a bare 404 for it comes from a gateway in between.
-    let is_bare = error.class == Class::NotFound && path.0.starts_with("/api/") && !body.starts_with(b"{");
+    let is_bare = error.class == Class::NotFound && path.text.starts_with("/api/") && !body.starts_with(b"{");
     Err(if is_bare { ApiError { class: Class::Passing, ..error } } else { error })
 }

@@ -12,9 +12,8 @@ use tokio_util::codec::{FramedRead, LinesCodec, LinesCodecError};
 use tokio_util::io::StreamReader;
 
 use super::error::Status;
-use super::{ApiError, Class, Cluster, List, Path};
+use super::{ApiError, Class, Cluster, Path};
 
-const PAGE_SIZE: &str = "500";
 /// Far above etcd's limit for one object, even with every byte escaped.
 const LONGEST_EVENT: usize = 64 << 20;
 /// How long past its own timeout the server may take to end a watch.
@@ -106,18 +105,9 @@ impl<R: DeserializeOwned, T> Watch<R, T> {
     }
 
     async fn list(&mut self) -> Result<WatchEvent<T>, ApiError> {
-        let first_page = self.path.clone().with("limit", PAGE_SIZE);
-        let (mut path, mut objects) = (first_page.clone(), Vec::new());
-        loop {
-            let page: List<R> = self.cluster.get(&path).await?;
-            let version = page.version();
-            objects.extend(page.items.into_iter().map(&self.reduce));
-            if page.metadata.r#continue.is_empty() {
-                self.version = Some(version);
-                return Ok(WatchEvent::Listed { version, objects });
-            }
-            path = first_page.clone().with("continue", &page.metadata.r#continue);
-        }
+        let (version, objects) = self.cluster.list_all(&self.path, &self.reduce).await?;
+        self.version = Some(version);
+        Ok(WatchEvent::Listed { version, objects })
     }
 
     async fn follow(&mut self, version: u64) -> Result<WatchEvent<T>, ApiError> {

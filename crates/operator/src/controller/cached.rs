@@ -1,19 +1,26 @@
 //! What is kept of each object that a controller watches.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use firesteel_api::launch::{POD, job_label_value};
-use firesteel_api::{Application, JobApi, LaunchSettings, RawObject, Resource, kueue, part};
+use firesteel_api::{Application, JobApi, RawObject, Resource, kueue, part};
 use firesteel_lifecycle::pod::{Health, Member, Metadata, Pod};
 use firesteel_lifecycle::{Driver, Form, Part, Workload};
 use firesteel_spark::driver::{APP_ID_LABEL, ROLE_LABEL};
 
+use jiff::Timestamp;
+
+use crate::Settings;
 use crate::cache::{Cached, Key, Sighting};
 
 #[derive(Clone)]
 pub struct CachedJob {
     key: Key,
     pub application: Arc<Application>,
+    /// Its labels fit this installation's selector.
+    pub is_selected: bool,
+    first_seen: Timestamp,
 }
 
 #[derive(Clone)]
@@ -53,6 +60,12 @@ impl Cached for CachedJob {
     fn job(&self) -> &Key {
         &self.key
     }
+
+    fn remember(&mut self, earlier: &Self) {
+        if earlier.application.job.uid == self.application.job.uid {
+            self.first_seen = earlier.first_seen;
+        }
+    }
 }
 
 impl<T: Clone> Cached for OfJob<T> {
@@ -89,13 +102,19 @@ fn sighting<T>(metadata: &Metadata, value: Option<T>) -> Sighting<T> {
 }
 
 impl CachedJob {
-    pub fn sight(api: &dyn JobApi, settings: &LaunchSettings, object: RawObject) -> Sighting<Self> {
+    pub fn sight(api: &dyn JobApi, settings: &Settings, object: RawObject) -> Sighting<Self> {
         let (metadata, seen) = (&object.metadata, sighting(&object.metadata, None));
         let key = Key { name: job_label_value(&metadata.name).into(), ..seen.id.clone() };
-        Sighting {
-            value: (!is_gone(metadata)).then(|| Self { key, application: Arc::new(api.read(object, settings)) }),
-            ..seen
-        }
+        let (is_selected, first_seen) = (settings.selection.job_selector.matches(&metadata.labels), Timestamp::now());
+        let exists = !is_gone(metadata);
+        let cached = || Self { key, application: Arc::new(api.read(object, &settings.launch)), is_selected, first_seen };
+        Sighting { value: exists.then(cached), ..seen }
+    }
+
+    /// Kubernetes keeps whole seconds, and our first sight of the job tells which part of one it was.
+    pub fn created(&self) -> Timestamp {
+        let stored = self.application.job.created;
+        self.first_seen.clamp(stored, stored.checked_add(Duration::from_secs(1)).unwrap_or(stored))
     }
 }
 
@@ -110,9 +129,8 @@ impl CachedPart {
 impl CachedWorkload {
     pub fn sight(api: &dyn JobApi, object: RawObject) -> Sighting<Self> {
         let (metadata, seen) = (&object.metadata, sighting(&object.metadata, None));
-        // Kueue copies labels to the Workloads that it makes for other things.
-        let is_named_for = |job: &Key| metadata.name == kueue::workload_name(api.resource(), &job.name);
-        let job = job_of(api, metadata).filter(|job| is_named_for(job) && !is_gone(metadata));
+        let job = kueue::job_of(api, metadata).filter(|_| !is_gone(metadata));
+        let job = job.map(|job| Key::new(&metadata.namespace, job));
         Sighting { value: job.map(|job| Self { job, object: Arc::new(kueue::read(api.resource(), object)) }), ..seen }
     }
 }

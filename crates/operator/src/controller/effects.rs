@@ -4,8 +4,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use firesteel_api::launch::POD;
-use firesteel_api::{Application, RawObject, Resource, resource};
-use firesteel_lifecycle::pod::{Pod, RESULT_FINALIZER};
+use firesteel_api::{Application, RawObject};
+use firesteel_lifecycle::pod::Pod;
 use firesteel_lifecycle::{Driver, Effect, Form, Job, Outcome};
 use firesteel_spark::driver::ROLE_LABEL;
 use firesteel_spark::json::{self, text};
@@ -18,8 +18,8 @@ use super::reconcile::{SLOW_RETRY, Sitting};
 use crate::cache::Key;
 use crate::cluster::{AnyObject, ApiError, Backoff, Class, List, Patch, Path};
 use crate::events::EVENT;
-
-const NAMESPACE: Resource = resource("v1", "Namespace", "namespaces");
+use crate::release;
+use crate::selection::NAMESPACE;
 
 pub type Answer = Result<Outcome, ApiError>;
 
@@ -81,13 +81,14 @@ impl Controller {
     }
 
     pub(super) fn learn_job(&self, sitting: &mut Sitting, object: RawObject) -> Outcome {
-        self.world().jobs.learn(CachedJob::sight(self.api, &self.settings.launch, object));
+        self.world().jobs.learn(CachedJob::sight(self.api, self.settings(), object));
         self.current_job(sitting)
     }
 
     fn current_job(&self, sitting: &mut Sitting) -> Outcome {
-        sitting.application = self.world().application(&sitting.job);
-        Outcome::Job(sitting.application.as_ref().map(|application| application.job.clone()))
+        let world = self.world();
+        sitting.application = world.application(&sitting.job);
+        Outcome::Job(world.job(&sitting.job, &self.settings().selection.instance))
     }
 
     pub(super) fn learn_pod(&self, job: &Key, pod: &Pod) -> Outcome {
@@ -109,12 +110,12 @@ impl Controller {
                 let found = list
                     .items
                     .into_iter()
-                    .map(|object| CachedJob::sight(self.api, &self.settings.launch, object))
+                    .map(|object| CachedJob::sight(self.api, self.settings(), object))
                     .collect();
                 self.world().jobs.learn_list(&sitting.job, version, found, |_| true);
                 let (before, outcome) = (sitting.application.clone(), self.current_job(sitting));
                 // A write of ours whose reply was lost has not been announced yet.
-                if let (Some(before), Outcome::Job(Some(Job { uid, record: Some(record), .. }))) = (before, &outcome)
+                if let (Some(before), Outcome::Job(Some(Job { uid, record: Some(record), outside_scope_of: None, .. }))) = (before, &outcome)
                     && before.job.uid == *uid
                 {
                     self.announce(&before, record);
@@ -199,8 +200,7 @@ impl Controller {
     }
 
     async fn release(&self, job: &Key, driver: &Driver) -> Answer {
-        let patch = json!({"metadata": {"uid": driver.uid, "$deleteFromPrimitiveList/finalizers": [RESULT_FINALIZER]}});
-        self.patch_driver(job, driver, &patch, "remove the driver's finalizer").await
+        self.patch_driver(job, driver, &release::driver_patch(&driver.uid), "remove the driver's finalizer").await
     }
 
     /// A deadline that has passed makes the kubelet stop every container, and leave the pod.

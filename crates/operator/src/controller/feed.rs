@@ -17,7 +17,7 @@ use super::cached::{CachedJob, CachedPart, CachedPod, CachedWorkload};
 use super::world::{Sight, World};
 use crate::cache::{Cache, Cached, Change, Scope, Sighting};
 use crate::cluster::{ApiError, Class, Path, Watch, WatchEvent};
-use crate::health::{Health, Standing};
+use crate::health::Standing;
 
 type CacheOf<T> = Box<dyn Fn(&mut World) -> &mut Cache<T> + Send + Sync>;
 
@@ -32,11 +32,11 @@ struct Feed<R, T> {
 
 impl Controller {
     /// None runs before all are registered, or a job could be woken on a part of its picture.
-    pub(super) fn feeds(self: &Arc<Self>, scope: &Scope, health: &Health) -> Vec<BoxFuture<'static, ()>> {
+    pub(super) fn feeds(self: &Arc<Self>, scope: &Scope) -> Vec<BoxFuture<'static, ()>> {
         let mut feeds = Vec::new();
         let (api, label) = (self.api, self.api.job_label());
-        let settings = self.settings.clone();
-        let sight = move |object: RawObject| CachedJob::sight(api, &settings.launch, object);
+        let shared = self.shared.clone();
+        let sight = move |object: RawObject| CachedJob::sight(api, &shared.settings, object);
         let jobs = self.feed(
             api.resource(),
             scope,
@@ -44,24 +44,26 @@ impl Controller {
             sight,
             Box::new(|world| &mut world.jobs),
             |controller, world, change| {
-                controller.check_changed_annotations(change);
+                if change.after.as_ref().is_some_and(|cached| world.serves(cached)) {
+                    controller.check_changed_annotations(change);
+                }
                 world.wake_owner(change);
             },
         );
-        feeds.push(jobs.register(health).boxed());
+        feeds.push(jobs.register().boxed());
 
         if api.form() != Form::Recurring {
             let sight = move |pod: Pod| CachedPod::sight(api, &pod);
             let cache: CacheOf<_> = Box::new(|world| &mut world.pods);
             let pods = self.feed(POD, scope, Some(label), sight, cache, |_, world, change| world.pod_changed(change));
-            feeds.push(pods.register(health).boxed());
+            feeds.push(pods.register().boxed());
         }
         if self.queues_jobs() {
             let sight = move |object: RawObject| CachedWorkload::sight(api, object);
             let cache: CacheOf<_> = Box::new(|world| &mut world.workloads);
             let workloads =
                 self.feed(WORKLOAD, scope, Some(label), sight, cache, |_, world, change| world.wake_owner(change));
-            feeds.push(workloads.register(health).boxed());
+            feeds.push(workloads.register().boxed());
         }
         for &kind in api.part_kinds() {
             let sight = move |object: RawObject| CachedPart::sight(api, kind, &object);
@@ -69,7 +71,7 @@ impl Controller {
             let cache: CacheOf<_> = Box::new(move |world| world.parts_of_kind(kind));
             let parts =
                 self.feed(kind, scope, Some(&selector), sight, cache, |_, world, change| world.part_changed(change));
-            feeds.push(parts.register(health).boxed());
+            feeds.push(parts.register().boxed());
         }
         feeds
     }
@@ -85,7 +87,7 @@ impl Controller {
     ) -> Feed<R, T> {
         let all = Path::collection(resource, scope.as_deref());
         let path = selector.into_iter().fold(all, |path, selector| path.with("labelSelector", selector));
-        let watch = Watch::new(self.cluster.clone(), path, self.settings.watch_timeout, sight);
+        let watch = Watch::new(self.cluster.clone(), path, self.settings().watch_timeout, sight);
         Feed { controller: self.clone(), resource, scope: scope.clone(), watch, cache, on_change }
     }
 
@@ -103,20 +105,22 @@ impl Controller {
 }
 
 impl<R: DeserializeOwned, T: Cached> Feed<R, T> {
-    fn register(self, health: &Health) -> impl Future<Output = ()> + use<R, T> {
+    fn register(self) -> impl Future<Output = ()> + use<R, T> {
         let place = self.scope.as_deref().unwrap_or("all namespaces");
         let jobs = self.controller.api.resource();
         let what = if self.is_of_jobs() { String::new() } else { format!("{} of ", self.resource.plural) };
         let name = format!("{what}{}.{} in {place}", jobs.plural, jobs.group());
         self.controller.world().set_sight(&self.scope, self.resource, Sight::Unanswered);
-        let health = (!self.is_dispensable()).then(|| health.clone());
-        let report = move |name: &str, standing: Standing| {
-            health.iter().for_each(|health| health.report(name, standing.clone()))
-        };
         if !self.waits_for_use() {
-            report(&name, Standing::Starting);
+            self.join_probes(&name);
         }
-        self.run(name, report)
+        self.run(name)
+    }
+
+    fn join_probes(&self, name: &str) {
+        if !self.is_dispensable() {
+            self.controller.shared.health.register(name);
+        }
     }
 
     fn is_of_jobs(&self) -> bool {
@@ -133,10 +137,11 @@ impl<R: DeserializeOwned, T: Cached> Feed<R, T> {
         self.controller.api.form() != Form::Driven && !self.is_of_jobs() && self.resource != WORKLOAD
     }
 
-    async fn run(mut self, name: String, report: impl Fn(&str, Standing)) {
+    async fn run(mut self, name: String) {
+        let health = self.controller.shared.health.clone();
         if self.waits_for_use() {
             self.controller.is_in_use.cancelled().await;
-            report(&name, Standing::Starting);
+            self.join_probes(&name);
         }
         let (mut last_problem, mut has_listed) = (None, false);
         loop {
@@ -154,7 +159,7 @@ impl<R: DeserializeOwned, T: Cached> Feed<R, T> {
                             // With no CRD there are no jobs, and their drivers must still be let go.
                             self.apply(WatchEvent::Listed { version: 0, objects: Vec::new() });
                         }
-                        report(&name, Standing::Unserved(self.scope.clone(), advice.clone()));
+                        health.report(&name, Standing::Unserved(self.scope.clone(), advice.clone()));
                     }
                     let is_news = last_problem.replace(advice.clone()).as_ref() != Some(&advice);
                     if is_news && self.is_of_jobs() && error.class == Class::NotFound {
@@ -170,7 +175,7 @@ impl<R: DeserializeOwned, T: Cached> Feed<R, T> {
                     }
                     has_listed = true;
                     self.apply(event);
-                    report(
+                    health.report(
                         &name,
                         if self.is_of_jobs() { Standing::Serving(self.scope.clone()) } else { Standing::Working },
                     );

@@ -3,7 +3,7 @@
 use firesteel_api::kueue::{self, Admission, QUEUE_LABEL};
 use firesteel_api::launch::POD;
 use firesteel_api::{Application, Launch};
-use firesteel_lifecycle::pod::{COMPANIONS_ANNOTATION, Pod, SUMMARY_ANNOTATION};
+use firesteel_lifecycle::pod::{COMPANIONS_ANNOTATION, INSTANCE_ANNOTATION, Pod, SUMMARY_ANNOTATION};
 use firesteel_lifecycle::{Outcome, Phase, Refusal, Workload};
 use firesteel_spark::json::{self, as_object, object_in, text};
 use firesteel_spark::{Finding, Findings};
@@ -37,7 +37,7 @@ impl Controller {
         workload: Option<&Workload>,
     ) -> Answer {
         let prepare = |admission, findings: &mut Findings| {
-            self.api.prepare(application, attempt, admission, &self.settings.launch, findings)
+            self.api.prepare(application, attempt, admission, &self.settings().launch, findings)
         };
         let grant = match workload {
             // Before the grant is applied, since a spec that has outgrown it may well contradict it.
@@ -80,7 +80,7 @@ impl Controller {
         if let Some(workload) = workload {
             let message = format!("Kueue has admitted Workload {}.", workload.name);
             self.events.publish(self.api, application, "KueueAdmitted", false, &message);
-        } else if application.queueing.is_some() && !self.settings.launch.kueue {
+        } else if application.queueing.is_some() && !self.settings().launch.kueue {
             let message = format!("The label {QUEUE_LABEL} {}.", kueue::DISABLED);
             self.events.publish(self.api, application, "KueueDisabled", true, &message);
         }
@@ -113,12 +113,19 @@ impl Controller {
                 Err(error) => return Err(error),
             }
         }
+        self.mark_as_ours(&mut pod);
         let metadata = object_in(as_object(&mut pod), "metadata");
         json::extend(metadata, "annotations", [(COMPANIONS_ANNOTATION, companions::write_list(&created))]);
         let summary = launch.summary.clone().map(|planned| self.api.complete_summary(planned, &created));
         json::extend(metadata, "annotations", summary.map(|summary| (SUMMARY_ANNOTATION, summary.to_string())));
         let outcome = self.create_driver(sitting, &pod).await.map_err(|error| error.during("create the driver pod"))?;
         Ok((outcome, left_out))
+    }
+
+    /// For an object or a patch that brings our finalizer.
+    pub(super) fn mark_as_ours(&self, object: &mut Value) {
+        let mark = (INSTANCE_ANNOTATION, self.settings().selection.instance.as_str());
+        json::extend(object_in(as_object(object), "metadata"), "annotations", [mark]);
     }
 
     async fn create_driver(&self, sitting: &Sitting, wanted: &Value) -> Answer {

@@ -18,15 +18,17 @@ use std::time::{Duration, Instant};
 
 use firesteel_api::JobApi;
 use firesteel_lifecycle::Form;
-use tokio::sync::Notify;
+use tokio::sync::{Notify, watch};
 use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 
 use crate::cache::Scope;
 use crate::cluster::Cluster;
 use crate::events::Events;
-use crate::health::Health;
-use crate::{STOP_GRACE, Settings};
+use crate::metrics::Snapshot;
+use crate::queue::Lane;
+use crate::selection::{self, Namespaces};
+use crate::{STOP_GRACE, Settings, Shared};
 use world::World;
 
 /// Deadlines are wall-clock times, so no timer runs longer than this without a fresh look.
@@ -35,7 +37,7 @@ const LONGEST_SLEEP: Duration = Duration::from_secs(600);
 pub struct Controller {
     api: &'static dyn JobApi,
     cluster: Cluster,
-    settings: Arc<Settings>,
+    shared: Arc<Shared>,
     events: Events,
     world: Mutex<World>,
     has_work: Notify,
@@ -44,9 +46,26 @@ pub struct Controller {
 }
 
 impl Controller {
-    pub fn new(api: &'static dyn JobApi, cluster: Cluster, settings: Arc<Settings>, events: Events) -> Arc<Self> {
+    pub fn new(api: &'static dyn JobApi, cluster: Cluster, shared: Arc<Shared>, events: Events) -> Arc<Self> {
         let (world, has_work, is_in_use) = Default::default();
-        Arc::new(Self { api, cluster, settings, events, world, has_work, is_in_use })
+        let controller = Arc::new(Self { api, cluster, shared, events, world, has_work, is_in_use });
+        controller.shared.metrics.include(&controller);
+        controller
+    }
+
+    pub fn snapshot(&self) -> Snapshot {
+        let world = self.world();
+        let served = world.jobs.values().filter(|cached| world.serves(cached));
+        Snapshot {
+            api: self.api,
+            jobs: served.map(|cached| cached.application.clone()).collect(),
+            blocked: world.blocked.len(),
+            queued: [("results", world.queue.depth(Lane::Results)), ("launches", world.queue.depth(Lane::Launches))],
+        }
+    }
+
+    fn settings(&self) -> &Settings {
+        &self.shared.settings
     }
 
     fn world(&self) -> MutexGuard<'_, World> {
@@ -54,32 +73,38 @@ impl Controller {
     }
 
     fn queues_jobs(&self) -> bool {
-        self.settings.launch.kueue && self.api.form() != Form::Recurring && self.api.server_role().is_none()
+        self.settings().launch.kueue && self.api.form() != Form::Recurring && self.api.server_role().is_none()
     }
 
-    /// Every watch is known to `health` by the time that this returns.
-    pub fn start(self: Arc<Self>, health: &Health, stop: CancellationToken) -> impl Future<Output = ()> + use<> {
-        let mut scopes: Vec<Scope> = self.settings.namespaces.iter().map(|name| Some(name.as_str().into())).collect();
-        if scopes.is_empty() {
-            scopes.push(None);
-        }
-        let started: Vec<_> = scopes.iter().flat_map(|scope| self.feeds(scope, health)).collect();
+    /// Every watch is known to the probes by the time that this returns.
+    pub fn start(
+        self: Arc<Self>,
+        scopes: &[Scope],
+        mut namespaces: watch::Receiver<Namespaces>,
+        stop: CancellationToken,
+    ) -> impl Future<Output = ()> + use<> {
+        self.world().set_namespaces(namespaces.borrow_and_update().clone());
+        let started: Vec<_> = scopes.iter().flat_map(|scope| self.feeds(scope)).collect();
         async move {
             let mut feeds = JoinSet::from_iter(started);
-            let passes = self.dispatch(&stop).await;
+            let passes = self.dispatch(namespaces, &stop).await;
             feeds.shutdown().await;
             let _ = tokio::time::timeout(STOP_GRACE, passes.join_all()).await;
         }
     }
 
     /// Returns the passes that were still under way when told to stop.
-    async fn dispatch(self: &Arc<Self>, stop: &CancellationToken) -> JoinSet<()> {
+    async fn dispatch(
+        self: &Arc<Self>,
+        mut namespaces: watch::Receiver<Namespaces>,
+        stop: &CancellationToken,
+    ) -> JoinSet<()> {
         let (mut passes, mut jobs_by_task) = (JoinSet::new(), HashMap::new());
         loop {
             let next_timer = {
                 let mut world = self.world();
                 for (job, driver) in world.unlabelled.drain(..) {
-                    tokio::spawn(self.clone().release_persistently(job, driver));
+                    passes.spawn(self.clone().release_persistently(job, driver));
                 }
                 while let Some(job) = world.start_pass() {
                     let task = passes.spawn(self.clone().reconcile(job.clone(), stop.clone()));
@@ -90,6 +115,7 @@ impl Controller {
             tokio::select! {
                 () = stop.cancelled() => return passes,
                 () = self.has_work.notified() => {}
+                () = selection::changed(&mut namespaces) => self.world().set_namespaces(namespaces.borrow().clone()),
                 () = tokio::time::sleep_until(next_timer.into()) => {}
                 Some(ended) = passes.join_next_with_id() => {
                     let task = ended.as_ref().map_or_else(tokio::task::JoinError::id, |(task, ())| *task);

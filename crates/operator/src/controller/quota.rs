@@ -53,13 +53,14 @@ impl Controller {
     ) -> Answer {
         let attempt = application.job.record.as_ref().map_or(0, |record| record.attempt.id);
         let prepared =
-            self.api.prepare(application, attempt, Admission::Wanted, &self.settings.launch, &mut Findings::default());
+            self.api.prepare(application, attempt, Admission::Wanted, &self.settings().launch, &mut Findings::default());
         let mut request = match prepared.map(|launch| launch.request) {
             Ok(Some(request)) => request,
             Ok(None) => return Ok(Outcome::Stale),
             Err(refusal) => return Ok(Outcome::Refused(refusal)),
         };
         self.resolve_priority(&mut request).await?;
+        self.mark_as_ours(&mut request.workload);
         let name = text(&request.workload["metadata"]["name"]);
         let written = match existing.map(|workload| kueue::amendment(workload, &request)) {
             None => self.cluster.create(&workloads(job), &request.workload).await,
@@ -120,7 +121,12 @@ impl Controller {
     pub(super) async fn change_workload(&self, job: &Key, workload: &Workload, change: WorkloadChange) -> Answer {
         let (path, action) = (workloads(job).join(&workload.name), format!("update Workload {}", workload.name));
         let written = match kueue::change(workload, change, Timestamp::now()) {
-            Change::Object(patch) => self.cluster.patch(&path, Patch::Merge, &patch).await,
+            Change::Object(mut patch) => {
+                if change == WorkloadChange::Protect {
+                    self.mark_as_ours(&mut patch);
+                }
+                self.cluster.patch(&path, Patch::Merge, &patch).await
+            }
             Change::Status(patch) => self.cluster.patch(&path.join("status"), Patch::Merge, &patch).await,
             Change::Deletion => {
                 let preconditions = json!({"uid": workload.uid, "resourceVersion": workload.version.to_string()});

@@ -45,25 +45,26 @@ impl Controller {
         let (mut sitting, mut carried, is_blind) = {
             let mut world = self.world();
             let mut carried = world.carried.remove(&job).unwrap_or_default();
-            let application = world.application(&job);
+            let (application, found) = (world.application(&job), world.job(&job, &self.settings().selection.instance));
+            let is_served = found.as_ref().is_some_and(|found| found.outside_scope_of.is_none());
             let mut memory = std::mem::take(&mut carried.memory);
             let quota = match world.workload(&job) {
                 _ if !self.queues_jobs() => Quota::Ignored,
                 _ if world.is_blind_to_workloads(&job) => Quota::Unknown,
                 cached => cached.map_or(Quota::Absent, Quota::Present),
             };
-            let misses_parts = world.is_blind_to_parts(&job) && application.is_some();
+            let misses_parts = world.is_blind_to_parts(&job) && is_served;
             if misses_parts {
                 memory.doubt_pods();
             }
-            let is_queued = application.as_ref().is_some_and(|found| found.queueing.is_some());
+            let is_queued = is_served && application.as_ref().is_some_and(|found| found.queueing.is_some());
             let is_blind = misses_parts || (is_queued && quota == Quota::Unknown);
             let pass =
-                Pass::new(application.as_ref().map(|found| found.job.clone()), world.pods_of(&job), quota, memory);
+                Pass::new(found, world.pods_of(&job), quota, memory);
             let is_out_of_patience = carried.failing_since.is_some_and(|since| since.elapsed() >= PATIENCE);
             (Sitting { job, application, pass, is_out_of_patience }, carried, is_blind)
         };
-        if sitting.pass.job().is_some_and(|job| job.record_is_unreadable && job.deletion.is_none()) {
+        if sitting.pass.job().is_some_and(|job| job.record_is_unreadable && job.deletion.is_none() && job.outside_scope_of.is_none()) {
             let message = "The status has a state that this release does not know, so the object is left as it is.";
             tracing::warn!(namespace = &*sitting.job.namespace, name = &*sitting.job.name, "{message}");
             self.warn(&sitting, "ReconcileError", message);
@@ -93,6 +94,11 @@ impl Controller {
         let mut world = self.world();
         if let Some(pause) = retry.into_iter().chain(deadline).chain(is_blind.then_some(SLOW_RETRY)).min() {
             world.queue.set_timer(&sitting.job, Instant::now() + pause.min(LONGEST_SLEEP));
+        }
+        if errors.iter().any(|error| error.class != Class::Passing) {
+            world.blocked.insert(sitting.job.clone());
+        } else {
+            world.blocked.remove(&sitting.job);
         }
         world.carried.insert(sitting.job.clone(), carried);
         if !is_unfinished {

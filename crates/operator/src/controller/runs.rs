@@ -15,7 +15,7 @@ use crate::cluster::{ApiError, Class, Path};
 
 impl Controller {
     pub(super) async fn start_run(&self, job: &Key, schedule: &Application, tick: Timestamp) -> Answer {
-        let (settings, findings) = (&self.settings.launch, &mut Findings::default());
+        let (settings, findings) = (&self.settings().launch, &mut Findings::default());
         let launch = match self.api.prepare(schedule, tick.as_second(), Admission::NotNeeded, settings, findings) {
             Ok(launch) => launch,
             Err(refusal) => return Ok(Outcome::Refused(refusal)),

@@ -1,12 +1,15 @@
 //! Stores a job's record, and announces what is new in it.
 
+use firesteel_api::launch::job_label_value;
 use firesteel_api::{Announcement, Application, RawObject};
 use firesteel_lifecycle::{Logbook, Notice, Record};
 use serde_json::{Value, json};
 
 use super::Controller;
+use super::cached::CachedJob;
 use super::effects::{Answer, stale_or};
 use super::reconcile::Sitting;
+use crate::cache::Key;
 use crate::cluster::{ApiError, Class};
 
 impl Controller {
@@ -70,9 +73,12 @@ impl Controller {
         self.cluster.replace(&self.job_path(application).join("status"), &object).await
     }
 
-    /// Logs and publishes what `record` adds to what the application had.
+    /// Logs, publishes and counts what `record` adds to what the application had.
     pub(super) fn announce(&self, application: &Application, record: &Record) {
         let (namespace, name) = (&application.namespace, &application.name);
+        let job = Key::new(namespace, &job_label_value(name));
+        let created = self.world().jobs.of_job(&job).next().map_or(application.job.created, CachedJob::created);
+        self.shared.metrics.count(self.api, application, record, created);
         for Announcement { reason, is_warning, is_routine, message } in self.api.announcements(application, record) {
             if !is_routine {
                 tracing::info!(namespace, name, attempt = record.attempt.id, state = reason, "{message}");

@@ -1,18 +1,19 @@
 //! All that a controller holds in memory, and which changes wake which job.
 
-use std::collections::{BTreeMap, HashMap, VecDeque};
+use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use firesteel_api::kueue::WORKLOAD;
 use firesteel_api::{Application, Resource};
 use firesteel_lifecycle::pod::Health;
-use firesteel_lifecycle::{Driver, ExecutorState, Executors, Phase, Pods, Progress, Workload};
+use firesteel_lifecycle::{Driver, ExecutorState, Executors, Job, Phase, Pods, Progress, Workload};
 
 use super::cached::{CachedJob, CachedPart, CachedPod, CachedWorkload, Role};
 use super::reconcile::Carried;
 use crate::cache::{Cache, Cached, Change, Key, Scope};
 use crate::queue::{Lane, Queue};
+use crate::selection::Namespaces;
 
 /// Executors come and go in crowds, so their news is gathered for this long.
 const EXECUTOR_BATCH: Duration = Duration::from_secs(1);
@@ -28,6 +29,9 @@ pub struct World {
     parts: BTreeMap<&'static str, Cache<CachedPart>>,
     pub queue: Queue,
     pub carried: HashMap<Key, Carried>,
+    /// The jobs whose last pass met a lasting error.
+    pub blocked: HashSet<Key>,
+    namespaces: Namespaces,
     /// Drivers that left our sight by losing their labels, and must not take our finalizer along.
     pub unlabelled: Vec<(Key, Arc<Driver>)>,
     /// By job. Spark deletes failed executors, so they are counted as they are seen.
@@ -55,6 +59,27 @@ struct ExecutorFailures {
 impl World {
     pub fn application(&self, job: &Key) -> Option<Arc<Application>> {
         self.jobs.of_job(job).next().map(|cached| cached.application.clone())
+    }
+
+    /// The job as the lifecycle is to see it.
+    pub fn job(&self, job: &Key, instance: &str) -> Option<Job> {
+        let cached = self.jobs.of_job(job).next()?;
+        let outside_scope_of = (!self.serves(cached)).then(|| instance.to_owned());
+        Some(Job { outside_scope_of, ..cached.application.job.clone() })
+    }
+
+    pub fn serves(&self, cached: &CachedJob) -> bool {
+        let job = cached.job();
+        let must_let_go = self.namespaces.is_closing(&job.namespace) && self.workload(job).is_some();
+        cached.is_selected && self.namespaces.serves(&job.namespace) && !must_let_go
+    }
+
+    pub fn set_namespaces(&mut self, namespaces: Namespaces) {
+        let standing = |known: &Namespaces, job: &Key| (known.serves(&job.namespace), known.is_closing(&job.namespace));
+        let moved = self.jobs.jobs_in(&None).filter(|job| standing(&namespaces, job) != standing(&self.namespaces, job));
+        let moved: Vec<_> = moved.cloned().collect();
+        self.namespaces = namespaces;
+        moved.iter().for_each(|job| self.wake(job));
     }
 
     pub fn workload(&self, job: &Key) -> Option<Arc<Workload>> {

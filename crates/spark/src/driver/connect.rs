@@ -1,11 +1,13 @@
 //! A Spark Connect server: a driver in client mode that is its own pod.
 
+use std::path::Path;
+
 use serde_json::{Value, json};
 
 use super::draft::Draft;
-use super::{DEFAULT_CONTAINER, EXECUTOR_TEMPLATE_KEY, POD_NAME_KEY, Submission, dependencies, resources, templates};
+use super::{DEFAULT_CONTAINER, EXECUTOR_TEMPLATE_KEY, POD_NAME_KEY, Submission, conf_map, dependencies, hadoop, resources, templates};
 use crate::finding::Findings;
-use crate::json::{self, Object, items, object_in};
+use crate::json::{self, Object, as_object, items, object_in, text};
 
 /// Each with its name and application protocol.
 pub const PORTS: [(&str, u16, &str); 4] = [
@@ -47,7 +49,8 @@ pub fn build(submission: &Submission, image: &str, findings: &mut Findings) -> S
     keys.iter().zip(ports).take(2).for_each(|(key, port)| draft.properties.set(*key, port.to_string()));
     draft.properties.set("spark.driver.bindAddress", "0.0.0.0");
     dependencies::give_ivy_a_home(&mut draft);
-    let config_map = ship_executor_template(&mut draft);
+    let mut config_map = ship_executor_template(&mut draft);
+    ship_conf_folders(&mut draft, object_in(as_object(&mut config_map), "data"));
     set_command(&mut draft);
     let probe = json!({"tcpSocket": {"port": ports[3]}, "periodSeconds": 10, "failureThreshold": 3});
     let startup =
@@ -93,6 +96,25 @@ fn ship_executor_template(draft: &mut Draft) -> Value {
     draft.add_volume(json!({"name": "spark-conf", "configMap": {"name": name}}), mount);
     let file = templates::as_pod_file(template.unwrap_or_default());
     json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": name}, "data": {TEMPLATE_FILE: file}})
+}
+
+/// They share the server's one ConfigMap. A folder that its template provides is left to that.
+fn ship_conf_folders(draft: &mut Draft, data: &mut Object) {
+    let (host, name) = (&draft.submission.host, &draft.submission.identity.conf_map_name);
+    for (tool, variable, path, files) in [
+        ("spark", "SPARK_CONF_DIR", conf_map::MOUNT_PATH, Some(&host.spark_conf_files)),
+        ("hadoop", "HADOOP_CONF_DIR", hadoop::MOUNT_PATH, host.hadoop_conf_files.as_ref()),
+    ] {
+        let listed = |list: &str| draft.container.get(list).map(items).unwrap_or_default();
+        let is_provided = listed("env").iter().any(|one| one["name"] == variable)
+            || listed("volumeMounts").iter().any(|one| Path::new(text(&one["mountPath"])).starts_with(path));
+        let Some(files) = files.filter(|files| !files.is_empty() && !is_provided) else { continue };
+        data.extend(files.iter().map(|(file, content)| (format!("{tool}.{file}"), content.as_str().into())));
+        let items = Vec::from_iter(files.keys().map(|file| json!({"key": format!("{tool}.{file}"), "path": file})));
+        let volume = json!({"name": format!("{tool}-conf-folder"), "configMap": {"name": name, "items": items}});
+        draft.add_volume(volume, json!({"mountPath": path}));
+        draft.add_env(variable, path);
+    }
 }
 
 fn set_command(draft: &mut Draft) {

@@ -4,8 +4,8 @@ use serde_json::json;
 
 use super::draft::{Draft, items_named};
 
-const CONFIG_MAP_KEY: &str = "spark.kubernetes.hadoop.configMapName";
-const MOUNT_PATH: &str = "/opt/hadoop/conf";
+pub const CONFIG_MAP_KEY: &str = "spark.kubernetes.hadoop.configMapName";
+pub const MOUNT_PATH: &str = "/opt/hadoop/conf";
 
 pub fn configure(draft: &mut Draft) {
     let (name, source) = match (draft.read.text(CONFIG_MAP_KEY), &draft.submission.host.hadoop_conf_files) {

@@ -28,6 +28,7 @@ use crate::version::Rules;
 pub use basics::POD_NAME_KEY;
 pub use conf_map::is_shipped_conf_file;
 use draft::Draft;
+pub use hadoop::CONFIG_MAP_KEY as HADOOP_CONFIG_MAP_KEY;
 pub use submission::{
     FILE_KEYS, Host, Identity, Language, LocalFiles, NetworkPolicy, PYTHON_RUNNER, R_RUNNER, Submission,
 };

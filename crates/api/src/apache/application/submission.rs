@@ -32,13 +32,12 @@ pub fn check(spec: &Spec, findings: &mut Findings) {
 
 pub fn build(spec: &Spec, context: Context, findings: &mut Findings) -> Submission {
     let version = spark_version(spec.runtime_versions.as_ref());
-    let mut conf: Conf = spec
-        .spark_conf
-        .iter()
-        .flatten()
+    let site = &context.settings.site;
+    let own = spec.spark_conf.iter().flatten().map(|(key, value)| (key.as_str(), value.as_str()));
+    let mut conf: Conf = (site.defaults.iter().chain(own))
         .map(|(key, value)| {
             let is_image = key.starts_with("spark.kubernetes.") && key.ends_with("container.image");
-            (key, if is_image { value.replace("{{SPARK_VERSION}}", version.as_str()) } else { value.clone() })
+            (key, if is_image { value.replace("{{SPARK_VERSION}}", version.as_str()) } else { value.to_owned() })
         })
         .collect();
     size::normalize_memory(&mut conf, findings);
@@ -54,6 +53,7 @@ pub fn build(spec: &Spec, context: Context, findings: &mut Findings) -> Submissi
     let files = settle_files(&mut conf, context.settings);
     Submission {
         identity: identity(&conf, findings),
+        host: Host { files, ..site.host(&conf, false) },
         version,
         conf,
         language,
@@ -69,7 +69,6 @@ pub fn build(spec: &Spec, context: Context, findings: &mut Findings) -> Submissi
             NetworkPolicy::Always
         },
         local_files: LocalFiles::InContainer,
-        host: Host { user: "spark".to_owned(), files, ..Host::default() },
     }
 }
 

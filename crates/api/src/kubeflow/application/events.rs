@@ -6,11 +6,8 @@ use super::status::{DRIVER_NOT_FOUND, error_text, shown_state};
 use crate::Announcement;
 
 pub fn between(before: Option<&Record>, record: &Record) -> Vec<Announcement> {
-    let place = |record: &Record| (shown_state(record), record.launches_and_drivers().0);
-    let added = before.is_none().then_some(("SparkApplicationAdded", false));
-    let entered = reasons(record).into_iter().filter(|_| before.map(place) != Some(place(record)));
     let message = Some(error_text(record)).filter(|text| !text.is_empty()).unwrap_or(record.current.message.clone());
-    let of_job = added.into_iter().chain(entered).map(|(reason, is_warning)| {
+    let of_job = of_job(before, record).map(|(reason, is_warning)| {
         let message = if reason.ends_with("Added") || message.is_empty() {
             format!("The application is {}.", shown_state(record))
         } else {
@@ -21,7 +18,22 @@ pub fn between(before: Option<&Record>, record: &Record) -> Vec<Announcement> {
     of_job.chain(of_executors(before, record)).collect()
 }
 
-/// Each with whether it is a Warning.
+/// Each reason with whether it is a Warning.
+pub fn of_job(before: Option<&Record>, record: &Record) -> impl Iterator<Item = (&'static str, bool)> {
+    let place = |record: &Record| (shown_state(record), record.launches_and_drivers().0);
+    let added = before.is_none().then_some(("SparkApplicationAdded", false));
+    added.into_iter().chain(reasons(record).into_iter().filter(move |_| before.map(place) != Some(place(record))))
+}
+
+pub fn executors_entering<'a>(
+    state: ExecutorState,
+    before: Option<&Record>,
+    record: &'a Record,
+) -> impl Iterator<Item = &'a str> {
+    let is_news = move |name: &str| before.is_none_or(|before| before.roster.0.get(name) != Some(&state));
+    record.roster.0.iter().filter(move |(name, now)| **now == state && is_news(name)).map(|(name, _)| &**name)
+}
+
 fn reasons(record: &Record) -> Vec<(&'static str, bool)> {
     let has_failed = record.outcome().is_some();
     vec![match shown_state(record) {
@@ -52,9 +64,8 @@ fn of_executors(before: Option<&Record>, record: &Record) -> impl Iterator<Item 
         (ExecutorState::Failed, "SparkExecutorFailed", "has failed"),
     ];
     kinds.into_iter().filter_map(move |(state, reason, words)| {
-        let is_news = |name: &str| before.is_none_or(|before| before.roster.0.get(name) != Some(&state));
-        let mut names = record.roster.0.iter().filter(|(name, now)| **now == state && is_news(name));
-        let (first, _) = names.next()?;
+        let mut names = executors_entering(state, before, record);
+        let first = names.next()?;
         let others = Some(names.count()).filter(|count| *count > 0).map(|count| format!(", like {count} more"));
         let message = format!("Executor {first} {words}{}.", others.unwrap_or_default());
         Some(Announcement { reason, is_warning: state == ExecutorState::Failed, is_routine: true, message })

@@ -4,6 +4,7 @@ mod checks;
 mod events;
 mod exposure;
 mod gang;
+mod metrics;
 mod monitoring;
 mod pods;
 mod policy;
@@ -15,6 +16,7 @@ mod submission;
 mod submission_id;
 mod volumes;
 
+use firesteel_lifecycle::pod::Metadata;
 use firesteel_lifecycle::{Form, Phase, Record, Refusal};
 use firesteel_spark::Findings;
 use serde_json::Value;
@@ -23,6 +25,7 @@ use super::definition::{self, AGE};
 use super::{APP_LABEL, EVENT_SOURCE};
 use crate::kueue::{Admission, Queueing};
 use crate::launch::Context;
+use crate::measure::{Family, Measure};
 use crate::{Announcement, Application, JobApi, Launch, LaunchSettings, Made, RawObject, Resource, common, resource};
 pub(super) use status::stored_state;
 
@@ -94,6 +97,26 @@ impl JobApi for SparkApplication {
 
     fn announcements(&self, application: &Application, record: &Record) -> Vec<Announcement> {
         events::between(application.job.record.as_ref(), record)
+    }
+
+    fn state_name(&self, application: &Application) -> Option<&'static str> {
+        application.job.record.as_ref().map(status::shown_state)
+    }
+
+    fn metric_families(&self, settings: &LaunchSettings) -> Vec<Family> {
+        metrics::families(&settings.kubeflow)
+    }
+
+    fn measures(&self, application: &Application, record: &Record) -> Vec<Measure> {
+        metrics::measures(application, record)
+    }
+
+    fn levels(&self, application: &Application) -> Vec<Measure> {
+        metrics::levels(application)
+    }
+
+    fn handed_back(&self, status: &Value, driver: Option<&Metadata>) -> Option<Value> {
+        status::handed_back(status, driver)
     }
 
     fn complete_summary(&self, planned: Value, made: &[Made]) -> Value {

@@ -2,7 +2,7 @@
 
 use firesteel_lifecycle::Attempt;
 use firesteel_lifecycle::pod::REVISION_ANNOTATION;
-use firesteel_spark::driver::{self, DEFAULT_CONTAINER, Driver, Submission};
+use firesteel_spark::driver::{self, DEFAULT_CONTAINER, Driver, Host, Submission};
 use firesteel_spark::json::{self, as_object, object_in, text};
 use firesteel_spark::{Findings, size};
 use serde_json::{Value, json};
@@ -59,7 +59,9 @@ pub fn launch(context: Context, findings: &mut Findings) -> Option<Launch> {
     let mut volumes = Volumes::new(spec);
     add_templates(&mut submission, &overlays, &mut volumes, &mut settings, findings);
     submission.conf = std::mem::take(&mut settings.conf);
-    submission.host.files = settle_files(&mut submission.conf, context.settings);
+    let files = settle_files(&mut submission.conf, context.settings);
+    let site = context.settings.site.host(&submission.conf, given(&spec.hadoop_config_map).is_some());
+    submission.host = Host { files, has_no_ticket: true, ..site };
     let executors = driven::plan_executors(context, &mut submission, &mut settings.findings, findings);
     let built = driver::build(&submission, &mut settings.findings);
     settings.report(findings);

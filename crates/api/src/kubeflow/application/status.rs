@@ -4,9 +4,11 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use firesteel_lifecycle::pod::Metadata;
 use firesteel_lifecycle::{
     Attempt, Entry, ExecutorState, HELD, Launched, Phase, Record, Roster, State, SuspendReason, Verdict,
 };
+use firesteel_spark::json::{self, text};
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -14,7 +16,7 @@ use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
 use super::submission_id::SubmissionId;
-use crate::kubeflow::time_text;
+use crate::kubeflow::{SUBMISSION_LABEL, time_text};
 use crate::message::{self, Facts};
 use crate::schema::structural;
 
@@ -247,6 +249,22 @@ pub fn read(text: &str, created: Timestamp) -> Option<Option<Record>> {
         record.roster = Roster(executors.filter_map(|(pod, name)| Some((pod, state_named(&name)?))).collect());
     }
     Some(Some(record))
+}
+
+/// Upstream follows only pods whose label is the status's id, and takes SUBMITTED to mean a driver.
+pub fn handed_back(stored: &Value, driver: Option<&Metadata>) -> Option<Value> {
+    let ours = SubmissionId::read(text(&stored["submissionID"]))?;
+    let is_pending = ours.revision.is_none() && stored["applicationState"]["state"] == "SUBMITTED";
+    let mut status = json::into_object(stored.clone());
+    match driver.and_then(|driver| Some((&driver.name, driver.labels.get(SUBMISSION_LABEL)?))) {
+        Some((name, id)) => {
+            json::set(&mut status, "submissionID", id.as_str());
+            json::extend(&mut status, "driverInfo", is_pending.then_some(("podName", name.as_str())));
+        }
+        None if is_pending => return Some(json!({"applicationState": {"state": ""}, "driverInfo": {}})),
+        None => {}
+    }
+    Some(Value::from(status)).filter(|status| status != stored)
 }
 
 /// The shortest history that leads to a state as it is shown.

@@ -10,9 +10,11 @@ use crate::kubeflow::conf::{Sourced, given};
 use crate::kubeflow::{APP_LABEL, LAUNCHED_LABEL, SUBMISSION_LABEL};
 use crate::launch::{Context, job_label_value};
 
+/// Keeps our pods from upstream's webhook, while that stays for the drivers that upstream started.
+const COMPLETE_LABEL: &str = "firesteel.dev/complete";
 const MUTATED_LABEL: &str = "sparkoperator.k8s.io/mutated-by-spark-operator";
 
-/// It has no conf and no templates yet.
+/// It has no conf, host or templates yet.
 pub fn start(spec: &Spec, context: Context, submission_id: &str, findings: &mut Findings) -> Submission {
     let main_resource = given(&spec.main_application_file).filter(|file| *file != "spark-internal");
     let language = match main_resource.unwrap_or_default() {
@@ -36,7 +38,7 @@ pub fn start(spec: &Spec, context: Context, submission_id: &str, findings: &mut 
     if main_resource.is_none() && given(&spec.main_class).is_none() {
         findings.error("spec.mainApplicationFile", "is required; name the jar or script to run");
     }
-    let mut submission = Submission {
+    Submission {
         version: SparkVersion::new(given(&spec.spark_version).unwrap_or_default()),
         language,
         main_resource: main_resource.map(str::to_owned),
@@ -50,9 +52,7 @@ pub fn start(spec: &Spec, context: Context, submission_id: &str, findings: &mut 
         },
         identity: identity(context, submission_id),
         ..Submission::default()
-    };
-    (submission.host.user, submission.host.has_no_ticket) = ("spark".to_owned(), true);
-    submission
+    }
 }
 
 /// Spark's forms of name, with a hash where it draws at random.
@@ -65,7 +65,7 @@ fn identity(context: Context, submission_id: &str) -> Identity {
 }
 
 pub fn settings(spec: &Spec, submission: &Submission, context: Context, findings: &mut Findings) -> Sourced {
-    let mut settings = Sourced::default();
+    let mut settings = Sourced::new(context);
     settings.set("spark.kubernetes.container.image", given(&spec.image), "image");
     settings.set("spark.kubernetes.container.image.pullPolicy", given(&spec.image_pull_policy), "imagePullPolicy");
     settings.set_list("spark.kubernetes.container.image.pullSecrets", &spec.image_pull_secrets, "imagePullSecrets");
@@ -121,7 +121,7 @@ pub fn add_role(settings: &mut Sourced, name: &str, role: &Role, context: Contex
     settings.set_all(&format!("{kubernetes}label."), &role.labels, &field("labels"));
     settings.set_all(&format!("{kubernetes}annotation."), &role.annotations, &field("annotations"));
     let job = job_label_value(&context.application.name);
-    let ours = [(APP_LABEL, &*job), (SUBMISSION_LABEL, submission_id), (LAUNCHED_LABEL, "true")];
+    let ours = [(APP_LABEL, &*job), (SUBMISSION_LABEL, submission_id), (LAUNCHED_LABEL, "true"), (COMPLETE_LABEL, "true")];
     for (label, value) in ours.into_iter().chain(role.template.is_none().then_some((MUTATED_LABEL, "true"))) {
         settings.force(&format!("{kubernetes}label.{label}"), value);
     }

@@ -75,6 +75,10 @@ impl JobApi for SparkConnect {
         Box::new(std::iter::once(status::write(job, record)))
     }
 
+    fn state_name(&self, application: &Application) -> Option<&'static str> {
+        application.job.record.as_ref().map(status::shown_state)
+    }
+
     fn prepare(
         &self,
         application: &Application,

@@ -57,6 +57,7 @@ pub fn launch(context: Context, findings: &mut Findings) -> Option<Launch> {
         conf: settings.conf.clone(),
         driver_template,
         executor_template,
+        host: context.settings.site.host(&settings.conf, false),
         ..Submission::default()
     };
     submission.identity.conf_map_name = names::subdomain(&format!("{}-conf", application.name));
@@ -90,7 +91,7 @@ pub fn launch(context: Context, findings: &mut Findings) -> Option<Launch> {
 }
 
 fn settings(spec: &Spec, context: Context, findings: &mut Findings) -> Sourced {
-    let (application, mut settings) = (context.application, Sourced::default());
+    let (application, mut settings) = (context.application, Sourced::new(context));
     settings.take_spark_conf(&spec.spark_conf, context);
     for (key, value) in entries(&spec.hadoop_conf) {
         settings.set(

@@ -79,14 +79,22 @@ pub fn schema() -> Value {
     structural::<Status>()
 }
 
+pub fn shown_state(record: &Record) -> &'static str {
+    let is_ready = record.census.as_ref().is_some_and(|census| census.lead_is_ready);
+    match record.state() {
+        state if state.phase() == Phase::Running && is_ready => "Ready",
+        state if state.is_failure() => "Failed",
+        _ => "NotReady",
+    }
+}
+
 pub fn write(application: &Application, record: &Record) -> Value {
     let (current, census) = (&record.current, record.census.as_deref());
-    let (has_started, has_failed) = (current.state.phase() == Phase::Running, current.state.is_failure());
-    let is_ready = has_started && census.is_some_and(|census| census.lead_is_ready);
-    let (state, status, reason, text) = match is_ready {
-        true => ("Ready", "True", CONDITION, "The server pod is ready."),
-        false if has_failed => ("Failed", "False", "ServerPodNotReady", current.message.as_str()),
-        false => ("NotReady", "False", "ServerPodNotReady", "The server pod is not ready."),
+    let (has_started, state) = (current.state.phase() == Phase::Running, shown_state(record));
+    let (status, reason, text) = match state {
+        "Ready" => ("True", CONDITION, "The server pod is ready."),
+        "Failed" => ("False", "ServerPodNotReady", current.message.as_str()),
+        _ => ("False", "ServerPodNotReady", "The server pod is not ready."),
     };
     let facts = Facts { note: record.note.clone(), generation: current.generation, ..Facts::default() };
     let condition = Condition {

@@ -1,0 +1,43 @@
+{{/* The files of each folder that the operator is given, by the folder's name. */}}
+{{- define "firesteel.folders" -}}
+{{- $folders := dict -}}
+{{- with .Values.sparkConf }}{{ $_ := set $folders "spark-conf" . }}{{ end -}}
+{{- with .Values.hadoopConf }}{{ $_ := set $folders "hadoop-conf" . }}{{ end -}}
+{{- with .Values.apacheProperties -}}
+{{- /* To Apache's operator, no list means `default`. Here it means all, and a later line wins. */ -}}
+{{- $all := or $.Values.namespaces $.Values.namespaceSelector | empty | ternary "spark.kubernetes.operator.watchedNamespaces=*\n" "" -}}
+{{- $_ := set $folders "properties" (dict "spark-operator.properties" (print $all (trimPrefix "\ufeff" .))) -}}
+{{- end -}}
+{{- toJson $folders -}}
+{{- end }}
+
+{{/* Changes when the operator must restart to read a file, which it need not for its namespaces. */}}
+{{- define "firesteel.confChecksum" -}}
+{{- $fixed := regexReplaceAll "(?m)^\\s*spark.kubernetes.operator.watchedNamespaces.*$" .Values.apacheProperties "" -}}
+{{- list .Values.sparkConf .Values.hadoopConf $fixed | toJson | sha256sum -}}
+{{- end }}
+
+{{- define "firesteel.arguments" -}}
+{{- $flags := dict "http-address" (printf ":%d" (int .Values.metrics.port)) "instance" (include "firesteel.instance" .) -}}
+{{- $_ := set $flags "leader-elect" true -}}
+{{- $_ := set $flags "leader-election-lock-name" (include "firesteel.name" .) -}}
+{{- $_ := set $flags "leader-election-lock-namespace" .Release.Namespace -}}
+{{- $apis := (include "firesteel.scope" . | fromJson).apis -}}
+{{- $optional := dict "api" (eq (len $apis) 1 | ternary (first $apis) "") "kueue" .Values.kueue.enabled "namespaces" .Values.namespaces "namespace-selector" .Values.namespaceSelector "selector" .Values.selector -}}
+{{- range $name, $value := $optional }}{{ with $value }}{{ $_ := set $flags $name . }}{{ end }}{{ end -}}
+{{- if .Values.sparkConf }}{{ $_ := set $flags "spark-conf-dir" "/etc/firesteel/spark-conf" }}{{ end -}}
+{{- if .Values.hadoopConf }}{{ $_ := set $flags "hadoop-conf-dir" "/etc/firesteel/hadoop-conf" }}{{ end -}}
+{{- if .Values.apacheProperties }}{{ $_ := set $flags "properties" "/etc/firesteel/properties/spark-operator.properties" }}{{ end -}}
+{{- range $name, $value := .Values.settings -}}
+{{- if or (hasKey $flags $name) (hasKey $optional $name) (has $name (list "leader-election" "health-probe-bind-address")) -}}
+{{- fail (printf "settings.%s: the chart sets this flag, and the rights that go with it, from its other values" $name) -}}
+{{- end -}}
+{{- if not (kindIs "invalid" $value) }}{{ $_ := set $flags $name $value }}{{ end -}}
+{{- end -}}
+- operator
+{{- range $name, $value := $flags }}
+{{- $isList := and (kindIs "slice" $value) (ne $name "ingress-tls") }}
+{{- $text := kindIs "string" $value | ternary $value ($isList | ternary (join "," $value) (toJson $value)) }}
+- {{ printf "--%s=%s" $name $text | toJson }}
+{{- end }}
+{{- end }}

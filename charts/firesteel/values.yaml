@@ -1,0 +1,81 @@
+image:
+  repository: firesteel
+  tag: ""  # The chart's version, if empty.
+  digest: ""
+  pullPolicy: IfNotPresent
+imagePullSecrets: []
+
+# spark.apache.org and sparkoperator.k8s.io.
+apis:
+  apache: true
+  kubeflow: true
+# CRDs that something else installed are left alone, and all are kept on uninstall.
+crds:
+  install: true
+
+# The namespaces to serve; all, if empty. With a list, the operator has rights only there.
+namespaces: []
+# Adds the namespaces with such labels, as in spark=on. This needs rights in all.
+namespaceSelector: ""
+# Serves only jobs with such labels, so that several releases can share a namespace.
+selector: ""
+
+# The accounts under which drivers make their executors. They are kept on uninstall.
+sparkAccounts:
+  create: true
+  names: [spark]
+  namespaces: []  # If empty, those above, or else the release's.
+  annotations: {}
+
+kueue:
+  enabled: false
+
+# Files for every job, by name, such as spark-defaults.conf, log4j2.properties or core-site.xml.
+sparkConf: {}
+hadoopConf: {}
+# Any other flag of the operator, as in `log-level: debug`.
+settings: {}
+# The text of the Apache operator's spark-operator.properties.
+apacheProperties: ""
+
+metrics:
+  port: 19091
+  podMonitor: {enabled: false, interval: 30s, labels: {}}
+  prometheusRule: {enabled: false, labels: {}}
+  dashboard: {enabled: false, labels: {grafana_dashboard: "1"}}
+# Admits only these peers to that port.
+networkPolicy: {enabled: false, from: []}
+
+rbac:
+  create: true
+  clusterWide: false  # Even where namespaces are listed.
+  secrets: false  # Only for jobs that set spark.kubernetes.authenticate.driver.oauthToken.
+serviceAccount: {create: true, name: "", annotations: {}}
+
+replicas: 2
+resources:
+  requests: {cpu: 50m, memory: 64Mi}
+  limits: {memory: 512Mi}
+podSecurityContext:
+  runAsNonRoot: true
+  seccompProfile: {type: RuntimeDefault}
+securityContext:
+  allowPrivilegeEscalation: false
+  readOnlyRootFilesystem: true
+  capabilities: {drop: [ALL]}
+nodeSelector: {}
+affinity: {}
+tolerations: []
+topologySpreadConstraints: []
+priorityClassName: ""
+env: []
+envFrom: []
+volumes: []
+volumeMounts: []
+sidecars: []
+podSpec: {}  # Any other field of the pod's spec.
+podLabels: {}
+podAnnotations: {}
+deploymentAnnotations: {}
+commonLabels: {}
+fullnameOverride: ""

@@ -1,0 +1,97 @@
+//! `firesteel operator`.
+
+mod flags;
+mod ignored;
+mod logs;
+pub mod namespaces;
+pub mod properties;
+pub mod reference;
+
+use std::ffi::OsString;
+use std::process::ExitCode;
+
+use anyhow::{Context, Result};
+use firesteel_operator::cluster::Cluster;
+use firesteel_operator::selection::Selection;
+use firesteel_operator::{Settings, metrics};
+use tokio::net::TcpListener;
+use tokio::signal::unix::{SignalKind, signal};
+use tokio_util::sync::CancellationToken;
+
+use crate::api_choice::Api;
+use crate::connect::Target;
+pub use flags::{Arguments, with_environment};
+use properties::Settled;
+
+/// `words` are the whole command line, which a properties file may add to.
+pub fn run(words: Vec<OsString>, target: &Target) -> Result<ExitCode> {
+    let settled = properties::settle(words)?;
+    logs::start(&settled.arguments.logs);
+    // The operator waits on the network; more threads would only cost memory.
+    let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build()?;
+    runtime.block_on(serve(settled, target))?;
+    Ok(ExitCode::SUCCESS)
+}
+
+async fn serve(Settled { mut arguments, file, warnings }: Settled, target: &Target) -> Result<()> {
+    let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+    arguments.jobs.site.inherit_environment();
+    let (mut launch, findings) = arguments.jobs.settings()?;
+    arguments.metrics.set_buckets(&mut launch.kubeflow)?;
+    let warnings = warnings.into_iter().chain(arguments.ignored.warnings());
+    warnings.chain(findings).for_each(|warning| tracing::warn!("{warning}"));
+    let listed = namespaces::parse(arguments.scope.namespaces.iter().map(String::as_str)).context("--namespaces")?;
+    let cluster = Cluster::new(target.config().await?, arguments.request_timeout)
+        .context("cannot use the cluster's credentials")?;
+    let settings = Settings {
+        kinds: Api::kinds(arguments.scope.api),
+        selection: Selection {
+            namespaces: namespaces::follow(listed, file, &cluster, arguments.watch_timeout),
+            instance: arguments.scope.instance(),
+            namespace_selector: arguments.scope.namespace_selector.clone().unwrap_or_default(),
+            job_selector: arguments.scope.selector.clone().unwrap_or_default(),
+        },
+        election: arguments.leadership.election(&cluster)?,
+        watch_timeout: arguments.watch_timeout,
+        metrics: metrics::Settings {
+            are_served: arguments.metrics.enable_metrics,
+            path: arguments.metrics.metrics_endpoint.clone(),
+            prefix: arguments.metrics.metrics_prefix.clone().unwrap_or_default(),
+            labels: arguments.metrics.metrics_labels.iter().filter(|label| !label.is_empty()).cloned().collect(),
+        },
+        launch,
+    };
+    let listeners = listen(&arguments).await?;
+    let http_address = listeners.first().and_then(|listener| listener.local_addr().ok()).map(|at| at.to_string());
+    tracing::info!(version = env!("CARGO_PKG_VERSION"), cluster = cluster.address(), http_address, "starting");
+
+    let stop = CancellationToken::new();
+    let stopper = stop.clone();
+    tokio::spawn(async move {
+        tokio::select! { _ = terminate.recv() => {}, _ = interrupt.recv() => {} }
+        stopper.cancel();
+    });
+    let served = firesteel_operator::run(cluster, settings, listeners, stop).await;
+    served.context("cannot set up the metrics; check --metrics-prefix and --metrics-labels")?;
+    tracing::info!("stopped");
+    Ok(())
+}
+
+async fn listen(arguments: &Arguments) -> Result<Vec<TcpListener>> {
+    let second = arguments.metrics.metrics_bind_address.as_ref().filter(|second| **second != arguments.http_address);
+    let wanted = [("--http-address", Some(&arguments.http_address)), ("--metrics-bind-address", second)];
+    let mut listeners = Vec::new();
+    // Kubeflow's flags take 0 for no address.
+    for (flag, address) in wanted.into_iter().filter_map(|(flag, at)| Some((flag, at.filter(|at| *at != "0")?))) {
+        let bound = match address.strip_prefix(':') {
+            // Both IP families, where the machine has both.
+            Some(port) => match TcpListener::bind(format!("[::]:{port}")).await {
+                Err(_) => TcpListener::bind(format!("0.0.0.0:{port}")).await,
+                bound => bound,
+            },
+            None => TcpListener::bind(address).await,
+        };
+        listeners.push(bound.with_context(|| format!("cannot listen on {address}; choose another {flag}"))?);
+    }
+    Ok(listeners)
+}

@@ -1,0 +1,73 @@
+//! The page `docs/settings.md`, made from the flags themselves.
+
+use clap::{Arg, Args, Command};
+
+use super::{Arguments, ignored, properties};
+
+const INTRODUCTION: &str = "\
+# Settings
+
+<!-- Made by scripts/generate from the flags of `firesteel operator`. -->
+
+Each flag of `firesteel operator` can also be set by a variable: `FIRESTEEL_` and its name in capitals,
+as in `FIRESTEEL_LOG_LEVEL=debug`. A flag wins over its variable, and both over a properties file. In
+the chart, flags go under `settings`. `render` and `validate` take the flags of jobs too.
+";
+
+const OF_PROPERTIES: &str = "
+## Apache's properties
+
+Keys start with `spark.kubernetes.operator.`. Any key but these is accepted with a warning.
+
+| Key | Effect |
+|---|---|
+| `watchedNamespaces` | As `--namespaces`, with `*` for all; unset, it is `default`. A change applies within 2 s, with no restart |
+| `dynamicConfig.enabled`, `.source`, `.selector`, `.filePath` | Where to look for an override of `watchedNamespaces`: in labelled ConfigMaps of the operator's namespace, or in a second file |
+";
+
+const OF_IGNORED: &str = "
+## Kubeflow's flags that have no effect
+
+They are accepted with a warning.
+
+| Flags | Why |
+|---|---|
+";
+
+pub fn page() -> String {
+    let (command, mut page, mut last_heading) = (Arguments::augment_args(Command::new("")), INTRODUCTION.to_owned(), "");
+    for flag in command.get_arguments().filter(|flag| !flag.is_hide_set()) {
+        let heading = flag.get_help_heading().unwrap_or("Process");
+        if std::mem::replace(&mut last_heading, heading) != heading {
+            page += &format!("\n## {heading}\n\n| Flag | Default | Meaning |\n|---|---|---|\n");
+        }
+        page += &row(flag);
+    }
+    page += OF_PROPERTIES;
+    page.extend(properties::FLAGS.map(|(key, flag, _)| format!("| `{key}` | As `--{flag}` |\n")));
+    page += OF_IGNORED;
+    page.extend(ignored::FLAGS.map(|(names, reason)| {
+        format!("| `--{}` | {}{} |\n", names.join("`, `--"), reason[..1].to_uppercase(), &reason[1..])
+    }));
+    page
+}
+
+fn row(flag: &Arg) -> String {
+    let help = flag.get_help().map(ToString::to_string).unwrap_or_default();
+    let (meaning, described) = help.split_once("[default: ").unwrap_or((&help, ""));
+    let (takes_value, defaults) = (flag.get_action().takes_values(), flag.get_default_values());
+    let default = match defaults {
+        _ if !takes_value => "off".to_owned(),
+        [] => Some(described.trim_end_matches(']')).filter(|text| !text.is_empty()).unwrap_or("none").to_owned(),
+        _ => format!("`{}`", Vec::from_iter(defaults.iter().map(|value| value.to_string_lossy())).join(",")),
+    };
+    let choices = Vec::from_iter(flag.get_possible_values().iter().map(|value| value.get_name().to_owned()));
+    let value = match flag.get_value_names().and_then(<[_]>::first) {
+        _ if !takes_value => String::new(),
+        Some(name) if choices.is_empty() || name == "BOOL" => format!("={name}"),
+        _ => format!("={}", choices.join("\\|")),
+    };
+    let aliases = flag.get_visible_aliases().unwrap_or_default().into_iter().map(|alias| format!(", `--{alias}`"));
+    let name = flag.get_long().unwrap_or_default();
+    format!("| `--{name}{value}`{} | {default} | {} |\n", String::from_iter(aliases), meaning.trim())
+}

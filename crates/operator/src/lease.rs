@@ -1,0 +1,231 @@
+//! Leader election on a Lease. No two clocks are compared: a standby counts from when it saw the
+//! Lease change, and the leader from before it sent that change.
+
+use std::time::{Duration, Instant};
+
+use firesteel_api::{Resource, resource};
+use firesteel_spark::json::{self, as_object, text};
+use jiff::Timestamp;
+use serde_json::{Value, json};
+use tokio::time::{sleep, timeout, timeout_at};
+
+use crate::cluster::{ApiError, Class, Cluster, Fence, Path, Watch, WatchEvent};
+use crate::health::{Health, Standing};
+
+const LEASE: Resource = resource("coordination.k8s.io/v1", "Lease", "leases");
+
+#[derive(Clone)]
+pub struct Election {
+    pub namespace: String,
+    pub name: String,
+    /// Differs for each process.
+    pub identity: String,
+    /// How long a standby waits after the last renewal.
+    pub lease_duration: Duration,
+    /// How long the leader writes after it. The difference is for writes on their way.
+    pub renew_deadline: Duration,
+    pub retry_period: Duration,
+}
+
+pub struct Elector<'a> {
+    cluster: Cluster,
+    election: &'a Election,
+    watch_timeout: Duration,
+    /// As last seen, unless there is none.
+    lease: Option<Value>,
+    /// From then on, whoever held it writes no more.
+    free_at: Instant,
+    last_problem: Option<String>,
+}
+
+impl<'a> Elector<'a> {
+    pub fn new(cluster: &Cluster, election: &'a Election, watch_timeout: Duration) -> Self {
+        // A call that hangs must leave time for another.
+        let cluster = cluster.with_deadline(election.renew_deadline / 2);
+        Self { cluster, election, watch_timeout, lease: None, free_at: Instant::now(), last_problem: None }
+    }
+
+    /// Returns once this replica leads.
+    pub(crate) async fn acquire(&mut self, health: &Health) -> Fence {
+        health.report_lease(Standing::Starting);
+        loop {
+            let error = match self.stand_by(health).await {
+                Ok(fence) => return fence,
+                Err(error) => error,
+            };
+            self.complain(&error, health);
+            if error.class != Class::Conflict && error.class != Class::AlreadyExists {
+                sleep(self.election.retry_period).await;
+            }
+        }
+    }
+
+    async fn stand_by(&mut self, health: &Health) -> Result<Fence, ApiError> {
+        let path = self.collection().named(&self.election.name);
+        let mut watch = Watch::new(self.cluster.clone(), path, self.watch_timeout, |lease: Value| lease);
+        let mut event = watch.next().await;
+        loop {
+            match event {
+                WatchEvent::Listed { mut objects, .. } => self.observe(objects.pop()),
+                WatchEvent::Changed(lease) => self.observe(Some(lease)),
+                WatchEvent::Deleted(_) => self.observe(None),
+                WatchEvent::Current { .. } => {}
+                WatchEvent::Interrupted(error) => return Err(error),
+            }
+            if self.free_at <= Instant::now() {
+                break;
+            }
+            health.report_lease(Standing::Working);
+            match timeout_at(self.free_at.into(), watch.next()).await {
+                Ok(next) => event = next,
+                Err(_) => break,
+            }
+        }
+        let fence = Fence::open_until(self.claim().await?);
+        health.report_lease(Standing::Working);
+        tracing::info!(identity = self.election.identity, "leading");
+        Ok(fence)
+    }
+
+    /// Returns once this replica leads no longer.
+    pub(crate) async fn keep(&mut self, fence: &Fence, health: &Health) {
+        while let Some(time_left) = fence.time_left() {
+            let pause = self.election.retry_period;
+            match timeout(time_left, async { (sleep(pause).await, self.renew().await).1 }).await {
+                Ok(Ok(Some(until))) => {
+                    fence.extend(until);
+                    health.report_lease(Standing::Working);
+                }
+                Ok(Ok(None)) => break,
+                Ok(Err(error)) => self.complain(&error, health),
+                Err(_) => {}
+            }
+        }
+        tracing::warn!("the lease is lost; standing by");
+    }
+
+    /// Lets a standby take over at once.
+    pub(crate) async fn resign(&mut self) {
+        let resigned = async {
+            self.read().await?;
+            if self.holder() == self.election.identity {
+                self.write(json!({"holderIdentity": ""})).await?;
+            }
+            Ok::<_, ApiError>(())
+        };
+        if let Err(error) = resigned.await {
+            tracing::warn!(%error, "the lease could not be given up, so a standby will wait for it to run out");
+        }
+    }
+
+    /// Takes the Lease from its holder, and returns once that one writes no more. The replicas
+    /// then stand by for as long as [`Self::hold`] runs, and one lease duration more.
+    pub async fn seize(&mut self) -> Result<(), ApiError> {
+        loop {
+            self.read().await?;
+            let free_at = self.free_at;
+            match self.claim().await {
+                Err(error) if matches!(error.class, Class::Conflict | Class::AlreadyExists) => {}
+                Err(error) => return Err(error),
+                Ok(_) => return Ok(drop(timeout_at(free_at.into(), self.hold()).await)),
+            }
+        }
+    }
+
+    /// Never returns.
+    pub async fn hold(&mut self) {
+        loop {
+            sleep(self.election.retry_period).await;
+            let _ = self.renew().await;
+        }
+    }
+
+    /// Until when we may write, or nothing if the Lease is another's.
+    async fn renew(&mut self) -> Result<Option<Instant>, ApiError> {
+        match self.claim().await {
+            // It may be a renewal of our own whose reply was lost.
+            Err(error) if matches!(error.class, Class::Conflict | Class::NotFound | Class::AlreadyExists) => {
+                self.read().await?;
+                let is_ours = self.lease.is_none() || self.holder() == self.election.identity;
+                if is_ours { self.claim().await.map(Some) } else { Ok(None) }
+            }
+            claimed => claimed.map(Some),
+        }
+    }
+
+    /// Holds only if the Lease is as last seen. Returns until when we may write.
+    async fn claim(&mut self) -> Result<Instant, ApiError> {
+        let (sent, now) = (Instant::now(), format!("{:.6}", Timestamp::now()));
+        let mut spec = json::into_object(json!({
+            "holderIdentity": self.election.identity,
+            "leaseDurationSeconds": self.election.lease_duration.as_secs_f64().ceil() as i64,
+            "renewTime": now,
+        }));
+        if self.holder() != self.election.identity {
+            let transitions = self.lease.as_ref().and_then(|lease| lease["spec"]["leaseTransitions"].as_i64());
+            json::set(&mut spec, "leaseTransitions", transitions.map_or(0, |count| (count + 1) % i64::from(i32::MAX)));
+            json::set(&mut spec, "acquireTime", now);
+        }
+        self.write(spec.into()).await?;
+        Ok(sent + self.election.renew_deadline)
+    }
+
+    async fn write(&mut self, changes: Value) -> Result<(), ApiError> {
+        let mut lease = self.lease.clone().unwrap_or_else(|| json!({"metadata": {"name": self.election.name}}));
+        json::extend(as_object(&mut lease), "spec", json::into_object(changes));
+        let written = match self.lease {
+            Some(_) => self.cluster.replace(&self.collection().join(&self.election.name), &lease).await?,
+            None => self.cluster.create(&self.collection(), &lease).await?,
+        };
+        self.observe(Some(written));
+        self.last_problem = None;
+        Ok(())
+    }
+
+    async fn read(&mut self) -> Result<(), ApiError> {
+        let found = self.cluster.find(&self.collection().join(&self.election.name)).await?;
+        self.observe(found);
+        Ok(())
+    }
+
+    fn observe(&mut self, lease: Option<Value>) {
+        let version = |lease: &Option<Value>| Some(lease.as_ref()?["metadata"]["resourceVersion"].clone());
+        let (former, is_news) = (self.holder().to_owned(), version(&lease) != version(&self.lease));
+        self.lease = lease;
+        // Deleting the Lease does not stop its holder, so the wait for that one stands.
+        let Some(lease) = self.lease.as_ref().filter(|_| is_news) else { return };
+        let is_anothers = !self.holder().is_empty() && self.holder() != self.election.identity;
+        let seconds = lease["spec"]["leaseDurationSeconds"].as_u64().and_then(|seconds| u32::try_from(seconds).ok());
+        let duration = seconds.map_or(self.election.lease_duration, |seconds| Duration::from_secs(seconds.into()));
+        self.free_at = Instant::now() + if is_anothers { duration } else { Duration::ZERO };
+        if is_anothers && self.holder() != former {
+            tracing::info!(leader = self.holder(), "another replica leads; standing by");
+        }
+    }
+
+    fn complain(&mut self, error: &ApiError, health: &Health) {
+        let Election { namespace, name, .. } = self.election;
+        let advice = match error.class {
+            Class::Conflict | Class::AlreadyExists | Class::Expired => return,
+            Class::Passing => format!("Cannot reach the Lease {namespace}/{name}: {error}. Retrying."),
+            _ => format!(
+                "Cannot use the Lease {namespace}/{name}, so this replica serves nothing: {error}. Grant get, list, \
+                 watch, create and update on leases there, or set --leader-election-lock-namespace."
+            ),
+        };
+        if error.class != Class::Passing {
+            health.report_lease(Standing::Refused(advice.clone()));
+        }
+        if self.last_problem.replace(advice.clone()).as_ref() != Some(&advice) {
+            tracing::warn!("{advice}");
+        }
+    }
+
+    fn holder(&self) -> &str {
+        self.lease.as_ref().map_or("", |lease| text(&lease["spec"]["holderIdentity"]))
+    }
+
+    fn collection(&self) -> Path {
+        Path::collection(LEASE, Some(&self.election.namespace))
+    }
+}

@@ -1,0 +1,123 @@
+//! The metrics that keep the names which an API's own operator gave them.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::{Mutex, PoisonError};
+
+use firesteel_api::Application;
+use firesteel_api::measure::{Family, Kind, Measure};
+use prometheus::proto::{MetricFamily, MetricType, Summary};
+use prometheus::{CounterVec, Error, GaugeVec, HistogramOpts, HistogramVec, Opts, Registry};
+
+use super::add;
+
+/// Tenants choose their jobs' labels, so further combinations all count as [`OVERFLOW`].
+const MOST_LABEL_SETS: usize = 500;
+const OVERFLOW: &str = "Other";
+
+pub struct Inherited {
+    registry: Registry,
+    /// The library has no summaries, so these are kept as histograms.
+    summaries: Registry,
+    families: HashMap<&'static str, Series>,
+    labels: Vec<String>,
+    label_sets: Mutex<HashSet<Vec<String>>>,
+}
+
+enum Series {
+    Counter(CounterVec),
+    Gauge(GaugeVec),
+    Histogram(HistogramVec),
+}
+
+fn metric_name(text: &str) -> String {
+    text.replace(|character: char| !character.is_ascii_alphanumeric(), "_")
+}
+
+impl Inherited {
+    pub fn new(settings: &crate::Settings) -> Result<Self, Error> {
+        let (registry, summaries, mut families) = (Registry::new(), Registry::new(), HashMap::new());
+        let labels = Vec::from_iter(settings.metrics.labels.iter().map(|label| metric_name(label)));
+        let names = Vec::from_iter(labels.iter().map(String::as_str));
+        for Family { name, help, kind } in settings.kinds.iter().flat_map(|api| api.metric_families(&settings.launch)) {
+            let opts = Opts::new(settings.metrics.prefix.replace('-', "_") + name, help);
+            let histogram = |buckets| HistogramVec::new(HistogramOpts::from(opts.clone()).buckets(buckets), &names);
+            let series = match kind {
+                Kind::Counter => Series::Counter(add(&registry, CounterVec::new(opts, &names))?),
+                Kind::Gauge => Series::Gauge(add(&registry, GaugeVec::new(opts, &names))?),
+                Kind::Summary => Series::Histogram(add(&summaries, histogram(vec![0.0]))?),
+                Kind::Histogram(buckets) => Series::Histogram(add(&registry, histogram(buckets))?),
+            };
+            families.insert(name, series);
+        }
+        let inherited = Self { registry, summaries, families, labels, label_sets: Mutex::default() };
+        let unknown = vec!["Unknown".to_owned(); inherited.labels.len()];
+        inherited.families.values().try_for_each(|series| series.begin(&unknown))?;
+        inherited.label_sets.lock().unwrap_or_else(PoisonError::into_inner).insert(unknown);
+        Ok(inherited)
+    }
+
+    pub fn add(&self, job: &Application, measures: Vec<Measure>) {
+        let Some(labels) = measures.first().map(|_| self.labels_of(job)) else { return };
+        for (name, value) in measures {
+            match self.families.get(name) {
+                Some(Series::Counter(counters)) => counters.with_label_values(&labels).inc_by(value),
+                Some(Series::Gauge(gauges)) => gauges.with_label_values(&labels).add(value),
+                Some(Series::Histogram(histograms)) => histograms.with_label_values(&labels).observe(value),
+                None => {}
+            }
+        }
+    }
+
+    pub fn reset_gauges(&self) {
+        let mut label_sets = self.label_sets.lock().unwrap_or_else(PoisonError::into_inner).clone();
+        label_sets.extend((label_sets.len() >= MOST_LABEL_SETS).then(|| self.overflow()));
+        for series in self.families.values() {
+            if let Series::Gauge(gauges) = series {
+                label_sets.iter().for_each(|labels| gauges.with_label_values(labels).set(0.0));
+            }
+        }
+    }
+
+    pub fn gather(&self) -> Vec<MetricFamily> {
+        let mut summaries = self.summaries.gather();
+        for family in &mut summaries {
+            family.set_field_type(MetricType::SUMMARY);
+            for metric in family.mut_metric() {
+                let mut summary = Summary::default();
+                summary.set_sample_count(metric.get_histogram().get_sample_count());
+                summary.set_sample_sum(metric.get_histogram().get_sample_sum());
+                metric.set_summary(summary);
+            }
+        }
+        [self.registry.gather(), summaries].concat()
+    }
+
+    fn labels_of(&self, job: &Application) -> Vec<String> {
+        let value = |label: &String| match job.labels.iter().find(|(key, _)| metric_name(key) == *label) {
+            Some((_, value)) => value.clone(),
+            None if label == "namespace" => job.namespace.clone(),
+            None => "Unknown".to_owned(),
+        };
+        let values = Vec::from_iter(self.labels.iter().map(value));
+        let mut known = self.label_sets.lock().unwrap_or_else(PoisonError::into_inner);
+        if known.len() < MOST_LABEL_SETS {
+            known.insert(values.clone());
+        }
+        if known.contains(&values) { values } else { self.overflow() }
+    }
+
+    fn overflow(&self) -> Vec<String> {
+        vec![OVERFLOW.to_owned(); self.labels.len()]
+    }
+}
+
+impl Series {
+    /// This is also where the library checks buckets and label names, which it would later panic on.
+    fn begin(&self, labels: &[String]) -> Result<(), Error> {
+        match self {
+            Self::Counter(counters) => counters.get_metric_with_label_values(labels).map(drop),
+            Self::Gauge(gauges) => gauges.get_metric_with_label_values(labels).map(drop),
+            Self::Histogram(histograms) => histograms.get_metric_with_label_values(labels).map(drop),
+        }
+    }
+}

@@ -1,0 +1,212 @@
+//! Prometheus metrics. No label of ours takes a value from a user's object.
+
+mod inherited;
+
+use std::sync::{Arc, Mutex, PoisonError, Weak};
+use std::time::Duration;
+
+use firesteel_api::{Application, JobApi};
+use firesteel_lifecycle::{Form, Phase, Record, State};
+use jiff::Timestamp;
+use prometheus::core::Collector;
+use prometheus::{
+    Gauge, HistogramOpts, HistogramVec, IntCounter, IntCounterVec, IntGauge, IntGaugeVec, Opts, Registry, TextEncoder,
+};
+
+use crate::cluster::Class;
+use crate::controller::Controller;
+use crate::health::Health;
+use inherited::Inherited;
+pub use prometheus::Error;
+
+const CALL_BUCKETS: [f64; 9] = [0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1.0, 5.0, 15.0];
+const DRIVER_BUCKETS: [f64; 13] = [0.05, 0.1, 0.25, 0.5, 1.0, 2.0, 5.0, 10.0, 30.0, 60.0, 300.0, 900.0, 3600.0];
+const OUTCOMES: [&str; 5] = ["succeeded", "failed", "evicted", "refused", "timed_out"];
+
+pub struct Settings {
+    pub are_served: bool,
+    /// Served beside `/metrics`.
+    pub path: String,
+    /// Goes in front of the names that come from an API's own operator.
+    pub prefix: String,
+    /// The jobs' labels by which those metrics are split.
+    pub labels: Vec<String>,
+}
+
+pub(crate) struct Metrics {
+    registry: Registry,
+    calls: Calls,
+    attempts: IntCounterVec,
+    time_to_driver: HistogramVec,
+    leader: IntGauge,
+    terms: IntCounter,
+    dropped_events: IntCounter,
+    inherited: Inherited,
+    /// Locked for a scrape, which fills in the gauges from what the controllers hold.
+    census: Mutex<Census>,
+}
+
+struct Census {
+    controllers: Vec<Weak<Controller>>,
+    jobs: IntGaugeVec,
+    blocked: IntGaugeVec,
+    queued: IntGaugeVec,
+    silence: Gauge,
+}
+
+/// What one controller holds at a moment.
+pub(crate) struct Snapshot {
+    pub api: &'static dyn JobApi,
+    pub jobs: Vec<Arc<Application>>,
+    pub blocked: usize,
+    /// By lane.
+    pub queued: [(&'static str, usize); 2],
+}
+
+#[derive(Clone)]
+pub(crate) struct Calls {
+    made: IntCounterVec,
+    failed: IntCounterVec,
+    duration: HistogramVec,
+}
+
+/// Shows this replica as the leader until it is dropped.
+pub(crate) struct Leading(IntGauge);
+
+impl Drop for Leading {
+    fn drop(&mut self) {
+        self.0.set(0);
+    }
+}
+
+fn add<C: Collector + Clone + 'static>(registry: &Registry, collector: Result<C, Error>) -> Result<C, Error> {
+    let collector = collector?;
+    registry.register(Box::new(collector.clone()))?;
+    Ok(collector)
+}
+
+impl Metrics {
+    pub fn new(settings: &crate::Settings) -> Result<Self, Error> {
+        let registry = Registry::new();
+        let opts = |name: &str, help: &str| Opts::new(name, help).namespace("firesteel");
+        let counters = |name, help, labels: &[&str]| add(&registry, IntCounterVec::new(opts(name, help), labels));
+        let gauges = |name, help, labels: &[&str]| add(&registry, IntGaugeVec::new(opts(name, help), labels));
+        let histograms = |name, help, labels: &[&str], buckets: &[f64]| {
+            add(&registry, HistogramVec::new(HistogramOpts::from(opts(name, help)).buckets(buckets.to_vec()), labels))
+        };
+        let build = gauges("build_info", "Always 1.", &["version"])?;
+        build.with_label_values(&[env!("CARGO_PKG_VERSION")]).set(1);
+        let calls = Calls {
+            made: counters("api_requests_total", "Calls to the API server.", &["verb", "resource"])?,
+            failed: counters("api_errors_total", "Calls that did not succeed.", &["verb", "resource", "class"])?,
+            duration: histograms("api_request_duration_seconds", "How long calls took.", &["verb"], &CALL_BUCKETS)?,
+        };
+        let silence = opts("watch_silence_seconds", "Since the quietest watch heard from the API server.");
+        let census = Census {
+            controllers: Vec::new(),
+            jobs: gauges("jobs", "Objects that are served, by the state shown.", &["api", "kind", "state"])?,
+            blocked: gauges("blocked_jobs", "Objects held up by an error that lasts.", &["api", "kind"])?,
+            queued: gauges("queue_depth", "Objects that wait for their turn.", &["api", "kind", "lane"])?,
+            silence: add(&registry, Gauge::with_opts(silence))?,
+        };
+        let to_driver = "From an application's creation to its first driver.";
+        let metrics = Self {
+            attempts: counters("attempts_total", "Attempts that have ended.", &["api", "outcome"])?,
+            time_to_driver: histograms("time_to_driver_seconds", to_driver, &["api", "held"], &DRIVER_BUCKETS)?,
+            leader: add(&registry, IntGauge::with_opts(opts("leader", "1 while this replica serves jobs.")))?,
+            terms: add(&registry, IntCounter::with_opts(opts("leader_terms_total", "Times that it began to.")))?,
+            dropped_events: add(&registry, IntCounter::with_opts(opts("events_dropped_total", "Events not written.")))?,
+            inherited: Inherited::new(settings)?,
+            census: Mutex::new(census),
+            calls,
+            registry,
+        };
+        // A series that begins at 1 would show no increase.
+        for api in settings.kinds.iter().filter(|api| api.form() == Form::Driven).map(|api| api.resource().group()) {
+            OUTCOMES.iter().for_each(|outcome| drop(metrics.attempts.with_label_values(&[api, outcome])));
+            ["true", "false"].iter().for_each(|held| drop(metrics.time_to_driver.with_label_values(&[api, held])));
+        }
+        Ok(metrics)
+    }
+
+    pub fn calls(&self) -> Calls {
+        self.calls.clone()
+    }
+
+    pub fn dropped_events(&self) -> IntCounter {
+        self.dropped_events.clone()
+    }
+
+    pub fn lead(&self) -> Leading {
+        self.leader.set(1);
+        self.terms.inc();
+        Leading(self.leader.clone())
+    }
+
+    pub fn include(&self, controller: &Arc<Controller>) {
+        let controllers = &mut self.census.lock().unwrap_or_else(PoisonError::into_inner).controllers;
+        controllers.retain(|known| known.strong_count() > 0);
+        controllers.push(Arc::downgrade(controller));
+    }
+
+    /// Counts what `record` adds to what the application had. It was `created` as nearly as is known.
+    pub fn count(&self, api: &dyn JobApi, application: &Application, record: &Record, created: Timestamp) {
+        self.inherited.add(application, api.measures(application, record));
+        let (job, group) = (&application.job, api.resource().group());
+        let Some(before) = (api.form() == Form::Driven).then_some(job.record.as_ref()) else { return };
+        let known = before.map(|before| before.current.number);
+        for entry in record.history().filter(|entry| Some(entry.number) > known) {
+            if entry.state == State::DriverRequested && record.attempt.id == 0 {
+                let is_held = job.request.is_some() || job.generation > 1;
+                let seconds = entry.at.duration_since(created).as_secs_f64().max(0.0);
+                self.time_to_driver.with_label_values(&[group, &is_held.to_string()]).observe(seconds);
+            } else if entry.state.phase() == Phase::Stopping {
+                let outcome = match entry.state {
+                    State::Succeeded => OUTCOMES[0],
+                    State::DriverEvicted => OUTCOMES[2],
+                    State::SchedulingFailure => OUTCOMES[3],
+                    State::Failed => OUTCOMES[1],
+                    _ => OUTCOMES[4],
+                };
+                self.attempts.with_label_values(&[group, outcome]).inc();
+            }
+        }
+    }
+
+    pub fn render(&self, health: &Health) -> Result<String, Error> {
+        let census = self.census.lock().unwrap_or_else(PoisonError::into_inner);
+        [&census.jobs, &census.blocked, &census.queued].iter().for_each(|gauges| gauges.reset());
+        self.inherited.reset_gauges();
+        census.silence.set(health.longest_silence().as_secs_f64());
+        let size = |count: usize| i64::try_from(count).unwrap_or(i64::MAX);
+        for controller in census.controllers.iter().filter_map(Weak::upgrade) {
+            let Snapshot { api, jobs, blocked, queued } = controller.snapshot();
+            let (group, kind) = (api.resource().group(), api.resource().kind);
+            for job in &jobs {
+                census.jobs.with_label_values(&[group, kind, api.state_name(job).unwrap_or("New")]).inc();
+                self.inherited.add(job, api.levels(job));
+            }
+            census.blocked.with_label_values(&[group, kind]).set(size(blocked));
+            for (lane, count) in queued {
+                census.queued.with_label_values(&[group, kind, lane]).set(size(count));
+            }
+        }
+        TextEncoder::new().encode_to_string(&[self.registry.gather(), self.inherited.gather()].concat())
+    }
+}
+
+impl Calls {
+    pub fn count(&self, verb: &str, resource: &str, duration: Duration, error: Option<Class>) {
+        self.made.with_label_values(&[verb, resource]).inc();
+        self.duration.with_label_values(&[verb]).observe(duration.as_secs_f64());
+        let class = match error {
+            None => return,
+            Some(Class::Passing) => "passing",
+            Some(Class::Lasting) => "lasting",
+            Some(Class::Refused | Class::NamespaceTerminating) => "refused",
+            Some(Class::NotFound) => "not_found",
+            Some(Class::AlreadyExists | Class::Conflict | Class::Expired) => "conflict",
+        };
+        self.failed.with_label_values(&[verb, resource, class]).inc();
+    }
+}

@@ -1,0 +1,170 @@
+//! Lets go of everything at once, for when no operator is left to do it job by job.
+
+use std::collections::HashMap;
+use std::time::Duration;
+
+use firesteel_api::kueue::{self, Change, WORKLOAD};
+use firesteel_api::launch::POD;
+use firesteel_api::{JobApi, RawObject, Resource};
+use firesteel_lifecycle::pod::{INSTANCE_ANNOTATION, Metadata, RESULT_FINALIZER};
+use firesteel_lifecycle::{Form, WorkloadChange};
+use firesteel_spark::driver::ROLE_LABEL;
+use firesteel_spark::json::{self, as_object};
+use futures::StreamExt;
+use jiff::Timestamp;
+use serde::Deserialize;
+use serde::de::{DeserializeOwned, IgnoredAny};
+use serde_json::{Value, json};
+
+use crate::cluster::{AnyObject, ApiError, Backoff, Class, Cluster, Patch, Path};
+
+const WRITES_AT_ONCE: usize = 16;
+/// With their pauses, these take about half a minute.
+const TRIES: usize = 12;
+
+pub struct Releaser<'a> {
+    pub cluster: &'a Cluster,
+    pub kinds: &'a [&'static dyn JobApi],
+    /// If set, what bears another installation's mark is left alone.
+    pub instance: Option<&'a str>,
+    /// One namespace, or all.
+    pub scope: Option<&'a str>,
+    pub covers: &'a (dyn Fn(&str) -> bool + Sync),
+}
+
+/// A status is replaced, and anything else patched.
+struct Write {
+    path: Path,
+    patch: Option<Patch>,
+    body: Value,
+}
+
+pub(crate) fn driver_patch(uid: &str) -> Value {
+    json!({"metadata": {"uid": uid, "$deleteFromPrimitiveList/finalizers": [RESULT_FINALIZER]}})
+}
+
+/// Each method returns how many objects it changed.
+impl Releaser<'_> {
+    pub async fn drivers(&self) -> Result<usize, ApiError> {
+        self.settle(Step::Drivers).await.map_err(|error| error.during("release the drivers"))
+    }
+
+    pub async fn workloads(&self) -> Result<usize, ApiError> {
+        self.settle(Step::Workloads).await.map_err(|error| error.during("release the Workloads"))
+    }
+
+    /// Rewrites the statuses that the API's own operator would misread.
+    pub async fn hand_back(&self) -> Result<usize, ApiError> {
+        self.settle(Step::Statuses).await.map_err(|error| error.during("hand the applications back"))
+    }
+
+    /// Looks again after each round of writes, until nothing is left.
+    async fn settle(&self, step: Step) -> Result<usize, ApiError> {
+        let (mut changed, mut backoff) = (0, Backoff::default());
+        let mut problem = ApiError::new(Class::Lasting, "more keep coming; stop the operator first");
+        for _ in 0..TRIES {
+            let outcomes = match self.plan(step).await {
+                Ok(writes) if writes.is_empty() => return Ok(changed),
+                Ok(writes) => {
+                    let writes = futures::stream::iter(Vec::from_iter(writes.into_iter().map(|one| self.write(one))));
+                    writes.buffer_unordered(WRITES_AT_ONCE).collect().await
+                }
+                Err(error) => vec![Err(error)],
+            };
+            changed += outcomes.iter().flatten().count();
+            let is_final = |error: &ApiError| matches!(error.class, Class::Lasting | Class::Refused);
+            match outcomes.into_iter().filter_map(Result::err).max_by_key(is_final) {
+                Some(error) if is_final(&error) => return Err(error),
+                Some(error) => problem = error,
+                None => continue,
+            }
+            tokio::time::sleep(backoff.next(Duration::from_millis(100), Duration::from_secs(5))).await;
+        }
+        Err(problem)
+    }
+
+    async fn write(&self, Write { path, patch, body }: Write) -> Result<IgnoredAny, ApiError> {
+        match patch {
+            Some(kind) => self.cluster.patch(&path, kind, &body).await,
+            None => self.cluster.replace(&path, &body).await,
+        }
+    }
+
+    async fn plan(&self, step: Step) -> Result<Vec<Write>, ApiError> {
+        let mut writes = Vec::new();
+        for &api in self.kinds {
+            match (step, api.form()) {
+                (Step::Drivers, Form::Driven) => writes.extend(self.plan_drivers(api).await?),
+                (Step::Workloads, Form::Driven | Form::Standing) => writes.extend(self.plan_workloads(api).await?),
+                (Step::Statuses, Form::Driven) => writes.extend(self.plan_statuses(api).await?),
+                _ => {}
+            }
+        }
+        Ok(writes)
+    }
+
+    async fn plan_drivers(&self, api: &dyn JobApi) -> Result<Vec<Write>, ApiError> {
+        let holds_result = |pod: &Metadata| pod.finalizers.iter().any(|finalizer| finalizer == RESULT_FINALIZER);
+        let held = self.drivers_of(api).await?.into_iter().filter(|pod| holds_result(pod) && self.is_ours(pod));
+        let write = |pod: Metadata| Write {
+            path: Path::object(POD, &pod.namespace, &pod.name),
+            patch: Some(Patch::Strategic),
+            body: driver_patch(&pod.uid),
+        };
+        Ok(held.map(write).collect())
+    }
+
+    async fn plan_workloads(&self, api: &dyn JobApi) -> Result<Vec<Write>, ApiError> {
+        let found: Vec<RawObject> = self.list(WORKLOAD, api.job_label()).await?;
+        let writes = found.into_iter().filter(|found| self.is_ours(&found.metadata)).filter_map(|found| {
+            let path = Path::object(WORKLOAD, &found.metadata.namespace, &found.metadata.name);
+            kueue::job_of(api, &found.metadata)?;
+            let workload = Some(kueue::read(api.resource(), found)).filter(|workload| workload.is_protected)?;
+            match kueue::change(&workload, WorkloadChange::Unprotect, Timestamp::now()) {
+                Change::Object(body) => Some(Write { path, patch: Some(Patch::Merge), body }),
+                _ => None,
+            }
+        });
+        Ok(writes.collect())
+    }
+
+    async fn plan_statuses(&self, api: &dyn JobApi) -> Result<Vec<Write>, ApiError> {
+        let drivers = self.drivers_of(api).await?;
+        let owned = drivers.iter().filter_map(|pod| Some((pod.owner(|one| api.resource().is_target_of(one))?.uid, pod)));
+        let driver_of: HashMap<_, _> = owned.collect();
+        let jobs: Vec<Value> = self.list(api.resource(), "").await?;
+        let writes = jobs.into_iter().filter_map(|mut body| {
+            let job = Metadata::deserialize(&body["metadata"]).ok().filter(|job| (self.covers)(&job.namespace))?;
+            let status = api.handed_back(&body["status"], driver_of.get(&job.uid).copied())?;
+            json::set(as_object(&mut body), "status", status);
+            Some(Write { path: Path::object(api.resource(), &job.namespace, &job.name).join("status"), patch: None, body })
+        });
+        Ok(writes.collect())
+    }
+
+    async fn drivers_of(&self, api: &dyn JobApi) -> Result<Vec<Metadata>, ApiError> {
+        let pods: Vec<AnyObject> = self.list(POD, &format!("{},{ROLE_LABEL}=driver", api.job_label())).await?;
+        Ok(pods.into_iter().map(|pod| pod.metadata).collect())
+    }
+
+    /// A kind that is not installed has no objects.
+    async fn list<T: DeserializeOwned>(&self, kind: Resource, selector: &str) -> Result<Vec<T>, ApiError> {
+        let path = Path::collection(kind, self.scope).with("labelSelector", selector);
+        match self.cluster.list_all(&path, |object| object).await {
+            Err(error) if error.class == Class::NotFound => Ok(Vec::new()),
+            listed => listed.map(|(_, objects)| objects),
+        }
+    }
+
+    fn is_ours(&self, object: &Metadata) -> bool {
+        let mark = object.annotations.get(INSTANCE_ANNOTATION);
+        (self.covers)(&object.namespace) && self.instance.zip(mark).is_none_or(|(ours, mark)| ours == mark)
+    }
+}
+
+#[derive(Clone, Copy)]
+enum Step {
+    Drivers,
+    Workloads,
+    Statuses,
+}

@@ -1,0 +1,69 @@
+//! One spell of leadership. It starts from empty caches, as a new process would.
+
+use std::sync::Arc;
+
+use tokio::task::JoinSet;
+use tokio_util::sync::CancellationToken;
+
+use crate::cache::Scope;
+use crate::cluster::Cluster;
+use crate::controller::Controller;
+use crate::events::{self, Events};
+use crate::release::Releaser;
+use crate::{STOP_GRACE, Shared, selection};
+
+/// Until `stop` is cancelled. Dropping it ends all that it started.
+pub async fn lead(cluster: &Cluster, shared: &Arc<Shared>, stop: &CancellationToken) {
+    let _leading = shared.metrics.lead();
+    let (events, event_writers) = events::start(cluster, shared.metrics.dropped_events());
+    let (mut lists, mut releases) = (shared.settings.selection.namespaces.clone(), JoinSet::new());
+    let mut former: Option<Vec<Scope>> = None;
+    while let Some(listed) = stop.run_until_cancelled(selection::current(&mut lists)).await {
+        let scopes = shared.settings.selection.scopes(&listed);
+        for scope in former.replace(scopes.clone()).into_iter().flatten().filter(|old| !scopes.contains(old)) {
+            releases.spawn(release_departed(cluster.clone(), shared.clone(), scope));
+        }
+        let round = stop.child_token();
+        let end_on_change = round.run_until_cancelled(async {
+            selection::changed(&mut lists).await;
+            round.cancel();
+        });
+        tokio::join!(serve(cluster, shared, &events, &listed, &round), end_on_change);
+    }
+    drop(events);
+    let _ = tokio::time::timeout(STOP_GRACE, event_writers.join_all()).await;
+}
+
+async fn serve(cluster: &Cluster, shared: &Arc<Shared>, events: &Events, listed: &[String], stop: &CancellationToken) {
+    let _watching = shared.health.begin_round();
+    let Some((namespaces, _watches)) = stop.run_until_cancelled(selection::follow(cluster, shared, listed)).await
+    else {
+        return;
+    };
+    let scopes = shared.settings.selection.scopes(listed);
+    let controllers = Vec::from_iter(shared.settings.kinds.iter().map(|kind| {
+        let controller = Controller::new(*kind, cluster.clone(), shared.clone(), events.clone());
+        controller.start(&scopes, namespaces.clone(), stop.clone())
+    }));
+    futures::future::join_all(controllers).await;
+}
+
+/// No controller watches what has left the list, so none will let it go.
+async fn release_departed(cluster: Cluster, shared: Arc<Shared>, scope: Scope) {
+    let (settings, selection) = (&shared.settings, &shared.settings.selection);
+    let releaser = Releaser {
+        cluster: &cluster,
+        kinds: &settings.kinds,
+        instance: Some(&selection.instance),
+        scope: scope.as_deref(),
+        covers: &|namespace| !selection.lists(namespace),
+    };
+    let mut released = releaser.drivers().await;
+    if released.is_ok() && settings.launch.kueue {
+        released = releaser.workloads().await;
+    }
+    if let Err(error) = released {
+        let place = scope.as_deref().unwrap_or("the namespaces that left the list");
+        tracing::warn!("{error}. Run `firesteel release` for {place}, or its drivers cannot be deleted.");
+    }
+}
