@@ -12,6 +12,10 @@ rules:
   - apiGroups: [""]
     resources: [pods, services, configmaps, persistentvolumeclaims]
     verbs: [get, list, watch, create, update, patch, delete, deletecollection]
+  # For Spark's other allocators of executors.
+  - apiGroups: [apps]
+    resources: [statefulsets, deployments, statefulsets/scale, deployments/scale]
+    verbs: [get, list, watch, create, update, patch, delete]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

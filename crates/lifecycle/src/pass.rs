@@ -149,7 +149,10 @@ impl Pass {
 
     /// A note is written last, and only when it changes, so that a job at rest causes no writes.
     fn note_write(&self, text: Option<String>, notice: Option<Notice>, now: Timestamp) -> Option<Effect> {
-        let job = self.job.as_ref().filter(|job| job.deletion.is_none() && job.outside_scope_of.is_none() && !job.record_is_unreadable)?;
+        let job = self
+            .job
+            .as_ref()
+            .filter(|job| job.deletion.is_none() && job.outside_scope_of.is_none() && !job.record_is_unreadable)?;
         let note = text.map(|text| one_line(&text, NOTE_LIMIT));
         if let Some(Schedule { logbook, .. }) = job.schedule.as_deref() {
             let is_news = logbook.note != note && logbook.is_valid == Some(true);

@@ -130,14 +130,19 @@ impl Releaser<'_> {
 
     async fn plan_statuses(&self, api: &dyn JobApi) -> Result<Vec<Write>, ApiError> {
         let drivers = self.drivers_of(api).await?;
-        let owned = drivers.iter().filter_map(|pod| Some((pod.owner(|one| api.resource().is_target_of(one))?.uid, pod)));
+        let owned =
+            drivers.iter().filter_map(|pod| Some((pod.owner(|one| api.resource().is_target_of(one))?.uid, pod)));
         let driver_of: HashMap<_, _> = owned.collect();
         let jobs: Vec<Value> = self.list(api.resource(), "").await?;
         let writes = jobs.into_iter().filter_map(|mut body| {
             let job = Metadata::deserialize(&body["metadata"]).ok().filter(|job| (self.covers)(&job.namespace))?;
             let status = api.handed_back(&body["status"], driver_of.get(&job.uid).copied())?;
             json::set(as_object(&mut body), "status", status);
-            Some(Write { path: Path::object(api.resource(), &job.namespace, &job.name).join("status"), patch: None, body })
+            Some(Write {
+                path: Path::object(api.resource(), &job.namespace, &job.name).join("status"),
+                patch: None,
+                body,
+            })
         });
         Ok(writes.collect())
     }

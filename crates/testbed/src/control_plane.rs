@@ -11,10 +11,10 @@ use http::Method;
 use serde_json::json;
 
 use crate::node::{NODE_ADDRESS, Namespaces};
-use crate::{Kube, Process, Scratch, free_port, poll, provision, stdout_of};
+use crate::{Kube, Process, Scratch, chart, free_port, poll, provision, stdout_of};
 
-/// Whom the operator acts as, with the rights of `deploy/operator-role.yaml`.
-pub(crate) const OPERATOR_USER: &str = "firesteel-operator";
+/// Of the release whose rights, in all namespaces, [`ControlPlane::operator_kubeconfig`] has.
+const OPERATOR_NAMESPACE: &str = "default";
 
 pub struct ControlPlane {
     pub kube: Kube,
@@ -51,20 +51,15 @@ impl ControlPlane {
         let outside_port = site.namespaces.as_ref().map_or(Ok(site.api_port), |inside| inside.relay(site.api_port))?;
         let url = format!("https://127.0.0.1:{outside_port}");
         site.write_kubeconfig("kubeconfig-inside", &format!("https://127.0.0.1:{}", site.api_port), None)?;
-        site.write_kubeconfig("kubeconfig-operator", &url, Some(OPERATOR_USER))?;
+        site.write_kubeconfig("kubeconfig-operator", &url, Some(&chart::account(OPERATOR_NAMESPACE)))?;
         let kube = Kube::connect(Some(&site.write_kubeconfig("kubeconfig", &url, None)?), None)?;
 
         let etcd = site.start_etcd()?;
         let api_server = site.start_api_server(&kube)?;
         // The garbage collector looks for new kinds only twice a minute, so it starts after them.
         kube.install_crds(crds)?;
-        kube.create_all("", include_str!("../../../deploy/operator-role.yaml"))?;
-        let binding = json!({
-            "metadata": {"name": OPERATOR_USER},
-            "roleRef": {"apiGroup": "rbac.authorization.k8s.io", "kind": "ClusterRole", "name": "firesteel-operator"},
-            "subjects": [{"kind": "User", "name": OPERATOR_USER}],
-        });
-        kube.try_create("/apis/rbac.authorization.k8s.io/v1/clusterrolebindings", &binding)?;
+        crate::until("the first namespace exists", || kube.get(&format!("/api/v1/namespaces/{OPERATOR_NAMESPACE}")));
+        chart::grant(&kube, OPERATOR_NAMESPACE, json!({"kueue": {"enabled": true}}))?;
         let controllers = site.start_controller_manager()?;
         Ok(Self { kube, url, api_server: Mutex::new(Some(api_server)), _others: [controllers, etcd], site })
     }
@@ -88,9 +83,21 @@ impl ControlPlane {
         kubectl
     }
 
+    pub fn helm(&self) -> Command {
+        let mut helm = chart::helm();
+        helm.env("KUBECONFIG", self.kubeconfig()).env("HOME", self.site.folder.path());
+        helm
+    }
+
     /// On a node, a command that can reach its pods and Services.
     pub fn command_inside(&self, program: &Path) -> Command {
         self.site.command(program)
+    }
+
+    /// On a node, makes the images of an archive available to pods.
+    pub fn load_image(&self, archive: &Path) -> Result<()> {
+        let mut ctr = self.site.command(Path::new("ctr"));
+        stdout_of(ctr.args(["--namespace=k8s.io", "images", "import"]).arg(archive), "").map(drop)
     }
 
     /// Kills the API server, calls `meanwhile`, and starts another on the same data.

@@ -3,6 +3,7 @@
 //! Every call here blocks, so that a scenario reads from top to bottom. Start at [`Scenario`].
 
 mod application;
+pub mod chart;
 mod control_plane;
 mod kube;
 mod kubelet;
@@ -24,7 +25,7 @@ pub use control_plane::ControlPlane;
 pub use kube::{Kube, merge};
 pub use kubelet::{Container, Pod};
 pub use node::Node;
-pub use operator::Operator;
+pub use operator::{Operator, Replica};
 pub use process::{Process, Scratch, free_port, http_get, stdout_of};
 pub use proxy::{Call, Fault, Proxy};
 pub use scenario::Scenario;

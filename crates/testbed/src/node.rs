@@ -106,9 +106,7 @@ impl Node {
         let ctr = || site.command(Path::new("ctr"));
         poll(PATIENCE, || stdout_of(ctr().arg("version"), "").ok())
             .with_context(|| format!("containerd did not start:\n{}", containerd.log_tail()))?;
-        for image in images {
-            stdout_of(ctr().args(["--namespace=k8s.io", "images", "import"]).arg(image), "")?;
-        }
+        images.iter().try_for_each(|image| control_plane.load_image(image))?;
 
         progress("Starting the kubelet, the scheduler and DNS");
         let kubelet = site.start(

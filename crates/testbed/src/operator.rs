@@ -5,11 +5,17 @@ use std::process::Command;
 
 use anyhow::Result;
 
-use crate::{Process, free_port, http_get, poll};
+use crate::{Process, Proxy, free_port, http_get, poll};
 
 pub struct Operator {
     pub process: Process,
     port: u16,
+}
+
+/// A further operator, with a way of its own to the API server.
+pub struct Replica {
+    pub operator: Operator,
+    pub proxy: Proxy,
 }
 
 impl Operator {
@@ -29,6 +35,19 @@ impl Operator {
         let ready = poll(crate::wait::PATIENCE, || self.probe("/readyz").filter(|(status, _)| *status == 200));
         anyhow::ensure!(ready.is_some(), "the operator did not become ready:\n{}", self.process.log_tail());
         Ok(())
+    }
+
+    pub fn metrics(&self) -> String {
+        let (_, response) = self.probe("/metrics").expect("an answer");
+        response.split_once("\r\n\r\n").unwrap().1.to_owned()
+    }
+
+    /// The sum of the series whose lines start with `series`, if there are any.
+    pub fn metric(&self, series: &str) -> Option<f64> {
+        let metrics = self.metrics();
+        let is_whole = |rest: &&str| !series.ends_with(char::is_alphanumeric) || rest.starts_with([' ', '{']);
+        let lines = metrics.lines().filter_map(|line| line.strip_prefix(series)).filter(is_whole);
+        lines.map(|rest| rest.rsplit(' ').next().unwrap().parse::<f64>().unwrap()).reduce(|sum, value| sum + value)
     }
 
     pub fn resident_mebibytes(&self) -> u64 {

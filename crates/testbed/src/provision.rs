@@ -18,6 +18,10 @@ pub fn image(name: &str) -> Result<PathBuf> {
     provide("image", name)
 }
 
+pub fn tool(name: &str) -> Result<PathBuf> {
+    provide("tool", name)
+}
+
 pub fn python_environment(name: &str) -> Result<PathBuf> {
     provide("python", name)
 }

@@ -65,9 +65,9 @@ impl Call {
         self.query.contains("watch=true")
     }
 
-    /// Events aside, since they are written in the background.
+    /// Events and Leases aside, since they are written in the background.
     pub fn is_write(&self) -> bool {
-        self.method != "GET" && self.resource() != "events"
+        self.method != "GET" && !matches!(&*self.resource(), "events" | "leases")
     }
 }
 
@@ -107,6 +107,10 @@ impl Proxy {
             }
         }));
         Self { url, shared, closed }
+    }
+
+    pub(crate) fn port(&self) -> &str {
+        self.url.rsplit(':').next().unwrap()
     }
 
     /// From now on, `rule` decides the fate of each new call.

@@ -8,10 +8,10 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use crate::control_plane::{OPERATOR_USER, kubeconfig};
+use crate::control_plane::kubeconfig;
 use crate::kube::collection_of;
 use crate::ledger::Ledger;
-use crate::{Application, ControlPlane, Kube, Operator, Pod, Proxy, Scratch, merge, until};
+use crate::{Application, ControlPlane, Kube, Operator, Pod, Proxy, Replica, Scratch, chart, merge, until};
 
 /// Dropping it fails the test if any job ever had two drivers at once.
 pub struct Scenario<'a> {
@@ -29,8 +29,19 @@ pub struct Scenario<'a> {
 }
 
 impl<'a> Scenario<'a> {
-    /// With no operator yet.
+    /// With no operator yet. That has the rights that the chart gives for this namespace and Kueue.
     pub fn new(control_plane: &'a ControlPlane, binary: &Path) -> Self {
+        let scenario = Self::without_rights(control_plane, binary);
+        chart::grant_own_namespace(&scenario.kube, &scenario.namespace).unwrap();
+        scenario
+    }
+
+    /// Gives its operator the rights of a release in its namespace.
+    pub fn grant(&self, values: Value) {
+        chart::grant(&self.kube, &self.namespace, values).unwrap();
+    }
+
+    pub fn without_rights(control_plane: &'a ControlPlane, binary: &Path) -> Self {
         static SCENARIOS: AtomicUsize = AtomicUsize::new(0);
         let (kube, namespace) =
             (control_plane.kube.clone(), format!("test-{}", SCENARIOS.fetch_add(1, Ordering::Relaxed)));
@@ -57,18 +68,33 @@ impl<'a> Scenario<'a> {
     }
 
     pub fn start_operator(&self) {
-        self.spawn_operator(OPERATOR_USER);
+        self.spawn_operator(&self.operator_user());
         self.operator().await_ready().unwrap();
+    }
+
+    pub fn operator_user(&self) -> String {
+        chart::account(&self.namespace)
+    }
+
+    /// It has only these flags, and is not waited for.
+    pub fn spawn_replica(&self, flags: &[&str]) -> Replica {
+        let (proxy, flags) = (Proxy::start(&self.kube), Vec::from_iter(flags.iter().map(|flag| (*flag).to_owned())));
+        let log = self.scratch.path().join(format!("replica-{}.log", proxy.port()));
+        Replica { operator: Operator::start(self.command(&proxy, &self.operator_user()), &flags, &log).unwrap(), proxy }
+    }
+
+    /// The binary, as `user` and through `proxy`.
+    pub fn command(&self, proxy: &Proxy, user: &str) -> Command {
+        let config = kubeconfig(json!({"server": proxy.url}), json!({"as": user}));
+        let mut command = Command::new(&self.binary);
+        command.env_clear().env("KUBECONFIG", self.scratch.write(&format!("kubeconfig-{}", proxy.port()), config));
+        command
     }
 
     /// Starts it under another user's rights, and does not wait.
     pub fn spawn_operator(&self, user: &str) {
         self.kill_operator();
-        let mut command = Command::new(&self.binary);
-        command.env(
-            "KUBECONFIG",
-            self.scratch.write("kubeconfig", kubeconfig(json!({"server": self.proxy.url}), json!({"as": user}))),
-        );
+        let command = self.command(&self.proxy, user);
         let operator = Operator::start(command, &self.flags.borrow(), &self.scratch.path().join("operator.log"));
         self.operator.replace(Some(operator.unwrap()));
     }

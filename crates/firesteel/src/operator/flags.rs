@@ -19,7 +19,12 @@ use crate::job_options::JobOptions;
 #[command(args_override_self = true)]
 pub struct Arguments {
     /// Where to answer /healthz, /readyz and /metrics; with no host, on every address
-    #[arg(long, visible_alias = "health-probe-bind-address", value_name = "HOST:PORT", default_value = "0.0.0.0:19091")]
+    #[arg(
+        long,
+        visible_alias = "health-probe-bind-address",
+        value_name = "HOST:PORT",
+        default_value = "0.0.0.0:19091"
+    )]
     pub(super) http_address: String,
     /// The deadline of each call to the API server. Raise it if admission webhooks take longer
     #[arg(long, value_name = "DURATION", default_value = "15s", value_parser = duration)]

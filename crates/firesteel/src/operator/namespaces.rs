@@ -118,7 +118,8 @@ async fn watch_overrides(mut watch: Watch<Value, Value>, sources: Sender<Sources
         }
         last_problem = None;
         let key = format!("{PREFIX}{WATCHED_NAMESPACES}");
-        let others = maps.values().filter_map(|map| map["data"].as_object()).flatten().filter(|(other, _)| **other != key);
+        let others =
+            maps.values().filter_map(|map| map["data"].as_object()).flatten().filter(|(other, _)| **other != key);
         others.for_each(|(other, _)| tracing::warn!("dynamicConfig: {} has no effect.", quoted(other)));
         match listed_in(maps.values().find_map(|map| map["data"][&key].as_str())) {
             Ok(listed) => sources.send_modify(|known| known.overrides = Some(listed)),

@@ -109,7 +109,8 @@ pub fn settle(mut words: Vec<OsString>) -> Result<Settled> {
     let has_selector = arguments.scope.namespace_selector.is_some() && file.get(WATCHED_NAMESPACES).is_none();
     let names_namespaces = is_free(WATCHED_NAMESPACES, "namespaces") && !has_selector;
     if names_namespaces && file.get(WATCHED_NAMESPACES).is_none() {
-        warnings.push(format!("{} is unset, which means `default`; set it to * for all.", file.field(WATCHED_NAMESPACES)));
+        warnings
+            .push(format!("{} is unset, which means `default`; set it to * for all.", file.field(WATCHED_NAMESPACES)));
     }
     let listed = super::namespaces::parse(file.get(WATCHED_NAMESPACES).unwrap_or("default").split(','));
     let listed = listed.with_context(|| file.field(WATCHED_NAMESPACES))?;

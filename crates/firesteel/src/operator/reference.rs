@@ -35,7 +35,8 @@ They are accepted with a warning.
 ";
 
 pub fn page() -> String {
-    let (command, mut page, mut last_heading) = (Arguments::augment_args(Command::new("")), INTRODUCTION.to_owned(), "");
+    let (command, mut page, mut last_heading) =
+        (Arguments::augment_args(Command::new("")), INTRODUCTION.to_owned(), "");
     for flag in command.get_arguments().filter(|flag| !flag.is_hide_set()) {
         let heading = flag.get_help_heading().unwrap_or("Process");
         if std::mem::replace(&mut last_heading, heading) != heading {

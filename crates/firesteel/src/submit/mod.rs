@@ -18,13 +18,13 @@ use firesteel_spark::redact::{self, Redactor};
 use firesteel_spark::{Conf, Findings, Severity, SparkVersion, hadoop};
 use tokio::signal::unix::{SignalKind, signal};
 
-pub use host::random;
-pub use storage::read_file;
 use crate::connect::Target;
 use crate::output::{self, tell};
 use create::Creation;
 use host::Environment;
+pub use host::random;
 use storage::Storage;
+pub use storage::read_file;
 
 const OWN_FLAGS: [&str; 3] = ["--spark-version", "--kubeconfig", "--context"];
 const INTERRUPTED: u8 = 130;

@@ -11,7 +11,8 @@ use super::conversion::{Conversion, OWN_IMAGE, OWN_NAMES, POD_PLACEMENT, SIZED_F
 use crate::operator::namespaces;
 use crate::operator::properties::{PREFIX, WATCHED_NAMESPACES, is_understood};
 
-pub const TELLING_KEYS: [&str; 4] = ["operatorDeployment", "operatorRbac", "workloadResources", "operatorConfiguration"];
+pub const TELLING_KEYS: [&str; 4] =
+    ["operatorDeployment", "operatorRbac", "workloadResources", "operatorConfiguration"];
 const PROPERTIES: &str = "operatorConfiguration.spark-operator.properties";
 
 /// By key, without the prefix.
@@ -80,10 +81,12 @@ fn convert_scope(values: &mut Conversion, given: &mut Properties, release_namesp
     let listed = namespaces::parse(watched.split(',')).context("the watched namespaces")?;
 
     let dynamic = "operatorConfiguration/dynamicConfig/";
-    let is_dynamic = values.flag(&format!("{dynamic}enable"), false)? | values.flag(&format!("{dynamic}enabled"), false)?;
+    let is_dynamic =
+        values.flag(&format!("{dynamic}enable"), false)? | values.flag(&format!("{dynamic}enabled"), false)?;
     if is_true(given.remove("dynamicConfig.enabled")) || is_dynamic {
         let source = values.take(&format!("{dynamic}source")).map(|source| text(&source).to_owned());
-        let mut kept = Properties::from([(WATCHED_NAMESPACES.into(), watched), ("dynamicConfig.enabled".into(), "true".into())]);
+        let mut kept =
+            Properties::from([(WATCHED_NAMESPACES.into(), watched), ("dynamicConfig.enabled".into(), "true".into())]);
         kept.extend(given.remove_entry("dynamicConfig.selector"));
         let kept = Vec::from_iter(kept.into_iter().map(|(key, value)| (format!("{PREFIX}{key}"), value)));
         values.put("apacheProperties", properties::write(kept.iter().map(|(key, value)| (&**key, &**value))));

@@ -100,7 +100,9 @@ impl Conversion {
     pub fn carry_texts(&mut self, parent: &str, pairs: &[(&str, &str)]) {
         for (theirs, ours) in pairs {
             let Some(mut map) = self.take(&format!("{parent}{theirs}")) else { continue };
-            as_object(&mut map).values_mut().for_each(|value| *value = as_text(value).map_or(value.take(), Value::from));
+            as_object(&mut map)
+                .values_mut()
+                .for_each(|value| *value = as_text(value).map_or(value.take(), Value::from));
             self.put(ours, map);
         }
     }
@@ -122,7 +124,9 @@ impl Conversion {
         let mut unknown = Vec::from_iter(std::mem::take(&mut self.theirs));
         while let Some((path, value)) = unknown.pop() {
             match value {
-                Value::Object(entries) => unknown.extend(entries.into_iter().map(|(key, one)| (format!("{path}.{key}"), one))),
+                Value::Object(entries) => {
+                    unknown.extend(entries.into_iter().map(|(key, one)| (format!("{path}.{key}"), one)))
+                }
                 value if says_something(&value) => self.report(path, "not known as a value of that chart"),
                 _ => {}
             }

@@ -1,11 +1,12 @@
 //! The values of Kubeflow's chart. Where its defaults differ from ours, they are written out.
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use firesteel_spark::json::items;
 
 use super::conversion::{Conversion, OWN_IMAGE, OWN_NAMES, POD_PLACEMENT, SIZED_FOR_JVM};
 
-pub const TELLING_KEYS: [&str; 7] = ["controller", "webhook", "spark", "prometheus", "hook", "submitter", "certManager"];
+pub const TELLING_KEYS: [&str; 7] =
+    ["controller", "webhook", "spark", "prometheus", "hook", "submitter", "certManager"];
 
 pub fn convert(values: &mut Conversion, release: &str) -> Result<()> {
     values.put("apis/apache", false);
@@ -37,14 +38,18 @@ fn convert_scope(values: &mut Conversion, release: &str) -> Result<()> {
     let account = values.text("spark/serviceAccount/name")?;
     let has_rbac = values.flag("spark/rbac/create", true)?;
     if values.flag("spark/serviceAccount/create", true)? | has_rbac && !listed.is_empty() {
-        values.put("sparkAccounts/names", [account.unwrap_or_else(|| format!("{}-spark", full_name.trim_end_matches('-')))]);
+        values.put(
+            "sparkAccounts/names",
+            [account.unwrap_or_else(|| format!("{}-spark", full_name.trim_end_matches('-')))],
+        );
         values.put_some("sparkAccounts/namespaces", means_all.then_some(listed));
         values.carry_texts("", &[("spark/serviceAccount/annotations", "sparkAccounts/annotations")]);
     } else {
         values.put("sparkAccounts/create", false);
         values.leave_out("", &["spark/serviceAccount/annotations"], "the chart makes no account for drivers");
     }
-    let tokens = ["spark/serviceAccount/automountServiceAccountToken", "controller/serviceAccount/automountServiceAccountToken"];
+    let tokens =
+        ["spark/serviceAccount/automountServiceAccountToken", "controller/serviceAccount/automountServiceAccountToken"];
     values.leave_out("", &tokens, "the accounts' tokens are always mounted");
     values.leave_out("", &["spark/rbac/annotations", "controller/rbac/annotations"], "roles take no annotations");
     Ok(())
@@ -52,6 +57,7 @@ fn convert_scope(values: &mut Conversion, release: &str) -> Result<()> {
 
 fn convert_job_settings(values: &mut Conversion) -> Result<()> {
     let gates = values.take("controller/featureGates").unwrap_or_default();
+    ensure!(gates.is_array() || gates.is_null(), "controller.featureGates: must be a list of name and enabled");
     let is_open = |name: &str| items(&gates).iter().any(|gate| gate["name"] == name && gate["enabled"] == true);
     for (gate, reason) in [
         ("PartialRestart", "every edit of a spec reruns the job"),
@@ -118,10 +124,15 @@ fn convert_metrics(values: &mut Conversion) -> Result<()> {
     if values.text("prometheus/metrics/portName")?.is_some_and(|name| name != "metrics") {
         values.report("prometheus.metrics.portName".to_owned(), "the port is named metrics");
     }
-    let monitor = [("create", "metrics/podMonitor/enabled"), ("podMetricsEndpoint/interval", "metrics/podMonitor/interval")];
+    let monitor =
+        [("create", "metrics/podMonitor/enabled"), ("podMetricsEndpoint/interval", "metrics/podMonitor/interval")];
     values.carry("prometheus/podMonitor/", &monitor);
     values.carry_texts("prometheus/podMonitor/", &[("labels", "metrics/podMonitor/labels")]);
-    values.leave_out("prometheus/podMonitor/", &["jobLabel", "podMetricsEndpoint"], "the PodMonitor sets an interval only");
+    values.leave_out(
+        "prometheus/podMonitor/",
+        &["jobLabel", "podMetricsEndpoint"],
+        "the PodMonitor sets an interval only",
+    );
     Ok(())
 }
 
@@ -130,7 +141,8 @@ fn convert_pod(values: &mut Conversion) {
     values.leave_out("", &["image"], OWN_IMAGE);
     values.carry_texts("", &[("commonLabels", "commonLabels")]);
     values.carry_alike("controller/", &POD_PLACEMENT);
-    let alike = ["replicas", "env", "envFrom", "volumes", "volumeMounts", "sidecars", "podSecurityContext", "securityContext"];
+    let alike =
+        ["replicas", "env", "envFrom", "volumes", "volumeMounts", "sidecars", "podSecurityContext", "securityContext"];
     values.carry_alike("controller/", &alike);
     values.carry("controller/", &[("rbac/create", "rbac/create"), ("hostUsers", "podSpec/hostUsers")]);
     let maps = [

@@ -50,7 +50,8 @@ fn read(path: &Path) -> Result<Object> {
     let mut bytes = Vec::new();
     source.take(yaml::MAX_BYTES as u64 + 1).read_to_end(&mut bytes)?;
     let text = yaml::check_size(bytes.len()).and_then(|()| yaml::decode_text(&bytes));
-    let mut documents = text.and_then(|text| yaml::documents(without_heading(&text))).map_err(|problem| anyhow!(problem))?;
+    let mut documents =
+        text.and_then(|text| yaml::documents(without_heading(&text))).map_err(|problem| anyhow!(problem))?;
     match (documents.pop(), documents.is_empty()) {
         (None, _) => Ok(Object::new()),
         (Some(Value::Object(values)), true) => Ok(values),

@@ -109,6 +109,17 @@ pub fn scenario_without_operator() -> Scenario<'static> {
     Scenario::new(control_plane(), &binary())
 }
 
+/// With no operator yet. That has the rights of the chart with the values made for its namespace.
+pub fn scenario_with_rights(values: impl FnOnce(&str) -> Value) -> Scenario<'static> {
+    let scenario = Scenario::without_rights(control_plane(), &binary());
+    scenario.grant(values(&scenario.namespace));
+    scenario
+}
+
+pub fn project_file(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").join(path)
+}
+
 pub fn scenario() -> Scenario<'static> {
     scenario_without_operator().with_operator(&[])
 }

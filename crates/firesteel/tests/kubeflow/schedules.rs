@@ -131,7 +131,7 @@ fn many_schedules_that_are_due_together_get_one_run_each_and_a_suspended_one_wai
     scenario.proxy.intercept(|call| {
         (call.is_watch() || call.query.contains("limit=")).then_some(Fault::Hang).filter(|_| call.resource() == "pods")
     });
-    scenario.spawn_operator("firesteel-operator");
+    scenario.spawn_operator(&scenario.operator_user());
     for schedule in &schedules {
         schedule.until("it has run", || schedule.status()["lastRunName"].as_str().map(drop));
     }

@@ -6,7 +6,7 @@ use firesteel_spark::properties;
 use firesteel_testbed::{Fault, until};
 use serde_json::{Value, json};
 
-use crate::common::{GOOD_RUN, scenario, scenario_without_operator, text};
+use crate::common::{GOOD_RUN, scenario, scenario_with_rights, scenario_without_operator, text};
 
 const CANARY: &str = "canary-7f3a";
 
@@ -52,7 +52,8 @@ fn a_malformed_application_fails_alone_and_can_be_deleted() {
 #[test]
 fn a_namespace_whose_creates_hang_does_not_starve_another() {
     let other = scenario_without_operator();
-    let slow = scenario_without_operator().with_operator(&["--namespaces", &other.namespace, "--request-timeout=1h"]);
+    let slow = scenario_with_rights(|own| json!({"namespaces": [own, other.namespace]}));
+    let slow = slow.with_operator(&["--namespaces", &other.namespace, "--request-timeout=1h"]);
     let hanging = format!("/namespaces/{}/pods", slow.namespace);
     let early = slow.apply("early", json!({}));
     let early_driver = early.running_driver(0);

@@ -33,7 +33,8 @@ impl<'a> Planner<'a> {
     /// Whether the job may have a Workload, of which nothing is known.
     pub(super) fn lacks_word_of_quota(&self, job: &Job) -> bool {
         let is_over = job.record.as_ref().is_some_and(|record| record.state().phase() == Phase::Released);
-        let may_have_one = !is_over && job.outside_scope_of.is_none() && (job.request.is_some() || self.was_admitted(job));
+        let may_have_one =
+            !is_over && job.outside_scope_of.is_none() && (job.request.is_some() || self.was_admitted(job));
         self.pass.memory.workload_in_doubt || (self.pass.quota == Quota::Unknown && may_have_one)
     }
 

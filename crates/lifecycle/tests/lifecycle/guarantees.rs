@@ -61,6 +61,7 @@ pub fn before_workload_change(cluster: &Cluster, workload: &Workload, change: Wo
     let frees_quota = match change {
         WorkloadChange::Protect | WorkloadChange::Report(_) => false,
         WorkloadChange::Delete => !workload.is_protected,
+        WorkloadChange::Unprotect if cluster.job.as_ref().is_some_and(|job| job.outside_scope_of.is_some()) => false,
         WorkloadChange::Requeue | WorkloadChange::Finish { .. } | WorkloadChange::Unprotect => true,
     };
     assert!(!(frees_quota && is_in_use(cluster, workload)), "{change:?} gives back quota that pods still use");
@@ -69,7 +70,7 @@ pub fn before_workload_change(cluster: &Cluster, workload: &Workload, change: Wo
 
 /// Whether the pod is the driver of a live attempt whose outcome is not stored.
 fn holds_unstored_result(cluster: &Cluster, uid: &str) -> bool {
-    let live_job = cluster.job.as_ref().filter(|job| job.deletion.is_none());
+    let live_job = cluster.job.as_ref().filter(|job| job.deletion.is_none() && job.outside_scope_of.is_none());
     let Some((job, pod)) = live_job.zip(cluster.pod(uid)).filter(|(job, pod)| pod.owner.as_ref() == Some(&job.uid))
     else {
         return false;

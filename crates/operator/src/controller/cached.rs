@@ -107,7 +107,8 @@ impl CachedJob {
         let key = Key { name: job_label_value(&metadata.name).into(), ..seen.id.clone() };
         let (is_selected, first_seen) = (settings.selection.job_selector.matches(&metadata.labels), Timestamp::now());
         let exists = !is_gone(metadata);
-        let cached = || Self { key, application: Arc::new(api.read(object, &settings.launch)), is_selected, first_seen };
+        let cached =
+            || Self { key, application: Arc::new(api.read(object, &settings.launch)), is_selected, first_seen };
         Sighting { value: exists.then(cached), ..seen }
     }
 

@@ -107,15 +107,13 @@ impl Controller {
         match self.cluster.get::<List<RawObject>>(&path).await {
             Ok(list) => {
                 let version = list.version();
-                let found = list
-                    .items
-                    .into_iter()
-                    .map(|object| CachedJob::sight(self.api, self.settings(), object))
-                    .collect();
+                let found =
+                    list.items.into_iter().map(|object| CachedJob::sight(self.api, self.settings(), object)).collect();
                 self.world().jobs.learn_list(&sitting.job, version, found, |_| true);
                 let (before, outcome) = (sitting.application.clone(), self.current_job(sitting));
                 // A write of ours whose reply was lost has not been announced yet.
-                if let (Some(before), Outcome::Job(Some(Job { uid, record: Some(record), outside_scope_of: None, .. }))) = (before, &outcome)
+                if let (Some(before), Outcome::Job(Some(Job { uid, record: Some(record), outside_scope_of: None, .. }))) =
+                    (before, &outcome)
                     && before.job.uid == *uid
                 {
                     self.announce(&before, record);

@@ -52,8 +52,13 @@ impl Controller {
         existing: Option<&Workload>,
     ) -> Answer {
         let attempt = application.job.record.as_ref().map_or(0, |record| record.attempt.id);
-        let prepared =
-            self.api.prepare(application, attempt, Admission::Wanted, &self.settings().launch, &mut Findings::default());
+        let prepared = self.api.prepare(
+            application,
+            attempt,
+            Admission::Wanted,
+            &self.settings().launch,
+            &mut Findings::default(),
+        );
         let mut request = match prepared.map(|launch| launch.request) {
             Ok(Some(request)) => request,
             Ok(None) => return Ok(Outcome::Stale),

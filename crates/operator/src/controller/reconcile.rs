@@ -59,12 +59,15 @@ impl Controller {
             }
             let is_queued = is_served && application.as_ref().is_some_and(|found| found.queueing.is_some());
             let is_blind = misses_parts || (is_queued && quota == Quota::Unknown);
-            let pass =
-                Pass::new(found, world.pods_of(&job), quota, memory);
+            let pass = Pass::new(found, world.pods_of(&job), quota, memory);
             let is_out_of_patience = carried.failing_since.is_some_and(|since| since.elapsed() >= PATIENCE);
             (Sitting { job, application, pass, is_out_of_patience }, carried, is_blind)
         };
-        if sitting.pass.job().is_some_and(|job| job.record_is_unreadable && job.deletion.is_none() && job.outside_scope_of.is_none()) {
+        if sitting
+            .pass
+            .job()
+            .is_some_and(|job| job.record_is_unreadable && job.deletion.is_none() && job.outside_scope_of.is_none())
+        {
             let message = "The status has a state that this release does not know, so the object is left as it is.";
             tracing::warn!(namespace = &*sitting.job.namespace, name = &*sitting.job.name, "{message}");
             self.warn(&sitting, "ReconcileError", message);

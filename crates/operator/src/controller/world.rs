@@ -76,7 +76,8 @@ impl World {
 
     pub fn set_namespaces(&mut self, namespaces: Namespaces) {
         let standing = |known: &Namespaces, job: &Key| (known.serves(&job.namespace), known.is_closing(&job.namespace));
-        let moved = self.jobs.jobs_in(&None).filter(|job| standing(&namespaces, job) != standing(&self.namespaces, job));
+        let moved =
+            self.jobs.jobs_in(&None).filter(|job| standing(&namespaces, job) != standing(&self.namespaces, job));
         let moved: Vec<_> = moved.cloned().collect();
         self.namespaces = namespaces;
         moved.iter().for_each(|job| self.wake(job));

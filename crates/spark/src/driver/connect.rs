@@ -5,7 +5,10 @@ use std::path::Path;
 use serde_json::{Value, json};
 
 use super::draft::Draft;
-use super::{DEFAULT_CONTAINER, EXECUTOR_TEMPLATE_KEY, POD_NAME_KEY, Submission, conf_map, dependencies, hadoop, resources, templates};
+use super::{
+    DEFAULT_CONTAINER, EXECUTOR_TEMPLATE_KEY, POD_NAME_KEY, Submission, conf_map, dependencies, hadoop, resources,
+    templates,
+};
 use crate::finding::Findings;
 use crate::json::{self, Object, as_object, items, object_in, text};
 

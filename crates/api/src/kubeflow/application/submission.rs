@@ -121,7 +121,8 @@ pub fn add_role(settings: &mut Sourced, name: &str, role: &Role, context: Contex
     settings.set_all(&format!("{kubernetes}label."), &role.labels, &field("labels"));
     settings.set_all(&format!("{kubernetes}annotation."), &role.annotations, &field("annotations"));
     let job = job_label_value(&context.application.name);
-    let ours = [(APP_LABEL, &*job), (SUBMISSION_LABEL, submission_id), (LAUNCHED_LABEL, "true"), (COMPLETE_LABEL, "true")];
+    let ours =
+        [(APP_LABEL, &*job), (SUBMISSION_LABEL, submission_id), (LAUNCHED_LABEL, "true"), (COMPLETE_LABEL, "true")];
     for (label, value) in ours.into_iter().chain(role.template.is_none().then_some((MUTATED_LABEL, "true"))) {
         settings.force(&format!("{kubernetes}label.{label}"), value);
     }

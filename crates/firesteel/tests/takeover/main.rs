@@ -1,0 +1,42 @@
+//! Taking over what the real operators left behind. `docs/testing.md` says how that was recorded.
+#![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
+
+mod apache;
+#[path = "../common/mod.rs"]
+mod common;
+mod kubeflow;
+mod replay;
+
+use std::path::PathBuf;
+use std::sync::LazyLock;
+
+use firesteel_testbed::{Call, ControlPlane, Scenario};
+
+/// Under upstream's CRDs, which a migration leaves in place, if they are at hand.
+fn scenario() -> Scenario<'static> {
+    static SHARED: LazyLock<ControlPlane> = LazyLock::new(|| {
+        let of_upstream =
+            |all: PathBuf| ["apache/crds", "kubeflow/crds"].map(|crds| common::documents_in(&all.join(crds))).concat();
+        let crds = std::env::var_os("UPSTREAM_FIXTURES").map(PathBuf::from).map_or_else(common::our_crds, of_upstream);
+        ControlPlane::start(&crds).unwrap()
+    });
+    Scenario::new(&SHARED, &common::binary())
+}
+
+/// Once everything is taken over, a restart has nothing more to write.
+#[track_caller]
+fn assert_at_rest(scenario: &Scenario) {
+    scenario.settle();
+    scenario.kill_operator();
+    let known = scenario.proxy.calls().len();
+    scenario.start_operator();
+    scenario.settle();
+    // The creates of the job that `settle` runs name nothing, and any other would show as a second driver.
+    let is_of_another = |call: &Call| call.is_write() && call.method != "POST" && !call.path.contains("probe-");
+    assert_eq!(
+        Vec::from_iter(
+            scenario.proxy.calls()[known..].iter().filter(|call| is_of_another(call)).map(|call| &call.path)
+        ),
+        [""; 0]
+    );
+}
