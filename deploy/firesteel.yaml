@@ -4220,6 +4220,7 @@ spec:
             - operator
             - "--http-address=:19091"
             - "--instance=firesteel/firesteel"
+            - "--kueue=false"
             - "--leader-elect=true"
             - "--leader-election-lock-name=firesteel"
             - "--leader-election-lock-namespace=firesteel"

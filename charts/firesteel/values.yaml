@@ -23,6 +23,7 @@ selector: ""
 # The accounts under which drivers make their executors. They are kept on uninstall.
 sparkAccounts:
   create: true
+  bind: true  # To a Role with the rights that drivers need.
   names: [spark]
   namespaces: []  # If empty, those above, or else the release's.
   annotations: {}

@@ -19,11 +19,12 @@
 
 {{- define "firesteel.arguments" -}}
 {{- $flags := dict "http-address" (printf ":%d" (int .Values.metrics.port)) "instance" (include "firesteel.instance" .) -}}
+{{- $_ := set $flags "kueue" .Values.kueue.enabled -}}
 {{- $_ := set $flags "leader-elect" true -}}
 {{- $_ := set $flags "leader-election-lock-name" (include "firesteel.name" .) -}}
 {{- $_ := set $flags "leader-election-lock-namespace" .Release.Namespace -}}
 {{- $apis := (include "firesteel.scope" . | fromJson).apis -}}
-{{- $optional := dict "api" (eq (len $apis) 1 | ternary (first $apis) "") "kueue" .Values.kueue.enabled "namespaces" .Values.namespaces "namespace-selector" .Values.namespaceSelector "selector" .Values.selector -}}
+{{- $optional := dict "api" (eq (len $apis) 1 | ternary (first $apis) "") "namespaces" .Values.namespaces "namespace-selector" .Values.namespaceSelector "selector" .Values.selector -}}
 {{- range $name, $value := $optional }}{{ with $value }}{{ $_ := set $flags $name . }}{{ end }}{{ end -}}
 {{- if .Values.sparkConf }}{{ $_ := set $flags "spark-conf-dir" "/etc/firesteel/spark-conf" }}{{ end -}}
 {{- if .Values.hadoopConf }}{{ $_ := set $flags "hadoop-conf-dir" "/etc/firesteel/hadoop-conf" }}{{ end -}}

@@ -3,6 +3,11 @@
 {{- .Values.fullnameOverride | default $usual | trunc 45 | trimSuffix "-" -}}
 {{- end }}
 
+{{/* For what lies outside the release's namespace, where another release may have the same name. */}}
+{{- define "firesteel.uniqueName" -}}
+{{- list (include "firesteel.name" .) .Release.Namespace | uniq | join "." -}}
+{{- end }}
+
 {{- define "firesteel.account" -}}
 {{- .Values.serviceAccount.name | default (include "firesteel.name" .) -}}
 {{- end }}
@@ -23,7 +28,7 @@ app.kubernetes.io/component: operator
 {{- merge $own .Values.commonLabels | toYaml -}}
 {{- end }}
 
-{{/* Takes the chart, and optionally a suffix, a namespace (false for none), labels and annotations. */}}
+{{/* Takes the chart, and optionally a name or a suffix, a namespace (false for none), labels and annotations. */}}
 {{- define "firesteel.metadata" -}}
 metadata:
   name: {{ .name | default (print (include "firesteel.name" .chart) (.suffix | default "")) | quote }}
@@ -76,5 +81,7 @@ argocd.argoproj.io/sync-options: Prune=false,Delete=false
 image: {{ print .repository (empty .digest | ternary (print ":" (.tag | default $.Chart.AppVersion)) (print "@" .digest)) | quote }}
 imagePullPolicy: {{ .pullPolicy }}
 {{- end }}
-{{ pick .Values "securityContext" "resources" | toYaml }}
+{{- range $field, $value := pick .Values "securityContext" "resources" "env" "envFrom" }}
+{{- with $value }}{{ dict $field . | toYaml | nindent 0 }}{{ end }}
+{{- end }}
 {{- end }}

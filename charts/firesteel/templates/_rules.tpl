@@ -146,7 +146,7 @@ kind: {{ $kind }}Binding
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: {{ $kind }}
-  name: {{ print (include "firesteel.name" .chart) (.suffix | default "") | quote }}
+  name: {{ quote .name }}
 subjects:
   {{- range .accounts | default (list (include "firesteel.account" .chart)) }}
   - kind: ServiceAccount

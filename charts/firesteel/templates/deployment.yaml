@@ -39,9 +39,7 @@ spec:
           {{- include "firesteel.container" . | nindent 10 }}
           args:
             {{- include "firesteel.arguments" . | nindent 12 }}
-          {{- range $field, $value := dict "env" .Values.env "envFrom" .Values.envFrom "volumeMounts" $mounts }}
-          {{- with $value }}{{ dict $field . | toYaml | nindent 10 }}{{ end }}
-          {{- end }}
+          {{- with $mounts }}{{ dict "volumeMounts" . | toYaml | nindent 10 }}{{ end }}
           ports:
             - name: metrics
               containerPort: {{ int .Values.metrics.port }}

@@ -8,13 +8,13 @@ kind: ServiceAccount
 {{- $ofCluster := include "firesteel.clusterRules" . }}
 {{- if include "firesteel.isNamespaced" . }}
 {{- range .Values.namespaces }}
-{{- include "firesteel.grant" (dict "chart" $ "namespace" . "rules" $ofJobs) }}
+{{- include "firesteel.grant" (dict "chart" $ "name" (include "firesteel.uniqueName" $) "namespace" . "rules" $ofJobs) }}
 {{- end }}
 {{- else }}
 {{- $ofCluster = print $ofJobs $ofCluster }}
 {{- end }}
 {{- with $ofCluster }}
-{{- include "firesteel.grant" (dict "chart" $ "namespace" "" "rules" .) }}
+{{- include "firesteel.grant" (dict "chart" $ "name" (include "firesteel.uniqueName" $) "namespace" "" "rules" .) }}
 {{- end }}
-{{- include "firesteel.grant" (dict "chart" . "suffix" "-lease" "namespace" .Release.Namespace "rules" (include "firesteel.leaseRules" .)) }}
+{{- include "firesteel.grant" (dict "chart" . "name" (print (include "firesteel.name" .) "-lease") "namespace" .Release.Namespace "rules" (include "firesteel.leaseRules" .)) }}
 {{- end }}

@@ -24,8 +24,10 @@ spec:
     metadata:
       labels:
         {{- merge (dict "app.kubernetes.io/component" "release") $.Values.podLabels (include "firesteel.labels" $ | fromYaml) | toYaml | nindent 8 }}
+      annotations: {{ toJson $.Values.podAnnotations }}
     spec:
       {{- include "firesteel.podSpec" $ | nindent 6 }}
+      affinity: {{ pick $.Values.affinity "nodeAffinity" | toJson }}
       restartPolicy: Never
       containers:
         - name: release
@@ -35,6 +37,9 @@ spec:
             - --skip-forbidden
             - --instance={{ include "firesteel.instance" $ }}
             - --pause={{ $.Release.Namespace }}/{{ include "firesteel.name" $ }}
+            {{- if and (eq $name "release") (not $.Values.kueue.enabled) }}
+            - --no-workloads
+            {{- end }}
             {{- if eq (len $job.apis) 1 }}
             - --api={{ first $job.apis }}
             {{- end }}

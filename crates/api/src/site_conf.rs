@@ -6,13 +6,14 @@ use firesteel_spark::driver::{self, Host};
 use firesteel_spark::{Conf, Findings, size};
 
 /// The operator chooses these, or they would give all jobs one name.
-const OWN_TO_EACH_JOB: [&str; 6] = [
+const OWN_TO_EACH_JOB: [&str; 7] = [
     "spark.master",
     "spark.submit.deployMode",
     "spark.app.name",
     "spark.app.id",
     driver::NAMESPACE_KEY,
     driver::POD_NAME_KEY,
+    "spark.kubernetes.executor.podNamePrefix",
 ];
 
 pub struct SiteConf {

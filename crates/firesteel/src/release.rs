@@ -36,6 +36,9 @@ pub struct Arguments {
     /// First take this Lease from operators that still run, which pauses them until 30 s after the end
     #[arg(long, value_name = "NAMESPACE/NAME", value_parser = lease)]
     pause: Option<(String, String)>,
+    /// Do not look for Workloads, as where the operator ran without --kueue
+    #[arg(long)]
+    no_workloads: bool,
     /// Only warn where rights are missing, as they are in a namespace that is gone
     #[arg(long)]
     skip_forbidden: bool,
@@ -78,8 +81,9 @@ async fn release(arguments: &Arguments, cluster: &Cluster) -> Result<ExitCode> {
     let covers = |namespace: &str| arguments.except.iter().all(|name| name.trim() != namespace);
     let (mut totals, mut status) = ([0; 3], ExitCode::SUCCESS);
     for scope in scopes {
-        let releaser = Releaser { cluster, kinds, instance, scope, covers: &covers };
-        let (drivers, workloads) = (releaser.drivers().await, releaser.workloads().await);
+        let releaser = Releaser { cluster, kinds, instance, takes_unmarked: true, scope, covers: &covers };
+        let drivers = releaser.drivers().await;
+        let workloads = if arguments.no_workloads { Ok(0) } else { releaser.workloads().await };
         let statuses = if arguments.hand_back { releaser.hand_back().await } else { Ok(0) };
         for (total, result) in totals.iter_mut().zip([drivers, workloads, statuses]) {
             match result {

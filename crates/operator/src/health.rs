@@ -25,8 +25,10 @@ pub enum Standing {
     /// It watches jobs, and has its list.
     Serving(Scope),
     /// It watches jobs of a kind that is not installed or not allowed. That is no fault while
-    /// another kind is served.
-    Unserved(Scope, String),
+    /// another kind or namespace is served.
+    Unserved(String),
+    /// It may not watch pods, so nothing is served there. That is no fault while another namespace is.
+    Blind(Scope, String),
     /// Nothing can be served without it, and a restart would not help.
     Refused(String),
 }
@@ -104,8 +106,10 @@ fn unready(watch: &WatchHealth, all: &Watches) -> Option<String> {
         Standing::Starting => Some("waiting for the first list".to_owned()),
         Standing::Working | Standing::Serving(_) => None,
         Standing::Refused(advice) => Some(advice.clone()),
-        Standing::Unserved(scope, advice) => {
-            let serves = |other: &WatchHealth| matches!(&other.standing, Standing::Serving(served) if served == scope);
+        Standing::Unserved(advice) | Standing::Blind(_, advice) => {
+            let is_blind =
+                |scope: &Scope| all.values().any(|one| matches!(&one.standing, Standing::Blind(at, _) if at == scope));
+            let serves = |other: &WatchHealth| matches!(&other.standing, Standing::Serving(scope) if !is_blind(scope));
             (!all.values().any(serves)).then(|| advice.clone())
         }
     }

@@ -27,6 +27,8 @@ pub struct Releaser<'a> {
     pub kinds: &'a [&'static dyn JobApi],
     /// If set, what bears another installation's mark is left alone.
     pub instance: Option<&'a str>,
+    /// Whether what bears no mark is ours.
+    pub takes_unmarked: bool,
     /// One namespace, or all.
     pub scope: Option<&'a str>,
     pub covers: &'a (dyn Fn(&str) -> bool + Sync),
@@ -136,7 +138,9 @@ impl Releaser<'_> {
         let jobs: Vec<Value> = self.list(api.resource(), "").await?;
         let writes = jobs.into_iter().filter_map(|mut body| {
             let job = Metadata::deserialize(&body["metadata"]).ok().filter(|job| (self.covers)(&job.namespace))?;
-            let status = api.handed_back(&body["status"], driver_of.get(&job.uid).copied())?;
+            let driver = driver_of.get(&job.uid).copied();
+            let status =
+                api.handed_back(&body["status"], driver).filter(|_| driver.is_none_or(|pod| self.is_ours(pod)))?;
             json::set(as_object(&mut body), "status", status);
             Some(Write {
                 path: Path::object(api.resource(), &job.namespace, &job.name).join("status"),
@@ -163,7 +167,8 @@ impl Releaser<'_> {
 
     fn is_ours(&self, object: &Metadata) -> bool {
         let mark = object.annotations.get(INSTANCE_ANNOTATION);
-        (self.covers)(&object.namespace) && self.instance.zip(mark).is_none_or(|(ours, mark)| ours == mark)
+        let is_ours = mark.map_or(self.takes_unmarked, |mark| self.instance.is_none_or(|ours| ours == mark));
+        is_ours && (self.covers)(&object.namespace)
     }
 }
 

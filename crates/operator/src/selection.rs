@@ -26,6 +26,8 @@ pub struct Selection {
     pub job_selector: Selector,
     /// Marks our finalizers, so that installations which share a namespace leave each other's alone.
     pub instance: String,
+    /// The list may have shrunk while nobody led, and no other installation has our name.
+    pub sweeps_at_start: bool,
 }
 
 /// What is known of the namespaces that are watched.

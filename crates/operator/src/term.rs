@@ -10,6 +10,7 @@ use crate::cluster::Cluster;
 use crate::controller::Controller;
 use crate::events::{self, Events};
 use crate::release::Releaser;
+use crate::selection::NamespaceList;
 use crate::{STOP_GRACE, Shared, selection};
 
 /// Until `stop` is cancelled. Dropping it ends all that it started.
@@ -17,8 +18,8 @@ pub async fn lead(cluster: &Cluster, shared: &Arc<Shared>, stop: &CancellationTo
     let _leading = shared.metrics.lead();
     let (events, event_writers) = events::start(cluster, shared.metrics.dropped_events());
     let (mut lists, mut releases) = (shared.settings.selection.namespaces.clone(), JoinSet::new());
-    let mut former: Option<Vec<Scope>> = None;
-    while let Some(listed) = stop.run_until_cancelled(selection::current(&mut lists)).await {
+    let mut former: Option<Vec<Scope>> = shared.settings.selection.sweeps_at_start.then(|| vec![None]);
+    while let Some(listed) = stop.run_until_cancelled(current_list(shared, &mut lists)).await {
         let scopes = shared.settings.selection.scopes(&listed);
         for scope in former.replace(scopes.clone()).into_iter().flatten().filter(|old| !scopes.contains(old)) {
             releases.spawn(release_departed(cluster.clone(), shared.clone(), scope));
@@ -32,6 +33,12 @@ pub async fn lead(cluster: &Cluster, shared: &Arc<Shared>, stop: &CancellationTo
     }
     drop(events);
     let _ = tokio::time::timeout(STOP_GRACE, event_writers.join_all()).await;
+}
+
+async fn current_list(shared: &Shared, lists: &mut NamespaceList) -> Vec<String> {
+    let _waiting = shared.health.begin_round();
+    shared.health.register("the list of namespaces");
+    selection::current(lists).await
 }
 
 async fn serve(cluster: &Cluster, shared: &Arc<Shared>, events: &Events, listed: &[String], stop: &CancellationToken) {
@@ -55,6 +62,7 @@ async fn release_departed(cluster: Cluster, shared: Arc<Shared>, scope: Scope) {
         cluster: &cluster,
         kinds: &settings.kinds,
         instance: Some(&selection.instance),
+        takes_unmarked: false,
         scope: scope.as_deref(),
         covers: &|namespace| !selection.lists(namespace),
     };

@@ -12,6 +12,8 @@ SOURCES = Path(__file__).parent.parent / "image"
 BASE_PACKAGES = "openjdk-17-jre-headless,python3,tini,procps"
 WRITABLE = ("work-dir", "work", "logs")
 SEARCH_PATH = "PATH=/usr/sbin:/usr/bin:/sbin:/bin"
+# These JVMs end before the optimising compiler has paid for itself.
+QUICK_JVM = "JAVA_TOOL_OPTIONS=-XX:TieredStopAtLevel=1"
 KEYRING = Path("/usr/share/keyrings/debian-archive-keyring.gpg")
 
 
@@ -47,7 +49,7 @@ def spark_image(version: str) -> Path:
             "User": "185",
             "WorkingDir": "/opt/spark/work-dir",
             "Entrypoint": ["/opt/entrypoint.sh"],
-            "Env": ["SPARK_HOME=/opt/spark", SEARCH_PATH],
+            "Env": ["SPARK_HOME=/opt/spark", SEARCH_PATH, QUICK_JVM],
         }
         tags = [version, f"{version}-scala", f"{version}-python3"]
         names = [f"docker.io/{owner}/spark:{tag}" for owner in ("apache", "library") for tag in tags]
@@ -55,7 +57,7 @@ def spark_image(version: str) -> Path:
             layers = [base_layer(), spark_layer(packages.spark(version), Path(scratch))]
             oci.write_archive(folder / "image.tar", names, config, layers)
 
-    recipe = BASE_PACKAGES + "".join(source.read_text() for source in sorted(SOURCES.iterdir()))
+    recipe = BASE_PACKAGES + QUICK_JVM + "".join(source.read_text() for source in sorted(SOURCES.iterdir()))
     return cached(f"images/spark-{version}", recipe, fill)
 
 

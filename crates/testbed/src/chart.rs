@@ -29,7 +29,7 @@ pub fn render(namespace: &str, values: &Value) -> Result<Vec<Value>> {
 
 /// The operator's rights in a release of these values.
 fn rights(namespace: &str, more: Value) -> Result<Vec<Value>> {
-    let mut values = json!({"crds": {"install": false}, "sparkAccounts": {"create": false}});
+    let mut values = json!({"crds": {"install": false}, "sparkAccounts": {"bind": false}});
     merge(&mut values, more);
     let is_right = |object: &Value| object["apiVersion"] == "rbac.authorization.k8s.io/v1";
     Ok(render(namespace, &values)?.into_iter().filter(is_right).collect())

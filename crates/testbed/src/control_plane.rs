@@ -124,7 +124,8 @@ impl Site {
     /// `flags` are split at white space.
     pub fn start(&self, program: &Path, flags: &str) -> Result<Process> {
         let log = self.folder.path().join(program.file_name().unwrap()).with_extension("log");
-        Process::start(self.command(program).args(flags.split_whitespace()), &log)
+        // Collecting garbage less often leaves small machines more time for the tests.
+        Process::start(self.command(program).env("GOGC", "300").args(flags.split_whitespace()), &log)
     }
 
     pub fn start_own(&self, program: &str, flags: &str) -> Result<Process> {
@@ -208,7 +209,7 @@ impl Site {
     }
 }
 
-pub(crate) fn kubeconfig(cluster: serde_json::Value, user: serde_json::Value) -> String {
+pub fn kubeconfig(cluster: serde_json::Value, user: serde_json::Value) -> String {
     let config = json!({
         "apiVersion": "v1",
         "kind": "Config",

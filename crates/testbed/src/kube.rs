@@ -3,9 +3,11 @@
 use std::path::Path;
 
 use anyhow::{Result, bail};
+use futures::{AsyncBufReadExt, TryStreamExt};
 use http::Method;
 use kube::config::{KubeConfigOptions, Kubeconfig};
 use serde_json::{Value, json};
+use tokio_util::task::AbortOnDropHandle;
 
 use crate::RUNTIME;
 
@@ -46,6 +48,25 @@ impl Kube {
             (404, _) => Ok(None),
             (status, body) => bail!("{method} {path} gave {status}: {body}"),
         }
+    }
+
+    /// Calls `each` with the type and object of every event, those that exist first, until the result is dropped.
+    pub fn watch(&self, path: &str, mut each: impl FnMut(&str, Value) + Send + 'static) -> AbortOnDropHandle<()> {
+        let (client, path) =
+            (self.client.clone(), format!("{path}{}watch=true", if path.contains('?') { '&' } else { '?' }));
+        AbortOnDropHandle::new(RUNTIME.spawn(async move {
+            let mut version = String::new();
+            loop {
+                let request = http::Request::get(format!("{path}&resourceVersion={version}")).body(Vec::new());
+                let mut lines = std::pin::pin!(client.request_stream(request.unwrap()).await.unwrap().lines());
+                while let Ok(Some(line)) = lines.try_next().await {
+                    let mut event: Value = serde_json::from_str(&line).unwrap();
+                    let object = event["object"].take();
+                    version = object["metadata"]["resourceVersion"].as_str().unwrap_or_default().to_owned();
+                    each(event["type"].as_str().unwrap(), object);
+                }
+            }
+        }))
     }
 
     pub fn try_create(&self, collection: &str, object: &Value) -> Result<Value> {
@@ -111,7 +132,7 @@ impl Kube {
     }
 }
 
-pub(crate) fn collection_of(object: &Value, namespace: &str) -> String {
+pub fn collection_of(object: &Value, namespace: &str) -> String {
     let (api_version, kind) = (object["apiVersion"].as_str().unwrap(), object["kind"].as_str().unwrap());
     let plural = match kind.to_lowercase() {
         word if word.ends_with('s') => word + "es",

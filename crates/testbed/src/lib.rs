@@ -21,8 +21,8 @@ use std::path::PathBuf;
 use std::sync::LazyLock;
 
 pub use application::Application;
-pub use control_plane::ControlPlane;
-pub use kube::{Kube, merge};
+pub use control_plane::{ControlPlane, kubeconfig};
+pub use kube::{Kube, collection_of, merge};
 pub use kubelet::{Container, Pod};
 pub use node::Node;
 pub use operator::{Operator, Replica};

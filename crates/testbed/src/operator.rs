@@ -49,10 +49,4 @@ impl Operator {
         let lines = metrics.lines().filter_map(|line| line.strip_prefix(series)).filter(is_whole);
         lines.map(|rest| rest.rsplit(' ').next().unwrap().parse::<f64>().unwrap()).reduce(|sum, value| sum + value)
     }
-
-    pub fn resident_mebibytes(&self) -> u64 {
-        let status = std::fs::read_to_string(format!("/proc/{}/status", self.process.id())).unwrap();
-        let line = status.lines().find_map(|line| line.strip_prefix("VmRSS:")).unwrap();
-        line.trim().trim_end_matches(" kB").parse::<u64>().unwrap() / 1024
-    }
 }

@@ -66,7 +66,7 @@ pub(super) struct ScopeOptions {
     pub selector: Option<Selector>,
     /// Tells this installation's finalizers from those of others in the cluster [default: made from the two selectors]
     #[arg(long, value_name = "NAME")]
-    instance: Option<String>,
+    pub instance: Option<String>,
 }
 
 #[derive(clap::Args)]
@@ -148,13 +148,18 @@ impl ScopeOptions {
 }
 
 impl LeadershipOptions {
+    /// The operator's own.
+    pub fn namespace<'a>(&'a self, cluster: &'a Cluster) -> &'a str {
+        self.leader_election_lock_namespace.as_deref().unwrap_or(cluster.default_namespace())
+    }
+
     pub fn election(&self, cluster: &Cluster) -> Result<Option<Election>> {
         if !self.leader_elect {
             return Ok(None);
         }
         let host = std::env::var("HOSTNAME").unwrap_or_else(|_| "firesteel".to_owned());
         let election = Election {
-            namespace: self.leader_election_lock_namespace.as_deref().unwrap_or(cluster.default_namespace()).to_owned(),
+            namespace: self.namespace(cluster).to_owned(),
             name: self.leader_election_lock_name.clone(),
             identity: format!("{host}_{:016x}", crate::submit::random() as u64),
             lease_duration: self.leader_election_lease_duration,

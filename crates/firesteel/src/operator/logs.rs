@@ -9,8 +9,11 @@ use tracing_subscriber::prelude::*;
 #[derive(clap::Args)]
 pub struct LogOptions {
     /// One of error, warn, info, debug and trace
-    #[arg(long, visible_alias = "zap-log-level", value_name = "LEVEL", default_value = "info", value_parser = level)]
+    #[arg(long, value_name = "LEVEL", default_value = "info")]
     log_level: LevelFilter,
+    /// Kubeflow's form of --log-level, in which a number above 0 is debug
+    #[arg(long, value_name = "LEVEL", value_parser = kubeflows_level)]
+    zap_log_level: Option<LevelFilter>,
     /// How the lines on standard error are written [default: text on a terminal, else json]
     #[arg(long, visible_alias = "zap-encoder", value_name = "FORMAT")]
     log_format: Option<LogFormat>,
@@ -23,18 +26,19 @@ enum LogFormat {
     Json,
 }
 
-/// Kubeflow's flag also takes `panic`, and a verbosity of any size.
-fn level(text: &str) -> Result<LevelFilter, &'static str> {
-    let of_kubeflow = match text {
-        "panic" => Some(LevelFilter::ERROR),
-        _ => text.parse::<u8>().ok().map(|_| LevelFilter::TRACE),
-    };
-    text.parse().ok().or(of_kubeflow).ok_or("give one of error, warn, info, debug and trace")
+/// It also takes `panic`, and a verbosity that rises from 0 for info.
+fn kubeflows_level(text: &str) -> Result<LevelFilter, &'static str> {
+    match (text, text.parse::<u8>()) {
+        ("panic", _) => Ok(LevelFilter::ERROR),
+        (_, Ok(0)) => Ok(LevelFilter::INFO),
+        (_, Ok(_)) => Ok(LevelFilter::DEBUG),
+        _ => text.parse().map_err(|_| "give error, info, debug or a number"),
+    }
 }
 
 pub fn start(options: &LogOptions) {
     // Libraries stay silent at every level: they log whole requests and answers, secrets included.
-    let ours = Targets::new().with_target("firesteel", options.log_level);
+    let ours = Targets::new().with_target("firesteel", options.zap_log_level.unwrap_or(options.log_level));
     let on_terminal = std::io::stderr().is_terminal();
     let lines =
         tracing_subscriber::fmt::layer().with_writer(std::io::stderr).with_target(false).log_internal_errors(false);

@@ -43,10 +43,12 @@ async fn serve(Settled { mut arguments, file, warnings }: Settled, target: &Targ
     let listed = namespaces::parse(arguments.scope.namespaces.iter().map(String::as_str)).context("--namespaces")?;
     let cluster = Cluster::new(target.config().await?, arguments.request_timeout)
         .context("cannot use the cluster's credentials")?;
+    let home = arguments.leadership.namespace(&cluster);
     let settings = Settings {
         kinds: Api::kinds(arguments.scope.api),
         selection: Selection {
-            namespaces: namespaces::follow(listed, file, &cluster, arguments.watch_timeout),
+            sweeps_at_start: file.is_some() && arguments.scope.instance.is_some(),
+            namespaces: namespaces::follow(listed, file, &cluster, home, arguments.watch_timeout),
             instance: arguments.scope.instance(),
             namespace_selector: arguments.scope.namespace_selector.clone().unwrap_or_default(),
             job_selector: arguments.scope.selector.clone().unwrap_or_default(),

@@ -46,6 +46,7 @@ pub fn follow(
     of_flag: Vec<String>,
     file: Option<(File, Vec<String>)>,
     cluster: &Cluster,
+    own_namespace: &str,
     watch_timeout: Duration,
 ) -> NamespaceList {
     let Some((file, listed)) = file else { return watch::channel(Some(of_flag)).1 };
@@ -55,7 +56,7 @@ pub fn follow(
         let (path, sources) = (file.get("dynamicConfig.filePath").unwrap_or(USUAL_OVERRIDES_PATH), sources.clone());
         tokio::spawn(reread(path.into(), move |listed| sources.send_modify(|known| known.overrides = Some(listed))));
     } else if is_dynamic {
-        let maps = Path::collection(CONFIG_MAP, Some(file.get("namespace").unwrap_or(cluster.default_namespace())));
+        let maps = Path::collection(CONFIG_MAP, Some(own_namespace));
         let path = maps.with("labelSelector", file.get("dynamicConfig.selector").unwrap_or(USUAL_SELECTOR));
         tokio::spawn(watch_overrides(Watch::new(cluster.clone(), path, watch_timeout, |map| map), sources.clone()));
     }

@@ -105,7 +105,10 @@ fn convert_scope(values: &mut Conversion, given: &mut Properties, release_namesp
 
     let name = values.text("workloadResources/serviceAccount/name")?;
     values.put_some("sparkAccounts/names", name.map(|name| Value::from([name])));
-    values.carry("workloadResources/", &[("serviceAccount/create", "sparkAccounts/create")]);
+    values.carry(
+        "workloadResources/",
+        &[("serviceAccount/create", "sparkAccounts/create"), ("roleBinding/create", "sparkAccounts/bind")],
+    );
     values.carry_texts("workloadResources/", &[("annotations", "sparkAccounts/annotations")]);
     values.leave_out("workloadResources/", &["namespaces/create"], "the chart creates no namespaces");
     let roles = ["role", "clusterRole", "roleBinding", "labels"];

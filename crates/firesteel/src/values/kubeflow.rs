@@ -2,6 +2,7 @@
 
 use anyhow::{Result, ensure};
 use firesteel_spark::json::items;
+use serde_json::json;
 
 use super::conversion::{Conversion, OWN_IMAGE, OWN_NAMES, POD_PLACEMENT, SIZED_FOR_JVM};
 
@@ -35,19 +36,15 @@ fn convert_scope(values: &mut Conversion, release: &str) -> Result<()> {
     let chart = values.text("nameOverride")?.unwrap_or_else(|| "spark-operator".to_owned());
     let usual = if release.contains(&chart) { release.to_owned() } else { format!("{release}-{chart}") };
     let full_name = String::from_iter(values.text("fullnameOverride")?.unwrap_or(usual).chars().take(63));
-    let account = values.text("spark/serviceAccount/name")?;
-    let has_rbac = values.flag("spark/rbac/create", true)?;
-    if values.flag("spark/serviceAccount/create", true)? | has_rbac && !listed.is_empty() {
-        values.put(
-            "sparkAccounts/names",
-            [account.unwrap_or_else(|| format!("{}-spark", full_name.trim_end_matches('-')))],
-        );
-        values.put_some("sparkAccounts/namespaces", means_all.then_some(listed));
-        values.carry_texts("", &[("spark/serviceAccount/annotations", "sparkAccounts/annotations")]);
-    } else {
-        values.put("sparkAccounts/create", false);
-        values.leave_out("", &["spark/serviceAccount/annotations"], "the chart makes no account for drivers");
-    }
+    let (creates, binds) = (values.flag("spark/serviceAccount/create", true)?, values.flag("spark/rbac/create", true)?);
+    let usual = if creates { format!("{}-spark", full_name.trim_end_matches('-')) } else { "default".to_owned() };
+    let account = values.text("spark/serviceAccount/name")?.unwrap_or(usual);
+    values.put("sparkAccounts/names", [account]);
+    // That chart gives accounts to the namespaces that are named, and to no other.
+    values.put_some("sparkAccounts/create", (!creates || listed.is_empty()).then_some(false));
+    values.put_some("sparkAccounts/bind", (!binds || listed.is_empty()).then_some(false));
+    values.put_some("sparkAccounts/namespaces", (means_all && !listed.is_empty()).then_some(listed));
+    values.carry_texts("", &[("spark/serviceAccount/annotations", "sparkAccounts/annotations")]);
     let tokens =
         ["spark/serviceAccount/automountServiceAccountToken", "controller/serviceAccount/automountServiceAccountToken"];
     values.leave_out("", &tokens, "the accounts' tokens are always mounted");
@@ -95,7 +92,7 @@ fn convert_job_settings(values: &mut Conversion) -> Result<()> {
         ("uiService/enable", "settings/enable-ui-service"),
         ("maxTrackedExecutorPerApp", "settings/max-tracked-executor-per-app"),
         ("scheduledSparkApplicationTimestampPrecision", "settings/scheduled-spark-application-timestamp-precision"),
-        ("logLevel", "settings/log-level"),
+        ("logLevel", "settings/zap-log-level"),
         ("logEncoder", "settings/log-format"),
         ("leaderElection/leaseDuration", "settings/leader-election-lease-duration"),
         ("leaderElection/renewDeadline", "settings/leader-election-renew-deadline"),
@@ -140,11 +137,14 @@ fn convert_pod(values: &mut Conversion) {
     values.carry("", &[("image/pullPolicy", "image/pullPolicy"), ("image/pullSecrets", "imagePullSecrets")]);
     values.leave_out("", &["image"], OWN_IMAGE);
     values.carry_texts("", &[("commonLabels", "commonLabels")]);
+    let mounts = values.take("controller/volumeMounts");
+    // They may be of the volume that the old chart has by default.
+    values.put_some("volumes", mounts.is_some().then(|| json!([{"name": "tmp", "emptyDir": {"sizeLimit": "1Gi"}}])));
+    values.put_some("volumeMounts", mounts);
     values.carry_alike("controller/", &POD_PLACEMENT);
-    let alike =
-        ["replicas", "env", "envFrom", "volumes", "volumeMounts", "sidecars", "podSecurityContext", "securityContext"];
+    let alike = ["replicas", "env", "envFrom", "volumes", "sidecars", "podSecurityContext", "securityContext"];
     values.carry_alike("controller/", &alike);
-    values.carry("controller/", &[("rbac/create", "rbac/create"), ("hostUsers", "podSpec/hostUsers")]);
+    values.carry("controller/", &[("hostUsers", "podSpec/hostUsers")]);
     let maps = [
         ("labels", "podLabels"),
         ("annotations", "podAnnotations"),
@@ -154,6 +154,7 @@ fn convert_pod(values: &mut Conversion) {
     ];
     values.carry_texts("controller/", &maps);
     values.leave_out("controller/", &["serviceAccount"], OWN_NAMES);
+    values.leave_out("controller/", &["rbac"], "this operator needs other rights; see the chart's rbac.create");
     values.leave_out("controller/", &["resources"], SIZED_FOR_JVM);
     values.leave_out("controller/", &["podDisruptionBudget"], "there is one whenever there are several replicas");
     values.leave_out("controller/", &["revisionHistoryLimit"], "the Deployment keeps Kubernetes' default");

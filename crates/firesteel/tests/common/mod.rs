@@ -35,6 +35,7 @@ pub fn real_spark_submit(version: &str) -> Command {
     let mut command = Command::new(home.join("bin/spark-submit"));
     command.env_clear().env("PATH", "/usr/bin:/bin").env("HOME", "/nonexistent").env("LANG", "C.UTF-8");
     command.env("SPARK_HOME", home).env("JAVA_HOME", java.join("lib/jvm")).env("SPARK_LOCAL_IP", "127.0.0.1");
+    command.env("SPARK_SUBMIT_OPTS", "-XX:TieredStopAtLevel=1");
     command
 }
 

@@ -47,7 +47,8 @@ fn it_leaves_what_exists_alone_and_keeps_what_jobs_need() {
     helm("uninstall one -n operator --no-hooks");
     assert_eq!((versions("spark.apache.org").len(), account("operator").is_some()), (2, true));
     assert_eq!((versions("sparkoperator.k8s.io"), account("tenant")), before);
-    helm("install two CHART -n operator");
+    helm("install two CHART -n operator --set sparkAccounts.namespaces={tenant}");
+    helm("install two CHART -n other --create-namespace --set sparkAccounts.namespaces={tenant}");
 
     // The plain manifest, beside it.
     restricted_namespace(&plane, "firesteel");

@@ -181,6 +181,52 @@ fn a_namespace_goes_though_our_rights_there_go_with_it() {
 }
 
 #[test]
+fn a_listed_namespace_that_is_gone_fails_no_probe() {
+    let gone = bare_namespace();
+    let home = scenario_with_rights(|own| json!({"namespaces": [own, gone.namespace]}));
+    let home = home.with_operator(&["--namespaces", &gone.namespace, "--watch-timeout=2s"]);
+    gone.kube.delete(&format!("/api/v1/namespaces/{}", gone.namespace));
+    for is_restarted in [false, true] {
+        if is_restarted {
+            home.start_operator();
+        }
+        home.operator().process.await_log("Cannot watch pods");
+        // Two watches of pods, renewed five times each, outlast what counts as a stall.
+        home.proxy
+            .await_more(10, |call| call.is("WATCH", "pods") && call.path.contains(&format!("/{}/", home.namespace)));
+        assert_eq!(["/healthz", "/readyz"].map(|path| home.operator().probe(path).unwrap().0), [200, 200]);
+    }
+}
+
+#[test]
+fn what_left_the_list_while_no_replica_led_is_released() {
+    let (tenant, anothers) = (bare_namespace(), scenario_without_operator().with_operator(&[]));
+    let home = scenario_with_rights(|_| json!({}));
+    let serve = |list: &str| {
+        let file = home.scratch.write("operator.properties", format!("{WATCHED}={list}"));
+        ready_replica(&home, &["--properties", file.to_str().unwrap(), "--instance", &home.namespace])
+    };
+    let first = serve(&tenant.namespace);
+    let (job, other_driver) = (tenant.apply("job", json!({})), anothers.apply("job", json!({})).driver(0));
+    let driver = job.running_driver(0);
+    drop(first);
+    let _second = serve(&home.namespace);
+    assert_is_let_be(&job, &driver);
+    home.settle();
+    assert!(is_held(&other_driver));
+}
+
+#[test]
+fn a_leader_that_may_not_read_its_overrides_is_not_ready() {
+    let scenario = scenario_without_operator();
+    let file = scenario.scratch.write("operator.properties", "spark.kubernetes.operator.dynamicConfig.enabled=true");
+    let replica = scenario.spawn_replica(&["--properties", file.to_str().unwrap()]);
+    replica.operator.process.await_log("Cannot watch the ConfigMaps of dynamicConfig");
+    let names_cause = |(status, reason): &(u16, String)| *status == 503 && reason.contains("the list of namespaces");
+    until("readiness names the cause", || replica.operator.probe("/readyz").filter(names_cause));
+}
+
+#[test]
 fn selectors_mean_what_they_mean_to_the_api_server() {
     let (scenario, mut random) = (bare_namespace(), fastrand::Rng::with_seed(7));
     let label_sets = [json!({}), json!({"a": "1"}), json!({"a": "", "x.io/b": "v"}), json!({"a": "10", "x.io/b": "1"})];

@@ -123,6 +123,18 @@ fn no_values_mean_each_charts_own_defaults() {
 }
 
 #[test]
+fn drivers_keep_their_rights_under_an_account_that_the_old_chart_did_not_make() {
+    let given =
+        "{spark: {serviceAccount: {create: false}}, controller: {rbac: {create: false}, volumeMounts: [{name: tmp}]}}";
+    let (values, report) = migrate(given, &[]).unwrap();
+    let objects = chart::render("home", &values).unwrap();
+    let subjects =
+        Vec::from_iter(objects.iter().flat_map(|object| items(&object["subjects"])).map(|one| text(&one["name"])));
+    assert!(subjects.contains(&"default") && subjects.contains(&"home-firesteel"), "{subjects:?}");
+    assert_eq!((left_out(&report), &pod_of(&values)["volumes"][0]["name"]), (vec!["controller.rbac"], &json!("tmp")));
+}
+
+#[test]
 fn a_file_gives_the_same_however_it_was_saved_or_says_what_is_wrong() {
     for clean in [OF_KUBEFLOW, OF_APACHE] {
         for variant in [

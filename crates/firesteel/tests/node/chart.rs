@@ -67,6 +67,8 @@ fn the_chart_runs_jobs_of_both_apis_through_an_upgrade_and_leaves_nothing_in_the
         job.until("it has read the site's conf", || driver.log().contains("given sesame elephant spark").then_some(()));
         assert!(driver.log().contains("site log: "));
 
+        let pi = scenario.apply_manifest(&kubeflow::application("pi", json!({"driver": {"serviceAccount": "runner"}})));
+        pi.driver(0);
         (values["namespaces"], values["settings"]) = (json!([scenario.namespace]), json!({"log-level": "debug"}));
         helm(&["upgrade", "firesteel", &package, "--values=-", "--wait"], &values);
         let is_new = |pod: &Value| first.iter().all(|old| old["metadata"]["uid"] != pod["metadata"]["uid"]);
@@ -74,7 +76,6 @@ fn the_chart_runs_jobs_of_both_apis_through_an_upgrade_and_leaves_nothing_in_the
         assert!(left_behind.current().unwrap()["metadata"]["finalizers"].is_null());
         assert!(driver.current().unwrap()["metadata"]["finalizers"].is_array());
         exec(&scenario.namespace, driver.name(), &["touch", "/tmp/go"]).unwrap();
-        let pi = scenario.apply_manifest(&kubeflow::application("pi", json!({"driver": {"serviceAccount": "runner"}})));
         assert_succeeds_printing(&job, "the sum is 45");
         assert!(pi.reaches("COMPLETED").driver(0).log().contains("Pi is roughly 3.1") && job.drivers().len() == 1);
 

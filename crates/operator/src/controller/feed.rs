@@ -152,14 +152,18 @@ impl<R: DeserializeOwned, T: Cached> Feed<R, T> {
                 WatchEvent::Interrupted(error) => {
                     let advice = self.advice(&error);
                     let is_lasting = error.class != Class::Passing;
+                    // Our rights in a listed namespace go with it, and no restart would bring them back.
+                    let is_denied = is_lasting && (!has_listed || self.scope.is_some());
                     if self.is_dispensable() && (is_lasting || !has_listed) {
                         self.set_sight(Sight::Blind);
-                    } else if self.is_of_jobs() && (error.class == Class::NotFound || (is_lasting && !has_listed)) {
+                    } else if !self.is_of_jobs() && is_denied {
+                        health.report(&name, Standing::Blind(self.scope.clone(), advice.clone()));
+                    } else if self.is_of_jobs() && (error.class == Class::NotFound || is_denied) {
                         if error.class == Class::NotFound && !self.is_synced() {
                             // With no CRD there are no jobs, and their drivers must still be let go.
                             self.apply(WatchEvent::Listed { version: 0, objects: Vec::new() });
                         }
-                        health.report(&name, Standing::Unserved(self.scope.clone(), advice.clone()));
+                        health.report(&name, Standing::Unserved(advice.clone()));
                     }
                     let is_news = last_problem.replace(advice.clone()).as_ref() != Some(&advice);
                     if is_news && self.is_of_jobs() && error.class == Class::NotFound {

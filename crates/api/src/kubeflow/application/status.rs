@@ -254,7 +254,8 @@ pub fn read(text: &str, created: Timestamp) -> Option<Option<Record>> {
 /// Upstream follows only pods whose label is the status's id, and takes SUBMITTED to mean a driver.
 pub fn handed_back(stored: &Value, driver: Option<&Metadata>) -> Option<Value> {
     let ours = SubmissionId::read(text(&stored["submissionID"]))?;
-    let is_pending = ours.revision.is_none() && stored["applicationState"]["state"] == "SUBMITTED";
+    let pending_as = ours.revision.is_none().then(|| text(&stored["applicationState"]["state"]));
+    let is_pending = pending_as == Some("SUBMITTED");
     let mut status = json::into_object(stored.clone());
     match driver.and_then(|driver| Some((&driver.name, driver.labels.get(SUBMISSION_LABEL)?))) {
         Some((name, id)) => {
@@ -262,6 +263,10 @@ pub fn handed_back(stored: &Value, driver: Option<&Metadata>) -> Option<Value> {
             json::extend(&mut status, "driverInfo", is_pending.then_some(("podName", name.as_str())));
         }
         None if is_pending => return Some(json!({"applicationState": {"state": ""}, "driverInfo": {}})),
+        // It has no time of submission, from which upstream would count the pause before a retry.
+        None if pending_as == Some("SUBMISSION_FAILED") => {
+            json::extend(&mut status, "applicationState", [("state", "PENDING_RERUN")]);
+        }
         None => {}
     }
     Some(Value::from(status)).filter(|status| status != stored)
