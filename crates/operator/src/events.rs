@@ -1,11 +1,13 @@
-//! Kubernetes Events, written in the background and dropped rather than waited for.
+//! Kubernetes Events, written in the background, after real work, and dropped rather than waited for.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::{Duration, Instant};
 
 use firesteel_api::{Application, JobApi, Resource};
 use firesteel_lifecycle::{MESSAGE_LIMIT, one_line};
 use firesteel_spark::names;
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use prometheus::IntCounter;
 use serde::de::IgnoredAny;
 use serde_json::{Value, json};
@@ -19,11 +21,15 @@ const WRITERS: usize = 4;
 const QUEUE_LENGTH: usize = 4096;
 /// The end of each queue is kept for Warnings.
 const RESERVED: usize = QUEUE_LENGTH / 4;
+/// Writing goes on once no job has had to wait for its turn for this long.
+const LULL: Duration = Duration::from_millis(250);
+const LONGEST_DELAY: SignedDuration = SignedDuration::from_secs(60);
 
 #[derive(Clone)]
 pub struct Events {
     queues: Vec<mpsc::Sender<Event>>,
     dropped: IntCounter,
+    busy_until: Arc<Mutex<Instant>>,
 }
 
 struct Event {
@@ -40,23 +46,35 @@ struct Event {
 /// The writers end once every [`Events`] is dropped and the queues are empty.
 pub fn start(cluster: &Cluster, dropped: IntCounter) -> (Events, JoinSet<()>) {
     let (mut queues, mut writers) = (Vec::new(), JoinSet::new());
+    let busy_until = Arc::new(Mutex::new(Instant::now()));
     for _ in 0..WRITERS {
         let (queue, mut queued) = mpsc::channel::<Event>(QUEUE_LENGTH);
-        let (cluster, dropped) = (cluster.clone(), dropped.clone());
+        let (cluster, dropped, busy_until) = (cluster.clone(), dropped.clone(), busy_until.clone());
         queues.push(queue);
         writers.spawn(async move {
             while let Some(event) = queued.recv().await {
+                let is_busy = || *busy_until.lock().unwrap_or_else(PoisonError::into_inner) > Instant::now();
+                let may_wait = || Timestamp::now().duration_since(event.at) < LONGEST_DELAY;
+                while is_busy() && may_wait() && queued.len() < QUEUE_LENGTH / 2 {
+                    tokio::time::sleep(LULL).await;
+                }
                 if let Err(error) = event.write(&cluster).await {
                     dropped.inc();
                     tracing::debug!(namespace = event.namespace, name = event.name, %error, "an event was not written");
+                    tokio::time::sleep(error.retry_after.unwrap_or_default()).await;
                 }
             }
         });
     }
-    (Events { queues, dropped }, writers)
+    (Events { queues, dropped, busy_until }, writers)
 }
 
 impl Events {
+    /// For as long as jobs wait for their turn, and passes end.
+    pub fn give_way(&self) {
+        *self.busy_until.lock().unwrap_or_else(PoisonError::into_inner) = Instant::now() + LULL;
+    }
+
     pub fn publish(
         &self,
         api: &'static dyn JobApi,

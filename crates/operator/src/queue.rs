@@ -58,6 +58,11 @@ impl Queue {
         }
     }
 
+    /// Whether some job is ready for a pass, once all that may start have.
+    pub fn has_backlog(&self) -> bool {
+        self.lanes.iter().any(|lane| !lane.order.is_empty())
+    }
+
     pub fn depth(&self, lane: Lane) -> usize {
         self.jobs.values().filter(|ticket| ticket.wanted == Some(lane)).count()
     }

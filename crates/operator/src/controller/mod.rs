@@ -125,6 +125,9 @@ impl Controller {
                         tracing::error!(namespace = &*job.namespace, name = &*job.name, %error, "a pass crashed");
                         world.queue.set_timer(&job, Instant::now() + reconcile::SLOW_RETRY);
                     }
+                    if world.queue.has_backlog() {
+                        self.events.give_way();
+                    }
                     world.queue.finish(&job);
                 }
             }

@@ -1,0 +1,189 @@
+//! The samples, their medians and spreads, and how they stand to the targets.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use anyhow::Result;
+
+use crate::api::Api;
+use crate::chart;
+
+pub const OURS: &str = "firesteel";
+pub const BARE: &str = "bare client";
+
+pub const RATE: &str = "Drivers created a second, in a burst";
+pub const IDLE_LATENCY: &str = "Creation to driver pod, idle, ms";
+pub const RESULT_DELAY: &str = "Driver's end to stored result in the burst, 99th percentile, ms";
+pub const RESULT_SHARE: &str = "That delay, as a share of the burst";
+pub const SUBMISSION_CPU: &str = "CPU for a submission, ms";
+pub const IDLE_MEMORY: &str = "Memory, idle, MiB";
+pub const JOB_CPU: &str = "CPU for a whole job, ms";
+pub const GROWTH: &str = "CPU for ten times the jobs, times";
+pub const UNRELATED_CPU: &str = "CPU for unrelated pods and ConfigMaps, ms";
+pub const UNRELATED_MEMORY: &str = "Memory for them, MiB";
+pub const REQUESTS: &str = "Requests for a whole job";
+pub const EXTRA_REQUESTS: &str = "Of those, beyond the budget";
+pub const AT_REST: &str = "Requests at rest";
+pub const CHURN: &str = "Status writes a second under churn";
+pub const FULL_MEMORY: &str = "Memory with 10,000 running jobs, MiB";
+pub const RESTART_TIME: &str = "Restart until ready, s";
+pub const RESTART_RATIO: &str = "That time, to the time to list";
+pub const RESTART_WRITES: &str = "Writes after a restart";
+pub const SOAK_MEMORY: &str = "Memory after the soak, MiB";
+pub const SOAK_GROWTH: &str = "That memory, to what it was halfway";
+pub const SOAK_SERIES: &str = "Metric series gained in the second half";
+
+/// Each measure of ours, with the most that it may be.
+const LIMITS: [(&str, Option<f64>); 21] = [
+    (RATE, None),
+    (IDLE_LATENCY, None),
+    (RESULT_DELAY, None),
+    (RESULT_SHARE, Some(0.1)),
+    (SUBMISSION_CPU, Some(3.0)),
+    (JOB_CPU, Some(10.0)),
+    (GROWTH, Some(12.0)),
+    // One step of the clock, and a few pages.
+    (UNRELATED_CPU, Some(10.0)),
+    (UNRELATED_MEMORY, Some(0.5)),
+    (REQUESTS, None),
+    (EXTRA_REQUESTS, Some(0.0)),
+    (AT_REST, Some(0.0)),
+    (CHURN, Some(1.0)),
+    (IDLE_MEMORY, Some(25.0)),
+    (FULL_MEMORY, Some(120.0)),
+    (RESTART_TIME, None),
+    (RESTART_RATIO, Some(2.0)),
+    (RESTART_WRITES, Some(0.0)),
+    (SOAK_MEMORY, None),
+    (SOAK_GROWTH, Some(1.05)),
+    (SOAK_SERIES, Some(0.0)),
+];
+
+/// By measure, API and contender.
+type Samples = BTreeMap<String, BTreeMap<String, BTreeMap<String, Vec<f64>>>>;
+
+#[derive(Default)]
+pub struct Results(Samples);
+
+/// By the nearest rank.
+pub fn percentile(samples: &[f64], share: f64) -> f64 {
+    let mut sorted = samples.to_vec();
+    sorted.sort_by(f64::total_cmp);
+    sorted[((sorted.len() as f64 * share).ceil() as usize).clamp(1, sorted.len()) - 1]
+}
+
+/// To three figures.
+pub fn rounded(value: f64) -> f64 {
+    format!("{value:.2e}").parse().unwrap()
+}
+
+impl Results {
+    pub fn add(&mut self, measure: &str, api: Api, who: &str, value: f64) {
+        eprintln!("{api:?} API, {who}: {measure}: {}", rounded(value));
+        let of_api = self.0.entry(measure.to_owned()).or_default().entry(format!("{api:?}")).or_default();
+        of_api.entry(who.to_owned()).or_default().push(rounded(value));
+    }
+
+    pub fn add_ours(&mut self, measure: &str, api: Api, value: f64) {
+        self.add(measure, api, OURS, value);
+    }
+
+    pub fn load(file: &Path) -> Result<Self> {
+        Ok(Self(if file.exists() { serde_json::from_slice(&std::fs::read(file)?)? } else { Samples::new() }))
+    }
+
+    pub fn save(&self, file: &Path) -> Result<()> {
+        let mut all = Self::load(file)?;
+        self.0.iter().for_each(|(measure, by_api)| all.0.entry(measure.clone()).or_default().extend(by_api.clone()));
+        let lines = all.0.iter().map(|(measure, by_api)| format!("  {measure:?}: {}", serde_json::json!(by_api)));
+        std::fs::write(file, format!("{{\n{}\n}}\n", Vec::from_iter(lines).join(",\n")))?;
+        Ok(std::fs::write(file.with_extension("svg"), chart::draw(&all))?)
+    }
+
+    /// The bare client first, then ours.
+    pub fn contenders(&self, measure: &str, api: Api) -> Vec<(&str, &[f64])> {
+        let all = self.0.get(measure).and_then(|by_api| by_api.get(&format!("{api:?}"))).into_iter().flatten();
+        let mut all = Vec::from_iter(all.map(|(who, samples)| (who.as_str(), samples.as_slice())));
+        all.sort_by_key(|(who, _)| (*who != BARE, *who != OURS));
+        all
+    }
+
+    fn samples(&self, measure: &str, api: Api, who: &str) -> Option<&[f64]> {
+        self.contenders(measure, api).into_iter().find_map(|(name, samples)| (name == who).then_some(samples))
+    }
+
+    /// Ours to theirs, run by run.
+    fn ratios(&self, measure: &str, api: Api, who: &str) -> Option<Vec<f64>> {
+        let pairs = self.samples(measure, api, OURS)?.iter().zip(self.samples(measure, api, who)?);
+        Some(pairs.map(|(ours, theirs)| rounded(ours / theirs)).collect())
+    }
+
+    fn best_other(&self, api: Api) -> Option<&str> {
+        let others = self.contenders(RATE, api).into_iter().filter(|(who, _)| ![OURS, BARE].contains(who));
+        others.max_by(|a, b| percentile(a.1, 0.5).total_cmp(&percentile(b.1, 0.5))).map(|(who, _)| who)
+    }
+
+    /// Returns whether every target that was measured is met.
+    pub fn print(&self) -> bool {
+        println!("| Median (least to most) | Apache API | Kubeflow API | Target |\n|---|---|---|---|");
+        let mut all_met = true;
+        let mut row =
+            |name: &str, target: &str, of: &dyn Fn(Api) -> Option<Vec<f64>>, meets: &dyn Fn(Api, f64) -> bool| {
+                let cells = Api::ALL.map(|api| {
+                    let samples = of(api)?;
+                    let is_met = meets(api, percentile(&samples, 0.5));
+                    all_met &= is_met;
+                    Some(summary(&samples) + if is_met { "" } else { ", **missed**" })
+                });
+                if cells.iter().any(Option::is_some) {
+                    println!("| {name} | {} | {target} |", cells.map(Option::unwrap_or_default).join(" | "));
+                }
+            };
+        for (measure, limit) in LIMITS {
+            let target = limit.map(|limit| if limit == 0.0 { "0".to_owned() } else { format!("at most {limit}") });
+            let meets = |_, median| limit.is_none_or(|limit| median <= limit);
+            row(
+                measure,
+                &target.unwrap_or_default(),
+                &|api| self.samples(measure, api, OURS).map(<[_]>::to_vec),
+                &meets,
+            );
+            if measure == RATE {
+                row(
+                    "That rate, to the bare client's",
+                    "at least 0.8",
+                    &|api| self.ratios(RATE, api, BARE),
+                    &|_, ratio| ratio >= 0.8,
+                );
+                let meets = |api, ratio| ratio >= if api == Api::Apache { 3.0 } else { 100.0 };
+                let of = |api| self.ratios(RATE, api, self.best_other(api)?);
+                row("To the other operator's at its best", "at least 3, and 100", &of, &meets);
+            } else if measure == IDLE_LATENCY {
+                row(
+                    "That time, to the bare client's",
+                    "at most 2",
+                    &|api| self.ratios(measure, api, BARE),
+                    &|_, ratio| ratio <= 2.0,
+                );
+            }
+        }
+        self.print_contenders();
+        all_met
+    }
+
+    fn print_contenders(&self) {
+        let columns = [RATE, IDLE_LATENCY, RESULT_DELAY, SUBMISSION_CPU, IDLE_MEMORY];
+        println!("\n| API | Who | {} |\n|---|---|{}", columns.join(" | "), "---|".repeat(columns.len()));
+        for api in Api::ALL {
+            for (who, _) in self.contenders(RATE, api) {
+                let cells = columns.map(|measure| self.samples(measure, api, who).map(summary).unwrap_or_default());
+                println!("| {api:?} | {who} | {} |", cells.join(" | "));
+            }
+        }
+    }
+}
+
+fn summary(samples: &[f64]) -> String {
+    let [least, median, most] = [0.0, 0.5, 1.0].map(|share| percentile(samples, share));
+    if least == most { median.to_string() } else { format!("{median} ({least} to {most})") }
+}
