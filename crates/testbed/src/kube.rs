@@ -58,7 +58,12 @@ impl Kube {
             let mut version = String::new();
             loop {
                 let request = http::Request::get(format!("{path}&resourceVersion={version}")).body(Vec::new());
-                let mut lines = std::pin::pin!(client.request_stream(request.unwrap()).await.unwrap().lines());
+                // A kind that has just been installed is refused until the server's cache of it is ready.
+                let Ok(stream) = client.request_stream(request.unwrap()).await else {
+                    tokio::time::sleep(std::time::Duration::from_millis(100)).await;
+                    continue;
+                };
+                let mut lines = std::pin::pin!(stream.lines());
                 while let Ok(Some(line)) = lines.try_next().await {
                     let mut event: Value = serde_json::from_str(&line).unwrap();
                     let object = event["object"].take();

@@ -27,8 +27,8 @@ use properties::Settled;
 pub fn run(words: Vec<OsString>, target: &Target) -> Result<ExitCode> {
     let settled = properties::settle(words)?;
     logs::start(&settled.arguments.logs);
-    // The operator waits on the network; more threads would only cost memory.
-    let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build()?;
+    // One thread keeps up with an API server, and a second would spend its time on being woken.
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     runtime.block_on(serve(settled, target))?;
     Ok(ExitCode::SUCCESS)
 }

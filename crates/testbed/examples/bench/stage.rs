@@ -22,7 +22,7 @@ pub const PODS: &str = "/api/v1/namespaces/bench/pods";
 /// How many calls each client of the benchmark has in flight.
 pub const WIDTH: usize = 16;
 /// For what must happen, however long it takes.
-pub const EVENTUALLY: Duration = Duration::from_secs(900);
+pub const EVENTUALLY: Duration = Duration::from_secs(300);
 
 #[derive(Clone)]
 pub struct Contender {
