@@ -10,6 +10,8 @@ const DISRUPTION_RETRIES: &str = "firesteel.dev/disruption-retries";
 const SIDECAR_GRACE_PERIOD: &str = "firesteel.dev/sidecar-grace-period";
 const START_DEADLINE: &str = "firesteel.dev/start-deadline";
 const RUN_DEADLINE: &str = "firesteel.dev/run-deadline";
+/// `true`, or the one generation that it holds for, so that a later edit is not killed too.
+pub const KILL: &str = "firesteel.dev/kill";
 /// On a run of a schedule: the time that it was due.
 pub(crate) const TICK: &str = "firesteel.dev/tick";
 
@@ -33,7 +35,8 @@ pub fn apply(annotations: &[(String, String)], policy: &mut Policy, findings: &m
                     None => refuse("a duration, such as 10m or 2h, or 0 for no deadline"),
                 }
             }
-            TICK => {}
+            KILL if value != "true" && value.parse::<i64>().is_err() => refuse("\"true\" or a generation"),
+            KILL | TICK => {}
             _ => {
                 let known = [DISRUPTION_RETRIES, SIDECAR_GRACE_PERIOD, START_DEADLINE, RUN_DEADLINE]
                     .map(|known| &known[PREFIX.len()..]);

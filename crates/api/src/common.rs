@@ -21,12 +21,14 @@ pub fn application(metadata: Metadata, form: Form, inherited_finalizer: Option<&
         }
         _ => JobDeletion::Held,
     });
+    let is_for_now = |mark: &String| mark == "true" || mark.parse() == Ok(metadata.generation);
     let job = Job {
         form,
         version: metadata.version(),
         generation: metadata.generation,
         created: metadata.creation_timestamp.unwrap_or_default(),
         deletion,
+        is_killed: form == Form::Driven && metadata.annotations.get(annotations::KILL).is_some_and(is_for_now),
         inherited_finalizer: metadata.finalizers.iter().any(is_inherited),
         uid: metadata.uid,
         ..Job::default()

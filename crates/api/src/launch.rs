@@ -184,7 +184,7 @@ impl Launch {
 
         let everything: Vec<_> =
             self.companions.iter().map(|companion| &companion.object).chain(&self.driver).collect();
-        let hash = names::hex_digest(json!(everything).to_string().as_bytes())[..16].to_owned();
+        let hash = names::hex_digest(&serde_json::to_vec(&everything).unwrap_or_default())[..16].to_owned();
         self.stamp(context, &labels, [(ATTEMPT_ANNOTATION, context.attempt.to_string()), (SPEC_HASH_ANNOTATION, hash)]);
     }
 
@@ -217,6 +217,9 @@ impl Launch {
     /// Entries may share a Service if they agree on it. Any other repeated name is an error.
     pub(crate) fn merge_repeats(&mut self, findings: &mut Findings) {
         let (mut objects, mut names) = (HashSet::new(), HashSet::new());
+        if self.companions.iter().map(Companion::name).collect::<HashSet<_>>().len() == self.companions.len() {
+            return;
+        }
         self.companions.retain(|companion| objects.insert(companion.object.to_string()));
         for companion in &self.companions {
             let (kind, name) = (companion.resource.kind, companion.name());

@@ -3,6 +3,7 @@
 pub mod annotations;
 pub mod apache;
 mod common;
+pub mod convert;
 pub mod kubeflow;
 pub mod kueue;
 pub mod launch;

@@ -3,7 +3,9 @@
 mod api_choice;
 mod conf_folder;
 mod connect;
+mod convert;
 mod job_options;
+mod jobs;
 mod manifests;
 mod offline;
 mod operator;
@@ -11,6 +13,7 @@ mod output;
 mod release;
 mod site_options;
 mod submit;
+mod ui;
 mod values;
 
 use std::ffi::OsString;
@@ -31,6 +34,14 @@ struct Arguments {
 
 #[derive(Subcommand)]
 enum Command {
+    #[command(flatten)]
+    Jobs(jobs::Command),
+    /// Serve a read-only page of all jobs on this machine
+    Ui(ui::Arguments),
+    /// Turn a spark-submit command or a manifest into a manifest of either API; needs no cluster
+    Convert(convert::Arguments),
+    /// Print the completion script for a shell
+    Completion { shell: clap_complete::Shell },
     /// Print the CustomResourceDefinitions, for `kubectl apply -f -`
     Crds {
         /// Only those of one API, since both have the short name sparkapp [default: both]
@@ -67,6 +78,10 @@ fn main() -> ExitCode {
     let parsed = Arguments::from_arg_matches(&command().get_matches_from(&words));
     let Arguments { command, target } = parsed.unwrap_or_else(|error| error.exit());
     let result = match command {
+        Command::Jobs(command) => jobs::run(&command, &target),
+        Command::Ui(arguments) => ui::run(&arguments, &target),
+        Command::Convert(arguments) => convert::run(&arguments),
+        Command::Completion { shell } => print_completion(shell),
         Command::Crds { api } => offline::print_definitions(api),
         Command::MigrateValues(arguments) => values::run(&arguments),
         Command::Operator(_) => operator::run(words, &target),
@@ -83,14 +98,26 @@ fn main() -> ExitCode {
 }
 
 fn command() -> clap::Command {
-    Arguments::command().mut_subcommand("operator", operator::with_environment)
+    Arguments::command().bin_name(output::program()).mut_subcommand("operator", operator::with_environment)
 }
 
-/// Linked as `spark-submit`, the binary is that command.
+fn print_completion(shell: clap_complete::Shell) -> anyhow::Result<ExitCode> {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut command(), "firesteel", &mut script);
+    output::print(&String::from_utf8_lossy(&script)).map(|()| ExitCode::SUCCESS)
+}
+
+/// Linked as `spark-submit`, the binary is that command. As with kubectl, `-n` may precede any other.
 fn command_line() -> Vec<OsString> {
     let mut words: Vec<_> = std::env::args_os().collect();
     if words.first().and_then(|program| Path::new(program).file_name()).is_some_and(|name| name == "spark-submit") {
         words.insert(1, "spark-submit".into());
     }
+    let leading = match words.get(1).and_then(|word| word.to_str()).unwrap_or_default() {
+        "-n" | "--namespace" => 2,
+        word if word.starts_with("--namespace=") || word.starts_with("-n") => 1,
+        _ => 0,
+    };
+    words.get_mut(1..leading + 2).into_iter().for_each(|flag_and_command| flag_and_command.rotate_right(1));
     words
 }

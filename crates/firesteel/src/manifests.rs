@@ -12,6 +12,8 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+const NO_OBJECT: &str = "is no Kubernetes object; it needs apiVersion and kind";
+
 /// One document of our kinds, or one file that could not be read.
 pub struct Checked {
     /// The file, and the object within it.
@@ -50,7 +52,7 @@ pub fn expand_folders(paths: impl Iterator<Item = PathBuf>) -> Vec<PathBuf> {
 
 /// Returns how many documents were of other kinds.
 pub fn check_file(path: &Path, namespace: &str, settings: &LaunchSettings, mut each: impl FnMut(Checked)) -> usize {
-    let file = if path == Path::new("-") { "standard input".to_owned() } else { path.display().to_string() };
+    let file = name_of(path);
     let problem = |place: String, field: &str, message: String| {
         let mut findings = Findings::default();
         findings.error(field, message);
@@ -72,7 +74,7 @@ pub fn check_file(path: &Path, namespace: &str, settings: &LaunchSettings, mut e
             let launch = prepare(*api, document.clone(), namespace, settings, &mut findings);
             each(Checked { place, launch: launch.filter(|_| !findings.has_errors()), findings });
         } else if api_version.is_empty() || kind.is_empty() {
-            each(problem(place, "the document", "is no Kubernetes object; it needs apiVersion and kind".to_owned()));
+            each(problem(place, "the document", NO_OBJECT.to_owned()));
         } else if let Some(known) = closest(kind, of_group.map(|resource| resource.kind)) {
             each(problem(place, "kind", format!("{api_version} has no {}; did you mean {known}?", quoted(kind))));
         } else {
@@ -82,7 +84,26 @@ pub fn check_file(path: &Path, namespace: &str, settings: &LaunchSettings, mut e
     skipped
 }
 
-fn read(path: &Path) -> Result<String, String> {
+pub fn name_of(path: &Path) -> String {
+    if path == Path::new("-") { "standard input".to_owned() } else { path.display().to_string() }
+}
+
+/// Of every kind.
+pub fn objects_in(path: &Path) -> anyhow::Result<Vec<Value>> {
+    read(path)
+        .and_then(|content| objects_of(&content))
+        .map_err(|problem| anyhow::anyhow!("{}: {problem}", name_of(path)))
+}
+
+pub fn objects_of(content: &str) -> Result<Vec<Value>, String> {
+    let objects = Vec::from_iter(yaml::documents(content)?.iter().flat_map(unpack_list).cloned());
+    match objects.iter().position(|object| text(&object["apiVersion"]).is_empty() || text(&object["kind"]).is_empty()) {
+        Some(index) => Err(format!("document {} {NO_OBJECT}", index + 1)),
+        None => Ok(objects),
+    }
+}
+
+pub fn read(path: &Path) -> Result<String, String> {
     let source: std::io::Result<Box<dyn Read>> = match path.to_str() {
         Some("-") => Ok(Box::new(std::io::stdin())),
         _ => std::fs::File::open(path).map(|file| Box::new(file) as _),

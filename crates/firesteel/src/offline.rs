@@ -39,7 +39,7 @@ pub struct RenderArguments {
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
-enum Format {
+pub enum Format {
     Yaml,
     Json,
 }

@@ -7,15 +7,32 @@ use anyhow::{Context, Result};
 
 /// Writes a command's result to standard output.
 pub fn print(text: &str) -> Result<()> {
+    print_to_reader(text).map(drop)
+}
+
+/// Returns whether anyone still reads it.
+pub fn print_to_reader(text: &str) -> Result<bool> {
     match io::stdout().lock().write_all(text.as_bytes()) {
-        Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
-        written => written.context("cannot write to standard output"),
+        Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(false),
+        written => written.map(|()| true).context("cannot write to standard output"),
     }
+}
+
+/// What the user typed to run this.
+pub fn program() -> &'static str {
+    let is_plugin =
+        std::env::args_os().next().is_some_and(|path| std::path::Path::new(&path).ends_with("kubectl-spark"));
+    if is_plugin { "kubectl spark" } else { "firesteel" }
 }
 
 /// Writes a line of progress or complaint to standard error.
 pub fn tell(message: impl Display) {
-    let _ = io::stderr().lock().write_all(format!("{}\n", harmless(&message.to_string())).as_bytes());
+    tell_painted(&format!("{}\n", harmless(&message.to_string())));
+}
+
+/// For text that is harmless already, but for our own colours.
+pub fn tell_painted(text: &str) {
+    let _ = io::stderr().lock().write_all(text.as_bytes());
 }
 
 /// Escapes what a terminal would obey.

@@ -3,8 +3,9 @@
 use jiff::{SignedDuration, Timestamp};
 
 use crate::record::Record;
-use crate::restart::RestartPolicy;
+use crate::restart::{RestartPolicy, Sequel};
 use crate::schedule::Schedule;
+use crate::state::{Phase, State};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Job {
@@ -23,6 +24,8 @@ pub struct Job {
     /// The name of this installation, if the job is not its to serve.
     pub outside_scope_of: Option<String>,
     pub is_suspended: bool,
+    /// It is to fail at once, with no restart.
+    pub is_killed: bool,
     /// Set if it asks for a queue. Changes whenever anything that its Workload is made from does.
     pub request: Option<String>,
     /// Set if an edit reruns the job. A hash of all in the spec that counts as one.
@@ -49,6 +52,25 @@ pub enum Form {
 }
 
 impl Job {
+    /// The earliest start of the next attempt, from when one has ended until then.
+    pub fn restart_due(&self) -> Option<Timestamp> {
+        let (record, restart) = (self.record.as_ref()?, &self.policy.restart);
+        let backoff = match (record.state(), self.sequel(record)) {
+            (State::ScheduledToRestart, _) if !restart.pauses_before_release => {
+                restart.backoff_after(record.previous_outcome(), record.attempt)
+            }
+            (state, Sequel::Retry(next)) if state.phase() == Phase::Stopping => {
+                restart.backoff_after(Some(state), next)
+            }
+            _ => return None,
+        };
+        Some(record.current.at.checked_add(backoff).unwrap_or(Timestamp::MAX))
+    }
+
+    pub(crate) fn sequel(&self, record: &Record) -> Sequel {
+        if self.is_killed { Sequel::NotWanted } else { self.policy.restart.sequel(record) }
+    }
+
     pub(crate) fn record_or_new(&self, now: Timestamp) -> Record {
         self.record.clone().unwrap_or_else(|| Record::submitted(self.form, now))
     }

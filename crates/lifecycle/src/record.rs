@@ -15,6 +15,9 @@ pub const MESSAGE_LIMIT: usize = 1024;
 pub(crate) const NOTE_LIMIT: usize = 600;
 /// The note of a job that `spec.suspend` has brought to rest.
 pub const HELD: &str = "It is held by spec.suspend, and has no pods. Set that to false to go on.";
+/// The outcome's message of a job that was told to stop for good.
+pub const KILLED: &str = "It was killed, by the annotation firesteel.dev/kill.";
+pub(crate) const PENDING: &str = "Waiting for Kueue to admit Workload";
 pub(crate) const DEACTIVATED: &str = "Set its spec.active to true to queue it again.";
 
 #[derive(Clone, Debug, PartialEq)]
@@ -152,6 +155,11 @@ impl Record {
     /// Whether a suspension has nothing left to stop.
     pub fn has_come_to_rest(&self) -> bool {
         self.note.as_ref().is_some_and(|note| note == HELD || note.ends_with(DEACTIVATED))
+    }
+
+    /// Whether it is Kueue that the job waits for.
+    pub fn is_queued(&self) -> bool {
+        self.note.as_ref().is_some_and(|note| note.starts_with(PENDING) || note.ends_with(DEACTIVATED))
     }
 
     pub fn without_driver_statuses(&self) -> Self {

@@ -4,7 +4,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-use firesteel_api::{Application, JobApi, Resource};
+use firesteel_api::{Application, JobApi};
 use firesteel_lifecycle::{MESSAGE_LIMIT, one_line};
 use firesteel_spark::names;
 use jiff::{SignedDuration, Timestamp};
@@ -14,9 +14,8 @@ use serde_json::{Value, json};
 use tokio::sync::mpsc;
 use tokio::task::JoinSet;
 
-use crate::cluster::{ApiError, Class, Cluster, Patch, Path};
+use crate::cluster::{ApiError, Class, Cluster, EVENT, Patch, Path};
 
-pub const EVENT: Resource = Resource { api_version: "v1", kind: "Event", plural: "events" };
 const WRITERS: usize = 4;
 const QUEUE_LENGTH: usize = 4096;
 /// The end of each queue is kept for Warnings.

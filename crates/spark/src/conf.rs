@@ -42,6 +42,12 @@ impl Conf {
         }
     }
 
+    /// A setting that is left with no item goes too.
+    pub fn remove_from_list(&mut self, key: &str, unwanted: Option<&str>) {
+        let given = self.remove(key).unwrap_or_default();
+        self.add_to_list(key, list_items(&given).filter(|item| Some(*item) != unwanted));
+    }
+
     pub fn remove(&mut self, key: &str) -> Option<String> {
         self.0.remove(key)
     }

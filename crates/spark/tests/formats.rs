@@ -3,7 +3,7 @@
 
 use std::collections::BTreeMap;
 
-use firesteel_spark::command_line::Flags;
+use firesteel_spark::command_line::{Flags, split_script};
 use firesteel_spark::conf::Reader;
 use firesteel_spark::driver::check_template;
 use firesteel_spark::{Conf, Findings, Rules, SparkVersion, names, properties, quantity, size, uri, yaml};
@@ -34,6 +34,13 @@ fn any_json(keys: impl Strategy<Value = String> + Clone + 'static) -> impl Strat
 
 proptest! {
     #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::with_cases(500) })]
+
+    #[test]
+    fn quoted_words_come_back_from_a_script(words in proptest::collection::vec("a(\\PC|\n|\\\\\n){0,8}", 0..6), gap in " | \\\\\n  | \\\\ \r\n") {
+        let quoted = words.iter().map(|word| format!("{gap}'{}'", word.replace('\'', "'\"'\"'")));
+        let script = format!("# It's a comment\nbin/spark-submit{} > log\n", String::from_iter(quoted));
+        prop_assert_eq!(split_script(&script), Ok(words));
+    }
 
     #[test]
     fn an_amount_comes_back_as_written(count in 0..1u128 << 24, unit in 0..3usize, junk in any_text()) {

@@ -13,6 +13,7 @@ def main() -> None:
     things.add_parser("programs").add_argument("name", choices=packages.PROGRAMS)
     things.add_parser("tool").add_argument("name", choices=packages.DEBIAN_TOOLS)
     things.add_parser("python").add_argument("name", choices=packages.PYTHON_ENVIRONMENTS)
+    things.add_parser("browser").add_argument("name", choices=["chromium"])
     things.add_parser("spark").add_argument("name", metavar="VERSION")
     things.add_parser("image").add_argument("name", metavar="VERSION|pause")
     arguments = parser.parse_args()
@@ -20,6 +21,7 @@ def main() -> None:
         "programs": packages.programs,
         "tool": packages.tool,
         "python": packages.python_environment,
+        "browser": packages.browser,
         "spark": packages.spark,
         "image": images.image,
     }[arguments.thing]

@@ -14,6 +14,7 @@ PROGRAMS = {
     "node": [f"kubernetes-node={KUBERNETES}", "coredns", "cni-plugins", "runc"],
     "helm": ["kubernetes-helm=4.2"],
     "actionlint": ["actionlint=1.7"],
+    "biome": ["biome=2"],
     "java": ["openjdk=17"],
     "lua": ["lua=5.4"],
     "s3": ["seaweedfs=4.18"],
@@ -79,6 +80,12 @@ def debian_package(name: str) -> Path:
 def tool(name: str) -> Path:
     """The path of one program, which is the machine's own if it has one."""
     return Path(shutil.which(name) or debian_package(DEBIAN_TOOLS[name]) / "usr/bin" / name)
+
+
+def browser(name: str) -> Path:
+    """The WebDriver of a browser. Debian's brings its browser along."""
+    require_system_programs({"chromedriver": f"{name}-driver"})
+    return Path(shutil.which("chromedriver") or "chromedriver")
 
 
 def spark(version: str) -> Path:

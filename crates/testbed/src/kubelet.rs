@@ -93,7 +93,11 @@ impl Pod {
 
     /// Only a pod on a node gets a grace period, which lasts until [`Self::force_delete`].
     pub fn bind(&self) -> &Self {
-        let binding = json!({"metadata": {"name": self.name()}, "target": {"kind": "Node", "name": "scripted"}});
+        self.bind_to("scripted")
+    }
+
+    pub fn bind_to(&self, node: &str) -> &Self {
+        let binding = json!({"metadata": {"name": self.name()}, "target": {"kind": "Node", "name": node}});
         self.kube.create(&format!("{}/binding", self.path), &binding);
         self
     }

@@ -3,11 +3,13 @@
 //! Every call here blocks, so that a scenario reads from top to bottom. Start at [`Scenario`].
 
 mod application;
+mod browser;
 pub mod chart;
 mod control_plane;
 mod kube;
 mod kubelet;
 mod ledger;
+mod log_server;
 mod node;
 mod operator;
 mod process;
@@ -21,9 +23,11 @@ use std::path::PathBuf;
 use std::sync::LazyLock;
 
 pub use application::Application;
+pub use browser::Browser;
 pub use control_plane::{ControlPlane, kubeconfig};
 pub use kube::{Kube, collection_of, merge};
 pub use kubelet::{Container, Pod};
+pub use log_server::LogServer;
 pub use node::Node;
 pub use operator::{Operator, Replica};
 pub use process::{Process, Scratch, free_port, http_get, stdout_of};

@@ -18,6 +18,11 @@ pub fn image(name: &str) -> Result<PathBuf> {
     provide("image", name)
 }
 
+/// Its WebDriver.
+pub fn browser() -> Result<PathBuf> {
+    provide("browser", "chromium")
+}
+
 pub fn tool(name: &str) -> Result<PathBuf> {
     provide("tool", name)
 }

@@ -17,7 +17,9 @@ use crate::launch::Context;
 use crate::part::CLUSTER_PARTS;
 use crate::{Announcement, Application, JobApi, Launch, LaunchSettings, RawObject, Resource};
 pub use application::APPLICATION;
+pub(crate) use application::portable;
 pub use cluster::CLUSTER;
+pub use status::state_name;
 
 const OPERATOR_LABEL: &str = "spark.operator/name";
 const SENTINEL_LABEL: &str = "spark.operator/sentinel";

@@ -8,8 +8,9 @@ mod schedule;
 mod settings;
 
 pub use application::APPLICATION;
+pub(crate) use application::portable;
 pub use connect::CONNECT;
-pub use schedule::SCHEDULE;
+pub use schedule::{SCHEDULE, manual_run};
 pub use settings::{Precision, Settings};
 
 pub const GROUP: &str = "sparkoperator.k8s.io";

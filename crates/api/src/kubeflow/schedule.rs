@@ -256,6 +256,21 @@ fn run_at(tick: i64, schedule: &Application, template: Value, settings: &Setting
     run.into()
 }
 
+/// A run outside the timetable. It has no tick, so it takes the place of none.
+pub fn manual_run(schedule: &Value) -> Option<Value> {
+    let template = schedule["spec"].get("template")?.clone();
+    let settings = LaunchSettings::default();
+    let schedule = SCHEDULE.read(serde_json::from_str(&schedule.to_string()).ok()?, &settings);
+    let mut run = run_at(0, &schedule, template, &settings.kubeflow);
+    let metadata = object_in(as_object(&mut run), "metadata");
+    metadata.remove("name");
+    json::set(metadata, "generateName", format!("{}-manual-", names::stem(&schedule.name, 40)));
+    object_in(metadata, "annotations").remove(TICK);
+    // To block an owner's deletion takes a right that few users have.
+    metadata.get_mut("ownerReferences")?.get_mut(0)?.as_object_mut()?.remove("blockOwnerDeletion");
+    Some(run)
+}
+
 /// Reports what the run would, by the schedule's names for the fields.
 fn check_run(run: &Value, schedule: &Application, settings: &LaunchSettings, findings: &mut Findings) -> Redactor {
     let mut of_run = Findings::default();

@@ -22,7 +22,7 @@ use crate::connect::Target;
 use crate::output::{self, tell};
 use create::Creation;
 use host::Environment;
-pub use host::random;
+pub use host::{properties_files, random};
 use storage::Storage;
 pub use storage::read_file;
 

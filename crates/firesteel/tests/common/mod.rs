@@ -3,6 +3,7 @@
 
 pub mod kubeflow;
 pub mod schemas;
+pub mod user;
 
 use std::io::Write;
 use std::path::{Path, PathBuf};

@@ -6,6 +6,7 @@ mod chart;
 #[path = "../common/mod.rs"]
 mod common;
 mod demo;
+mod explained;
 mod kubeflow;
 mod operated;
 mod queued;

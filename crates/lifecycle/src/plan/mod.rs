@@ -1,6 +1,7 @@
 //! The decision: from what a pass knows, what should happen now.
 
 mod follow;
+mod kill;
 mod launch;
 mod ownership;
 mod quota;
@@ -17,6 +18,7 @@ use crate::job::{Form, Job};
 use crate::pass::Pass;
 use crate::record::Record;
 use crate::state::Phase;
+use kill::is_to_be_killed;
 
 /// A wait shorter than this is routine, and not worth a write.
 const ROUTINE_WAIT: SignedDuration = SignedDuration::from_secs(2);
@@ -93,6 +95,7 @@ impl Planner<'_> {
         }
         let driver = self.accounted_driver(job, &record);
         match record.state().phase() {
+            _ if is_to_be_killed(job, &record, driver) => self.kill(job, record),
             Phase::Initial => self.launch(job, record, driver),
             Phase::Starting | Phase::Running => self.follow(job, record, driver),
             Phase::Suspended => self.stop_driver(job, record, driver),

@@ -5,11 +5,9 @@ use std::sync::Arc;
 use super::{NAME_CLASH, Planner, ROUTINE_WAIT};
 use crate::effect::{Effect, Notice};
 use crate::job::Job;
-use crate::record::{DEACTIVATED, Record};
+use crate::record::{DEACTIVATED, PENDING, Record};
 use crate::state::{Phase, State};
 use crate::workload::{Quota, Readiness, Workload, WorkloadChange};
-
-const PENDING: &str = "Waiting for Kueue to admit Workload";
 
 impl<'a> Planner<'a> {
     fn workload(&self) -> Option<&'a Arc<Workload>> {

@@ -13,7 +13,7 @@ use crate::workload::Workload;
 impl Planner<'_> {
     pub(super) fn conclude(&mut self, job: &Job, mut record: Record, driver: Option<&Target>) {
         let policy = &job.policy;
-        let sequel = policy.restart.sequel(&record);
+        let sequel = job.sequel(&record);
         let ended = driver.filter(|driver| driver.ending.is_some());
         let has_overrun = record.state() == State::Failed && driver.is_some() && ended.is_none();
         let is_retained = match policy.retain {

@@ -270,6 +270,10 @@ impl Schedule {
         let job = self.cluster.job.as_ref().filter(|job| job.deletion.is_none());
         let Some((is_suspended, is_queued)) = job.map(|job| (job.is_suspended, job.request.is_some())) else { return };
         match self.random.u32(..16) {
+            0 if self.form == Form::Driven && self.random.u32(..4) == 0 => {
+                self.log("the job is killed");
+                self.cluster.change_job(|job| job.is_killed = true);
+            }
             roll @ 0..6 if is_suspended || roll < 2 => {
                 self.log(format!("spec.suspend becomes {}", !is_suspended));
                 self.cluster.edit_job(|job| job.is_suspended = !is_suspended);

@@ -163,3 +163,15 @@ fn a_new_job_of_the_same_name_waits_for_the_old_driver() {
     assert!(run.note().contains("It is terminating"));
     assert_eq!(run.delete_pod(true).run(), "Launch DriverRequested");
 }
+
+#[test]
+fn a_killed_job_fails_with_no_restart_unless_its_driver_has_just_finished() {
+    for start in [Harness::new, Harness::launched, Harness::running] {
+        let mut run = start(restarting(RestartWhen::Always));
+        run.job(|job| job.is_killed = true).run();
+        assert_eq!(run.record().outcome().map(|outcome| &*outcome.message), Some(firesteel_lifecycle::KILLED));
+    }
+    let mut run = Harness::running(restarting(RestartWhen::Always));
+    run.job(|job| job.is_killed = true).spark(Spark::Exited(0));
+    assert!(run.history().ends_with("Succeeded ResourceReleased"), "{}", run.history());
+}

@@ -53,6 +53,10 @@ impl ApiError {
         Self::new(Class::Passing, format!("the connection to the API server failed ({root_cause})"))
     }
 
+    pub(super) fn broken_stream(error: &dyn std::error::Error) -> Self {
+        Self::new(Class::Passing, error.to_string())
+    }
+
     /// Leaves out the parser's own words, which may quote the object.
     pub(super) fn unreadable(error: &serde_json::Error) -> Self {
         Self::new(Class::Passing, format!("the API server's answer is unreadable at byte {}", error.column()))

@@ -9,19 +9,24 @@ use std::time::{Duration, Instant};
 
 use firesteel_api::Resource;
 use firesteel_lifecycle::pod::Metadata;
+use futures::stream::BoxStream;
+use futures::{StreamExt, TryStreamExt};
 use http::header::{ACCEPT, CONTENT_TYPE, USER_AGENT};
 use http::{Method, Request, Response};
+use http_body_util::BodyExt;
 use kube::client::Body;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Deserialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::{Value, json};
+use tokio_util::bytes::Bytes;
 
 use crate::metrics::Calls;
 pub use error::{ApiError, Class};
 pub use fence::Fence;
 pub use watch::{Backoff, Watch, WatchEvent};
 
+pub const EVENT: Resource = Resource { api_version: "v1", kind: "Event", plural: "events" };
 pub const FIELD_MANAGER: &str = "firesteel";
 const PAGE_SIZE: &str = "500";
 const JSON: &str = "application/json";
@@ -83,10 +88,15 @@ impl<T> List<T> {
 }
 
 impl Path {
+    /// Lists the kinds that are served there.
+    pub fn group(api_version: &str) -> Self {
+        let root = if api_version.contains('/') { "/apis" } else { "/api" };
+        api_version.split('/').fold(Self { text: root.to_owned(), plural: "" }, Self::join)
+    }
+
     /// With no namespace, the collection across all of them.
     pub fn collection(resource: Resource, namespace: Option<&str>) -> Self {
-        let root = if resource.group().is_empty() { "/api" } else { "/apis" };
-        let version = Self { text: format!("{root}/{}", resource.api_version), plural: resource.plural };
+        let version = Self { plural: resource.plural, ..Self::group(resource.api_version) };
         namespace
             .into_iter()
             .fold(version, |path, namespace| path.join("namespaces").join(namespace))
@@ -236,10 +246,12 @@ impl Cluster {
         serde_json::from_slice(&bytes).map_err(|error| ApiError::unreadable(&error))
     }
 
-    async fn open_stream(&self, path: &Path) -> Result<Body, ApiError> {
+    /// Only the start of the answer has a deadline.
+    pub async fn stream(&self, path: &Path) -> Result<BoxStream<'static, Result<Bytes, ApiError>>, ApiError> {
         let client = self.client();
         let answer = self.within_deadline(&client, send(&client, Method::GET, path, JSON, None));
-        Ok(self.measure("WATCH", path, answer).await?.into_body())
+        let body = self.measure("WATCH", path, answer).await?.into_body();
+        Ok(body.into_data_stream().map_err(|error| ApiError::transport(&error)).boxed())
     }
 
     async fn measure<T>(
@@ -297,7 +309,7 @@ async fn send(
         .header(USER_AGENT, concat!("firesteel/", env!("CARGO_PKG_VERSION")));
     let request = match body {
         Some((content_type, body)) => {
-            request.header(CONTENT_TYPE, content_type).body(body.to_string().into_bytes().into())
+            request.header(CONTENT_TYPE, content_type).body(serde_json::to_vec(body).unwrap_or_default().into())
         }
         None => request.body(Body::empty()),
     };

@@ -3,7 +3,6 @@
 use std::time::Duration;
 
 use futures::{StreamExt, TryStreamExt, stream::BoxStream};
-use http_body_util::BodyExt;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::value::RawValue;
@@ -119,7 +118,7 @@ impl<R: DeserializeOwned, T> Watch<R, T> {
         let line = timeout_at(stream.opened + self.timeout + LEEWAY, stream.lines.next()).await;
         match line.map_err(|_| ApiError::new(Class::Passing, "the watch went silent"))? {
             Some(line) => {
-                let event = self.read(&line.map_err(|error| ApiError::transport(&error))?)?;
+                let event = self.read(&line.map_err(|error| ApiError::broken_stream(&error))?)?;
                 self.stream = Some(stream);
                 self.backoff.reset();
                 Ok(event)
@@ -140,7 +139,7 @@ impl<R: DeserializeOwned, T> Watch<R, T> {
             .with("allowWatchBookmarks", "true")
             .with("resourceVersion", &version.to_string())
             .with("timeoutSeconds", &self.timeout.as_secs().max(1).to_string());
-        let bytes = self.cluster.open_stream(&path).await?.into_data_stream().map_err(std::io::Error::other);
+        let bytes = self.cluster.stream(&path).await?.map_err(std::io::Error::other);
         let lines = FramedRead::new(StreamReader::new(bytes), LinesCodec::new_with_max_length(LONGEST_EVENT));
         Ok(Stream { lines: lines.boxed(), opened: Instant::now() })
     }

@@ -16,8 +16,7 @@ use super::Controller;
 use super::cached::{CachedJob, CachedPod};
 use super::reconcile::{SLOW_RETRY, Sitting};
 use crate::cache::Key;
-use crate::cluster::{AnyObject, ApiError, Backoff, Class, List, Patch, Path};
-use crate::events::EVENT;
+use crate::cluster::{AnyObject, ApiError, Backoff, Class, EVENT, List, Patch, Path};
 use crate::release;
 use crate::selection::NAMESPACE;
 

@@ -1,7 +1,9 @@
 //! `spark-submit`'s command line, and how it combines with properties files and the environment.
 
 mod flags;
+mod script;
 mod settings;
 
 pub use flags::{Action, Flags};
+pub use script::split_script;
 pub use settings::{Application, PATH_LIST_KEYS, PropertiesFiles, api_server_url, application, settings};

@@ -2,6 +2,7 @@
 
 mod exposure;
 mod policy;
+pub(crate) mod portable;
 mod prepare;
 mod spec;
 mod submission;

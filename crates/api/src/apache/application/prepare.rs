@@ -49,7 +49,7 @@ pub fn launch(context: Context, findings: &mut Findings) -> Result<Launch, Refus
     if findings.has_errors() { Err(Refusal::InvalidSpec(findings.error_summary())) } else { Ok(launch) }
 }
 
-fn check(spec: &mut Spec, findings: &mut Findings) {
+pub fn check(spec: &mut Spec, findings: &mut Findings) {
     if spec.deployment_mode == Some(DeploymentMode::ClientMode) {
         findings.error("spec.deploymentMode", "ClientMode is not supported; use ClusterMode or leave it out");
     }
@@ -74,7 +74,7 @@ fn spec_field(key: &str, spec: &Spec) -> String {
     }
 }
 
-fn take_config_maps(spec: &mut Spec, findings: &mut Findings) -> Vec<Companion> {
+pub fn take_config_maps(spec: &mut Spec, findings: &mut Findings) -> Vec<Companion> {
     let entries = spec.config_map_specs.take().into_iter().flatten().enumerate();
     let companions = entries.filter_map(|(index, entry)| {
         let name = entry.name.unwrap_or_default();

@@ -5,7 +5,7 @@ use firesteel_spark::conf::list_items;
 use firesteel_spark::driver::{
     self, Host, Identity, Language, LocalFiles, NetworkPolicy, PYTHON_RUNNER, R_RUNNER, Submission,
 };
-use firesteel_spark::{Conf, Findings, names, size};
+use firesteel_spark::{Conf, Findings, SparkVersion, names, size};
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
@@ -34,12 +34,7 @@ pub fn build(spec: &Spec, context: Context, findings: &mut Findings) -> Submissi
     let version = spark_version(spec.runtime_versions.as_ref());
     let site = &context.settings.site;
     let own = spec.spark_conf.iter().flatten().map(|(key, value)| (key.as_str(), value.as_str()));
-    let mut conf: Conf = (site.defaults.iter().chain(own))
-        .map(|(key, value)| {
-            let is_image = key.starts_with("spark.kubernetes.") && key.ends_with("container.image");
-            (key, if is_image { value.replace("{{SPARK_VERSION}}", version.as_str()) } else { value.to_owned() })
-        })
-        .collect();
+    let mut conf = with_version(site.defaults.iter().chain(own), &version);
     size::normalize_memory(&mut conf, findings);
     inject_settings(&mut conf, context, findings);
     let (language, main_resource) = place_resources(spec, &mut conf);
@@ -72,12 +67,20 @@ pub fn build(spec: &Spec, context: Context, findings: &mut Findings) -> Submissi
     }
 }
 
+pub fn with_version<'a>(settings: impl Iterator<Item = (&'a str, &'a str)>, version: &SparkVersion) -> Conf {
+    let filled = settings.map(|(key, value)| {
+        let is_image = key.starts_with("spark.kubernetes.") && key.ends_with("container.image");
+        (key, if is_image { value.replace("{{SPARK_VERSION}}", version.as_str()) } else { value.to_owned() })
+    });
+    filled.collect()
+}
+
 fn listed(field: &Option<String>) -> Vec<&str> {
     list_items(field.as_deref().unwrap_or_default()).collect()
 }
 
 /// Picks the main resource, and adds every other to the setting that distributes it.
-fn place_resources(spec: &Spec, conf: &mut Conf) -> (Language, Option<String>) {
+pub fn place_resources(spec: &Spec, conf: &mut Conf) -> (Language, Option<String>) {
     let (jars, python, r) = (listed(&spec.jars), listed(&spec.py_files), listed(&spec.spark_r_files));
     let names_runner = spec.main_class.as_deref() == Some(PYTHON_RUNNER);
     let (language, main) = match (jars.first(), python.first(), r.first()) {

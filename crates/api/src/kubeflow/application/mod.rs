@@ -8,6 +8,7 @@ mod metrics;
 mod monitoring;
 mod pods;
 mod policy;
+pub(crate) mod portable;
 mod prepare;
 mod revision;
 pub(super) mod spec;

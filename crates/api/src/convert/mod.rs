@@ -1,0 +1,138 @@
+//! Turns a job of one API, or a command line, into a manifest of an API. Every way leads through [`Portable`].
+
+mod command;
+
+use firesteel_lifecycle::RestartPolicy;
+use firesteel_spark::driver::Submission;
+use firesteel_spark::json::{self, Object, as_object, object_in, text};
+use firesteel_spark::{Finding, Findings, Severity, shape};
+use jiff::SignedDuration;
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
+use serde_json::{Value, json};
+
+use crate::kueue::Admission;
+use crate::launch::Context;
+use crate::{Application, JOB_APIS, JobApi, LaunchSettings, apache, kubeflow};
+pub use command::command;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Dialect {
+    Apache,
+    Kubeflow,
+}
+
+#[derive(Default)]
+pub struct Converted {
+    /// The application comes last.
+    pub objects: Vec<Value>,
+    pub findings: Findings,
+}
+
+/// A job in Spark's own terms, with what both APIs can say besides.
+#[derive(Default)]
+pub(crate) struct Portable {
+    /// Its conf has only what the job asks for, and nothing that an operator adds.
+    pub submission: Submission,
+    pub config_maps: Vec<Value>,
+    pub restart: RestartPolicy,
+    pub time_to_live: Option<SignedDuration>,
+    pub is_suspended: bool,
+}
+
+impl Dialect {
+    fn api(self) -> &'static dyn JobApi {
+        if self == Self::Apache { &apache::APPLICATION } else { &kubeflow::APPLICATION }
+    }
+}
+
+/// Any object that is not of the other API is passed on as it is.
+pub fn manifest(object: &Value, to: Dialect) -> Converted {
+    let from = if to == Dialect::Apache { Dialect::Kubeflow } else { Dialect::Apache };
+    let (api_version, kind, mut findings) = (text(&object["apiVersion"]), text(&object["kind"]), Findings::default());
+    if !from.api().resource().describes(api_version, kind) {
+        let mut others =
+            JOB_APIS.iter().map(|api| api.resource()).filter(|it| it.group() == from.api().resource().group());
+        if others.any(|resource| resource.describes(api_version, kind)) {
+            findings
+                .error("kind", format!("{} has nothing like a {kind}; keep it as it is", to.api().resource().group()));
+        }
+        return Converted { objects: vec![object.clone()], findings };
+    }
+    let mut metadata = object.get("metadata").cloned().unwrap_or_default();
+    shape::read::<ObjectMeta>(&mut metadata, "metadata", &mut findings);
+    let mut metadata = json::into_object(metadata);
+    metadata
+        .retain(|field, _| ["name", "generateName", "namespace", "labels", "annotations"].contains(&field.as_str()));
+    object_in(&mut metadata, "annotations").remove("kubectl.kubernetes.io/last-applied-configuration");
+
+    let (application, settings) = (read(from, &metadata, &object["spec"]), LaunchSettings::default());
+    let context = Context {
+        api: from.api(),
+        application: &application,
+        attempt: 0,
+        admission: Admission::NotNeeded,
+        settings: &settings,
+    };
+    let portable = match from {
+        Dialect::Apache => apache::portable::read(context, &mut findings),
+        Dialect::Kubeflow => kubeflow::portable::read(context, &mut findings),
+    };
+    match portable.filter(|_| !findings.has_errors()) {
+        Some(portable) => write(portable, metadata, to, findings),
+        None => Converted { objects: Vec::new(), findings },
+    }
+}
+
+fn read(dialect: Dialect, metadata: &Object, spec: &Value) -> Application {
+    let mut metadata = metadata.clone();
+    let stem = metadata.get("generateName").map(text).unwrap_or_default().to_owned();
+    metadata.entry("name").or_insert(format!("{stem}xxxxx").into());
+    metadata.entry("namespace").or_insert("default".into());
+    let object = serde_json::from_str(&json!({"metadata": metadata, "spec": spec}).to_string());
+    dialect.api().read(object.unwrap_or_default(), &LaunchSettings::default())
+}
+
+fn write(mut portable: Portable, mut metadata: Object, to: Dialect, mut findings: Findings) -> Converted {
+    let mut objects = Vec::new();
+    let mut spec = match to {
+        Dialect::Apache => apache::portable::write(portable, &mut findings),
+        Dialect::Kubeflow => {
+            for mut config_map in std::mem::take(&mut portable.config_maps) {
+                let field = format!("ConfigMap {}", text(&config_map["metadata"]["name"]));
+                findings.warn(field, "becomes an object of its own, which is not deleted with the job");
+                let namespace = metadata.get("namespace").map(|name| ("namespace", name.clone()));
+                json::extend(as_object(&mut config_map), "metadata", namespace);
+                objects.push(config_map);
+            }
+            kubeflow::portable::write(portable, &mut findings)
+        }
+    };
+    metadata.retain(|_, value| !is_empty(value));
+    as_object(&mut spec).retain(|_, value| !is_empty(value));
+    // What the new API would overrule or refuse is not carried over either.
+    let mut of_result = Findings::default();
+    let _ = to.api().prepare(
+        &read(to, &metadata, &spec),
+        0,
+        Admission::NotNeeded,
+        &LaunchSettings::default(),
+        &mut of_result,
+    );
+    for Finding { field, message, severity } in of_result.iter() {
+        let must = if *severity == Severity::Error { "must be mended: it " } else { "" };
+        findings.warn(format!("in the result, {field}"), format!("{must}{message}"));
+    }
+    let resource = to.api().resource();
+    objects
+        .push(json!({"apiVersion": resource.api_version, "kind": resource.kind, "metadata": metadata, "spec": spec}));
+    Converted { objects, findings }
+}
+
+fn is_empty(value: &Value) -> bool {
+    value.is_null() || value.as_object().is_some_and(Object::is_empty) || value.as_array().is_some_and(Vec::is_empty)
+}
+
+/// Leaves out the fields that are null.
+pub(crate) fn fields(object: Value) -> Value {
+    json::into_object(object).into_iter().filter(|(_, value)| !is_empty(value)).collect()
+}

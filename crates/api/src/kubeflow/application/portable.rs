@@ -1,0 +1,206 @@
+//! An application to and from the form in which it is converted.
+
+use firesteel_lifecycle::{RestartPolicy, RestartWhen};
+use firesteel_spark::driver::{self, Language, Submission};
+use firesteel_spark::json::{self, Object, as_object, items, object_in, text};
+use firesteel_spark::{Conf, Findings, uri};
+use jiff::SignedDuration;
+use serde_json::{Value, json};
+
+use super::pods::{Overlay, spark_container};
+use super::spec::Spec;
+use super::volumes::Volumes;
+use super::{checks, monitoring, submission};
+use crate::common::read_spec;
+use crate::convert::{Portable, fields};
+use crate::kubeflow::conf::{Sourced, given};
+use crate::launch::Context;
+
+/// Spark sets these after whatever a template says.
+const SET_BY_SPARK: [&str; 5] =
+    ["SPARK_CONF_DIR", "SPARK_USER", "SPARK_APPLICATION_ID", "SPARK_DRIVER_BIND_ADDRESS", "SPARK_LOCAL_DIRS"];
+const SET_BY_OPERATOR: [&str; 4] =
+    ["spark.master", driver::NAMESPACE_KEY, "spark.submit.deployMode", "spark.kubernetes.submission.waitAppCompletion"];
+
+pub fn read(context: Context, findings: &mut Findings) -> Option<Portable> {
+    let mut spec: Spec = read_spec(context.application, findings)?;
+    checks::check(&mut spec, context, findings);
+    report_unmatched(&spec, findings);
+    let [driver_role, executor_role] = [spec.driver.take(), spec.executor.take()].map(Option::unwrap_or_default);
+    let mut submission = submission::start(&spec, context, "", findings);
+    let mut settings = submission::settings(&spec, &submission, context, findings);
+    let scheduler = given(&spec.batch_scheduler);
+    let mut overlays = [("driver", &driver_role), ("executor", &executor_role)]
+        .map(|(name, role)| Overlay::new(name, role, &spec, scheduler));
+    overlays.iter().for_each(|overlay| submission::add_role(&mut settings, overlay.name, overlay.role, context, ""));
+    submission::add_driver(&mut settings, &driver_role, context, findings);
+    submission::add_executors(&mut settings, &executor_role);
+    let exporter = spec
+        .monitoring
+        .as_ref()
+        .and_then(|it| monitoring::configure(it, context, &mut overlays, &mut settings, findings));
+    overlays[1].define_references(&settings.conf, findings);
+    overlays[1].align_settings(&mut settings, findings);
+    for name in
+        overlays[0].env.iter().map(|variable| text(&variable["name"])).filter(|name| SET_BY_SPARK.contains(name))
+    {
+        findings.warn("spec.driver.env", format!("{name} is not carried over, since Spark sets it after the template"));
+    }
+    let mut volumes = Volumes::new(&spec);
+    [submission.driver_template, submission.executor_template] =
+        overlays.each_ref().map(|overlay| as_template(overlay, &mut volumes, &mut settings, findings));
+    volumes.warn_of_unused(findings);
+    settings.report(findings);
+
+    submission.conf = settings.conf;
+    let is_named = submission.conf.get(driver::POD_NAME_KEY) != Some(&format!("{}-driver", context.application.name));
+    let is_operators = |key: &str| {
+        let is_label =
+            [".label.sparkoperator.k8s.io/", ".label.firesteel.dev/"].iter().any(|label| key.contains(label));
+        is_label || SET_BY_OPERATOR.contains(&key) || (key == driver::POD_NAME_KEY && !is_named)
+    };
+    submission.conf.retain(|key| !is_operators(key));
+    let job = &context.application.job;
+    Some(Portable {
+        submission,
+        config_maps: exporter.into_iter().collect(),
+        restart: job.policy.restart.clone(),
+        time_to_live: job.policy.time_to_live,
+        is_suspended: job.is_suspended,
+    })
+}
+
+fn report_unmatched(spec: &Spec, findings: &mut Findings) {
+    const EXPOSURE: &str = "driverServiceIngressList is the nearest";
+    let has_limit = spec.driver.as_ref().is_some_and(|driver| given(&driver.memory_limit).is_some());
+    for (field, is_set, nearest) in [
+        ("sparkUIOptions", spec.spark_ui_options.is_some(), EXPOSURE),
+        ("driverIngressOptions", spec.driver_ingress_options.is_some(), EXPOSURE),
+        ("driverPodDisruptionBudget", spec.driver_pod_disruption_budget == Some(true), "make the budget yourself"),
+        ("driver.memoryLimit", has_limit, "Spark sets the limit to the request"),
+        ("batchScheduler", given(&spec.batch_scheduler).is_some(), "the pods keep that scheduler, but are no gang"),
+        ("batchSchedulerOptions", spec.batch_scheduler_options.is_some(), "use the scheduler's own annotations"),
+    ] {
+        if is_set {
+            findings.warn(format!("spec.{field}"), format!("is not carried over; {nearest}"));
+        }
+    }
+}
+
+/// All that the role's fields do to its pod.
+fn as_template(
+    overlay: &Overlay,
+    volumes: &mut Volumes,
+    settings: &mut Sourced,
+    findings: &mut Findings,
+) -> Option<Value> {
+    let (Overlay { name, role, .. }, container) = (overlay, format!("spark-kubernetes-{}", overlay.name));
+    let mut template = role.template.as_ref().map_or(json!({}), |template| template.0.clone());
+    let chosen = spark_container(object_in(as_object(&mut template), "spec"), &container).get("name").cloned();
+    let key = format!("spark.kubernetes.{name}.podTemplateContainerName");
+    settings.conf.remove(&key);
+    if let Some(chosen) = chosen.filter(|chosen| template["spec"]["containers"][0]["name"] != *chosen) {
+        settings.conf.set(key, text(&chosen));
+    }
+    volumes.declare_scratch(name, role, &mut template, settings);
+    overlay.apply(&mut template, &container, findings);
+    volumes.mount(name, role, &mut template, &container, &settings.conf, findings);
+    Some(template).filter(|template| *template != json!({"spec": {"containers": [{"name": container}]}}))
+}
+
+pub fn write(portable: Portable, findings: &mut Findings) -> Value {
+    let Submission { mut conf, language, main_resource, driver_template, executor_template, .. } = portable.submission;
+    conf.remove_from_list("spark.jars", main_resource.as_deref());
+    conf.remove_from_list("spark.submit.pyFiles", main_resource.as_deref());
+    // Spark's default is not this API's.
+    if !conf.is_true("spark.dynamicAllocation.enabled") {
+        conf.set_if_missing("spark.executor.instances", "2");
+    }
+    let (mut driver, mut executor) =
+        (role("driver", driver_template, &mut conf), role("executor", executor_template, &mut conf));
+    driver.extend(conf.remove(driver::POD_NAME_KEY).map(|name| ("podName".to_owned(), name.into())));
+    executor
+        .extend(take_count(&mut conf, "spark.executor.instances").map(|count| ("instances".to_owned(), count.into())));
+    // Both are required, and so must not be empty.
+    [&mut driver, &mut executor]
+        .into_iter()
+        .filter(|role| role.is_empty())
+        .for_each(|role| json::set(role, "cores", 1));
+    json!({
+        "type": match language { Language::Jvm => "Scala", Language::Python => "Python", Language::R => "R" },
+        "mode": "cluster",
+        "sparkVersion": portable.submission.version.as_str(),
+        "image": conf.remove("spark.kubernetes.container.image"),
+        "imagePullPolicy": conf.remove("spark.kubernetes.container.image.pullPolicy"),
+        "mainClass": portable.submission.main_class,
+        "mainApplicationFile": main_resource.as_deref().unwrap_or(uri::NO_RESOURCE),
+        "arguments": portable.submission.arguments,
+        "proxyUser": portable.submission.proxy_user,
+        "driver": driver,
+        "executor": executor,
+        "sparkConf": Value::from_iter(conf.iter()),
+        "restartPolicy": restart_policy(&portable.restart, findings),
+        "timeToLiveSeconds": portable.time_to_live.map(seconds),
+        "suspend": portable.is_suspended.then_some(true),
+    })
+}
+
+fn take_count(conf: &mut Conf, key: &str) -> Option<i32> {
+    let count = conf.get(key)?.trim().parse().ok().filter(|count| *count > 0)?;
+    conf.remove(key).map(|_| count)
+}
+
+fn role(name: &str, mut template: Option<Value>, conf: &mut Conf) -> Object {
+    let chosen = conf.remove(&format!("spark.kubernetes.{name}.podTemplateContainerName"));
+    if let Some(template) = &mut template {
+        // This API has Spark run in the first container, and its CRD wants there to be one.
+        let pod_spec = object_in(as_object(template), "spec");
+        let mut containers = pod_spec.get("containers").map(items).unwrap_or_default().to_vec();
+        containers.sort_by_key(|container| container["name"].as_str() != chosen.as_deref());
+        json::set(pod_spec, "containers", containers);
+        spark_container(pod_spec, &format!("spark-kubernetes-{name}"));
+    }
+    json::into_object(fields(json!({
+        "cores": take_count(conf, &format!("spark.{name}.cores")),
+        "coreRequest": conf.remove(&format!("spark.kubernetes.{name}.request.cores")),
+        "coreLimit": conf.remove(&format!("spark.kubernetes.{name}.limit.cores")),
+        "memory": conf.remove(&format!("spark.{name}.memory")),
+        "memoryOverhead": conf.remove(&format!("spark.{name}.memoryOverhead")),
+        "javaOptions": conf.remove(&format!("spark.{name}.extraJavaOptions")),
+        "image": conf.remove(&format!("spark.kubernetes.{name}.container.image")),
+        "serviceAccount": conf.remove(&format!("spark.kubernetes.authenticate.{name}.serviceAccountName")),
+        "template": template,
+    })))
+}
+
+fn seconds(duration: SignedDuration) -> i64 {
+    duration.as_secs().saturating_add((duration.subsec_nanos() > 0).into())
+}
+
+fn restart_policy(restart: &RestartPolicy, findings: &mut Findings) -> Option<Value> {
+    let retries = |own: Option<i64>| own.unwrap_or(i64::MAX).min(restart.limit).clamp(0, i32::MAX.into());
+    let (of_runs, of_submissions) =
+        (retries(restart.failure_limit), retries(restart.scheduling_failure_limit.or(restart.failure_limit)));
+    let (when, limits, difference) = match restart.when {
+        RestartWhen::Never => return None,
+        RestartWhen::Always => ("Always", None, "it restarts with no limit"),
+        RestartWhen::OnFailure => {
+            ("OnFailure", Some((of_runs, of_submissions)), "runs and submissions have a limit each")
+        }
+        RestartWhen::OnInfrastructureFailure => {
+            ("OnFailure", Some((0, of_submissions)), "only failed submissions are retried")
+        }
+    };
+    findings.warn(
+        "spec.applicationTolerations.restartConfig",
+        format!("its pauses now grow with each failure, and {difference}"),
+    );
+    let pause = restart.failure_backoff.unwrap_or(restart.backoff);
+    Some(fields(json!({
+        "type": when,
+        "onFailureRetries": limits.map(|(runs, _)| runs),
+        "onFailureRetryInterval": seconds(pause).max(1),
+        "onSubmissionFailureRetries": limits.map(|(_, submissions)| submissions),
+        "onSubmissionFailureRetryInterval": seconds(restart.scheduling_failure_backoff.unwrap_or(pause)).max(1),
+    })))
+}

@@ -1,0 +1,204 @@
+//! Follows one job through lost connections, and `firesteel wait`.
+
+use std::collections::HashSet;
+use std::process::ExitCode;
+use std::time::Duration;
+
+use anyhow::{Result, bail};
+use firesteel_insight::secrets::Secrets;
+use firesteel_insight::{Kind, Overview, Standing, Subject, timeline};
+use firesteel_operator::cluster::{Class, Path, Watch, WatchEvent};
+use jiff::Timestamp;
+use serde_json::Value;
+use tokio::signal::unix::{SignalKind, signal};
+
+use super::session::{Found, Named, Session, WATCH_TIMEOUT, title};
+use super::table::local_time;
+use crate::connect::Target;
+use crate::output::{self, tell};
+
+pub const EXIT_STATUSES: &str = "Exits 0 if the job succeeded, 1 if it failed or was killed, 2 if that could not be told, \
+    124 after --timeout and 130 when interrupted.";
+const TIMED_OUT: u8 = 124;
+const INTERRUPTED: u8 = 130;
+/// An operator gives a new job its status well within this.
+const UNSERVED_AFTER: Duration = Duration::from_secs(5);
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    #[command(flatten)]
+    job: Named,
+    /// What to wait for
+    #[arg(long = "for", value_name = "STAGE", default_value = "end")]
+    stage: Stage,
+    #[command(flatten)]
+    patience: Patience,
+}
+
+#[derive(clap::Args)]
+pub struct Patience {
+    /// Stop waiting after so long, as in 30m; the job goes on [default: never]
+    #[arg(long, value_name = "DURATION", value_parser = timeout)]
+    timeout: Option<Duration>,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Stage {
+    /// Its outcome, after any retries
+    End,
+    /// Spark running, or else the end
+    Running,
+}
+
+fn timeout(text: &str) -> Result<Duration, &'static str> {
+    firesteel_api::annotations::duration(text).map(|it| it.unsigned_abs()).ok_or("give a duration, such as 90s or 2h")
+}
+
+pub async fn wait(arguments: &Arguments, target: &Target) -> Result<ExitCode> {
+    let (session, found) = arguments.job.find(target, |kind| kind != Kind::Schedule).await?;
+    let (subject, for_end) = (&found.subject, arguments.stage == Stage::End);
+    if for_end && !subject.kind.is_application() {
+        bail!("the {} has no end to wait for; use --for running", title(subject));
+    }
+    let is_reached = |standing: Standing| standing.has_ended() || (!for_end && standing == Standing::Running);
+    let waiting = async {
+        let last = match is_reached(Standing::of(subject)) {
+            true => subject.clone(),
+            false => Follower::quiet(&session).until(subject, is_reached).await?.subject,
+        };
+        let standing = Standing::of(&last);
+        output::print(&format!("{}: {standing}\n", last.application.name))?;
+        if matches!(standing, Standing::Failed) {
+            tell(format_args!("For the cause: {}", session.hint("why", subject)));
+        }
+        Ok(exit_code(standing))
+    };
+    arguments.patience.attend(&session, subject, waiting).await
+}
+
+pub fn exit_code(standing: Standing) -> ExitCode {
+    if matches!(standing, Standing::Failed | Standing::Killed) { ExitCode::FAILURE } else { ExitCode::SUCCESS }
+}
+
+impl Patience {
+    /// Gives up on `work` at the timeout or a signal, and says how to go on.
+    pub async fn attend(
+        &self,
+        session: &Session,
+        subject: &Subject,
+        work: impl Future<Output = Result<ExitCode>>,
+    ) -> Result<ExitCode> {
+        let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+        let (status, what) = tokio::select! {
+            biased;
+            result = work => return result,
+            _ = interrupt.recv() => (INTERRUPTED, "Detached"),
+            _ = terminate.recv() => (INTERRUPTED, "Detached"),
+            () = tokio::time::sleep(self.timeout.unwrap_or(Duration::MAX)) => (TIMED_OUT, "Timed out"),
+        };
+        tell(format_args!("\n{what}. The {} goes on.", title(subject)));
+        let ways = [("Its log:    ", "logs -f"), ("Its outcome:", "wait"), ("To stop it: ", "kill")];
+        for (purpose, command) in ways.into_iter().take(if subject.kind.is_application() { ways.len() } else { 1 }) {
+            tell(format_args!("  {purpose} {}", session.hint(command, subject)));
+        }
+        Ok(ExitCode::from(status))
+    }
+}
+
+pub struct Follower<'a> {
+    session: &'a Session,
+    /// What has been shown, unless nothing is to be.
+    shown: Option<Shown>,
+}
+
+#[derive(Default)]
+struct Shown {
+    steps: HashSet<(i64, u64, &'static str)>,
+    note: Option<String>,
+}
+
+impl<'a> Follower<'a> {
+    pub fn quiet(session: &'a Session) -> Self {
+        Self { session, shown: None }
+    }
+
+    /// Shows each state as it comes.
+    pub fn narrating(session: &'a Session) -> Self {
+        Self { session, shown: Some(Shown::default()) }
+    }
+
+    /// Sees every version after `start`, so that a job which ends and is deleted at once keeps its outcome.
+    pub async fn until(&mut self, start: &Subject, is_reached: impl Fn(Standing) -> bool) -> Result<Found> {
+        let (kind, job) = (start.kind, &start.application);
+        let path = Path::collection(kind.api().resource(), Some(&job.namespace)).named(&job.name);
+        let read = move |object: Value| Found::new(kind, object);
+        let mut watch =
+            Watch::new(self.session.cluster.clone(), path, WATCH_TIMEOUT, read).starting_after(job.job.version);
+        let (mut is_connected, mut is_unserved) = (true, start.record().is_none());
+        let mut patience = std::pin::pin!(tokio::time::sleep(UNSERVED_AFTER));
+        self.shown.iter_mut().for_each(|shown| shown.narrate(start, &Secrets::default()));
+        loop {
+            let event = tokio::select! {
+                event = watch.next() => event,
+                () = &mut patience, if is_unserved && is_connected => {
+                    is_unserved = false;
+                    tell(format_args!("No operator has served it yet; see `{}`.", self.session.hint("why", start)));
+                    continue;
+                }
+            };
+            let (found, is_gone) = match event {
+                WatchEvent::Interrupted(error) if matches!(error.class, Class::Lasting | Class::Refused) => {
+                    bail!("cannot follow the {}: {error}", title(start))
+                }
+                WatchEvent::Interrupted(error) => {
+                    if error.class == Class::Passing && std::mem::take(&mut is_connected) {
+                        tell(format_args!("warning: {error}; the job goes on, and this keeps trying"));
+                    }
+                    (None, error.class == Class::NotFound)
+                }
+                WatchEvent::Current { .. } => (None, false),
+                WatchEvent::Listed { mut objects, .. } => {
+                    objects.pop().map_or((None, true), |found| (Some(found), false))
+                }
+                WatchEvent::Changed(found) => (Some(found), false),
+                WatchEvent::Deleted(found) => (Some(found), true),
+            };
+            let is_replaced = found.as_ref().is_some_and(|found| found.subject.job().uid != job.job.uid);
+            if let Some(found) = found.filter(|_| !is_replaced) {
+                (is_connected, is_unserved) = (true, is_unserved && found.subject.record().is_none());
+                self.shown
+                    .iter_mut()
+                    .for_each(|shown| shown.narrate(&found.subject, &Secrets::of(&found.object["spec"])));
+                if is_reached(Standing::of(&found.subject)) {
+                    return Ok(found);
+                }
+            }
+            if is_gone || is_replaced {
+                bail!("the {} was deleted before its end was seen", title(start));
+            }
+        }
+    }
+}
+
+impl Shown {
+    fn narrate(&mut self, subject: &Subject, secrets: &Secrets) {
+        let line = |at: Option<Timestamp>, text: String| {
+            tell(format_args!(
+                "{} {}",
+                local_time(at.unwrap_or_else(Timestamp::now), "%T"),
+                secrets.clean(text.trim_end())
+            ))
+        };
+        for step in timeline(subject, &Overview::new(subject, None)) {
+            if self.steps.insert((step.attempt, step.number, step.state)) {
+                // Kubeflow's status has no time for this one.
+                line(step.at.filter(|_| step.state != "RUNNING"), format!("{}  {}", step.state, step.message));
+            }
+        }
+        let note = subject.record().and_then(|record| record.note.clone());
+        if let Some(note) = note.as_ref().filter(|_| note != self.note) {
+            line(None, format!("Note: {note}"));
+        }
+        self.note = note;
+    }
+}

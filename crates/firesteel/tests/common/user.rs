@@ -1,0 +1,96 @@
+//! Someone who runs the everyday commands, with rights in one namespace and no others.
+
+use std::process::Command;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use firesteel_testbed::{Process, Proxy, Scenario, poll, until};
+use http::Method;
+use serde_json::{Value, json};
+
+pub struct User<'a> {
+    pub scenario: &'a Scenario<'a>,
+    pub proxy: Proxy,
+    name: String,
+}
+
+pub struct Outcome {
+    pub code: i32,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl<'a> User<'a> {
+    pub fn of(scenario: &'a Scenario<'a>) -> Self {
+        let groups = ["", "apps", "authorization.k8s.io", "spark.apache.org", "sparkoperator.k8s.io"];
+        Self::with_rules(scenario, "user", json!([{"apiGroups": groups, "resources": ["*"], "verbs": ["*"]}]))
+    }
+
+    pub fn with_rules(scenario: &'a Scenario<'a>, name: &str, rules: Value) -> Self {
+        let (rbac, metadata) = ("rbac.authorization.k8s.io/v1", json!({"name": name}));
+        scenario.create(&json!({"apiVersion": rbac, "kind": "Role", "metadata": metadata, "rules": rules}));
+        let (role, subjects) = (json!({"kind": "Role", "name": name}), json!([{"kind": "User", "name": name}]));
+        scenario.create(&json!({"apiVersion": rbac, "kind": "RoleBinding", "metadata": metadata, "roleRef": role, "subjects": subjects}));
+        let wanted = json!({"namespace": scenario.namespace, "verb": "get", "group": "spark.apache.org", "resource": "sparkapplications"});
+        let review = json!({"spec": {"user": name, "resourceAttributes": wanted}});
+        let ask =
+            || scenario.kube.call(Method::POST, "/apis/authorization.k8s.io/v1/subjectaccessreviews", Some(&review));
+        until("the user has its rights", || ask().unwrap().filter(|answer| answer["status"]["allowed"] == true));
+        Self { scenario, proxy: Proxy::start(&scenario.kube), name: name.to_owned() }
+    }
+
+    /// `line` is split at spaces, and gets the scenario's namespace.
+    pub fn command(&self, line: &str) -> Command {
+        let mut command = self.scenario.command(&self.proxy, &self.name);
+        command.args(line.split(' ')).args(["-n", &self.scenario.namespace]).current_dir(self.scenario.scratch.path());
+        command
+    }
+
+    pub fn run(&self, line: &str) -> Outcome {
+        let output = self.command(line).output().unwrap();
+        let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        Outcome { code: output.status.code().unwrap(), stdout, stderr }
+    }
+
+    #[track_caller]
+    pub fn ok(&self, line: &str) -> String {
+        let outcome = self.run(line);
+        assert_eq!(outcome.code, 0, "{line}: {}", outcome.stderr);
+        outcome.stdout
+    }
+
+    #[track_caller]
+    pub fn is_refused(&self, line: &str, words: &str) {
+        let Outcome { code, stderr, .. } = self.run(line);
+        assert!(code != 0 && stderr.contains(words), "{line} gave {code}: {stderr}");
+    }
+
+    #[track_caller]
+    pub fn json(&self, line: &str) -> Value {
+        serde_json::from_str(&self.ok(&format!("{line} -o json"))).unwrap()
+    }
+
+    pub fn start(&self, line: &str) -> Process {
+        static STARTED: AtomicUsize = AtomicUsize::new(0);
+        let log = self.scenario.scratch.path().join(format!("command-{}.log", STARTED.fetch_add(1, Ordering::Relaxed)));
+        Process::start(&mut self.command(line), &log).unwrap()
+    }
+
+    /// Waits until `why` puts this cause first, and then wants all of `words` in what it prints.
+    #[track_caller]
+    pub fn learns(&self, job: &str, cause: &str, words: &[&str]) -> String {
+        let first = || self.json(&format!("why {job}"))["why"][0]["cause"].take();
+        let is_found = poll(self.scenario.patience, || (first() == cause).then_some(())).is_some();
+        let text = self.ok(&format!("why {job}"));
+        assert!(
+            is_found && words.iter().all(|word| text.contains(word)),
+            "wanted {cause} with {words:?}, but:\n{text}"
+        );
+        text
+    }
+}
+
+#[track_caller]
+pub fn exit_code(process: &mut Process) -> i32 {
+    let status = poll(std::time::Duration::from_secs(300), || process.exit_status());
+    status.unwrap_or_else(|| panic!("it did not exit:\n{}", process.log_tail())).code().unwrap()
+}

@@ -1,0 +1,132 @@
+//! `why`, of jobs that have ended or are losing executors.
+
+use firesteel_testbed::LogServer;
+use serde_json::json;
+
+use crate::common::user::User;
+use crate::common::{kubeflow, scenario};
+use crate::{of_each_api, plain_jobs, retained};
+
+const TRACE: &str = "26/01/02 03:04:05 WARN Retried: an earlier, harmless one
+java.io.IOException: harmless
+Exception in thread \"main\" org.apache.spark.SparkException: Job aborted
+\tat org.example.Main.main(Main.scala:7)
+Caused by: java.sql.SQLException: login with hunter2-hunter2 failed
+\t... 12 more
+Caused by: java.net.ConnectException: db:5432 refused \x1b[31m
+26/01/02 03:04:06 WARN ShutdownHookManager: a hook failed
+java.lang.IllegalStateException: already stopped";
+
+#[test]
+fn an_exception_is_shown_with_its_last_cause_and_without_secrets_or_escapes() {
+    let scenario = scenario();
+    let (user, node) = (User::of(&scenario), LogServer::start(scenario.control_plane));
+    for (name, job) in of_each_api(&scenario, retained(), json!({})) {
+        let driver = job.driver(0);
+        node.write(node.host(&driver), TRACE);
+        node.exit(&driver, 1);
+        let text =
+            user.learns(name, "exception", &["exception: java.net.ConnectException: db:5432 refused", "Job aborted"]);
+        assert!(!text.contains(['\x1b']) && !text.contains("harmless") && !text.contains("already stopped"), "{text}");
+    }
+    let secret = json!({"driver": {"env": [{"name": "DB_PASSWORD", "value": "hunter2-hunter2"}]}});
+    let driver = scenario.apply_manifest(&kubeflow::application("secret", secret)).driver(0);
+    node.write(node.host(&driver), TRACE.split("\n\t... 12").next().unwrap());
+    node.exit(&driver, 1);
+    assert!(!user.learns("secret", "exception", &["login with [redacted] failed"]).contains("hunter2"));
+}
+
+#[test]
+fn a_driver_or_executors_killed_for_memory_are_told_which_setting_to_raise() {
+    let scenario = scenario();
+    let user = User::of(&scenario);
+    for ((name, job), prefix) in plain_jobs(&scenario).iter().zip(["spark", "spec"]) {
+        let driver = job.running_driver(0);
+        let executor = driver.add_executor(1);
+        executor.exit(137);
+        job.says("Failed executors: 1");
+        executor.delete();
+        user.learns(name, "out-of-memory", &["Executors were killed", &format!("{prefix}.executor.memoryOverhead")]);
+        driver.exit(137);
+        job.reaches(if *name == "apache" { "ResourceReleased" } else { "FAILED" });
+        user.learns(
+            name,
+            "out-of-memory",
+            &["The driver was killed", "OOMKilled", &format!("{prefix}.driver.memoryOverhead")],
+        );
+    }
+}
+
+#[test]
+fn an_eviction_is_shown_with_the_kubelets_reason() {
+    let scenario = scenario();
+    let user = User::of(&scenario);
+    for (name, job) in plain_jobs(&scenario) {
+        let status =
+            json!({"phase": "Failed", "reason": "Evicted", "message": "The node was low on resource: memory."});
+        job.running_driver(0).set_status(status);
+        job.reaches(if name == "apache" { "ResourceReleased" } else { "FAILED" });
+        user.learns(name, "evicted", &["low on resource: memory", "firesteel.dev/disruption-retries"]);
+    }
+}
+
+#[test]
+fn a_driver_that_may_not_create_pods_is_found_by_its_log_or_by_asking() {
+    let scenario = scenario();
+    let (user, node) = (User::of(&scenario), LogServer::start(scenario.control_plane));
+    let no_account = json!({"sparkConf": {"spark.kubernetes.authenticate.driver.serviceAccountName": null}});
+    let [(_, apache), (_, kubeflow)] =
+        of_each_api(&scenario, no_account, json!({"driver": {"serviceAccount": "default"}}));
+    let denial =
+        r#"pods "a" is forbidden: User "system:serviceaccount:n:default" cannot get resource "pods" in API group """#;
+    node.write(node.host(&kubeflow.driver(0)), denial);
+    node.exit(&kubeflow.driver(0), 1);
+    user.learns("kubeflow", "driver-forbidden", &["may not create pods", denial, "spec.driver.serviceAccount"]);
+    apache.running_driver(0).exit(1);
+    apache.reaches("ResourceReleased");
+    user.learns(
+        "apache",
+        "driver-forbidden",
+        &["the service account default may not create pods", "driver.serviceAccountName"],
+    );
+}
+
+#[test]
+fn a_failure_whose_log_is_gone_is_called_unknown_with_the_way_to_keep_the_next() {
+    let scenario = scenario();
+    let (user, job) = (User::of(&scenario), scenario.apply("job", json!({})));
+    job.running_driver(0).exit(1);
+    job.reaches("ResourceReleased");
+    user.learns("job", "unknown", &["the cause is not known", "exit code 1", "resourceRetainPolicy"]);
+    user.is_refused("logs job", "resourceRetainPolicy");
+}
+
+#[test]
+fn an_invalid_spec_a_deadline_a_deleted_driver_and_a_failed_init_container_are_each_called_that() {
+    let scenario = scenario();
+    let user = User::of(&scenario);
+    for (name, _) in of_each_api(
+        &scenario,
+        json!({"sparkConf": {"spark.driver.memory": "lots"}}),
+        json!({"driver": {"memory": "lots"}}),
+    ) {
+        user.learns(name, "invalid-spec", &["driver.memory", "lots"]);
+    }
+    scenario.apply_manifest(&kubeflow::schedule("nightly", json!({"schedule": "at dusk"})));
+    user.learns("nightly", "invalid-spec", &["spec.schedule"]);
+    scenario
+        .apply_with("slow", json!({"metadata": {"annotations": {"firesteel.dev/run-deadline": "1s"}}}))
+        .reaches("ResourceReleased");
+    user.learns("slow", "deadline", &["firesteel.dev/run-deadline"]);
+    let deleted = scenario.apply("deleted", json!({}));
+    deleted.running_driver(0).force_delete();
+    deleted.reaches("ResourceReleased");
+    user.learns("deleted", "driver-deleted", &["deleted while it ran"]);
+    let init = json!({"driver": {"initContainers": [{"name": "fetch", "image": "fetch"}]}});
+    let failed = firesteel_testbed::Container::Exited(2).status("fetch");
+    scenario
+        .apply_manifest(&kubeflow::application("init", init))
+        .driver(0)
+        .set_status(json!({"phase": "Failed", "initContainerStatuses": [failed]}));
+    user.learns("init", "init-container", &["fetch ended with exit code 2"]);
+}

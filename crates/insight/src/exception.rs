@@ -1,0 +1,42 @@
+//! Finds, in a driver's log, the exception that ended it.
+
+#[derive(Debug, PartialEq, Eq)]
+pub struct Exception<'a> {
+    pub thrown: &'a str,
+    /// The same as `thrown`, if that had no cause.
+    pub last_cause: &'a str,
+}
+
+const UNCAUGHT: &str = "Exception in thread \"main\" ";
+const TRACEBACK: &str = "Traceback (most recent call last):";
+const CAUSE: &str = "Caused by: ";
+
+/// Prefers an uncaught one, since stopping Spark often throws more.
+pub fn find(log: &[String]) -> Option<Exception<'_>> {
+    let last = |is_it: fn(&str) -> bool| log.iter().rposition(|line| is_it(line));
+    let uncaught = last(|line| line.starts_with(UNCAUGHT) || line.ends_with(TRACEBACK));
+    let start = uncaught.or_else(|| last(names_exception)).or_else(|| last(|line| line.starts_with(CAUSE)))?;
+    let trace = log.get(start..)?.iter().enumerate().take_while(|(index, line)| *index == 0 || !is_logged(line));
+    let mut causes = trace.scan(false, |in_traceback, (_, line)| {
+        let is_indented = line.starts_with([' ', '\t']) || line.is_empty();
+        let ends_traceback = !is_indented && std::mem::replace(in_traceback, line.ends_with(TRACEBACK));
+        let marked = [UNCAUGHT, CAUSE, ": "].into_iter().find_map(|mark| line.strip_prefix(mark));
+        Some(marked.or((ends_traceback || names_exception(line)).then_some(line)).filter(|_| !*in_traceback))
+    });
+    let thrown = causes.find_map(|cause| cause)?;
+    Some(Exception { thrown, last_cause: causes.flatten().last().unwrap_or(thrown) })
+}
+
+/// As `java.io.IOException: text` and `ValueError` do.
+fn names_exception(line: &str) -> bool {
+    let class = line.split(':').next().unwrap_or_default();
+    (class.ends_with("Exception") || class.ends_with("Error"))
+        && class != "Error"
+        && class.chars().all(|c| c.is_ascii_alphanumeric() || matches!(c, '.' | '$' | '_'))
+}
+
+/// A line of the logger starts with a date, or is JSON.
+fn is_logged(line: &str) -> bool {
+    line.starts_with("{\"")
+        || line.get(..8).is_some_and(|date| date.chars().all(|c| c.is_ascii_digit() || "/-".contains(c)))
+}

@@ -1,0 +1,64 @@
+//! The five kinds of job, by the words that people use for them.
+
+use firesteel_api::{JobApi, apache, kubeflow};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Kind {
+    ApacheApplication,
+    KubeflowApplication,
+    Cluster,
+    Schedule,
+    Connect,
+}
+
+impl Kind {
+    pub const ALL: [Self; 5] =
+        [Self::ApacheApplication, Self::KubeflowApplication, Self::Cluster, Self::Schedule, Self::Connect];
+
+    pub fn api(self) -> &'static dyn JobApi {
+        match self {
+            Self::ApacheApplication => &apache::APPLICATION,
+            Self::KubeflowApplication => &kubeflow::APPLICATION,
+            Self::Cluster => &apache::CLUSTER,
+            Self::Schedule => &kubeflow::SCHEDULE,
+            Self::Connect => &kubeflow::CONNECT,
+        }
+    }
+
+    /// As `--api` takes it.
+    pub fn api_name(self) -> &'static str {
+        if self.api().resource().group() == kubeflow::GROUP { "kubeflow" } else { "apache" }
+    }
+
+    pub fn noun(self) -> &'static str {
+        match self {
+            Self::ApacheApplication | Self::KubeflowApplication => "application",
+            Self::Cluster => "cluster",
+            Self::Schedule => "schedule",
+            Self::Connect => "connect",
+        }
+    }
+
+    pub fn is_application(self) -> bool {
+        matches!(self, Self::ApacheApplication | Self::KubeflowApplication)
+    }
+
+    /// Its name for kubectl, whichever APIs are installed.
+    pub fn full_name(self) -> String {
+        format!("{}.{}", self.api().resource().plural, self.api().resource().group())
+    }
+
+    /// By our noun, or by any of kubectl's names.
+    pub fn answers_to(self, word: &str) -> bool {
+        let (resource, word) = (self.api().resource(), word.to_lowercase());
+        let (name, group) = word.split_once('.').unwrap_or((&word, resource.group()));
+        let short = match self {
+            Self::ApacheApplication | Self::KubeflowApplication => "sparkapp",
+            Self::Cluster => "sparkcluster",
+            Self::Schedule => "scheduledsparkapp",
+            Self::Connect => "sparkconn",
+        };
+        let singular = name.strip_suffix('s').unwrap_or(name);
+        group == resource.group() && [self.noun(), short, &resource.kind.to_lowercase()].contains(&singular)
+    }
+}

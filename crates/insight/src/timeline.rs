@@ -1,0 +1,55 @@
+//! The states that a job has been through, as far as its status remembers.
+
+use firesteel_lifecycle::{Entry, Phase, Record, State};
+use jiff::Timestamp;
+use serde::Serialize;
+
+use crate::overview::attempts;
+use crate::{Kind, Overview, Subject};
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Step {
+    /// Counts from 1.
+    pub attempt: i64,
+    /// Tells two visits to one state apart.
+    #[serde(skip)]
+    pub number: u64,
+    pub at: Option<Timestamp>,
+    pub state: &'static str,
+    pub message: String,
+}
+
+pub fn timeline(subject: &Subject, overview: &Overview) -> Vec<Step> {
+    let Some(record) = subject.record().filter(|_| !subject.is_superseded()) else { return Vec::new() };
+    if matches!(subject.kind, Kind::KubeflowApplication | Kind::Connect) {
+        return without_history(subject.kind, record, overview);
+    }
+    let earlier = record.previous.iter().flat_map(|past| past.history.iter().map(|entry| (past.attempt, entry)));
+    let entries = earlier.chain(record.history().map(|entry| (record.attempt, entry)));
+    let step = |(attempt, entry): (firesteel_lifecycle::Attempt, &Entry)| Step {
+        attempt: attempt.id.saturating_add(1),
+        number: entry.number,
+        at: Some(entry.at),
+        state: firesteel_api::apache::state_name(entry.state),
+        message: entry.message.clone(),
+    };
+    entries.map(step).collect()
+}
+
+/// Kubeflow's status has one state and two times.
+fn without_history(kind: Kind, record: &Record, overview: &Overview) -> Vec<Step> {
+    let is_to_come = record.state().phase() == Phase::Initial;
+    let attempt = attempts(kind, record).saturating_add(is_to_come.into()).max(1);
+    let step = |state, at, message: &str| Step { attempt, number: 0, at, state, message: message.to_owned() };
+    let (current, mut steps) = (overview.state.unwrap_or_default(), Vec::new());
+    let passed = [("SUBMITTED", overview.driver_created), ("RUNNING", overview.running_since)];
+    for (state, at) in passed.into_iter().filter(|(_, at)| at.is_some() && kind.is_application()) {
+        steps.push(step(state, at, ""));
+        if state == current {
+            return steps;
+        }
+    }
+    let at = overview.ended.filter(|_| record.state() != State::Suspended);
+    steps.push(step(current, at, &record.current.message));
+    steps
+}

@@ -1,0 +1,152 @@
+//! What ends a driver or its executors.
+
+use firesteel_lifecycle::State;
+use firesteel_spark::json::text;
+
+use super::clues::{Clue, Origin, Role, stored_driver_status};
+use super::settings::Setting;
+use super::{Explanation, Inquiry};
+use crate::pods::container_statuses;
+use crate::{Kind, exception};
+
+const EVICTIONS: [&str; 4] = ["Evicted: ", "was disrupted (", "(Evicted", "Preempting: "];
+const LAST_LINES: usize = 3;
+
+impl Inquiry<'_> {
+    pub(super) fn endings(&self, has_failed: bool) -> Vec<Explanation> {
+        let of_roles =
+            [Role::Driver, Role::Executor].into_iter().flat_map(|role| [self.memory(role), self.eviction(role)]);
+        let mut found = Vec::from_iter(of_roles.flatten());
+        if has_failed {
+            let is_explained = !found.is_empty() || !self.obstacles().is_empty();
+            let imposed = self.imposed_end().filter(|one| !is_explained || one.cause == "deadline");
+            // Spark throws as it is stopped, which is no cause of the stop.
+            let was_stopped = imposed.is_some() || found.iter().any(|one| one.cause == "evicted");
+            found.extend(imposed.into_iter().chain(self.exception().filter(|_| !was_stopped)));
+        }
+        found
+    }
+
+    fn memory(&self, role: Role) -> Option<Explanation> {
+        let (who, heap) = (self.who(role), self.name(Setting::Memory(role)));
+        let verb = if role == Role::Driver { "was" } else { "were" };
+        if let Some(clues) = self.clues(|clue| clue.role == role && clue.says(&["OOMKilled", "container OOM)"])) {
+            let summary = format!("{who} {verb} killed for using more memory than the pod's limit.");
+            let remedy = format!(
+                "Raise {}, which is what Python and native code have, or else {heap}.",
+                self.name(Setting::Overhead(role))
+            );
+            return Some(Explanation::new("out-of-memory", summary).shown_by(clues).remedy(remedy));
+        }
+        let clues = self.clues(|clue| clue.role == role && clue.says(&["(JVM OOM)", "exit code 52 ("]))?;
+        let explanation = Explanation::new("out-of-memory", format!("{who} ran out of heap memory."));
+        Some(explanation.shown_by(clues).remedy(format!("Raise {heap}.")))
+    }
+
+    fn eviction(&self, role: Role) -> Option<Explanation> {
+        let clues = self.clues(|clue| clue.role == role && clue.origin != Origin::Log && clue.says(&EVICTIONS))?;
+        let pod = self.name(Setting::Pod(role));
+        let remedy = match clues.iter().any(|clue| clue.says(&["ephemeral", "EmptyDir"])) {
+            true => format!("It filled its local disk; mount a larger volume named spark-local-dir-1 under {pod}."),
+            false if role == Role::Driver => format!(
+                "To have such attempts retried, set the annotation firesteel.dev/disruption-retries. To make them rarer, \
+                 set a priorityClassName under {pod}."
+            ),
+            false => format!("Spark replaces them. To make it rarer, set a priorityClassName under {pod}."),
+        };
+        let summary =
+            format!("{} {} evicted by the cluster.", self.who(role), if role == Role::Driver { "was" } else { "were" });
+        Some(Explanation::new("evicted", summary).shown_by(clues).remedy(remedy))
+    }
+
+    /// An end that the operator or a person brought about.
+    fn imposed_end(&self) -> Option<Explanation> {
+        let outcome = self.dossier.subject.last_outcome()?;
+        let says = |words: &[&str]| words.iter().any(|word| outcome.message.contains(word));
+        let timeouts = "spec.applicationTolerations.applicationTimeoutConfig";
+        let (cause, summary, remedy) = match outcome.state {
+            _ if says(&["run deadline passed"]) => {
+                ("deadline", "It ran past its deadline.", "Raise the annotation firesteel.dev/run-deadline.".to_owned())
+            }
+            _ if says(&["did not start within"]) => (
+                "deadline",
+                "The driver did not start in time.",
+                "If it is only slow, raise the annotation firesteel.dev/start-deadline.".to_owned(),
+            ),
+            State::DriverReadyTimedOut => (
+                "deadline",
+                "The driver pod was not ready in time.",
+                format!("If it is only slow, raise {timeouts}.driverReadyTimeoutMillis."),
+            ),
+            State::ExecutorsStartTimedOut => (
+                "deadline",
+                "Too few executors started in time.",
+                format!("If they are only slow, raise {timeouts}.executorStartTimeoutMillis."),
+            ),
+            _ if says(&["was deleted", "the pod is gone", "driver pod not found"]) => (
+                "driver-deleted",
+                "The driver pod was deleted while it ran.",
+                "The API server's audit log says by whom. `rerun` runs it again.".to_owned(),
+            ),
+            _ if says(&["spec.", "spec: ", "metadata.", " is invalid"]) => (
+                "invalid-spec",
+                "Its spec is invalid.",
+                "Mend the field in the evidence. `validate` lists every problem in a file.".to_owned(),
+            ),
+            _ if says(&["init container "]) => (
+                "init-container",
+                "An init container of the driver failed.",
+                "`logs -c CONTAINER` shows its log.".to_owned(),
+            ),
+            _ => return None,
+        };
+        Some(Explanation::new(cause, summary).shown_by(self.status_line()).remedy(remedy))
+    }
+
+    /// The log, or what the kubelet kept of it under `terminationMessagePolicy`.
+    fn last_words(&self) -> Option<Vec<String>> {
+        self.dossier.log.clone().or_else(|| {
+            let status =
+                self.dossier.lead().map(|lead| lead.0["status"].clone()).or(stored_driver_status(self.dossier))?;
+            let messages = container_statuses(&status).map(|one| text(&one["state"]["terminated"]["message"]));
+            Some(Vec::from_iter(messages.flat_map(str::lines).map(str::to_owned))).filter(|lines| !lines.is_empty())
+        })
+    }
+
+    fn exception(&self) -> Option<Explanation> {
+        let log = self.last_words()?;
+        let exception::Exception { thrown, last_cause } = exception::find(&log)?;
+        let lines = [thrown].into_iter().chain((last_cause != thrown).then_some(last_cause));
+        let evidence = self.status_line().into_iter().chain(lines.map(|line| format!("log: {line}")));
+        let explanation = if last_cause.contains("OutOfMemoryError") && !thrown.contains("stage failure") {
+            Explanation::new("out-of-memory", "The driver ran out of heap memory.")
+                .remedy(format!("Raise {}.", self.name(Setting::Memory(Role::Driver))))
+        } else {
+            Explanation::new("exception", format!("The driver died of an exception: {last_cause}"))
+                .remedy("Mend the job's code or its input. `logs` shows the whole trace.")
+        };
+        Some(explanation.shown_by(evidence))
+    }
+
+    pub(super) fn unexplained_failure(&self) -> Explanation {
+        let log = self.last_words().unwrap_or_default();
+        let is_gone = self.dossier.pods.is_some() && self.dossier.lead().is_none() && log.is_empty();
+        let last = log.iter().skip(log.len().saturating_sub(LAST_LINES)).map(|line| format!("log: {line}"));
+        let of_pods = self.clues.iter().filter(|clue| clue.origin == Origin::Pod).take(1).map(Clue::to_string);
+        let (summary, remedy) = match self.dossier.subject.kind {
+            Kind::ApacheApplication if is_gone => (
+                "It failed, and the cause is not known: the driver is gone, and its log with it.",
+                "To keep the next one, set spec.applicationTolerations.resourceRetainPolicy to OnFailure, or watch it with `logs -f`.",
+            ),
+            _ if is_gone => (
+                "It failed, and the cause is not known: its pod is gone, and the log with it.",
+                "`status` lists its events.",
+            ),
+            _ => ("It failed, and the cause is not known.", "`logs` shows the whole log, and `status` the events."),
+        };
+        Explanation::new("unknown", summary)
+            .shown_by(self.status_line().into_iter().chain(of_pods))
+            .shown_by(last)
+            .remedy(remedy)
+    }
+}

@@ -1,0 +1,190 @@
+//! What keeps a pod from being made, or from starting.
+
+use std::sync::LazyLock;
+
+use firesteel_lifecycle::State;
+use firesteel_spark::json::text;
+use regex_lite::Regex;
+
+use super::clues::{Clue, Origin, Role, stored_driver_status};
+use super::settings::Setting;
+use super::{Explanation, Inquiry};
+use crate::pods::container_statuses;
+use crate::{Kind, Standing};
+
+const ROLES: [Role; 2] = [Role::Driver, Role::Executor];
+const PULL_FAILURES: [&str; 4] = ["ErrImagePull", "ImagePullBackOff", "InvalidImageName", "ErrImageNeverPull"];
+const POLICIES: [&str; 5] =
+    ["violates PodSecurity", "denied the request", "denied request", "usage per ", "no PriorityClass with name"];
+
+/// The kind, the name and the key of what is missing, each if it is known.
+fn missing(line: &str) -> Option<(&'static str, &str, Option<&str>)> {
+    static PATTERN: LazyLock<Option<Regex>> = LazyLock::new(|| {
+        let object = r#"(?<kind>secret|configmap|persistentvolumeclaim|serviceaccount) "(?<name>[^"]+)" not found"#;
+        Regex::new(&format!(r"{object}|find key (?<key>\S+) in (?<holder>Secret|ConfigMap) [^/\s]+/(?<of>[\w.-]*\w)"))
+            .ok()
+    });
+    let found = PATTERN.as_ref()?.captures(line)?;
+    let group = |name: &str| found.name(name).map(|group| group.as_str());
+    let kinds = ["Secret", "ConfigMap", "PersistentVolumeClaim", "ServiceAccount"];
+    let kind = kinds
+        .into_iter()
+        .find(|kind| group("kind").or(group("holder")).is_some_and(|it| it.eq_ignore_ascii_case(kind)))?;
+    Some((kind, group("name").or(group("of"))?, group("key")))
+}
+
+impl Inquiry<'_> {
+    pub(super) fn obstacles(&self) -> Vec<Explanation> {
+        let of_roles =
+            ROLES.into_iter().flat_map(|role| [self.image(role), self.unschedulable(role), self.refusal(role)]);
+        let others = [self.missing_object(), self.driver_rights(), self.operator_rights(), self.sidecar()];
+        of_roles.chain(others).flatten().collect()
+    }
+
+    pub(super) fn name(&self, setting: Setting) -> String {
+        setting.name(self.dossier.subject.kind)
+    }
+
+    /// Nothing, unless there is at least one.
+    pub(super) fn clues(&self, is_it: impl Fn(&Clue) -> bool) -> Option<Vec<&Clue>> {
+        Some(Vec::from_iter(self.clues.iter().filter(|clue| is_it(clue)))).filter(|found| !found.is_empty())
+    }
+
+    /// As the subject of a sentence.
+    pub(super) fn who(&self, role: Role) -> &'static str {
+        match (self.dossier.subject.kind, role) {
+            (Kind::Cluster, Role::Driver) => "The master",
+            (Kind::Cluster, Role::Executor) => "Workers",
+            (Kind::Connect, Role::Driver) => "The server",
+            (Kind::Schedule, _) => "Its run",
+            (_, Role::Driver) => "The driver",
+            (_, Role::Executor) => "Executors",
+        }
+    }
+
+    fn image(&self, role: Role) -> Option<Explanation> {
+        let clues = self.clues(|clue| clue.role == role && clue.says(&PULL_FAILURES))?;
+        let spec = &self.dossier.object["spec"];
+        let of_spec = [&spec[role.to_string()]["image"], &spec["image"]].into_iter().find_map(|image| image.as_str());
+        let of_spec = of_spec.or(self.dossier.setting("spark.kubernetes.container.image"));
+        let image = clues.iter().find_map(|clue| clue.image.as_deref()).or(of_spec).unwrap_or("that it names");
+        let summary = format!("{} cannot start, since the image {image} cannot be pulled.", self.who(role));
+        let (image, secrets) = (self.name(Setting::Image), self.name(Setting::PullSecrets));
+        let remedy = format!("Check the name and tag, set by {image}. For a private registry, set {secrets}.");
+        Some(Explanation::new("image-pull", summary).shown_by(clues).remedy(remedy))
+    }
+
+    fn unschedulable(&self, role: Role) -> Option<Explanation> {
+        let clues =
+            self.clues(|clue| clue.role == role && clue.says(&["not scheduled ("]) && missing(&clue.text).is_none())?;
+        let says = |words: &[&str]| clues.iter().any(|clue| clue.says(words));
+        let pod = self.name(Setting::Pod(role));
+        let ways = [
+            (says(&["Insufficient cpu"]), format!("lower {}", self.name(Setting::Cores(role)))),
+            (says(&["Insufficient memory"]), format!("lower {}", self.name(Setting::Memory(role)))),
+            (says(&["taint"]), format!("add tolerations under {pod}")),
+            (says(&["selector", "affinity"]), format!("change nodeSelector or affinity under {pod}")),
+            (says(&["PersistentVolumeClaim"]), "check the storage class of its claims".to_owned()),
+        ];
+        let mut ways = Vec::from_iter(ways.into_iter().filter_map(|(applies, way)| applies.then_some(way)));
+        if ways.is_empty() {
+            ways.push(format!("change what {pod} asks of one"));
+        }
+        let summary = format!("{} cannot be scheduled: no node fits.", self.who(role));
+        let remedy = format!("Add a node that fits, or {}.", ways.join(", or "));
+        Some(Explanation::new("unschedulable", summary).shown_by(clues).remedy(remedy))
+    }
+
+    fn refusal(&self, role: Role) -> Option<Explanation> {
+        let who = self.who(role);
+        if let Some(clues) = self.clues(|clue| clue.role == role && clue.says(&["exceeded quota", "failed quota"])) {
+            let (cores, memory) = (self.name(Setting::Cores(role)), self.name(Setting::Memory(role)));
+            let remedy = match clues.iter().any(|clue| clue.says(&["must specify"])) {
+                true => format!(
+                    "Give each container under {} the requests and limits that it names.",
+                    self.name(Setting::Pod(role))
+                ),
+                false => format!("Raise the ResourceQuota, let other jobs end, or lower {cores} or {memory}."),
+            };
+            let summary = format!("{who} could not be created: the namespace's quota refused.");
+            return Some(Explanation::new("quota", summary).shown_by(clues).remedy(remedy));
+        }
+        let clues = self.clues(|clue| clue.role == role && clue.says(&POLICIES))?;
+        let remedy = format!("Change {} to meet the rule in the evidence.", self.name(Setting::Pod(role)));
+        let summary = format!("{who} could not be created: a policy of the cluster refused.");
+        Some(Explanation::new("policy", summary).shown_by(clues).remedy(remedy))
+    }
+
+    fn missing_object(&self) -> Option<Explanation> {
+        let (role, (kind, name, key)) = self.clues.iter().find_map(|clue| Some((clue.role, missing(&clue.text)?)))?;
+        let namespace = &self.dossier.subject.application.namespace;
+        let setting =
+            if kind == "ServiceAccount" && role == Role::Driver { Setting::Account } else { Setting::Pod(role) };
+        let lack = key.map_or("does not exist".to_owned(), |key| format!("has no key {key}"));
+        let summary = format!("{} cannot start, since the {kind} {name} {lack}.", self.who(role));
+        let elsewhere = if matches!(setting, Setting::Account) { "" } else { " or spec.sparkConf" };
+        let remedy =
+            format!("Create it in the namespace {namespace}, or mend its name in {}{elsewhere}.", self.name(setting));
+        Some(
+            Explanation::new("missing-object", summary)
+                .shown_by(self.clues(|clue| missing(&clue.text).is_some())?)
+                .remedy(remedy),
+        )
+    }
+
+    fn driver_rights(&self) -> Option<Explanation> {
+        let dossier = self.dossier;
+        let is_denial = |clue: &Clue| {
+            clue.origin == Origin::Log && clue.says(&["system:serviceaccount:"]) && clue.says(&[" cannot "])
+        };
+        let logged = self.clues(|clue| is_denial(clue) && clue.says(&["pods", "configmaps"]));
+        let account = dossier.driver_account().unwrap_or("of its pod");
+        let has_died = self.clues(|clue| clue.says(&["exit code 1 (", "ExitCode: 1,"])).is_some();
+        let is_suspect = dossier.log.is_none() && (has_died || self.standing == Standing::Running);
+        let is_denied = dossier.may_create_pods == Some(false) && dossier.pods().all(|pod| !pod.is_worker());
+        let asked = is_denied.then(|| format!("the API server: the service account {account} may not create pods"));
+        let evidence = match logged {
+            Some(lines) => Vec::from_iter(lines.iter().take(1).map(ToString::to_string).chain(asked)),
+            None => vec![asked.filter(|_| is_suspect)?],
+        };
+        let summary = format!("The driver may not create pods: its service account, {account}, lacks the rights.");
+        let remedy = format!(
+            "Set {} to an account that has them, such as the chart's spark, or bind the Role of deploy/spark-account.yaml to this one.",
+            self.name(Setting::Account)
+        );
+        Some(Explanation::new("driver-forbidden", summary).shown_by(evidence).remedy(remedy))
+    }
+
+    fn operator_rights(&self) -> Option<Explanation> {
+        let clues = self.clues(|clue| clue.origin == Origin::Status && clue.says(&["is forbidden: User "]))?;
+        let remedy = "Give its account that right. With the chart, check namespaces, rbac.secrets and kueue.enabled.";
+        Some(
+            Explanation::new("operator-forbidden", "The operator lacks a right that this job needs.")
+                .shown_by(clues)
+                .remedy(remedy),
+        )
+    }
+
+    fn sidecar(&self) -> Option<Explanation> {
+        let (subject, stored) = (&self.dossier.subject, stored_driver_status(self.dossier));
+        let has_timed_out = subject.last_outcome().is_some_and(|outcome| outcome.state == State::DriverReadyTimedOut);
+        let lead = self.dossier.lead().filter(|lead| lead.state_of(lead.spark_container())["running"].is_object());
+        let status = lead.map(|lead| &lead.0["status"]).or(stored.as_ref().filter(|_| has_timed_out))?;
+        let is_sidecar = |name: &str| lead.is_none_or(|lead| lead.spark_container() != name);
+        let blocker = container_statuses(status).find(|one| one["ready"] == false && is_sidecar(text(&one["name"])))?;
+        let name = text(&blocker["name"]);
+        let what = if blocker["state"]["running"].is_object() {
+            "runs, but fails its readiness probe"
+        } else {
+            "is not running"
+        };
+        let summary = format!("{} pod is not ready, because of its sidecar {name}.", self.who(Role::Driver));
+        let own = self.clues.iter().filter(|clue| clue.says(&[&format!("container {name} ")])).map(Clue::to_string);
+        let remedy = format!(
+            "Mend the container or its readinessProbe in {}. `logs -c {name}` shows its log.",
+            self.name(Setting::Sidecars)
+        );
+        let explanation = Explanation::new("sidecar", summary).shown_by([format!("container {name} {what}")]);
+        Some(explanation.shown_by(own).remedy(remedy))
+    }
+}
