@@ -5,6 +5,8 @@ pub struct Exception<'a> {
     pub thrown: &'a str,
     /// The same as `thrown`, if that had no cause.
     pub last_cause: &'a str,
+    /// It was thrown in a task, and only passed on by the driver.
+    pub is_of_task: bool,
 }
 
 const UNCAUGHT: &str = "Exception in thread \"main\" ";
@@ -24,7 +26,8 @@ pub fn find(log: &[String]) -> Option<Exception<'_>> {
         Some(marked.or((ends_traceback || names_exception(line)).then_some(line)).filter(|_| !*in_traceback))
     });
     let thrown = causes.find_map(|cause| cause)?;
-    Some(Exception { thrown, last_cause: causes.flatten().last().unwrap_or(thrown) })
+    let is_of_task = log.iter().any(|line| line.contains("Job aborted due to stage failure"));
+    Some(Exception { thrown, is_of_task, last_cause: causes.flatten().last().unwrap_or(thrown) })
 }
 
 /// As `java.io.IOException: text` and `ValueError` do.

@@ -1,5 +1,6 @@
 //! All that is shown of one job, with its secrets cut out.
 
+use firesteel_lifecycle::{MESSAGE_LIMIT, one_line};
 use firesteel_spark::json::{items, text};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -76,6 +77,9 @@ impl Report {
             overview,
         };
         report.free_texts().for_each(|text| *text = secrets.clean(text));
+        // Only now, since half a secret would not be recognized.
+        let explained = report.why.iter_mut().flat_map(|one| one.evidence.iter_mut().chain([&mut one.summary]));
+        explained.for_each(|line| *line = one_line(line, MESSAGE_LIMIT));
         report
     }
 

@@ -9,21 +9,23 @@ use firesteel_spark::{Conf, redact};
 use regex_lite::Regex;
 use serde_json::Value;
 
+const MARKING_ENDINGS: [&str; 7] = ["_key", "apikey", "api.key", "api-key", "_pass", "pwd", "passphrase"];
 const REDACTED: &str = "[redacted]";
 /// Shorter values, such as `true`, would blank out ordinary words.
 const SHORTEST: usize = 6;
-const WORDS: &str = "secret|password|passwd|token|credentials?|(?:access|account|api|private|secret)[._-]?key|sig";
-/// These name a Secret or a file, and hold none.
-const REFERENCES: [&str; 7] =
-    [".secrets.", "secretKeyRef", "ullSecrets", "secretName", "secretType", "tokenSecret.", "okenFile"];
+const WORDS: &str = r"secret|password|passwd|passphrase|(?:\b|_)(?:pwd|pass|sig)|token|credentials?|(?:access|account|api|private|secret)[._-]?key";
+/// These name a Secret, a file or a class, and hold none.
+const REFERENCES: [&str; 8] =
+    [".provider", ".secrets.", "secretKeyRef", "ullSecrets", "secretName", "secretType", "tokenSecret.", "okenFile"];
 
 static PATTERNS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
     let value = r#"(?:"[^"]*"|'[^']*'|[^\s,;&)]+)"#;
     let patterns = [
+        r"(\b(?:Bearer|Basic) )[\w.+/=-]{16,}".to_owned(),
+        r"(jdbc:oracle:\w+:[^/\s@]+/)[^@\s]+(@)".to_owned(),
         format!(r#"(?i)((?:{WORDS})(?:[._-][\w.-]*)?\s*=\s*){value}"#),
         format!(r#"(?i)((?:{WORDS})["']?:\s*){value}"#),
         format!(r"(?i)(--[\w-]*(?:{WORDS})\s+){value}"),
-        r"(\b(?:Bearer|Basic) )[\w.+/=-]{16,}".to_owned(),
         r"(://[^/\s:@]+:)[^/\s@]+(@)".to_owned(),
     ];
     patterns.iter().filter_map(|pattern| Regex::new(pattern).ok()).collect()
@@ -39,8 +41,9 @@ impl Secrets {
         let mut found = BTreeSet::new();
         collect("", spec, &mut |key, value| {
             let is_reference = REFERENCES.iter().any(|word| key.contains(word)) || key.starts_with("spark.redaction");
-            let is_marked = is_sensitive(key, "") || key.to_lowercase().replace(['_', '-', '.'], "").ends_with("key");
-            if !is_reference && key != "key" && is_marked {
+            let is_marked =
+                is_sensitive(key, "") || MARKING_ENDINGS.iter().any(|end| key.to_lowercase().ends_with(end));
+            if !is_reference && is_marked {
                 // A log shows a value of many lines one at a time.
                 found.extend(value.lines().map(str::trim).filter(|line| line.len() >= SHORTEST).map(str::to_owned));
             }

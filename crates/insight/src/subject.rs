@@ -7,8 +7,8 @@ use firesteel_api::{Application, LaunchSettings, RawObject};
 use firesteel_lifecycle::{Entry, Job, Phase, Record, State};
 use serde_json::Value;
 
-use crate::Kind;
 use crate::secrets::Secrets;
+use crate::{Kind, Standing};
 
 #[derive(Clone, Debug)]
 pub struct Subject {
@@ -42,13 +42,22 @@ impl Subject {
         self.job().record.as_ref()
     }
 
+    pub fn has_ended(&self) -> bool {
+        Standing::of(self).has_ended()
+    }
+
+    /// Whether it has ended, and no driver of it is still being stopped.
+    pub fn is_at_rest(&self) -> bool {
+        self.has_ended() && self.record().is_some_and(|record| record.state().phase() != Phase::Stopping)
+    }
+
     /// Selects its pods and parts.
     pub fn selector(&self) -> String {
         format!("{}={}", self.kind.api().job_label(), job_label_value(&self.application.name))
     }
 
     /// Whether an edit is about to run it again, so that its status tells of a run that is past.
-    pub(crate) fn is_superseded(&self) -> bool {
+    pub fn is_superseded(&self) -> bool {
         let launched = self.record().and_then(|record| record.launched.revision);
         let job = self.job();
         launched.is_some() && launched != job.revision && !job.is_suspended
@@ -56,7 +65,7 @@ impl Subject {
 
     /// How its latest attempt that has ended did, unless another has started since.
     pub(crate) fn last_outcome(&self) -> Option<&Entry> {
-        let record = self.record()?;
+        let record = self.record().filter(|_| !self.is_superseded())?;
         let earlier = record.previous.iter().flat_map(|previous| &previous.history).chain(&record.earlier);
         match record.state() {
             State::ScheduledToRestart => earlier.rev().find(|entry| entry.state.phase() == Phase::Stopping),

@@ -61,6 +61,8 @@ fn secrets_are_cut_and_the_names_of_secrets_are_not() {
         secrets.clean(r#"a.password=x, "token": "y z" --api-key k s3://u:p@b Bearer 0123456789abcdef0"#),
         r#"a.password=[redacted], "token": [redacted] --api-key [redacted] s3://u:[redacted]@b Bearer [redacted]"#
     );
+    let more = secrets.clean("token: Bearer 0123456789abcdef0 ;PWD=hunter22 jdbc:oracle:thin:scott/tiger@db");
+    assert!(["0123", "hunter", "tiger"].iter().all(|secret| !more.contains(secret)), "{more}");
     let harmless = r#"secret "database" not found at /mounted/here on monday; InvalidTokenException: expired"#;
     assert_eq!(secrets.clean(harmless), harmless);
 }

@@ -2,7 +2,7 @@
 
 use jiff::{SignedDuration, Timestamp};
 
-use crate::record::Record;
+use crate::record::{KILLED, Record};
 use crate::restart::{RestartPolicy, Sequel};
 use crate::schedule::Schedule;
 use crate::state::{Phase, State};
@@ -68,7 +68,8 @@ impl Job {
     }
 
     pub(crate) fn sequel(&self, record: &Record) -> Sequel {
-        if self.is_killed { Sequel::NotWanted } else { self.policy.restart.sequel(record) }
+        let was_killed = record.outcome().is_some_and(|outcome| outcome.message == KILLED);
+        if self.is_killed || was_killed { Sequel::NotWanted } else { self.policy.restart.sequel(record) }
     }
 
     pub(crate) fn record_or_new(&self, now: Timestamp) -> Record {

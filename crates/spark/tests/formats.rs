@@ -36,9 +36,9 @@ proptest! {
     #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::with_cases(500) })]
 
     #[test]
-    fn quoted_words_come_back_from_a_script(words in proptest::collection::vec("a(\\PC|\n|\\\\\n){0,8}", 0..6), gap in " | \\\\\n  | \\\\ \r\n") {
+    fn quoted_words_come_back_from_a_script(words in proptest::collection::vec("(\\PC|[|>;#]|\n|\\\\\n){0,8}", 0..6), gap in " | \\\\\n  | \\\\ \r\n") {
         let quoted = words.iter().map(|word| format!("{gap}'{}'", word.replace('\'', "'\"'\"'")));
-        let script = format!("# It's a comment\nbin/spark-submit{} > log\n", String::from_iter(quoted));
+        let script = format!("# It's a comment\ncd a && bin/spark-submit{} 2>log; echo\n", String::from_iter(quoted));
         prop_assert_eq!(split_script(&script), Ok(words));
     }
 

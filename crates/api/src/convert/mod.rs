@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 
 use crate::kueue::Admission;
 use crate::launch::Context;
-use crate::{Application, JOB_APIS, JobApi, LaunchSettings, apache, kubeflow};
+use crate::{Application, JOB_APIS, JobApi, LaunchSettings, annotations, apache, kubeflow};
 pub use command::command;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -63,7 +63,8 @@ pub fn manifest(object: &Value, to: Dialect) -> Converted {
     let mut metadata = json::into_object(metadata);
     metadata
         .retain(|field, _| ["name", "generateName", "namespace", "labels", "annotations"].contains(&field.as_str()));
-    object_in(&mut metadata, "annotations").remove("kubectl.kubernetes.io/last-applied-configuration");
+    let of_its_life = ["kubectl.kubernetes.io/last-applied-configuration", annotations::KILL, annotations::TICK];
+    object_in(&mut metadata, "annotations").retain(|key, _| !of_its_life.contains(&key.as_str()));
 
     let (application, settings) = (read(from, &metadata, &object["spec"]), LaunchSettings::default());
     let context = Context {

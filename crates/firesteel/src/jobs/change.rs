@@ -37,28 +37,22 @@ async fn patch(session: &Session, subject: &Subject, mut patch: Value) -> Result
 }
 
 pub async fn kill(job: &Named, target: &Target) -> Result<ExitCode> {
-    let (session, Found { mut subject, .. }) = job.find(target, Kind::is_application).await?;
-    let (name, standing) = (title(&subject), Standing::of(&subject));
+    let (session, mut found) = job.find(target, Kind::is_application).await?;
+    let (name, standing) = (title(&found.subject), Standing::of(&found.subject));
     if standing.has_ended() {
         return done(format!("The {name} has ended already: {standing}."));
     }
     // The mark names a generation, so it is set again if an edit slips in.
     for _ in 0..3 {
-        if subject.job().is_killed {
+        let mark = json!({annotations::KILL: found.subject.job().generation.to_string()});
+        found = patch(&session, &found.subject, json!({"metadata": {"annotations": mark}})).await?;
+        if found.subject.job().is_killed {
             break;
         }
-        let mark = json!({annotations::KILL: subject.job().generation.to_string()});
-        subject = patch(&session, &subject, json!({"metadata": {"annotations": mark}})).await?.subject;
     }
-    let ending = async {
-        match Standing::of(&subject) {
-            standing if standing.has_ended() => Ok(standing),
-            _ => {
-                Follower::quiet(&session).until(&subject, Standing::has_ended).await.map(|it| Standing::of(&it.subject))
-            }
-        }
-    };
-    let Ok(standing) = tokio::time::timeout(KILL_PATIENCE, ending).await else {
+    let (subject, mut follower) = (&found.subject, Follower::quiet(&session));
+    let ending = follower.until(&found, Subject::has_ended);
+    let Ok(ended) = tokio::time::timeout(KILL_PATIENCE, ending).await else {
         let job = &subject.application;
         bail!(
             "the {name} is marked to be killed, but no firesteel operator has acted on that yet. To stop it \
@@ -68,8 +62,8 @@ pub async fn kill(job: &Named, target: &Target) -> Result<ExitCode> {
             job.namespace
         );
     };
-    done(match standing? {
-        Standing::Killed => format!("The {name} is killed."),
+    done(match Standing::of(&ended?.subject) {
+        Standing::Killed => format!("The {name} is killed, and any driver of it is being stopped."),
         standing => format!("The {name} will not run again. Its last attempt had ended: {standing}."),
     })
 }
@@ -100,7 +94,7 @@ pub async fn trigger(arguments: &TriggerArguments, target: &Target) -> Result<Ex
     if overlap != Overlap::Allow && !arguments.force {
         let own = runs.clone().with("labelSelector", &subject.selector());
         let listed = session.cluster.list_all(&own, |run: RawObject| Subject::read(kind, run)).await;
-        if let Some(run) = listed.context("cannot list its runs")?.1.iter().find(|run| !Standing::of(run).has_ended()) {
+        if let Some(run) = listed.context("cannot list its runs")?.1.iter().find(|run| !run.is_at_rest()) {
             let name = &run.application.name;
             bail!(
                 "its run {name} has not ended, and concurrencyPolicy is {overlap:?}; wait, kill that run, or pass --force"

@@ -60,12 +60,9 @@ pub async fn wait(arguments: &Arguments, target: &Target) -> Result<ExitCode> {
     if for_end && !subject.kind.is_application() {
         bail!("the {} has no end to wait for; use --for running", title(subject));
     }
-    let is_reached = |standing: Standing| standing.has_ended() || (!for_end && standing == Standing::Running);
+    let is_reached = |job: &Subject| job.has_ended() || (!for_end && Standing::of(job) == Standing::Running);
     let waiting = async {
-        let last = match is_reached(Standing::of(subject)) {
-            true => subject.clone(),
-            false => Follower::quiet(&session).until(subject, is_reached).await?.subject,
-        };
+        let last = Follower::quiet(&session).until(&found, is_reached).await?.subject;
         let standing = Standing::of(&last);
         output::print(&format!("{}: {standing}\n", last.application.name))?;
         if matches!(standing, Standing::Failed) {
@@ -128,15 +125,20 @@ impl<'a> Follower<'a> {
     }
 
     /// Sees every version after `start`, so that a job which ends and is deleted at once keeps its outcome.
-    pub async fn until(&mut self, start: &Subject, is_reached: impl Fn(Standing) -> bool) -> Result<Found> {
+    pub async fn until(&mut self, first: &Found, is_reached: impl Fn(&Subject) -> bool) -> Result<Found> {
+        let start = &first.subject;
+        self.shown.iter_mut().for_each(|shown| shown.narrate(first));
+        if is_reached(start) {
+            return Ok(first.clone());
+        }
         let (kind, job) = (start.kind, &start.application);
         let path = Path::collection(kind.api().resource(), Some(&job.namespace)).named(&job.name);
         let read = move |object: Value| Found::new(kind, object);
         let mut watch =
             Watch::new(self.session.cluster.clone(), path, WATCH_TIMEOUT, read).starting_after(job.job.version);
-        let (mut is_connected, mut is_unserved) = (true, start.record().is_none());
+        let (mut is_connected, mut is_unserved) = (true, start.record().is_none() || start.is_superseded());
         let mut patience = std::pin::pin!(tokio::time::sleep(UNSERVED_AFTER));
-        self.shown.iter_mut().for_each(|shown| shown.narrate(start, &Secrets::default()));
+
         loop {
             let event = tokio::select! {
                 event = watch.next() => event,
@@ -165,11 +167,9 @@ impl<'a> Follower<'a> {
             };
             let is_replaced = found.as_ref().is_some_and(|found| found.subject.job().uid != job.job.uid);
             if let Some(found) = found.filter(|_| !is_replaced) {
-                (is_connected, is_unserved) = (true, is_unserved && found.subject.record().is_none());
-                self.shown
-                    .iter_mut()
-                    .for_each(|shown| shown.narrate(&found.subject, &Secrets::of(&found.object["spec"])));
-                if is_reached(Standing::of(&found.subject)) {
+                (is_connected, is_unserved) = (true, is_unserved && found.object["status"] == first.object["status"]);
+                self.shown.iter_mut().for_each(|shown| shown.narrate(&found));
+                if is_reached(&found.subject) {
                     return Ok(found);
                 }
             }
@@ -181,7 +181,8 @@ impl<'a> Follower<'a> {
 }
 
 impl Shown {
-    fn narrate(&mut self, subject: &Subject, secrets: &Secrets) {
+    fn narrate(&mut self, Found { subject, object }: &Found) {
+        let secrets = Secrets::of(&object["spec"]);
         let line = |at: Option<Timestamp>, text: String| {
             tell(format_args!(
                 "{} {}",

@@ -32,7 +32,10 @@ impl Tail {
         if self.0.len() == LOG_LINES {
             self.0.pop_front();
         }
-        self.0.push_back(line[..line.floor_char_boundary(LOG_LINE_BYTES)].to_owned());
+        let start = &line[..line.floor_char_boundary(LOG_LINE_BYTES)];
+        // A long line is cut between words, since half a secret would not be recognized.
+        let whole_words = start.trim_end_matches(|character: char| !character.is_whitespace());
+        self.0.push_back(if start == line { line.to_owned() } else { format!("{whole_words}…") });
     }
 }
 

@@ -33,6 +33,7 @@ pub struct Log<'a, Sink> {
     tail: Option<usize>,
     position: Position,
     sink: Sink,
+    is_muted: bool,
     pub is_unwanted: bool,
 }
 
@@ -44,6 +45,8 @@ struct Position {
     /// Those of `recent` that the present reading has yet to repeat.
     expected: HashMap<u64, usize>,
     floor: i64,
+    /// What came before this was left out on purpose.
+    first: Option<Timestamp>,
     hasher: RandomState,
 }
 
@@ -60,13 +63,13 @@ impl Position {
     /// The line without its time, unless it has been seen.
     fn admit<'l>(&mut self, line: &'l str) -> Option<&'l str> {
         let stamped = line.split_once(' ').and_then(|(time, text)| Some((time.parse::<Timestamp>().ok()?, text)));
-        let Some((second, text)) = stamped.map(|(time, text)| (time.as_second(), text)) else { return Some(line) };
-        let hash = self.hasher.hash_one(line);
+        let Some((time, text)) = stamped else { return Some(line) };
+        let (second, hash, first) = (time.as_second(), self.hasher.hash_one(line), *self.first.get_or_insert(time));
         if let Some(count) = self.expected.get_mut(&hash).filter(|count| **count > 0) {
             *count -= 1;
             return None;
         }
-        if second < self.floor {
+        if self.floor > 0 && (second < self.floor || time < first) {
             return None;
         }
         self.newest = self.newest.max(second);
@@ -80,7 +83,17 @@ impl<'a, Sink: FnMut(&[String]) -> bool> Log<'a, Sink> {
     pub fn new(cluster: &'a Cluster, pod: PodView, container: &str, tail: Option<usize>, sink: Sink) -> Self {
         let path = Path::object(POD, text(&pod.0["metadata"]["namespace"]), pod.name());
         let (uid, container) = (pod.uid().to_owned(), container.to_owned());
-        Self { cluster, pod: path, uid, container, tail, position: Position::default(), sink, is_unwanted: false }
+        Self {
+            cluster,
+            pod: path,
+            uid,
+            container,
+            tail,
+            position: Position::default(),
+            sink,
+            is_muted: false,
+            is_unwanted: false,
+        }
     }
 
     pub async fn read_once(&mut self) -> Result<(), ApiError> {
@@ -89,6 +102,12 @@ impl<'a, Sink: FnMut(&[String]) -> bool> Log<'a, Sink> {
 
     /// Until the container has stopped, or soon after the job has `ended`.
     pub async fn follow(&mut self, ended: &CancellationToken) -> Result<(), ApiError> {
+        if self.tail == Some(0) {
+            // The last line gives the place to go on from.
+            (self.tail, self.is_muted) = (Some(1), true);
+            self.read_once().await?;
+            (self.tail, self.is_muted) = (None, false);
+        }
         let (mut backoff, mut failures, mut is_last) = (Backoff::default(), 0, false);
         loop {
             match self.read(Some(ended).filter(|_| !is_last)).await {
@@ -154,7 +173,7 @@ impl<'a, Sink: FnMut(&[String]) -> bool> Log<'a, Sink> {
     fn pass_on(&mut self, bytes: &[u8]) {
         let text = String::from_utf8_lossy(bytes);
         let lines = Vec::from_iter(text.lines().filter_map(|line| self.position.admit(line)).map(str::to_owned));
-        self.is_unwanted = !lines.is_empty() && !(self.sink)(&lines);
+        self.is_unwanted = !lines.is_empty() && !self.is_muted && !(self.sink)(&lines);
     }
 }
 

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, bail, ensure};
-use firesteel_insight::{Kind, PodView, Standing, Subject};
+use firesteel_insight::{Kind, PodView, Subject};
 use firesteel_operator::cluster::{Class, Cluster, Watch};
 use firesteel_spark::json::{items, text};
 use serde::de::IgnoredAny;
@@ -48,11 +48,11 @@ fn print(lines: &[String]) -> bool {
 pub async fn run(arguments: &Arguments, target: &Target) -> Result<ExitCode> {
     let (session, found) = arguments.job.find(target, |kind| kind != Kind::Schedule).await?;
     let (cluster, subject, options) = (&session.cluster, &found.subject, &arguments.options);
-    let is_to_come = subject.kind.is_application() && !Standing::of(subject).has_ended();
+    let is_to_come = subject.kind.is_application() && !subject.has_ended();
     if arguments.follow && arguments.executor.is_none() && is_to_come {
         let ended = CancellationToken::new();
         let job = async {
-            Follower::quiet(&session).until(subject, Standing::has_ended).await.inspect(|_| ended.cancel())?;
+            Follower::quiet(&session).until(&found, Subject::has_ended).await.inspect(|_| ended.cancel())?;
             std::future::pending().await
         };
         let mut tail = Tail::default();
@@ -91,7 +91,7 @@ fn choose<'a>(
     leads.retain(|pod| !subject.kind.is_application() || pod.is_owned_by(&subject.job().uid));
     match leads.pop() {
         Some(lead) => Ok(lead),
-        None if subject.kind == Kind::ApacheApplication && Standing::of(subject).has_ended() => bail!(
+        None if subject.kind == Kind::ApacheApplication && subject.has_ended() => bail!(
             "the driver is gone, and its log with it; spec.applicationTolerations.resourceRetainPolicy keeps the next one"
         ),
         None => bail!("the {} has no pod now; `{}` says why", title(subject), session.hint("why", subject)),

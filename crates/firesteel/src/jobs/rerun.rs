@@ -13,6 +13,9 @@ use serde::de::IgnoredAny;
 use serde_json::Value;
 use tokio::signal::unix::{SignalKind, signal};
 
+use firesteel_spark::driver::POD_NAME_KEY;
+
+use super::follow::Follower;
 use super::session::{Found, Named, Session, path_of, title};
 use crate::connect::Target;
 use crate::output;
@@ -30,13 +33,22 @@ pub struct Arguments {
 }
 
 pub async fn run(arguments: &Arguments, target: &Target) -> Result<ExitCode> {
-    let (session, Found { subject, object: mut manifest }) = arguments.job.find(target, Kind::is_application).await?;
+    let (session, old) = arguments.job.find(target, Kind::is_application).await?;
+    let Found { subject, object: mut manifest } = old.clone();
     let (standing, kill) = (Standing::of(&subject), session.hint("kill", &subject));
     ensure!(standing.has_ended(), "the {} has not ended: {standing}. Wait for it, or run `{kill}`", title(&subject));
     forget_life(&mut manifest);
     object_in(as_object(&mut manifest), "spec").remove("suspend");
     let new = match &arguments.new_name {
         Some(name) => {
+            // The operator keeps only namesakes apart.
+            if !subject.is_at_rest() {
+                output::tell("Waiting for the old driver to stop.");
+                Follower::quiet(&session).until(&old, Subject::is_at_rest).await?;
+            }
+            for (parent, pod_name) in [("/spec/driver", "podName"), ("/spec/sparkConf", POD_NAME_KEY)] {
+                manifest.pointer_mut(parent).map(|parent| as_object(parent).remove(pod_name));
+            }
             json::extend(as_object(&mut manifest), "metadata", [("name", name.as_str())]);
             let created = session.cluster.create(&collection_of(&subject), &manifest).await;
             Found::new(subject.kind, created.with_context(|| format!("cannot create {name}"))?)

@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use firesteel_api::resource;
-use firesteel_insight::{Kind, Report, Standing};
+use firesteel_insight::{Kind, Report, Standing, Subject};
 use firesteel_operator::cluster::{ApiError, Class, Patch, Path};
 use firesteel_spark::json::{self, as_object, items, object_in, text};
 use serde_json::Value;
@@ -13,7 +13,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::follow::{Follower, Patience, exit_code};
 use super::gather::{self, Tail};
-use super::session::{Found, Place, Session, title};
+use super::session::{Found, Place, Session, path_of, title};
 use super::table::Palette;
 use super::{inspect, logs, rerun};
 use crate::connect::Target;
@@ -63,32 +63,32 @@ pub async fn run(arguments: &Arguments, target: &Target) -> Result<ExitCode> {
     }
     rerun::forget_life(&mut manifest);
 
-    // A dry run finds what is wrong, and what is there already, before anything is changed.
+    // A dry run finds what is wrong before anything is changed.
     let foreseen = Found::new(kind, apply(&session, &manifest, true).await?).subject;
-    let standing = Standing::of(&foreseen);
-    ensure!(
-        arguments.rerun || !standing.has_ended(),
-        "the {} exists and has ended: {standing}. Pass --rerun to replace it, or give it another name",
-        title(&foreseen)
-    );
+    let existing = session.cluster.find::<Value>(&path_of(&foreseen)).await.context("cannot look for the job")?;
+    let ended = existing.map(|object| Found::new(kind, object).subject).filter(Subject::has_ended);
+    if let Some(old) = ended.as_ref().filter(|_| !arguments.rerun) {
+        let (name, standing) = (title(old), Standing::of(old));
+        bail!("the {name} exists and has ended: {standing}. Pass --rerun to replace it, or give it another name");
+    }
     for other in &others {
         apply(&session, other, false).await?;
     }
-    let subject = match standing.has_ended() {
-        true => rerun::replace(&session, &foreseen, &manifest).await?.subject,
-        false => Found::new(kind, apply(&session, &manifest, false).await?).subject,
+    let job = match ended {
+        Some(old) => rerun::replace(&session, &old, &manifest).await?,
+        None => Found::new(kind, apply(&session, &manifest, false).await?),
     };
+    let subject = &job.subject;
     let what = if subject.record().is_some() { "exists already, and is updated" } else { "is created" };
     let attended = async {
-        tell(format_args!("The {} {what} in the namespace {}.", title(&subject), session.namespace));
+        tell(format_args!("The {} {what} in the namespace {}.", title(subject), session.namespace));
         let (ended, mut tail) = (CancellationToken::new(), Tail::default());
-        let states = async {
-            Follower::narrating(&session).until(&subject, Standing::has_ended).await.inspect(|_| ended.cancel())
-        };
+        let states =
+            async { Follower::narrating(&session).until(&job, Subject::has_ended).await.inspect(|_| ended.cancel()) };
         let log = async {
             let (cluster, options) = (&session.cluster, logs::Options::default());
             if !arguments.no_logs
-                && let Err(error) = logs::follow_drivers(cluster, &subject, &options, &ended, &mut tail).await
+                && let Err(error) = logs::follow_drivers(cluster, subject, &options, &ended, &mut tail).await
             {
                 tell(format_args!("warning: {error:#}"));
             }
@@ -97,7 +97,7 @@ pub async fn run(arguments: &Arguments, target: &Target) -> Result<ExitCode> {
         let (last, ()) = tokio::try_join!(states, log)?;
         conclude(&session, last, tail).await
     };
-    arguments.patience.attend(&session, &subject, attended).await
+    arguments.patience.attend(&session, subject, attended).await
 }
 
 async fn conclude(session: &Session, last: Found, tail: Tail) -> Result<ExitCode> {

@@ -46,6 +46,7 @@ pub struct Session {
     target_flags: String,
 }
 
+#[derive(Clone)]
 pub struct Found {
     pub subject: Subject,
     pub object: Value,

@@ -114,6 +114,8 @@ fn driver_of(manifest: &str) -> Option<BTreeMap<String, String>> {
             flatten("executor", &template, &mut facts);
         }
     }
+    let app_id = facts["spark.app.id"].clone();
+    facts.values_mut().for_each(|value| *value = value.replace(&app_id, "ID"));
     facts.retain(|key, value| !EACH_APIS_OWN.iter().any(|own| key.contains(own)) && !value.starts_with("k8s://"));
     Some(facts)
 }

@@ -113,10 +113,13 @@ fn a_job_that_has_ended_is_never_taken_for_a_new_run() {
         new.running_driver(0).exit(1);
         assert_eq!(exit_code(&mut run), 1);
     }
-    let (mut run, job) =
-        start_run(&user, &kubeflow::application("kubeflow", json!({"arguments": ["edited"]})), " --no-logs");
-    job.running_driver(1).exit(0);
-    assert_eq!(exit_code(&mut run), 0, "{}", run.log());
+    for arguments in [json!(["edited"]), Value::Null] {
+        let manifest = kubeflow::application("kubeflow", json!({"arguments": arguments}));
+        let (mut run, job) = start_run(&user, &manifest, " --no-logs --rerun");
+        assert_eq!(job.current().unwrap()["spec"]["arguments"], arguments);
+        job.running_driver(0).exit(0);
+        assert_eq!(exit_code(&mut run), 0, "{}", run.log());
+    }
 }
 
 #[test]
@@ -175,13 +178,17 @@ fn logs_prints_the_driver_or_an_executor_and_says_when_there_is_none() {
         node.write(node.host(&driver).run(), "one\ntwo");
         assert_eq!(user.ok(&format!("logs {name}")), "one\ntwo\n");
         assert_eq!(user.ok(&format!("logs {name} --tail 1")), "two\n");
+        let finished = driver.add_executor(6);
+        node.write(node.host(&finished), "one\ntwo\nthree");
+        node.exit(&finished, 0);
+        assert_eq!([1, 0].map(|tail| user.ok(&format!("logs {name} -e 6 -f --tail {tail}"))), ["three\n", ""]);
         let executor = driver.add_executor(7);
         node.write(node.host(&executor).run(), "line of seven");
         let mut following = user.start(&format!("logs {name} -f --executor 7"));
         following.await_log("line of seven");
         node.exit(&executor, 0);
         assert_eq!((exit_code(&mut following), following.log()), (0, "line of seven\n".to_owned()));
-        user.is_refused(&format!("logs {name} -e 8"), "no executor 8; it has 7");
+        user.is_refused(&format!("logs {name} -e 8"), "no executor 8; it has 6, 7");
         user.is_refused(&format!("logs {name} -c proxy"), "no container proxy; it has spark-kubernetes-driver");
     }
 }

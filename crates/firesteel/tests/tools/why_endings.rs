@@ -58,6 +58,26 @@ fn a_driver_or_executors_killed_for_memory_are_told_which_setting_to_raise() {
 }
 
 #[test]
+fn what_befell_executors_is_read_from_the_log_and_not_blamed_on_the_driver() {
+    let scenario = scenario();
+    let (user, node) = (User::of(&scenario), LogServer::start(scenario.control_plane));
+    let [(_, apache), (_, kubeflow)] = plain_jobs(&scenario);
+    let evicted =
+        "exited with exit code 137(SIGKILL, possible container OOM).\nThe API gave the following brief reason: Evicted";
+    node.write(node.host(&apache.driver(0)).run(), evicted);
+    assert!(!user.learns("apache", "evicted", &["Executors were evicted"]).contains("memory"));
+    let log = r#"Traceback (most recent call last):
+  File "job.py", line 1
+py4j.protocol.Py4JJavaError: An error occurred while calling o42.count.
+: org.apache.spark.SparkException: Job aborted due to stage failure
+Caused by: java.lang.OutOfMemoryError: Java heap space
+26/01/02 03:04:06 WARN configmaps is forbidden: User "system:serviceaccount:a:b" cannot deletecollection them"#;
+    node.write(node.host(&kubeflow.driver(0)), log);
+    node.exit(&kubeflow.driver(0), 1);
+    user.learns("kubeflow", "out-of-memory", &["Executors ran out of heap", "spec.executor.memory"]);
+}
+
+#[test]
 fn an_eviction_is_shown_with_the_kubelets_reason() {
     let scenario = scenario();
     let user = User::of(&scenario);

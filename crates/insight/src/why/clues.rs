@@ -28,6 +28,7 @@ pub struct Clue {
     source: String,
     pub text: String,
     pub image: Option<String>,
+    pub is_of_sidecar: bool,
 }
 
 impl fmt::Display for Role {
@@ -44,7 +45,7 @@ impl fmt::Display for Clue {
 
 impl Clue {
     fn new(role: Role, origin: Origin, source: &str, text: String) -> Self {
-        Self { role, origin, source: source.to_owned(), text, image: None }
+        Self { role, origin, source: source.to_owned(), text, image: None, is_of_sidecar: false }
     }
 
     pub fn says(&self, words: &[&str]) -> bool {
@@ -78,14 +79,16 @@ pub fn gather(dossier: &Dossier) -> Vec<Clue> {
     let record = subject.record().filter(|record| !record.is_queued());
     let failure =
         subject.last_outcome().or(record.map(|record| &record.current).filter(|it| it.suspend_reason.is_none()));
-    let failure = failure.map(|entry| &entry.message).filter(|_| dossier.phase().is_some());
+    let failure = failure.map(|entry| &entry.message);
     let of_schedule = subject.job().schedule.as_ref().and_then(|schedule| schedule.logbook.note.as_ref());
     for message in failure.into_iter().chain(record.and_then(|record| record.note.as_ref())).chain(of_schedule) {
+        let is_of_sidecar = message.contains("cannot become ready: container");
         let is_of_workers = ["Failed executors:", "worker pod", "of the worker"].iter().any(|it| message.contains(it));
         let role = if is_of_workers { Role::Executor } else { Role::Driver };
-        clues.extend((!message.is_empty()).then(|| Clue::new(role, Origin::Status, "status", message.clone())));
+        let clue = Clue { is_of_sidecar, ..Clue::new(role, Origin::Status, "status", message.clone()) };
+        clues.extend((!message.is_empty()).then_some(clue));
     }
-    let telling = ["is forbidden", "denied the request", "denied request", "OOMKilled", "OOM)"];
+    let telling = ["is forbidden", "denied the request", "denied request", "OOMKilled", "OOM)", "reason: Evicted"];
     let lines = dossier.log.iter().flatten().rev().filter(|line| telling.iter().any(|word| line.contains(word)));
     clues.extend(lines.map(|line| Clue::new(Role::Executor, Origin::Log, "log", line.trim().to_owned())));
     clues
@@ -112,7 +115,11 @@ fn of_pod_status(status: &Value, role: Role, source: &str, pod: Option<PodView>)
         let failure = exits.into_iter().find(|exit| exit["exitCode"].as_i64().is_some_and(|code| code != 0));
         if let Some(exit) = failure.filter(|_| container["ready"] != true) {
             let (code, reason) = (&exit["exitCode"], text(&exit["reason"]));
-            clues.push(clue(format!("container {name} ended with exit code {code} ({reason})")));
+            let is_of_sidecar = pod.is_some_and(|pod| pod.spark_container() != name);
+            clues.push(Clue {
+                is_of_sidecar,
+                ..clue(format!("container {name} ended with exit code {code} ({reason})"))
+            });
         }
     }
     clues

@@ -9,7 +9,7 @@ use super::{Explanation, Inquiry};
 use crate::pods::container_statuses;
 use crate::{Kind, exception};
 
-const EVICTIONS: [&str; 4] = ["Evicted: ", "was disrupted (", "(Evicted", "Preempting: "];
+const EVICTIONS: [&str; 5] = ["reason: Evicted", "Evicted: ", "was disrupted (", "(Evicted", "Preempting: "];
 const LAST_LINES: usize = 3;
 
 impl Inquiry<'_> {
@@ -28,23 +28,30 @@ impl Inquiry<'_> {
     }
 
     fn memory(&self, role: Role) -> Option<Explanation> {
-        let (who, heap) = (self.who(role), self.name(Setting::Memory(role)));
+        let saying = |words: &[&str]| self.clues(|clue| clue.role == role && !clue.is_of_sidecar && clue.says(words));
         let verb = if role == Role::Driver { "was" } else { "were" };
-        if let Some(clues) = self.clues(|clue| clue.role == role && clue.says(&["OOMKilled", "container OOM)"])) {
-            let summary = format!("{who} {verb} killed for using more memory than the pod's limit.");
-            let remedy = format!(
-                "Raise {}, which is what Python and native code have, or else {heap}.",
-                self.name(Setting::Overhead(role))
-            );
-            return Some(Explanation::new("out-of-memory", summary).shown_by(clues).remedy(remedy));
-        }
-        let clues = self.clues(|clue| clue.role == role && clue.says(&["(JVM OOM)", "exit code 52 ("]))?;
-        let explanation = Explanation::new("out-of-memory", format!("{who} ran out of heap memory."));
-        Some(explanation.shown_by(clues).remedy(format!("Raise {heap}.")))
+        let certain = saying(&["OOMKilled"]).map(|clues| (clues, "for using more memory than the pod's limit"));
+        // Spark guesses so at any SIGKILL.
+        let guessed = saying(&["container OOM)"]).filter(|_| self.eviction(role).is_none());
+        let Some((clues, cause)) = certain.or(guessed.map(|clues| (clues, "by a signal, possibly for memory"))) else {
+            return saying(&["(JVM OOM)", "exit code 52 ("]).map(|clues| self.out_of_heap(role).shown_by(clues));
+        };
+        let (overhead, heap) = (self.name(Setting::Overhead(role)), self.name(Setting::Memory(role)));
+        let explanation = Explanation::new("out-of-memory", format!("{} {verb} killed {cause}.", self.who(role)));
+        Some(
+            explanation
+                .shown_by(clues)
+                .remedy(format!("Raise {overhead}, which Python and native code use, or {heap}.")),
+        )
+    }
+
+    fn out_of_heap(&self, role: Role) -> Explanation {
+        Explanation::new("out-of-memory", format!("{} ran out of heap memory.", self.who(role)))
+            .remedy(format!("Raise {}.", self.name(Setting::Memory(role))))
     }
 
     fn eviction(&self, role: Role) -> Option<Explanation> {
-        let clues = self.clues(|clue| clue.role == role && clue.origin != Origin::Log && clue.says(&EVICTIONS))?;
+        let clues = self.clues(|clue| clue.role == role && clue.says(&EVICTIONS))?;
         let pod = self.name(Setting::Pod(role));
         let remedy = match clues.iter().any(|clue| clue.says(&["ephemeral", "EmptyDir"])) {
             true => format!("It filled its local disk; mount a larger volume named spark-local-dir-1 under {pod}."),
@@ -115,12 +122,11 @@ impl Inquiry<'_> {
 
     fn exception(&self) -> Option<Explanation> {
         let log = self.last_words()?;
-        let exception::Exception { thrown, last_cause } = exception::find(&log)?;
+        let exception::Exception { thrown, last_cause, is_of_task } = exception::find(&log)?;
         let lines = [thrown].into_iter().chain((last_cause != thrown).then_some(last_cause));
         let evidence = self.status_line().into_iter().chain(lines.map(|line| format!("log: {line}")));
-        let explanation = if last_cause.contains("OutOfMemoryError") && !thrown.contains("stage failure") {
-            Explanation::new("out-of-memory", "The driver ran out of heap memory.")
-                .remedy(format!("Raise {}.", self.name(Setting::Memory(Role::Driver))))
+        let explanation = if last_cause.contains("OutOfMemoryError") {
+            self.out_of_heap(if is_of_task { Role::Executor } else { Role::Driver })
         } else {
             Explanation::new("exception", format!("The driver died of an exception: {last_cause}"))
                 .remedy("Mend the job's code or its input. `logs` shows the whole trace.")

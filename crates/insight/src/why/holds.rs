@@ -45,6 +45,12 @@ impl Inquiry<'_> {
         let evidence = match (self.dossier.phase(), since("terminated", "finishedAt"), since("running", "startedAt")) {
             _ if job.record_is_unreadable || job.is_sentinel || (job.is_suspended && logbook.is_some()) => return None,
             _ if is_untouched => format!("It was created {} ago, and has no status.", span(self.ago(job.created))),
+            (phase, ..) if subject.is_superseded() && phase != Some(Phase::Suspended) => {
+                "Its spec was edited, and the status does not say so yet.".to_owned()
+            }
+            (Some(Phase::Starting | Phase::Running), ..) if job.is_killed || job.is_suspended => {
+                "It was told to stop, and the status does not say so yet.".to_owned()
+            }
             (Some(Phase::Starting | Phase::Running), Some((pod, at)), _) => {
                 format!("Spark ended in pod {pod} {} ago, and the status does not say so.", span(self.ago(at)))
             }

@@ -6,7 +6,7 @@ mod holds;
 mod obstacles;
 mod settings;
 
-use firesteel_lifecycle::{MESSAGE_LIMIT, one_line};
+use firesteel_lifecycle::one_line;
 use serde::Serialize;
 
 use crate::{Dossier, Standing, span};
@@ -31,11 +31,11 @@ struct Inquiry<'a> {
 
 impl Explanation {
     fn new(cause: &'static str, summary: impl AsRef<str>) -> Self {
-        Self { cause, summary: one_line(summary.as_ref(), MESSAGE_LIMIT), evidence: Vec::new(), remedy: None }
+        Self { cause, summary: one_line(summary.as_ref(), usize::MAX), evidence: Vec::new(), remedy: None }
     }
 
     fn shown_by(mut self, evidence: impl IntoIterator<Item = impl ToString>) -> Self {
-        let lines = evidence.into_iter().map(|line| one_line(&line.to_string(), MESSAGE_LIMIT));
+        let lines = evidence.into_iter().map(|line| one_line(&line.to_string(), usize::MAX));
         self.evidence.extend(lines.take(EVIDENCE_LINES));
         self
     }
@@ -50,7 +50,9 @@ pub fn explain(dossier: &Dossier, standing: Standing) -> Vec<Explanation> {
     let inquiry = Inquiry { dossier, standing, clues: clues::gather(dossier) };
     let mut found = inquiry.holds();
     let has_failed = dossier.subject.last_outcome().is_some_and(|outcome| outcome.state.is_failure());
-    if !matches!(standing, Standing::Succeeded | Standing::Killed | Standing::Suspended) {
+    if !matches!(standing, Standing::Succeeded | Standing::Killed | Standing::Suspended)
+        && !dossier.subject.is_superseded()
+    {
         let mut causes = inquiry.obstacles();
         causes.extend(inquiry.endings(has_failed));
         if causes.is_empty() && has_failed {

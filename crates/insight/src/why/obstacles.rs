@@ -14,6 +14,8 @@ use crate::{Kind, Standing};
 
 const ROLES: [Role; 2] = [Role::Driver, Role::Executor];
 const PULL_FAILURES: [&str; 4] = ["ErrImagePull", "ImagePullBackOff", "InvalidImageName", "ErrImageNeverPull"];
+/// Spark also tries to delete whole collections as it stops, and does without.
+const NEEDED_VERBS: [&str; 4] = [" cannot create ", " cannot get ", " cannot list ", " cannot watch "];
 const POLICIES: [&str; 5] =
     ["violates PodSecurity", "denied the request", "denied request", "usage per ", "no PriorityClass with name"];
 
@@ -78,6 +80,11 @@ impl Inquiry<'_> {
         let clues =
             self.clues(|clue| clue.role == role && clue.says(&["not scheduled ("]) && missing(&clue.text).is_none())?;
         let says = |words: &[&str]| clues.iter().any(|clue| clue.says(words));
+        if says(&["SchedulingGated"]) {
+            let summary = format!("{} cannot be scheduled until a scheduling gate is lifted.", self.who(role));
+            let remedy = "The pod's spec.schedulingGates names who holds it, such as a queue.";
+            return Some(Explanation::new("unschedulable", summary).shown_by(clues).remedy(remedy));
+        }
         let pod = self.name(Setting::Pod(role));
         let ways = [
             (says(&["Insufficient cpu"]), format!("lower {}", self.name(Setting::Cores(role)))),
@@ -135,7 +142,7 @@ impl Inquiry<'_> {
     fn driver_rights(&self) -> Option<Explanation> {
         let dossier = self.dossier;
         let is_denial = |clue: &Clue| {
-            clue.origin == Origin::Log && clue.says(&["system:serviceaccount:"]) && clue.says(&[" cannot "])
+            clue.origin == Origin::Log && clue.says(&["system:serviceaccount:"]) && clue.says(&NEEDED_VERBS)
         };
         let logged = self.clues(|clue| is_denial(clue) && clue.says(&["pods", "configmaps"]));
         let account = dossier.driver_account().unwrap_or("of its pod");
@@ -147,7 +154,8 @@ impl Inquiry<'_> {
             Some(lines) => Vec::from_iter(lines.iter().take(1).map(ToString::to_string).chain(asked)),
             None => vec![asked.filter(|_| is_suspect)?],
         };
-        let summary = format!("The driver may not create pods: its service account, {account}, lacks the rights.");
+        let what = if dossier.may_create_pods == Some(true) { "manage its executors" } else { "create pods" };
+        let summary = format!("The driver may not {what}: its service account, {account}, lacks the rights.");
         let remedy = format!(
             "Set {} to an account that has them, such as the chart's spark, or bind the Role of deploy/spark-account.yaml to this one.",
             self.name(Setting::Account)

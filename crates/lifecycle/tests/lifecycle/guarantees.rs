@@ -169,6 +169,9 @@ fn check_outcome(cluster: &Cluster, job: &Job, old: &Record, new: &Record, uid: 
             assert_eq!(pod.spark, Spark::Exited(0), "G5: a success that was none");
             return assert_eq!(old.interruption, None, "G5: an interrupted run succeeds");
         }
+        State::Failed if new.current.message == firesteel_lifecycle::KILLED => {
+            return assert!(job.is_killed, "killed unasked");
+        }
         State::Failed if new.current.message.contains("run deadline") => {
             let began = old.history().find(|entry| entry.state == State::DriverRequested).unwrap().at;
             return assert!(cluster.now >= began + timeouts.run.unwrap(), "timed out too early");
@@ -229,7 +232,7 @@ pub fn once_settled(cluster: &Cluster) {
                 .recorded_driver
                 .as_ref()
                 .map_or(record.launched.revision, |uid| cluster.last_of(uid).unwrap().revision);
-            assert!(ran == job.revision || job.is_suspended, "the newest spec has not run");
+            assert!(ran == job.revision || job.is_suspended || job.is_killed, "the newest spec has not run");
         }
         _ => {
             let is_blocked = cluster.pods.iter().any(|pod| pod.owner.is_none()) || has_orphaned_pod_maker(cluster);

@@ -170,6 +170,8 @@ fn a_killed_job_fails_with_no_restart_unless_its_driver_has_just_finished() {
         let mut run = start(restarting(RestartWhen::Always));
         run.job(|job| job.is_killed = true).run();
         assert_eq!(run.record().outcome().map(|outcome| &*outcome.message), Some(firesteel_lifecycle::KILLED));
+        let edited = run.job(|job| job.is_killed = false).cluster.job.as_ref().unwrap();
+        assert_eq!(edited.restart_due(), None);
     }
     let mut run = Harness::running(restarting(RestartWhen::Always));
     run.job(|job| job.is_killed = true).spark(Spark::Exited(0));

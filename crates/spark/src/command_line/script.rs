@@ -1,7 +1,6 @@
 //! Finds the one `spark-submit` command in a shell script or a pasted snippet.
 
 const LONGEST_COMMAND: usize = 128 << 10;
-const OPERATORS: [&str; 10] = ["|", "||", "&", "&&", ";", "2>&1", "2>", ">", ">>", "&>"];
 
 /// The words after the program's name, up to any pipe or redirection. Nothing is expanded.
 pub fn split_script(script: &str) -> Result<Vec<String>, String> {
@@ -17,11 +16,8 @@ pub fn split_script(script: &str) -> Result<Vec<String>, String> {
             continue;
         }
         unfinished.extend([line, "\n"]);
-        let Some(words) = shlex::split(&unfinished) else { continue };
-        unfinished.clear();
-        if let Some(program) = words.iter().position(|word| word == "spark-submit" || word.ends_with("/spark-submit")) {
-            let arguments = words.into_iter().skip(program + 1);
-            commands.push(arguments.take_while(|word| !OPERATORS.contains(&word.as_str())).collect());
+        if shlex::split(&unfinished).is_some() {
+            commands.extend(between_operators(&std::mem::take(&mut unfinished)).into_iter().filter_map(arguments));
         }
     }
     match commands.len() {
@@ -33,4 +29,32 @@ pub fn split_script(script: &str) -> Result<Vec<String>, String> {
 
 fn is_in_single_quotes(start: &str) -> bool {
     shlex::split(&format!("{start} ")).is_none() && shlex::split(&format!("{start} '")).is_some()
+}
+
+fn arguments(command: &str) -> Option<Vec<String>> {
+    let mut words = shlex::split(command)?;
+    let program = words.iter().position(|word| word == "spark-submit" || word.ends_with("/spark-submit"))?;
+    Some(words.split_off(program + 1))
+}
+
+/// Cuts at each pipe, separator and redirection that is not quoted, and at a comment.
+fn between_operators(line: &str) -> Vec<&str> {
+    let (mut parts, mut start, mut quote, mut characters) = (Vec::new(), 0, None, line.char_indices());
+    while let Some((at, character)) = characters.next() {
+        let before = &line[start..at];
+        match (quote, character) {
+            (None | Some('"'), '\\') => drop(characters.next()),
+            (Some(open), _) => quote = Some(open).filter(|open| *open != character),
+            (None, '\'' | '"') => quote = Some(character),
+            (None, '#') if before.is_empty() || before.ends_with(char::is_whitespace) => break,
+            (None, '|' | '&' | ';' | '<' | '>') => {
+                let without_descriptor = before.strip_suffix(['1', '2']).filter(|rest| rest.ends_with([' ', '\t']));
+                parts.push(without_descriptor.filter(|_| character == '>').unwrap_or(before));
+                start = at + 1;
+            }
+            (None, _) => {}
+        }
+    }
+    parts.push(&line[start..]);
+    parts
 }

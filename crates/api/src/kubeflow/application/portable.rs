@@ -111,7 +111,6 @@ fn as_template(
 pub fn write(portable: Portable, findings: &mut Findings) -> Value {
     let Submission { mut conf, language, main_resource, driver_template, executor_template, .. } = portable.submission;
     conf.remove_from_list("spark.jars", main_resource.as_deref());
-    conf.remove_from_list("spark.submit.pyFiles", main_resource.as_deref());
     // Spark's default is not this API's.
     if !conf.is_true("spark.dynamicAllocation.enabled") {
         conf.set_if_missing("spark.executor.instances", "2");

@@ -113,8 +113,11 @@ export function listView(store) {
       shown += PAGE;
       update();
     } else if (target.dataset.key === "clear") {
-      Object.values(controls).forEach((control) => (control.value = ""));
-      [...filters.keys()].forEach((name) => setFilter(name, ""));
+      for (const [name, control] of Object.entries(controls)) {
+        control.value = "";
+        filters.delete(name);
+      }
+      setFilter("status", "");
       search.focus();
     }
   });

@@ -24,7 +24,9 @@ function takeNews(news) {
   if (news.isWhole) {
     store.jobs.clear();
   }
-  news.deleted.forEach((uid) => store.jobs.delete(uid));
+  for (const uid of news.deleted) {
+    store.jobs.delete(uid);
+  }
   for (const job of news.jobs) {
     const labels = Object.entries(job.labels).map((label) => label.join("="));
     const words = [job.name, job.namespace, job.queue, job.state, ...labels].join(" ").toLowerCase();
