@@ -127,7 +127,10 @@ impl<'a> Elector<'a> {
             match self.claim().await {
                 Err(error) if matches!(error.class, Class::Conflict | Class::AlreadyExists) => {}
                 Err(error) => return Err(error),
-                Ok(_) => return Ok(drop(timeout_at(free_at.into(), self.hold()).await)),
+                Ok(_) => {
+                    let _ = timeout_at(free_at.into(), self.hold()).await;
+                    return Ok(());
+                }
             }
         }
     }

@@ -92,5 +92,6 @@ impl<'a> User<'a> {
 #[track_caller]
 pub fn exit_code(process: &mut Process) -> i32 {
     let status = poll(std::time::Duration::from_secs(300), || process.exit_status());
-    status.unwrap_or_else(|| panic!("it did not exit:\n{}", process.log_tail())).code().unwrap()
+    assert!(status.is_some(), "it did not exit:\n{}", process.log_tail());
+    status.unwrap().code().unwrap()
 }

@@ -123,14 +123,14 @@ fn a_job_that_another_finalizer_holds_loses_its_driver_and_says_so() {
     assert_eq!(job.owned(), [""; 0]);
 }
 
-/// As the Apache operator leaves an application in ClientMode.
+/// As large as the Apache operator leaves one in ClientMode, in fewer entries: each costs the API server time.
 fn bloated<'a>(scenario: &'a Scenario) -> Application<'a> {
     let job = scenario.apply_with(
         "bloated",
         json!({"metadata": {"finalizers": [APACHE_FINALIZER]}, "spec": {"deploymentMode": "ClientMode"}}),
     );
-    let entry = json!({"currentStateSummary": "Failed", "lastTransitionTime": "2026-08-18T10:00:09.123456789Z", "message": "x".repeat(30)});
-    let history: Map<_, _> = (0..11_000).map(|number| (number.to_string(), entry.clone())).collect();
+    let entry = json!({"currentStateSummary": "Failed", "lastTransitionTime": "2026-08-18T10:00:09.123456789Z", "message": "x".repeat(950)});
+    let history: Map<_, _> = (0..1_400).map(|number| (number.to_string(), entry.clone())).collect();
     job.set_status(json!({"currentState": entry, "stateTransitionHistory": history}));
     assert!(job.status().to_string().len() > 1_450_000);
     job
@@ -143,7 +143,7 @@ fn a_status_near_the_size_limit_is_trimmed() {
     scenario.start_operator();
     job.reaches("ResourceReleased");
     assert_eq!(job.entries().len(), 64);
-    assert_eq!(job.status()["stateTransitionHistory"]["11000"]["currentStateSummary"], "ResourceReleased");
+    assert_eq!(job.status()["stateTransitionHistory"]["1400"]["currentStateSummary"], "ResourceReleased");
     assert!(job.current().unwrap()["metadata"]["finalizers"].is_null());
 }
 

@@ -45,7 +45,8 @@ const SPARKS_DEFAULTS: [(&str, &str); 5] = [
     ("spark.executor.instances", "2"),
 ];
 /// A word of a report, and what may differ because of it.
-const REPORTED: [(&str, &[&str]); 5] = [
+const REPORTED: [(&str, &[&str]); 6] = [
+    ("spec.batchSchedulerOptions", &["label.queue", "labels.queue"]),
     (
         "spec.batchScheduler",
         &[
@@ -157,7 +158,9 @@ fn upstreams_examples_give_the_same_driver_in_the_other_api() {
     for (from, to, least) in [("apache", "kubeflow", 30), ("kubeflow", "apache", 13)] {
         let mut outputs = Vec::new();
         for file in folder.join(from).join("examples").read_dir().unwrap().map(|entry| entry.unwrap().path()) {
-            let documents = yaml::documents(&std::fs::read_to_string(&file).unwrap()).unwrap();
+            // One example has a placeholder that makes it invalid YAML.
+            let filled = std::fs::read_to_string(&file).unwrap().replace("{IMAGE_REGISTRY}/{IMAGE_REPOSITORY}/", "");
+            let documents = yaml::documents(&filled).unwrap();
             for mut job in documents.into_iter().filter(|document| document["kind"] == "SparkApplication") {
                 job["metadata"]["namespace"] = "default".into();
                 outputs.push(assert_same_driver(&file.to_string_lossy(), &job.to_string(), to).output);
