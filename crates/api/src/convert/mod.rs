@@ -5,7 +5,7 @@ mod command;
 use firesteel_lifecycle::RestartPolicy;
 use firesteel_spark::driver::Submission;
 use firesteel_spark::json::{self, Object, as_object, object_in, text};
-use firesteel_spark::{Finding, Findings, Severity, shape};
+use firesteel_spark::{Finding, Findings, Severity, names, shape};
 use jiff::SignedDuration;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 use serde_json::{Value, json};
@@ -67,6 +67,10 @@ pub fn manifest(object: &Value, to: Dialect) -> Converted {
     object_in(&mut metadata, "annotations").retain(|key, _| !of_its_life.contains(&key.as_str()));
 
     let (application, settings) = (read(from, &metadata, &object["spec"]), LaunchSettings::default());
+    if !names::is_subdomain(&application.name) || !["name", "generateName"].iter().any(|it| metadata.contains_key(*it))
+    {
+        findings.error("metadata.name", "must be 1 to 253 lower-case letters, digits, dashes and dots");
+    }
     let context = Context {
         api: from.api(),
         application: &application,

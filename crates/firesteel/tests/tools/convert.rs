@@ -253,6 +253,7 @@ fn what_has_no_counterpart_is_an_error_and_other_kinds_pass_through() {
     for (input, words) in [
         ("", "the input is empty"),
         ("a: [", "not valid YAML"),
+        (&kubeflow::application("Bad Name", json!({})).to_string(), "metadata.name"),
         ("spark-submit --clas A a.jar", "did you mean --class"),
     ] {
         let refused = convert(&["--to", "apache"], input);
