@@ -129,7 +129,8 @@ fn task_group(set: &PodSet) -> Value {
     }
     // YuniKorn's placeholder pods get these, and must not pass for the job's own.
     let labels = set.pod["metadata"]["labels"].as_object().into_iter().flatten();
-    let is_foreign = |key: &str| !key.starts_with("spark-") && !key.starts_with("sparkoperator.k8s.io/");
+    let is_foreign =
+        |key: &str| !["spark-", "sparkoperator.k8s.io/", "firesteel.dev/"].iter().any(|own| key.starts_with(own));
     json::extend(
         &mut group,
         "labels",
