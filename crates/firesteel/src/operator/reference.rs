@@ -11,7 +11,8 @@ const INTRODUCTION: &str = "\
 
 Each flag of `firesteel operator` can also be set by a variable: `FIRESTEEL_` and its name in capitals,
 as in `FIRESTEEL_LOG_LEVEL=debug`. A flag wins over its variable, and both over a properties file. In
-the chart, flags go under `settings`. `render` and `validate` take the flags of jobs too.
+the chart, a flag with no value of its own goes under `settings`. `render` and `validate` take the flags
+of jobs too, but not their variables.
 ";
 
 const OF_PROPERTIES: &str = "
