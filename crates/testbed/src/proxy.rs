@@ -33,6 +33,8 @@ pub struct Call {
 pub enum Fault {
     /// Answers with this status, and the API server hears nothing.
     Status(u16),
+    /// Answers 429, with a `Retry-After` of so many seconds.
+    Throttle(u16),
     /// Never answers, and the API server hears nothing.
     Hang,
     /// The API server acts, and the connection is cut in place of its reply.
@@ -220,6 +222,11 @@ impl Shared {
         };
         match call.fault {
             Some(Fault::Status(code)) => return Ok(canned(code, status(code))),
+            Some(Fault::Throttle(seconds)) => {
+                let mut response = canned(429, status(429));
+                response.headers_mut().insert(http::header::RETRY_AFTER, seconds.into());
+                return Ok(response);
+            }
             Some(Fault::Expire) => return Ok(canned(200, json!({"type": "ERROR", "object": status(410)}))),
             Some(Fault::Hang) => std::future::pending().await,
             _ => {}

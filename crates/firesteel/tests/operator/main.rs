@@ -10,6 +10,7 @@ mod definitions;
 mod deletions;
 mod disturbances;
 mod evictions;
+mod load;
 mod process;
 mod queued_clusters;
 mod queued_disturbances;

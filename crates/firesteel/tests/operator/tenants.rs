@@ -181,12 +181,3 @@ fn secrets_stay_out_of_logs_events_and_status_even_when_the_server_repeats_them(
         [job.status().to_string(), Value::from(job.events()).to_string(), scenario.operator().process.log()].concat();
     assert!(!seen.contains(CANARY), "{seen}");
 }
-
-#[test]
-fn the_events_that_a_backlog_puts_off_are_all_written_afterwards() {
-    let scenario = crate::common::scenario_without_operator();
-    let backlog = 0..3 * firesteel_operator::queue::PASSES_PER_NAMESPACE;
-    let jobs = Vec::from_iter(backlog.map(|number| scenario.apply(&format!("job-{number}"), json!({}))));
-    scenario.start_operator();
-    jobs.iter().for_each(|job| drop(job.event("DriverRequested")));
-}

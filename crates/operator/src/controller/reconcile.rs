@@ -87,6 +87,10 @@ impl Controller {
                 Outcome::Failed { trouble }
             });
             sitting.pass.absorb(effect, outcome, Timestamp::now());
+            // Waiting here keeps the worker, so that neither news nor the next job brings a call sooner.
+            if let Some(pause) = errors.last_mut().and_then(|error| error.retry_after.take()) {
+                stop.run_until_cancelled(tokio::time::sleep(pause)).await;
+            }
         }
 
         let (wake, is_unfinished) = rest.unwrap_or((None, true));
@@ -163,10 +167,9 @@ fn event_reason(sitting: &Sitting, effect: &Effect, error: &ApiError) -> &'stati
 impl Carried {
     fn retry_pause(&mut self, errors: &[ApiError]) -> Duration {
         let is_lasting = !errors.is_empty() && errors.iter().all(|error| error.class != Class::Passing);
-        let pause = match is_lasting {
+        match is_lasting {
             true => self.backoff.next(Duration::from_secs(1), SLOW_RETRY),
             false => self.backoff.next(Duration::from_millis(100), QUICK_RETRY),
-        };
-        errors.iter().filter_map(|error| error.retry_after).fold(pause, Duration::max)
+        }
     }
 }
