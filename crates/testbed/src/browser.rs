@@ -76,6 +76,18 @@ impl Browser {
         );
     }
 
+    /// Keeps the mouse's button down on the first element that the selector finds, while `meanwhile` runs.
+    pub fn click_slowly(&self, selector: &str, meanwhile: impl FnOnce()) {
+        let area = self.evaluate(&format!("document.querySelector({}).getBoundingClientRect()", json!(selector)));
+        let [x, y] = ["x", "y"].map(|axis| area[axis].as_f64().unwrap() as u32 + 4);
+        let act = |actions: Value| {
+            self.command("actions", json!({"actions": [{"type": "pointer", "id": "mouse", "actions": actions}]}))
+        };
+        act(json!([{"type": "pointerMove", "x": x, "y": y}, {"type": "pointerDown", "button": 0}]));
+        meanwhile();
+        act(json!([{"type": "pointerUp", "button": 0}]));
+    }
+
     pub fn prefer_color_scheme(&self, scheme: &str) {
         let features = json!({"features": [{"name": "prefers-color-scheme", "value": scheme}]});
         self.command("goog/cdp/execute", json!({"cmd": "Emulation.setEmulatedMedia", "params": features}));

@@ -99,6 +99,25 @@ fn the_page_follows_jobs_live_and_is_used_by_keyboard() {
 }
 
 #[test]
+fn a_click_is_not_lost_to_news_that_comes_while_the_button_is_down() {
+    let scenario = scenario();
+    let (user, browser, job) = (User::of(&scenario), Browser::start(), scenario.apply("job", json!({})));
+    let (_ui, address) = serve(&user);
+    browser.open(&format!("http://{address}"));
+    browser.await_text(ROWS, |text| text.contains("Starting"));
+    browser.click_slowly(".jobs a", || {
+        job.running_driver(0);
+        // News is in order, and the banner is drawn at once.
+        user.proxy.intercept(|_| Some(Fault::Status(503)));
+        user.proxy.reset_connections();
+        browser.await_text("#problems", |text| text.contains("out of date"));
+        user.proxy.heal();
+        browser.await_text("#problems", str::is_empty);
+    });
+    browser.await_text("h1", |text| text == "job");
+}
+
+#[test]
 fn a_jobs_page_has_its_story_as_text_and_without_its_secrets() {
     let scenario = scenario();
     let (user, node, browser) = (User::of(&scenario), LogServer::start(scenario.control_plane), Browser::start());

@@ -29,6 +29,11 @@ export function refill(parent, ...children) {
   }
 }
 
+// A click is lost if its element is replaced between the press and the release.
+export function isPressed() {
+  return document.querySelector("main:active") !== null;
+}
+
 export function status(word) {
   return element("span", { class: `status ${word}` }, word);
 }

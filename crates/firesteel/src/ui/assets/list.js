@@ -1,6 +1,6 @@
 // Every job: the filters, the picture of runs and the table.
 
-import { duration, element, executors, jobLink, refill, span, status, table } from "./elements.js";
+import { duration, element, executors, isPressed, jobLink, refill, span, status, table } from "./elements.js";
 import { runsPicture } from "./runs.js";
 
 const PAGE = 100;
@@ -129,7 +129,7 @@ export function listView(store) {
   };
   addEventListener("keydown", onKey);
   // Ages move on, but not under a selection that someone is about to copy.
-  const clock = setInterval(() => getSelection().isCollapsed && update(), 2000);
+  const clock = setInterval(() => getSelection().isCollapsed && !isPressed() && update(), 2000);
 
   document.title = "Jobs · firesteel";
   const top = element("div", { class: "row" }, element("h1", { tabindex: -1 }, "Jobs"), Object.values(controls));

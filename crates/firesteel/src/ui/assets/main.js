@@ -1,6 +1,6 @@
 // Keeps the jobs up to date, and shows the view that the address names.
 
-import { element, refill } from "./elements.js";
+import { element, isPressed, refill } from "./elements.js";
 import { jobView } from "./job.js";
 import { listView } from "./list.js";
 
@@ -62,7 +62,9 @@ async function keepUp() {
       showProblems(["firesteel ui does not answer, so this is out of date. Start it again, and this page goes on."]);
       [revision, pause] = [0, RETRY_MILLISECONDS];
     }
-    view.update();
+    if (!isPressed()) {
+      view.update();
+    }
     await new Promise((resolve) => setTimeout(resolve, pause));
   }
 }
