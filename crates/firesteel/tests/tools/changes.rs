@@ -3,7 +3,7 @@
 use firesteel_testbed::Fault;
 use serde_json::json;
 
-use crate::common::user::User;
+use crate::common::user::{User, exit_code};
 use crate::common::{has_kueue_crds, kubeflow, queued, scenario, scenario_without_operator};
 use crate::{of_each_api, plain_jobs, retrying};
 
@@ -69,6 +69,24 @@ fn a_rerun_that_cannot_be_made_loses_nothing() {
         .intercept(|call| (call.method == "POST" && !call.query.contains("dryRun")).then_some(Fault::Status(403)));
     let failed = user.run("rerun job");
     assert!(failed.code == 1 && failed.stdout.contains("precious") && failed.stderr.contains("on standard output"));
+}
+
+#[test]
+fn a_rerun_under_another_name_waits_for_the_old_driver_and_does_not_take_its_name() {
+    let scenario = scenario();
+    let named = kubeflow::application("job", json!({"driver": {"podName": "fixed"}}));
+    let (user, job) = (User::of(&scenario), scenario.apply_manifest(&named));
+    let driver = job.running_driver(0);
+    user.ok("kill job");
+    driver.await_terminating();
+    let mut rerun = user.start("rerun job --as copy");
+    rerun.await_log("Waiting for the old driver");
+    scenario.settle();
+    let copy = format!("{}/copy", kubeflow::applications_in(&scenario.namespace));
+    assert!(scenario.kube.get(&copy).is_none());
+    driver.force_delete();
+    assert_eq!(exit_code(&mut rerun), 0);
+    assert_eq!(scenario.application(&scenario.kube.get(&copy).unwrap()).driver(0).name(), "copy-driver");
 }
 
 #[test]

@@ -165,6 +165,9 @@ fn a_sidecar_that_blocks_readiness_is_named() {
     for (name, job) in of_each_api(&scenario, apache, json!({"driver": {"sidecars": [sidecar]}})) {
         job.driver(0).bind().report("Running", Container::Running, Container::Exited(3));
         user.learns(name, "sidecar", &["its sidecar proxy", "exit code 3", "logs -c proxy"]);
+        job.driver(0).report("Running", Container::Running, Container::Exited(137));
+        let text = user.learns(name, "sidecar", &["OOMKilled"]);
+        assert!(!text.contains("memoryOverhead"), "Spark's memory is not the sidecar's: {text}");
     }
 }
 
@@ -224,4 +227,42 @@ fn a_right_that_the_operator_lacks_is_shown() {
     let user = User::of(&scenario);
     scenario.apply("job", json!({"sparkConf": {"spark.kubernetes.authenticate.driver.oauthToken": "sesame-1234"}}));
     assert!(!user.learns("job", "operator-forbidden", &["secrets", "rbac.secrets"]).contains("sesame"));
+}
+
+#[test]
+fn a_scheduling_gate_is_not_blamed_on_the_nodes() {
+    let scenario = scenario();
+    let gated = json!({"spec": {"schedulingGates": [{"name": "example.com/budget"}]}});
+    scenario.apply("job", json!({"driverSpec": {"podTemplateSpec": gated}}));
+    let text = User::of(&scenario).learns("job", "unschedulable", &["scheduling gate", "spec.schedulingGates"]);
+    assert!(!text.contains("no node fits"), "{text}");
+}
+
+#[test]
+fn an_edit_that_no_operator_has_seen_hides_the_old_outcome() {
+    let scenario = scenario();
+    let (user, job) = (User::of(&scenario), scenario.apply_manifest(&kubeflow::application("job", json!({}))));
+    job.running_driver(0).exit(137);
+    job.reaches("FAILED");
+    scenario.kill_operator();
+    job.patch(json!({"spec": {"driver": {"memory": "8g"}}}));
+    assert!(!user.learns("job", "no-operator", &["Its spec was edited"]).contains("OOMKilled"));
+}
+
+#[test]
+fn a_deletion_that_waits_names_the_finalizer() {
+    let scenario = scenario();
+    let job = scenario.apply_with("job", json!({"metadata": {"finalizers": ["example.com/archive"]}}));
+    job.driver(0).exit(0);
+    job.reaches("ResourceReleased").delete("Background");
+    User::of(&scenario).learns("job", "deleting", &["example.com/archive"]);
+}
+
+#[test]
+fn what_only_the_operator_knows_is_passed_on() {
+    let scenario = scenario();
+    scenario
+        .create(&json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "job-0-spark-drv-conf-map"}}));
+    scenario.apply("job", json!({})).says("an unrelated one has that name");
+    User::of(&scenario).learns("job", "noted", &["ConfigMap job-0-spark-drv-conf-map", "an unrelated one"]);
 }
