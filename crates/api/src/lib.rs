@@ -14,7 +14,7 @@ mod schema;
 mod selector;
 mod site_conf;
 
-use firesteel_lifecycle::pod::{Metadata, OwnerReference};
+use firesteel_lifecycle::pod::{Metadata, OwnerReference, Pod};
 use firesteel_lifecycle::{Form, Job, Logbook, Record, Refusal, Run};
 use firesteel_spark::Findings;
 use serde::Deserialize;
@@ -69,6 +69,30 @@ pub struct RawObject {
     pub metadata: Metadata,
     pub spec: Option<Box<RawValue>>,
     pub status: Option<Box<RawValue>>,
+}
+
+/// An object that a watch can resume from.
+pub trait Versioned {
+    /// Its resource version, or 0.
+    fn version(&self) -> u64;
+}
+
+impl Versioned for RawObject {
+    fn version(&self) -> u64 {
+        self.metadata.version()
+    }
+}
+
+impl Versioned for Pod {
+    fn version(&self) -> u64 {
+        self.metadata.version()
+    }
+}
+
+impl Versioned for Value {
+    fn version(&self) -> u64 {
+        self["metadata"]["resourceVersion"].as_str().and_then(|text| text.parse().ok()).unwrap_or_default()
+    }
 }
 
 /// A job of any kind, with what is needed to launch it.

@@ -14,7 +14,7 @@ mod why;
 pub use dossier::Dossier;
 pub use kind::Kind;
 pub use overview::{Overview, Standing, span};
-pub use pods::{BriefPod, PodView};
+pub use pods::{BriefPod, PodView, WirePod};
 pub use report::Report;
 pub use subject::Subject;
 pub use timeline::{Step, timeline};

@@ -1,5 +1,6 @@
 //! A job's pods: in brief for a list of thousands, and whole for one job.
 
+use firesteel_api::Versioned;
 use firesteel_lifecycle::pod::{CONTAINER_ANNOTATION, Metadata};
 use firesteel_spark::driver::ROLE_LABEL;
 use firesteel_spark::json::{items, text};
@@ -9,8 +10,7 @@ use serde_json::Value;
 
 use crate::Kind;
 
-#[derive(Clone, Debug, PartialEq, Deserialize)]
-#[serde(from = "Wire")]
+#[derive(Clone, Debug, PartialEq)]
 pub struct BriefPod {
     pub namespace: String,
     pub name: String,
@@ -24,9 +24,10 @@ pub struct BriefPod {
     pub(crate) started: Option<Timestamp>,
 }
 
+/// As much of a pod as a [`BriefPod`] is made from.
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Wire {
+pub struct WirePod {
     metadata: Metadata,
     status: WireStatus,
 }
@@ -44,8 +45,14 @@ struct WireContainer {
     state: Value,
 }
 
-impl From<Wire> for BriefPod {
-    fn from(Wire { metadata, status }: Wire) -> Self {
+impl Versioned for WirePod {
+    fn version(&self) -> u64 {
+        self.metadata.version()
+    }
+}
+
+impl From<WirePod> for BriefPod {
+    fn from(WirePod { metadata, status }: WirePod) -> Self {
         let role = metadata.labels.get(ROLE_LABEL).map_or("", String::as_str);
         // A schedule's runs pass its label on to their pods.
         let mut kinds = Kind::ALL.into_iter().filter(|kind| *kind != Kind::Schedule);

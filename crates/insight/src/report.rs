@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use crate::pods::time;
 use crate::secrets::Secrets;
-use crate::{BriefPod, Dossier, Explanation, Overview, Step, timeline, why};
+use crate::{BriefPod, Dossier, Explanation, Overview, Step, WirePod, timeline, why};
 
 const LOG_LINES: usize = 200;
 const PODS_LISTED: usize = 200;
@@ -61,7 +61,8 @@ pub struct SparkUi {
 impl Report {
     pub fn new(dossier: &Dossier) -> Self {
         let secrets = Secrets::of(&dossier.object["spec"]);
-        let briefs = Vec::from_iter(dossier.pods().filter_map(|pod| BriefPod::deserialize(pod.0).ok()));
+        let briefs =
+            Vec::from_iter(dossier.pods().filter_map(|pod| WirePod::deserialize(pod.0).ok()).map(BriefPod::from));
         let briefs = dossier.pods.as_ref().map(|_| Vec::from_iter(&briefs));
         let overview = Overview::new(&dossier.subject, briefs.as_deref());
         let mut events = Vec::from_iter(dossier.events.iter().map(EventLine::new));

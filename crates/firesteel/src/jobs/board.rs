@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, HashMap};
 
 use firesteel_api::launch::{POD, job_label_value};
-use firesteel_api::{RawObject, Selector};
-use firesteel_insight::{BriefPod, Kind, Overview, Subject};
+use firesteel_api::{RawObject, Selector, Versioned};
+use firesteel_insight::{BriefPod, Kind, Overview, Subject, WirePod};
 use firesteel_operator::cluster::{ApiError, Class, Path, Watch, WatchEvent};
 use firesteel_spark::driver::ROLE_LABEL;
 use futures::stream::{BoxStream, SelectAll};
@@ -50,7 +50,7 @@ fn job_of(pod: &BriefPod) -> Option<JobId> {
     pod.job.as_ref().map(|(kind, label)| (pod.namespace.clone(), label.clone(), *kind))
 }
 
-fn events<R: DeserializeOwned + Send + 'static, T: Send + 'static>(
+fn events<R: DeserializeOwned + Versioned + Send + 'static, T: Send + 'static>(
     watch: Watch<R, T>,
 ) -> BoxStream<'static, WatchEvent<T>> {
     futures::stream::unfold(watch, |mut watch| async { Some((watch.next().await, watch)) }).boxed()
@@ -68,7 +68,7 @@ impl Board {
             events(watch).map(move |event| Update::Jobs(kind, Box::new(event))).boxed()
         });
         let pods = Path::collection(POD, namespace).with("labelSelector", ROLE_LABEL);
-        let of_pods = events(Watch::new(session.cluster.clone(), pods, WATCH_TIMEOUT, |pod: BriefPod| pod));
+        let of_pods = events(Watch::new(session.cluster.clone(), pods, WATCH_TIMEOUT, |pod: WirePod| pod.into()));
         let updates = SelectAll::from_iter(of_jobs.chain([of_pods.map(Update::Pods).boxed()]));
         let mut board = Self { updates, jobs: BTreeMap::new(), pods: None, health: BTreeMap::new() };
         while board.health.len() < board.updates.len() {

@@ -5,9 +5,8 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result, bail, ensure};
 use firesteel_insight::{Kind, PodView, Subject};
-use firesteel_operator::cluster::{Class, Cluster, Watch};
+use firesteel_operator::cluster::{AnyObject, Class, Cluster, Watch};
 use firesteel_spark::json::{items, text};
-use serde::de::IgnoredAny;
 use tokio_util::sync::CancellationToken;
 
 use super::follow::Follower;
@@ -115,8 +114,7 @@ pub async fn follow_drivers(
     tail: &mut Tail,
 ) -> Result<()> {
     let path = gather::pods_path(subject, Some("driver"));
-    let (mut changes, mut done) =
-        (Watch::new(cluster.clone(), path, WATCH_TIMEOUT, |_: IgnoredAny| ()), HashSet::new());
+    let (mut changes, mut done) = (Watch::new(cluster.clone(), path, WATCH_TIMEOUT, |_: AnyObject| ()), HashSet::new());
     loop {
         let is_last = tokio::select! { _ = changes.next() => false, () = ended.cancelled() => true };
         let drivers = match gather::pods(cluster, subject, Some("driver")).await {

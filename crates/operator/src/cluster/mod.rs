@@ -7,7 +7,7 @@ mod watch;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-use firesteel_api::Resource;
+use firesteel_api::{Resource, Versioned};
 use firesteel_lifecycle::pod::Metadata;
 use futures::stream::BoxStream;
 use futures::{StreamExt, TryStreamExt};
@@ -75,6 +75,12 @@ pub struct ListMetadata {
 #[derive(Deserialize)]
 pub struct AnyObject {
     pub metadata: Metadata,
+}
+
+impl Versioned for AnyObject {
+    fn version(&self) -> u64 {
+        self.metadata.version()
+    }
 }
 
 fn null_as_empty<'de, D: serde::Deserializer<'de>, T: Deserialize<'de>>(items: D) -> Result<Vec<T>, D::Error> {

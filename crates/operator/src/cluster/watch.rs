@@ -2,10 +2,11 @@
 
 use std::time::Duration;
 
+use firesteel_api::Versioned;
 use futures::{StreamExt, TryStreamExt, stream::BoxStream};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
-use serde_json::value::RawValue;
+use serde_json::Value;
 use tokio::time::{Instant, sleep_until, timeout_at};
 use tokio_util::codec::{FramedRead, LinesCodec, LinesCodecError};
 use tokio_util::io::StreamReader;
@@ -52,25 +53,12 @@ struct Stream {
 }
 
 #[derive(Deserialize)]
-struct Line<'a> {
+struct Line<'a, R> {
     r#type: &'a str,
-    #[serde(borrow)]
-    object: &'a RawValue,
+    object: R,
 }
 
-#[derive(Deserialize)]
-struct Versioned<'a> {
-    #[serde(borrow)]
-    metadata: VersionOnly<'a>,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct VersionOnly<'a> {
-    resource_version: &'a str,
-}
-
-impl<R: DeserializeOwned, T> Watch<R, T> {
+impl<R: DeserializeOwned + Versioned, T> Watch<R, T> {
     pub fn new(
         cluster: Cluster,
         path: Path,
@@ -145,21 +133,27 @@ impl<R: DeserializeOwned, T> Watch<R, T> {
     }
 
     fn read(&mut self, line: &str) -> Result<WatchEvent<T>, ApiError> {
-        fn parse<'a, P: Deserialize<'a>>(text: &'a str) -> Result<P, ApiError> {
-            serde_json::from_str(text).map_err(|error| ApiError::unreadable(&error))
-        }
-        let Line { r#type, object } = parse(line)?;
-        if r#type == "ERROR" {
-            return Err(parse::<Status>(object.get())?.into());
-        }
-        let version = parse::<Versioned>(object.get())?.metadata.resource_version.parse().unwrap_or_default();
-        let event = match r#type {
-            "BOOKMARK" => WatchEvent::Current { version },
-            "DELETED" => WatchEvent::Deleted((self.reduce)(parse(object.get())?)),
-            _ => WatchEvent::Changed((self.reduce)(parse(object.get())?)),
+        let unreadable = |error| ApiError::unreadable(&error);
+        let event = match serde_json::from_str::<Line<R>>(line) {
+            Ok(Line { r#type: "ADDED" | "MODIFIED", object }) => WatchEvent::Changed(self.take_in(object)),
+            Ok(Line { r#type: "DELETED", object }) => WatchEvent::Deleted(self.take_in(object)),
+            // The rest are rare, and their objects need not have the kind's shape.
+            as_kind => match serde_json::from_str::<Line<Value>>(line).map_err(unreadable)? {
+                Line { r#type: "ERROR", object } => {
+                    return Err(Status::deserialize(object).map_err(unreadable)?.into());
+                }
+                Line { r#type: "BOOKMARK", object } => {
+                    WatchEvent::Current { version: *self.version.insert(object.version()) }
+                }
+                _ => WatchEvent::Changed(self.take_in(as_kind.map_err(unreadable)?.object)),
+            },
         };
-        self.version = Some(version);
         Ok(event)
+    }
+
+    fn take_in(&mut self, object: R) -> T {
+        self.version = Some(object.version());
+        (self.reduce)(object)
     }
 }
 

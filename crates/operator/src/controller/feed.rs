@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use firesteel_api::kueue::WORKLOAD;
 use firesteel_api::launch::POD;
-use firesteel_api::{RawObject, Resource, annotations};
+use firesteel_api::{RawObject, Resource, Versioned, annotations};
 use firesteel_lifecycle::pod::Pod;
 use firesteel_lifecycle::{Form, Policy};
 use firesteel_spark::Findings;
@@ -76,7 +76,7 @@ impl Controller {
         feeds
     }
 
-    fn feed<R: DeserializeOwned, T>(
+    fn feed<R: DeserializeOwned + Versioned, T>(
         self: &Arc<Self>,
         resource: Resource,
         scope: &Scope,
@@ -104,7 +104,7 @@ impl Controller {
     }
 }
 
-impl<R: DeserializeOwned, T: Cached> Feed<R, T> {
+impl<R: DeserializeOwned + Versioned, T: Cached> Feed<R, T> {
     fn register(self) -> impl Future<Output = ()> + use<R, T> {
         let place = self.scope.as_deref().unwrap_or("all namespaces");
         let jobs = self.controller.api.resource();
