@@ -31,7 +31,7 @@ fn jobs_that_wait_their_turn_do_not_take_the_place_of_throttled_ones() {
     let busy = busy.with_operator(&["--namespaces", &other.namespace]);
     let throttled = format!("/namespaces/{}/pods", busy.namespace);
     busy.proxy.intercept(move |call| {
-        (call.method == "POST" && call.path.ends_with(&throttled)).then_some(Fault::Throttle(255))
+        (call.method == "POST" && call.path.ends_with(&throttled)).then_some(Fault::Throttle(3600))
     });
     (0..2 * PASSES_PER_NAMESPACE).for_each(|number| drop(busy.apply(&format!("job-{number}"), json!({}))));
     busy.proxy.await_faults(PASSES_PER_NAMESPACE);

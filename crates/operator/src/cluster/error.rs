@@ -4,6 +4,9 @@ use std::time::Duration;
 
 use serde::Deserialize;
 
+/// Past this, a gateway's mistake would look like a hang.
+const LONGEST_RETRY_AFTER: Duration = Duration::from_secs(300);
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Class {
     /// Likely to go away by itself. A write may have been applied all the same.
@@ -66,9 +69,9 @@ impl ApiError {
         let status = serde_json::from_slice::<Status>(body).unwrap_or_default();
         let message = Some(status.message).filter(|message| !message.is_empty()).unwrap_or(head.status.to_string());
         let seconds =
-            head.headers.get(http::header::RETRY_AFTER).and_then(|value| value.to_str().ok()?.parse::<u8>().ok());
+            head.headers.get(http::header::RETRY_AFTER).and_then(|value| value.to_str().ok()?.parse::<u64>().ok());
         let error = Self::from(Status { code: head.status.as_u16(), message, ..status });
-        Self { retry_after: seconds.map(|seconds| Duration::from_secs(seconds.into())), ..error }
+        Self { retry_after: seconds.map(|seconds| Duration::from_secs(seconds).min(LONGEST_RETRY_AFTER)), ..error }
     }
 }
 
