@@ -11,7 +11,7 @@ use std::ffi::OsString;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
-use firesteel_operator::cluster::Cluster;
+use firesteel_operator::cluster::{Cluster, Pace};
 use firesteel_operator::selection::Selection;
 use firesteel_operator::{Settings, metrics};
 use tokio::net::TcpListener;
@@ -28,12 +28,14 @@ pub fn run(words: Vec<OsString>, target: &Target) -> Result<ExitCode> {
     let settled = properties::settle(words)?;
     logs::start(&settled.arguments.logs);
     // One thread keeps up with an API server, and a second would spend its time on being woken.
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-    runtime.block_on(serve(settled, target))?;
+    let (mut builder, pace) = (tokio::runtime::Builder::new_current_thread(), Pace::default());
+    let heeded = pace.clone();
+    let runtime = builder.enable_all().on_thread_park(move || std::thread::sleep(heeded.pause())).build()?;
+    runtime.block_on(serve(settled, target, pace))?;
     Ok(ExitCode::SUCCESS)
 }
 
-async fn serve(Settled { mut arguments, file, warnings }: Settled, target: &Target) -> Result<()> {
+async fn serve(Settled { mut arguments, file, warnings }: Settled, target: &Target, pace: Pace) -> Result<()> {
     let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
     arguments.jobs.site.inherit_environment();
     let (mut launch, findings) = arguments.jobs.settings()?;
@@ -42,7 +44,8 @@ async fn serve(Settled { mut arguments, file, warnings }: Settled, target: &Targ
     warnings.chain(findings).for_each(|warning| tracing::warn!("{warning}"));
     let listed = namespaces::parse(arguments.scope.namespaces.iter().map(String::as_str)).context("--namespaces")?;
     let cluster = Cluster::new(target.config().await?, arguments.request_timeout)
-        .context("cannot use the cluster's credentials")?;
+        .context("cannot use the cluster's credentials")?
+        .setting(pace);
     let home = arguments.leadership.namespace(&cluster);
     let settings = Settings {
         kinds: Api::kinds(arguments.scope.api),

@@ -2,6 +2,7 @@
 
 mod error;
 mod fence;
+mod pace;
 mod watch;
 
 use std::sync::{Arc, Mutex, PoisonError};
@@ -24,6 +25,7 @@ use tokio_util::bytes::Bytes;
 use crate::metrics::Calls;
 pub use error::{ApiError, Class};
 pub use fence::Fence;
+pub use pace::Pace;
 pub use watch::{Backoff, Watch, WatchEvent};
 
 pub const EVENT: Resource = Resource { api_version: "v1", kind: "Event", plural: "events" };
@@ -40,6 +42,7 @@ pub struct Cluster {
     deadline: Duration,
     fence: Option<Fence>,
     calls: Option<Calls>,
+    pace: Pace,
 }
 
 /// The address of a collection or an object, with its query.
@@ -138,7 +141,12 @@ impl Cluster {
     pub fn new(mut config: kube::Config, deadline: Duration) -> Result<Self, kube::Error> {
         config.default_retry = false;
         let client = Arc::new(Mutex::new(Arc::new(kube::Client::try_from(config.clone())?)));
-        Ok(Self { config: Arc::new(config), client, deadline, fence: None, calls: None })
+        Ok(Self { config: Arc::new(config), client, deadline, fence: None, calls: None, pace: Pace::default() })
+    }
+
+    /// The same cluster, whose calls set `pace`.
+    pub fn setting(self, pace: Pace) -> Self {
+        Self { pace, ..self }
     }
 
     pub(crate) fn measured_by(self, calls: Calls) -> Self {
@@ -266,7 +274,7 @@ impl Cluster {
         path: &Path,
         call: impl Future<Output = Result<T, ApiError>>,
     ) -> Result<T, ApiError> {
-        let start = Instant::now();
+        let (start, _in_flight) = (Instant::now(), self.pace.begin_call());
         let result = call.await;
         if let Some(calls) = &self.calls {
             calls.count(verb, path.plural, start.elapsed(), result.as_ref().err().map(|error| error.class));
