@@ -62,8 +62,9 @@ impl Trial<'_> {
         stage.await_quiet();
 
         let (jobs, cpu_before) = (names("job", self.options.size(BURST)), self.operator.map(Running::cpu_millis));
-        let start = Instant::now();
+        let (events_before, start) = (stage.event_writes(), Instant::now());
         let ended = self.burst(&jobs, &forerunners);
+        let early_events = stage.event_writes() - events_before;
         let created = Vec::from_iter(jobs.iter().filter_map(|job| stage.of(job).driver_at));
         let Some(length) = created.iter().max().map(|last| last.duration_since(start).as_secs_f64()) else {
             anyhow::bail!("no driver was created in time; raise --patience");
@@ -76,6 +77,7 @@ impl Trial<'_> {
             // The events that it put off are part of the cost.
             stage.await_progress(&forerunners, Progress::Settled);
             stage.await_quiet();
+            add(report::EARLY_EVENTS, early_events / (stage.event_writes() - events_before).max(1.0));
         }
         add(report::SUBMISSION_CPU, (operator.cpu_millis() - cpu_before) / created.len() as f64);
         // A result that has not come when the burst is cut short has taken at least that long.

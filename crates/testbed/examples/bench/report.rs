@@ -15,6 +15,7 @@ pub const RATE: &str = "Drivers created a second, in a burst";
 pub const IDLE_LATENCY: &str = "Creation to driver pod, idle, ms";
 pub const RESULT_DELAY: &str = "Driver's end to stored result in the burst, 99th percentile, ms";
 pub const RESULT_SHARE: &str = "That delay, as a share of the burst";
+pub const EARLY_EVENTS: &str = "Share of its events that are written before the burst ends";
 pub const SUBMISSION_CPU: &str = "CPU for a submission, ms";
 pub const IDLE_MEMORY: &str = "Memory, idle, MiB";
 pub const JOB_CPU: &str = "CPU for a whole job, ms";
@@ -34,11 +35,12 @@ pub const SOAK_GROWTH: &str = "That memory, to what it was halfway";
 pub const SOAK_SERIES: &str = "Metric series gained in the second half";
 
 /// Each measure of ours, with the most that it may be.
-const LIMITS: [(&str, Option<f64>); 21] = [
+const LIMITS: [(&str, Option<f64>); 22] = [
     (RATE, None),
     (IDLE_LATENCY, None),
     (RESULT_DELAY, None),
     (RESULT_SHARE, Some(0.1)),
+    (EARLY_EVENTS, None),
     (SUBMISSION_CPU, Some(3.0)),
     (JOB_CPU, Some(10.0)),
     (GROWTH, Some(12.0)),

@@ -175,12 +175,20 @@ impl Stage {
 
     /// The API server's own count, of anyone's, without the Leases that it keeps for itself.
     pub fn writes(&self) -> f64 {
+        self.count_writes(|line| !line.contains("\"leases\""))
+    }
+
+    pub fn event_writes(&self) -> f64 {
+        self.count_writes(|line| line.contains("\"events\""))
+    }
+
+    fn count_writes(&self, is_counted: fn(&str) -> bool) -> f64 {
         let metrics = self.plane.kube.send(Method::GET, "/metrics", None).unwrap().1;
         let is_write = |line: &&str| {
             let verbs = ["POST", "PUT", "PATCH", "APPLY", "DELETE"];
             line.starts_with("apiserver_request_total{")
                 && verbs.iter().any(|verb| line.contains(&format!("verb=\"{verb}\"")))
-                && !line.contains("\"leases\"")
+                && is_counted(line)
         };
         metrics.lines().filter(is_write).map(|line| line.rsplit(' ').next().unwrap().parse::<f64>().unwrap()).sum()
     }
