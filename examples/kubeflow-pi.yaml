@@ -10,5 +10,8 @@ spec:
   mainApplicationFile: local:///opt/spark/examples/src/main/python/pi.py
   driver:
     serviceAccount: spark
+    # Small enough for a laptop.
+    coreRequest: 200m
   executor:
     instances: 1
+    coreRequest: 200m
