@@ -102,8 +102,10 @@ fn describe(report: &Report, is_wide: bool) -> String {
     let shown = if is_wide { usize::MAX } else { PODS_SHOWN };
     let pods = report.pods.iter().take(shown).map(|pod| Vec::from([&pod.name, &pod.status, &pod.node].map(Cell::new)));
     let more = (report.pods.len() > shown).then(|| vec![Cell::new("and more, which -o wide shows")]);
-    // The job's Normal events repeat its timeline.
-    let events = report.events.iter().filter(|event| is_wide || event.r#type == "Warning").map(|event| {
+    // The job's Normal events repeat its timeline, and so do Warnings that are named for a state.
+    let is_news =
+        |kind: &str, reason: &str| kind == "Warning" && report.timeline.iter().all(|step| step.state != reason);
+    let events = report.events.iter().filter(|event| is_wide || is_news(&event.r#type, &event.reason)).map(|event| {
         vec![
             time(event.at),
             Cell::new(&event.object),

@@ -69,6 +69,17 @@ fn the_list_has_every_kind_with_its_real_outcome_attempts_executors_and_queue() 
 }
 
 #[test]
+fn a_warning_that_only_repeats_the_timeline_is_left_to_the_wide_status() {
+    let scenario = scenario();
+    let kept = json!({"applicationTolerations": {"resourceRetainPolicy": "Always"}});
+    let (user, job) = (User::of(&scenario), scenario.apply("job", kept));
+    job.running_driver(0).exit(0);
+    assert_eq!(job.event("TerminatedWithoutReleaseResources")["type"], "Warning");
+    assert!(!user.ok("status job").contains("Warnings"));
+    assert!(user.ok("status job -o wide").contains("sparkapplication/job   TerminatedWithoutReleaseResources"));
+}
+
+#[test]
 fn a_watch_prints_each_change_and_catches_up_after_a_lost_connection() {
     let scenario = scenario();
     let (user, job) = (User::of(&scenario), scenario.apply("job", json!({})));
