@@ -99,8 +99,17 @@ impl Process {
     }
 
     pub fn resident_mebibytes(&self) -> f64 {
+        self.mebibytes("VmRSS:")
+    }
+
+    /// Without the binary's own pages, which the kernel may drop at any time and so hide growth.
+    pub fn anonymous_mebibytes(&self) -> f64 {
+        self.mebibytes("RssAnon:")
+    }
+
+    fn mebibytes(&self, field: &str) -> f64 {
         let status = std::fs::read_to_string(format!("/proc/{}/status", self.id())).unwrap();
-        let line = status.lines().find_map(|line| line.strip_prefix("VmRSS:")).unwrap();
+        let line = status.lines().find_map(|line| line.strip_prefix(field)).unwrap();
         line.trim().trim_end_matches(" kB").parse::<f64>().unwrap() / 1024.0
     }
 

@@ -120,7 +120,7 @@ pub fn soak(options: &Options, apis: &[Api], results: &mut Results) -> Result<()
         stage.await_progress(jobs, Progress::Accepted);
         in_parallel(jobs, |job| stage.plane.kube.delete(&format!("{}/{job}", api.jobs())));
         assert!(stage.wait(jobs, EVENTUALLY, |seen| seen.driver_at.is_some() && seen.driver.is_none()), "drivers stay");
-        samples.push((operator.process.resident_mebibytes(), operator.metric_series() as f64));
+        samples.push((operator.process.anonymous_mebibytes(), operator.metric_series() as f64));
         eprintln!("{} batches: {:.1?} MiB and series", samples.len(), samples[samples.len() - 1]);
     }
     let (halfway, last) = (samples[samples.len() / 2], samples[samples.len() - 1]);

@@ -30,7 +30,7 @@ pub const FULL_MEMORY: &str = "Memory with 10,000 running jobs, MiB";
 pub const RESTART_TIME: &str = "Restart until ready, s";
 pub const RESTART_RATIO: &str = "That time, to the time to list";
 pub const RESTART_WRITES: &str = "Writes after a restart";
-pub const SOAK_MEMORY: &str = "Memory after the soak, MiB";
+pub const SOAK_MEMORY: &str = "Heap and stacks after the soak, MiB";
 pub const SOAK_GROWTH: &str = "That memory, to what it was halfway";
 pub const SOAK_SERIES: &str = "Metric series gained in the second half";
 
