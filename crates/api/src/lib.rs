@@ -8,6 +8,7 @@ pub mod kubeflow;
 pub mod kueue;
 pub mod launch;
 pub mod measure;
+pub mod mend;
 mod message;
 pub mod part;
 mod schema;
@@ -214,6 +215,11 @@ pub trait JobApi: Send + Sync {
 
     /// The `spark-role` of a pod that is itself a part.
     fn server_role(&self) -> Option<&'static str> {
+        None
+    }
+
+    /// What a schedule's runs are.
+    fn run_api(&self) -> Option<&'static dyn JobApi> {
         None
     }
 

@@ -10,6 +10,8 @@ pub const GENERATION_ANNOTATION: &str = "firesteel.dev/generation";
 /// On a part that another operator made: the generation that it was adopted at.
 pub const INHERITED_ANNOTATION: &str = "firesteel.dev/inherited-at";
 pub const TOTAL_ANNOTATION: &str = "firesteel.dev/parts";
+/// Under which parts are applied.
+pub const FIELD_MANAGER: &str = "firesteel";
 
 pub const STATEFUL_SET: Resource = resource("apps/v1", "StatefulSet", "statefulsets");
 pub const AUTOSCALER: Resource = resource("autoscaling/v2", "HorizontalPodAutoscaler", "horizontalpodautoscalers");

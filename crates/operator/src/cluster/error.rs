@@ -61,7 +61,7 @@ impl ApiError {
     }
 
     /// Leaves out the parser's own words, which may quote the object.
-    pub(super) fn unreadable(error: &serde_json::Error) -> Self {
+    pub(crate) fn unreadable(error: &serde_json::Error) -> Self {
         Self::new(Class::Passing, format!("the API server's answer is unreadable at byte {}", error.column()))
     }
 

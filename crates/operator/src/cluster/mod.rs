@@ -8,6 +8,7 @@ mod watch;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
+use firesteel_api::part::FIELD_MANAGER;
 use firesteel_api::{Resource, Versioned};
 use firesteel_lifecycle::pod::Metadata;
 use futures::stream::BoxStream;
@@ -29,7 +30,6 @@ pub use pace::Pace;
 pub use watch::{Backoff, Watch, WatchEvent};
 
 pub const EVENT: Resource = Resource { api_version: "v1", kind: "Event", plural: "events" };
-pub const FIELD_MANAGER: &str = "firesteel";
 const PAGE_SIZE: &str = "500";
 const JSON: &str = "application/json";
 const METADATA_ONLY: &str = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json";

@@ -1,13 +1,11 @@
 //! Makes a standing job's parts what its spec says.
 
-use firesteel_api::launch::{POD, SPEC_HASH_ANNOTATION};
-use firesteel_api::part::{AUTOSCALER, GENERATION_ANNOTATION, INHERITED_ANNOTATION, STATEFUL_SET};
+use firesteel_api::launch::POD;
+use firesteel_api::mend::{self, Mend};
 use firesteel_api::{Application, Companion, RawObject, Resource};
-use firesteel_lifecycle::pod::{Metadata, Pod};
 use firesteel_lifecycle::{Outcome, Part, Phase};
-use firesteel_spark::json::{self, as_object, object_in};
-use serde::Deserialize;
-use serde::de::IgnoredAny;
+use serde::de::{DeserializeOwned, IgnoredAny};
+use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
 use super::Controller;
@@ -15,12 +13,7 @@ use super::cached::CachedPart;
 use super::effects::{Answer, stale_or};
 use super::reconcile::Sitting;
 use crate::cache::Key;
-use crate::cluster::{ApiError, Class, FIELD_MANAGER, List, Patch, Path};
-
-struct Existing {
-    metadata: Metadata,
-    object: Value,
-}
+use crate::cluster::{ApiError, Class, List, Patch, Path};
 
 impl Controller {
     pub(super) fn part_selector(&self, of_job: &str) -> String {
@@ -88,129 +81,41 @@ impl Controller {
     ) -> Result<(), ApiError> {
         let path = Path::object(part.resource, &job.namespace, part.name());
         let found = self.cluster.find::<Value>(&path).await?;
-        let existing = found.map(|object| Existing {
-            metadata: Metadata::deserialize(&object["metadata"]).unwrap_or_default(),
-            object,
-        });
-        if let Some(existing) = &existing {
-            self.check_claim(job, application, &existing.metadata)?;
-        }
-        if part.resource == POD {
-            return self.apply_pod(job, application, part, existing).await;
-        }
-        let (kind, patch) = match &existing {
-            None => (Patch::Apply, part.object.clone()),
-            Some(existing) if existing.is_inherited(application) => {
-                (Patch::Merge, adoption(existing, application, part))
+        let written: Box<RawValue> = match mend::decide(self.api, application, part, all, found) {
+            Mend::Create => {
+                self.cluster.create(&Path::collection(part.resource, Some(&job.namespace)), &part.object).await?
             }
-            Some(existing) => (Patch::Apply, update(existing, part, all)),
-        };
-        let applied: RawObject = self.cluster.patch(&path, kind, &patch).await.map_err(name_way_out)?;
-        self.world().parts_of_kind(part.resource).learn(CachedPart::sight(self.api, part.resource, &applied));
-        Ok(())
-    }
-
-    /// A pod cannot be changed, so one that differs goes, and a later pass makes the new one.
-    async fn apply_pod(
-        &self,
-        job: &Key,
-        application: &Application,
-        part: &Companion,
-        existing: Option<Existing>,
-    ) -> Result<(), ApiError> {
-        let (pods, wanted) = (Path::collection(POD, Some(&job.namespace)), &part.object["metadata"]);
-        let is_as_wanted = |existing: &Existing| {
-            existing.object["metadata"]["annotations"][SPEC_HASH_ANNOTATION]
-                == wanted["annotations"][SPEC_HASH_ANNOTATION]
-        };
-        let pod: Pod = match existing {
-            None => self.cluster.create(&pods, &part.object).await?,
-            Some(existing) if existing.is_inherited(application) || is_as_wanted(&existing) => {
-                let mut patch = adoption(&existing, application, part);
-                if !existing.is_inherited(application) {
-                    json::extend(
-                        object_in(as_object(&mut patch), "metadata"),
-                        "annotations",
-                        [(INHERITED_ANNOTATION, Value::Null)],
-                    );
-                }
-                self.cluster.patch(&pods.join(part.name()), Patch::Merge, &patch).await?
-            }
-            Some(existing) => {
-                self.cluster.remove(&pods.join(part.name()), &existing.metadata.uid).await?;
+            Mend::Apply(object) => self.cluster.patch(&path, Patch::Apply, &object).await.map_err(name_way_out)?,
+            Mend::Relabel(patch) => self.cluster.patch(&path, Patch::Merge, &patch).await?,
+            Mend::Remove { uid } => {
+                self.cluster.remove(&path, &uid).await?;
                 return self.look_up_pods(job, true).await.map(drop);
             }
+            Mend::AwaitPredecessor => {
+                return Err(ApiError::new(Class::Passing, "an earlier one of that name is still being deleted"));
+            }
+            Mend::AwaitStranger => {
+                return Err(ApiError::new(
+                    Class::AlreadyExists,
+                    "an unrelated one has that name; waiting for it to go",
+                ));
+            }
         };
-        self.learn_pod(job, &pod);
+        if part.resource == POD {
+            self.learn_pod(job, &parse(&written)?);
+        } else {
+            self.world().parts_of_kind(part.resource).learn(CachedPart::sight(
+                self.api,
+                part.resource,
+                &parse(&written)?,
+            ));
+        }
         Ok(())
     }
-
-    /// Whether the object that has a part's name may be made that part.
-    fn check_claim(&self, job: &Key, application: &Application, existing: &Metadata) -> Result<(), ApiError> {
-        let owner = existing.owner(|owner| self.api.resource().is_target_of(owner) && owner.name == application.name);
-        let has_our_label = existing.labels.get(self.api.job_label()).is_some_and(|label| **label == *job.name);
-        if existing.deletion_timestamp.is_some() || owner.as_ref().is_some_and(|owner| owner.uid != application.job.uid)
-        {
-            Err(ApiError::new(Class::Passing, "an earlier one of that name is still being deleted"))
-        } else if owner.is_some() || (has_our_label && existing.owner_references.is_empty()) {
-            Ok(())
-        } else {
-            Err(ApiError::new(Class::AlreadyExists, "an unrelated one has that name; waiting for it to go"))
-        }
-    }
 }
 
-impl Existing {
-    /// Another operator made it, and the spec has not been edited since we took it over.
-    fn is_inherited(&self, application: &Application) -> bool {
-        let marks = &self.metadata.annotations;
-        let is_unmarked = !marks.contains_key(GENERATION_ANNOTATION) && !self.metadata.owner_references.is_empty();
-        is_unmarked || marks.get(INHERITED_ANNOTATION) == Some(&application.job.generation.to_string())
-    }
-}
-
-/// Only the metadata, since taking over must not restart the pods. The next edit brings the rest.
-fn adoption(existing: &Existing, application: &Application, part: &Companion) -> Value {
-    let mut metadata = json::into_object(part.object["metadata"].clone());
-    metadata.retain(|field, _| field != "finalizers");
-    json::set(&mut metadata, "resourceVersion", &*existing.metadata.resource_version);
-    json::extend(&mut metadata, "annotations", [(INHERITED_ANNOTATION, application.job.generation.to_string())]);
-    // What the former operator applied must become ours, or no edit could take any of it away.
-    let mut managers = json::items(&existing.object["metadata"]["managedFields"]).to_vec();
-    let is_claimed = managers.iter().any(|entry| entry["manager"] == FIELD_MANAGER && entry["operation"] == "Apply");
-    if let Some(former) = managers.iter_mut().find(|entry| entry["operation"] == "Apply" && !is_claimed) {
-        json::set(as_object(former), "manager", FIELD_MANAGER);
-        json::set(&mut metadata, "managedFields", managers);
-    }
-    json!({"metadata": metadata})
-}
-
-fn update(existing: &Existing, part: &Companion, all: &[Companion]) -> Value {
-    let mut object = part.object.clone();
-    json::set(object_in(as_object(&mut object), "metadata"), "resourceVersion", &*existing.metadata.resource_version);
-    if part.resource == STATEFUL_SET {
-        let spec = object_in(as_object(&mut object), "spec");
-        // It cannot be changed, and another operator's lacks the job's label.
-        json::set(spec, "selector", existing.object["spec"]["selector"].clone());
-        json::extend(
-            as_object(&mut object),
-            "spec",
-            autoscaled_replicas(existing, all).map(|count| ("replicas", count)),
-        );
-    }
-    object
-}
-
-/// What the set's autoscaler has chosen, as far as its new bounds allow.
-fn autoscaled_replicas(set: &Existing, all: &[Companion]) -> Option<i64> {
-    let mut autoscalers = all.iter().filter(|one| one.resource == AUTOSCALER).map(|one| &one.object["spec"]);
-    let bounds = autoscalers.find(|spec| spec["scaleTargetRef"]["name"] == *set.metadata.name)?;
-    Some(
-        set.object["spec"]["replicas"]
-            .as_i64()?
-            .max(bounds["minReplicas"].as_i64()?)
-            .min(bounds["maxReplicas"].as_i64()?),
-    )
+fn parse<T: DeserializeOwned>(answer: &RawValue) -> Result<T, ApiError> {
+    serde_json::from_str(answer.get()).map_err(|error| ApiError::unreadable(&error))
 }
 
 fn name_way_out(error: ApiError) -> ApiError {
