@@ -136,7 +136,7 @@ pub(crate) fn settle_files(conf: &mut Conf, settings: &LaunchSettings) -> BTreeM
     files
 }
 
-pub(crate) fn owner_reference(api: &dyn JobApi, application: &Application) -> Value {
+pub fn owner_reference(api: &dyn JobApi, application: &Application) -> Value {
     json!({
         "apiVersion": api.resource().api_version,
         "kind": api.resource().kind,

@@ -27,6 +27,8 @@ pub enum Effect {
     LookUpNamespace,
     /// Ask the pod's events why it does not start. Answer with [`Outcome::Complaint`].
     LookUpComplaint(Target),
+    /// A live read of the drivers that have this run's label. Answer with [`Outcome::RunDrivers`].
+    LookUpRunDrivers(Arc<Part>),
     /// Write the status, provided the job is still at the version that the pass holds.
     Store {
         record: Box<Record>,
@@ -56,6 +58,8 @@ pub enum Effect {
     /// Create the job's Workload, or bring this one up to date.
     RequestAdmission(Option<Arc<Workload>>),
     ChangeWorkload(Arc<Workload>, WorkloadChange),
+    /// Make the job the owner of a driver that has none.
+    Claim(Target),
     /// Take our finalizer off.
     Release(Target),
     DeleteDriver {
@@ -88,6 +92,7 @@ pub enum Outcome {
     },
     Workload(Option<Arc<Workload>>),
     Complaint(Option<String>),
+    RunDrivers(Vec<Driver>),
     Swept,
     /// The name of the run, and the job's parts with that one among them.
     Started(String, Pods),
@@ -127,7 +132,7 @@ impl Effect {
             Self::Release(driver) | Self::DeleteDriver { driver, .. } | Self::Sweep(Some(driver)) => {
                 Some(driver.uid.clone())
             }
-            Self::DeletePart(part) => Some(part.uid.clone()),
+            Self::DeletePart(part) | Self::LookUpRunDrivers(part) => Some(part.uid.clone()),
             _ => None,
         };
         std::mem::discriminant(self) == std::mem::discriminant(other) && target(self) == target(other)

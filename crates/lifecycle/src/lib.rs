@@ -26,7 +26,8 @@ pub use job::{Form, Job, JobDeletion, Policy, Retain, Thresholds, Timeouts};
 pub use part::Part;
 pub use pass::{Memory, Pass, Step};
 pub use record::{
-    Attempt, Entry, HELD, HISTORY_LIMIT, KILLED, Launched, MESSAGE_LIMIT, PastAttempt, Record, one_line, trim_history,
+    Attempt, Entry, HELD, HISTORY_LIMIT, KILLED, Launched, MESSAGE_LIMIT, PastAttempt, Record, WAS_DELETED, one_line,
+    trim_history,
 };
 pub use restart::{Growth, RestartPolicy, RestartWhen};
 pub use schedule::{Logbook, Overlap, Run, Schedule};

@@ -1,10 +1,11 @@
 //! One sitting on one job: effects are carried out, and their outcomes taken in, until it rests.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use jiff::Timestamp;
 
-use crate::driver::Pods;
+use crate::driver::{Driver, Pods};
 use crate::effect::{Effect, Notice, Outcome, Refusal};
 use crate::job::Job;
 use crate::plan;
@@ -65,6 +66,8 @@ pub struct Pass {
     pub(crate) workload_is_confirmed: bool,
     /// A write of this pass removed a driver, which proves that one absent as a read would.
     pub(crate) saw_driver_go: bool,
+    /// By the UID of a schedule's run, for those that were asked about.
+    pub(crate) run_drivers: BTreeMap<String, Vec<Driver>>,
     pub(crate) namespace_is_terminating: Option<bool>,
     pub(crate) refusal: Option<Refusal>,
     pub(crate) is_outgrown: bool,
@@ -106,6 +109,7 @@ impl Pass {
             executors_are_confirmed: false,
             workload_is_confirmed: false,
             saw_driver_go: false,
+            run_drivers: BTreeMap::new(),
             namespace_is_terminating: None,
             refusal: None,
             is_outgrown: false,
@@ -198,6 +202,13 @@ impl Pass {
                     self.memory.complaint = Some(Complaint { driver_uid: driver.uid.clone(), asked: now, text });
                 }
             }
+            Outcome::RunDrivers(drivers) => {
+                if let Effect::LookUpRunDrivers(run) = effect {
+                    self.run_drivers.insert(run.uid.clone(), drivers);
+                }
+                // A driver that has let go of its result has left it in the run, which only a later read shows.
+                self.drivers_are_confirmed = false;
+            }
             Outcome::Swept => {
                 self.memory.swept = self.job.as_ref().map(plan::sweep_mark);
                 self.memory.launched_since_sweep = false;
@@ -270,7 +281,9 @@ impl Pass {
             Effect::Launch { .. } | Effect::Release(_) | Effect::DeleteDriver { .. } | Effect::StopSidecars(_) => {
                 self.memory.pods_in_doubt = true;
             }
-            Effect::Apply { .. } | Effect::DeletePart(_) | Effect::StartRun { .. } => self.memory.pods_in_doubt = true,
+            Effect::Apply { .. } | Effect::DeletePart(_) | Effect::StartRun { .. } | Effect::Claim(_) => {
+                self.memory.pods_in_doubt = true
+            }
             Effect::RequestAdmission(_) | Effect::ChangeWorkload(..) => self.memory.workload_in_doubt = true,
             _ => {}
         }

@@ -17,6 +17,8 @@ pub(crate) const NOTE_LIMIT: usize = 600;
 pub const HELD: &str = "It is held by spec.suspend, and has no pods. Set that to false to go on.";
 /// The outcome's message of a job that was told to stop for good.
 pub const KILLED: &str = "It was killed, by the annotation firesteel.dev/kill.";
+/// Part of the outcome's message, if someone deleted the driver before Spark ended.
+pub const WAS_DELETED: &str = "was deleted while it ran";
 pub(crate) const PENDING: &str = "Waiting for Kueue to admit Workload";
 pub(crate) const DEACTIVATED: &str = "Set its spec.active to true to queue it again.";
 

@@ -114,6 +114,10 @@ impl JobApi for ScheduledSparkApplication {
         &[application::RESOURCE]
     }
 
+    fn run_api(&self) -> Option<&'static dyn JobApi> {
+        Some(&APPLICATION)
+    }
+
     fn read_run(&self, run: &RawObject) -> Option<Run> {
         let tick = run.metadata.annotations.get(TICK).and_then(|tick| tick.parse().ok());
         let state = run.status.as_deref().and_then(application::stored_state).unwrap_or_default();

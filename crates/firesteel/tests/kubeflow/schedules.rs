@@ -91,6 +91,27 @@ fn replace_starts_a_run_only_once_the_old_driver_is_gone() {
 }
 
 #[test]
+fn replace_keeps_a_run_that_ended_while_the_operator_was_down() {
+    let scenario = scenario_without_operator();
+    let schedule = overdue(&scenario, "s", "Replace");
+    scenario.start_operator();
+    let first = run_after(&scenario, None);
+    let (name, driver) = (first.path.rsplit('/').next().unwrap(), first.running_driver(0));
+    schedule.until("the run is recorded", || (schedule.status()["lastRunName"] == name).then_some(()));
+    scenario.kill_operator();
+    driver.exit(0);
+    schedule.patch(json!({"spec": {"schedule": "@every 1s"}}));
+    // The tick comes before the result.
+    scenario.proxy.fail("PUT", "sparkapplications/status", Fault::Status(500));
+    scenario.start_operator();
+    schedule.says("which it replaces, to stop");
+    scenario.proxy.heal();
+    schedule
+        .until("the result is kept", || (schedule.status()["pastSuccessfulRunNames"] == json!([name])).then_some(()));
+    first.reaches("COMPLETED");
+}
+
+#[test]
 fn a_bad_field_is_named_and_an_edit_takes_effect_at_once() {
     let scenario = scenario();
     let schedule = scenario.apply_manifest(&schedule(&"s".repeat(63), json!({"schedule": "@yearly"})));

@@ -64,6 +64,27 @@ fn running_retrying_and_finished_applications_go_on_where_they_were() {
     replay.job("completed").running_driver(1);
 }
 
+/// Up to 2.3, only its webhook gave drivers their owner.
+#[test]
+fn drivers_that_have_no_owner_are_adopted_too() {
+    let scenario = scenario();
+    let replay = Replay::new(&scenario, RECORDING);
+    let names = ["running", "completed"];
+    for name in names {
+        replay.object("Pod", &format!("{name}-driver")).patch(json!({"metadata": {"ownerReferences": null}}));
+    }
+    scenario.start_operator();
+    names.iter().for_each(|name| await_adoption(&replay.job(name), &replay, name));
+    replay.job("retrying").running_driver(1);
+    assert_at_rest(&scenario);
+    replay.assert_undisturbed(&["Pod"], "retrying");
+    assert_eq!(replay.job("running").state(), "RUNNING");
+    replay.pod("running-driver").exit(0);
+    assert_eq!(replay.job("running").reaches("COMPLETED").status()["executionAttempts"], 1);
+    replay.job("completed").delete("Background");
+    replay.pod("completed-driver").await_gone();
+}
+
 #[test]
 fn a_schedule_keeps_its_runs_and_waits_for_the_one_that_is_going() {
     let scenario = scenario();

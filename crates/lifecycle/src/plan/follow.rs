@@ -8,7 +8,7 @@ use crate::census::ExecutorState;
 use crate::driver::{Ending, Interruption, Progress, Verdict};
 use crate::effect::{Effect, Notice, Target};
 use crate::job::{Job, Thresholds};
-use crate::record::Record;
+use crate::record::{Record, WAS_DELETED};
 use crate::state::{Phase, State};
 
 const DRIVER_WAITING: Option<Notice> = Some(Notice::Warning("DriverWaiting"));
@@ -90,7 +90,7 @@ impl Planner<'_> {
         };
         let what_happened = match &interruption {
             Some(Interruption::Disrupted(reason)) => format!("was disrupted ({reason})"),
-            Some(Interruption::Deleted) => "was deleted while it ran".to_owned(),
+            Some(Interruption::Deleted) => WAS_DELETED.to_owned(),
             None if state == State::Succeeded => "finished".to_owned(),
             None => "failed".to_owned(),
         };

@@ -90,6 +90,9 @@ impl Planner<'_> {
         if job.form == Form::Standing {
             return self.keep_standing(job, record);
         }
+        if let Some(driver) = self.unclaimed_driver(job, &record) {
+            return self.add(Effect::Claim(driver.clone()));
+        }
         if self.follow_edit(job, &record) {
             return;
         }

@@ -11,6 +11,13 @@ impl<'a> Planner<'a> {
         self.pass.pods.drivers.iter().filter(|driver| driver.is_owned_by(&job.uid)).collect()
     }
 
+    /// Another operator made it for this job and named it in the status, but left the owner to a webhook that was off.
+    pub(super) fn unclaimed_driver(&self, job: &Job, record: &Record) -> Option<&'a Target> {
+        let name = record.launched.driver_name.as_ref()?;
+        let named = self.pass.pods.drivers.iter().find(|driver| driver.name == *name);
+        named.filter(|driver| driver.owner.is_none() && driver.attempt.is_none() && driver.created >= job.created)
+    }
+
     pub(super) fn accounted_driver(&self, job: &Job, record: &Record) -> Option<&'a Target> {
         let requested = record.since_launch().find(|entry| entry.state == State::DriverRequested);
         let has_driver = match record.state().phase() {

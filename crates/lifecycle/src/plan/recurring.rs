@@ -95,10 +95,7 @@ impl<'a> Planner<'a> {
             for run in
                 unfinished.iter().filter(|part| !part.is_deleted && part.run.is_some_and(|run| !run.is_succeeding))
             {
-                // One that has just ended must keep its result.
-                if self.confirm_drivers() {
-                    self.add(Effect::DeletePart((*run).clone()));
-                }
+                self.replace(run);
             }
             if self.has_elapsed(tick, ROUTINE_WAIT) {
                 self.note(format!("The run due at {tick} waits for {name}, which it replaces, to stop."), None);
@@ -111,6 +108,19 @@ impl<'a> Planner<'a> {
             self.has_elapsed(self.now, REFUSAL_RETRY);
         } else if overlap == Overlap::Allow || self.confirm_drivers() {
             self.add(Effect::StartRun { tick });
+        }
+    }
+
+    /// A run that has ended must keep its result, even if only its driver knows it yet, as after our downtime.
+    fn replace(&mut self, run: &Arc<Part>) {
+        let Some(drivers) = self.pass.run_drivers.get(&run.uid) else {
+            return self.add(Effect::LookUpRunDrivers(run.clone()));
+        };
+        if drivers.iter().any(|driver| driver.is_owned_by(&run.uid) && driver.holds_result && driver.ending.is_some()) {
+            // If the run is to retry, no change of it wakes us.
+            self.has_elapsed(self.now, ROUTINE_WAIT);
+        } else if self.confirm_drivers() {
+            self.add(Effect::DeletePart(run.clone()));
         }
     }
 }

@@ -161,6 +161,7 @@ impl Cluster {
                 guarantees::before_deleting(self, request, &driver.uid, *force);
                 return self.change_pod(&driver.uid, |pod| pod.delete(now, *force));
             }
+            Effect::Claim(driver) => return self.change_pod(&driver.uid, |pod| pod.owner = Some(job().uid.clone())),
             Effect::StopSidecars(driver) => return self.change_pod(&driver.uid, |pod| pod.has_deadline = true),
             read => panic!("{read:?} is no write"),
         }

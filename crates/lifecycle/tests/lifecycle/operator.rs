@@ -222,7 +222,9 @@ impl Operator {
                 self.read_workload(cluster);
                 return Outcome::Workload(self.workload.1.clone().map(Arc::new));
             }
-            Effect::StoreLogbook { .. } | Effect::StartRun { .. } => panic!("schedules have a model of their own"),
+            Effect::StoreLogbook { .. } | Effect::StartRun { .. } | Effect::LookUpRunDrivers(_) => {
+                panic!("schedules have a model of their own")
+            }
             Effect::DeletePart(_) => return Outcome::Pods(self.pods()),
             Effect::Apply { .. } => {
                 self.read_parts(cluster, parts::kinds_of(request.job.as_ref().unwrap()));
@@ -232,9 +234,10 @@ impl Operator {
                 let name = Cluster::driver_name(request.job.as_ref().unwrap(), *attempt);
                 cluster.pods.iter().find(|pod| pod.name == name)
             }
-            Effect::Release(driver) | Effect::DeleteDriver { driver, .. } | Effect::StopSidecars(driver) => {
-                cluster.last_of(&driver.uid)
-            }
+            Effect::Claim(driver)
+            | Effect::Release(driver)
+            | Effect::DeleteDriver { driver, .. }
+            | Effect::StopSidecars(driver) => cluster.last_of(&driver.uid),
         };
         self.see_pod(written.unwrap());
         Outcome::Pods(self.pods())

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use fastrand::Rng;
 use firesteel_lifecycle::{
-    Effect, Form, Job, Logbook, Memory, Outcome, Overlap, Owner, Part, Pass, Pods, Quota, Refusal, Run, Schedule, Step,
-    Timetable,
+    Driver, Effect, Ending, Form, Job, Logbook, Memory, Outcome, Overlap, Owner, Part, Pass, Pods, Quota, Refusal, Run,
+    Schedule, Step, Timetable, Verdict,
 };
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
@@ -18,6 +18,7 @@ struct Model {
     now: Timestamp,
     job: Job,
     runs: Vec<Part>,
+    drivers: Vec<Driver>,
     /// The tick of every run that there has been.
     served: Vec<Timestamp>,
     is_refusing: bool,
@@ -111,6 +112,7 @@ impl Model {
                 self.runs.iter_mut().filter(|part| part.uid == doomed.uid).for_each(|part| part.is_deleted = true);
                 self.runs.retain(|part| !part.is_deleted || part.run.unwrap().succeeded.is_none());
             }
+            Effect::LookUpRunDrivers(_) => return Outcome::RunDrivers(self.drivers.clone()),
             Effect::LookUpPods { .. } => {}
             other => panic!("{other:?} is nothing for a schedule"),
         }
@@ -190,8 +192,44 @@ fn forbid_names_the_run_in_the_way_and_replace_waits_for_it_to_go() {
     model.runs[1].run.as_mut().unwrap().is_succeeding = true;
     assert_eq!(model.at(240), "");
     model.runs[1].run.as_mut().unwrap().is_succeeding = false;
-    assert_eq!((model.at(240), model.at(242)), ("LookUpPods Delete".into(), "StoreLogbook".into()));
+    assert_eq!((model.at(240), model.at(242)), ("LookUpRunDrivers LookUpPods Delete".into(), "StoreLogbook".into()));
     assert_eq!(model.end_runs(true).at(243), "LookUpPods StartRun StoreLogbook");
+}
+
+#[test]
+fn replace_waits_for_a_result_that_only_the_runs_own_driver_holds() {
+    let ending = Ending { verdict: Verdict::Failed, description: String::new(), disruption: None, exit: None };
+    let owner = |uid: &str| Some(Owner { name: "run-60".into(), uid: uid.into() });
+    let ended = Driver { owner: owner("run-60"), holds_result: true, ending: Some(ending), ..Driver::default() };
+    let replaced = "LookUpRunDrivers LookUpPods Delete";
+    for (driver, effects) in [
+        (ended.clone(), "LookUpRunDrivers"),
+        (Driver { ending: None, ..ended.clone() }, replaced),
+        (Driver { holds_result: false, ..ended.clone() }, replaced),
+        (Driver { owner: owner("a namesake"), ..ended.clone() }, replaced),
+    ] {
+        let mut model = Model::new("* * * * *", Overlap::Replace);
+        model.at(0);
+        model.at(60);
+        model.drivers = vec![driver];
+        assert_eq!(model.at(120), effects);
+    }
+}
+
+#[test]
+fn replace_asks_again_until_the_result_is_stored_and_reads_the_run_after_its_driver() {
+    let ending = Ending { verdict: Verdict::PodSucceeded, description: String::new(), disruption: None, exit: None };
+    let mut model = Model::new("* * * * *", Overlap::Replace);
+    model.at(0);
+    model.at(60);
+    let owner = Some(Owner { name: "run-60".into(), uid: "run-60".into() });
+    model.drivers = vec![Driver { owner, holds_result: true, ending: Some(ending), ..Driver::default() }];
+    model.at(130);
+    assert_eq!(model.wake.unwrap().as_second(), 132);
+
+    model.end_runs(true).drivers.clear();
+    assert_eq!(model.pass(|| None), "LookUpRunDrivers LookUpPods StoreLogbook StartRun StoreLogbook");
+    assert_eq!((model.schedule().logbook.successes.join(" "), model.runs.len()), ("run-60".into(), 2));
 }
 
 #[test]

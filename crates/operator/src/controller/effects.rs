@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use firesteel_api::launch::POD;
+use firesteel_api::launch::{POD, owner_reference};
 use firesteel_api::{Application, RawObject};
 use firesteel_lifecycle::pod::Pod;
 use firesteel_lifecycle::{Driver, Effect, Form, Job, Outcome};
@@ -49,6 +49,7 @@ impl Controller {
             (Effect::DeletePart(part), _) => self.delete_part(job, part).await,
             (Effect::LookUpNamespace, _) => Ok(self.look_up_namespace(job).await),
             (Effect::LookUpComplaint(driver), _) => self.look_up_complaint(job, driver).await,
+            (Effect::LookUpRunDrivers(run), _) => self.look_up_run_drivers(job, run).await,
             (Effect::Release(driver), _) => self.release(job, driver).await,
             (Effect::DeleteDriver { driver, force, if_unchanged }, _) => {
                 self.delete_driver(job, driver, *force, *if_unchanged).await
@@ -60,6 +61,7 @@ impl Controller {
                 self.store_logbook(sitting, &found, logbook, *notice).await
             }
             (Effect::StartRun { tick }, Some(found)) => self.start_run(job, &found, *tick).await,
+            (Effect::Claim(driver), Some(found)) => self.claim(job, &found, driver).await,
             (Effect::DropInheritedFinalizer, Some(found)) => self.drop_inherited_finalizer(sitting, &found).await,
             (Effect::DeleteJob, Some(found)) => self.delete_job(sitting, &found).await,
             (Effect::Launch { attempt, admission }, Some(found)) => {
@@ -198,6 +200,12 @@ impl Controller {
 
     async fn release(&self, job: &Key, driver: &Driver) -> Answer {
         self.patch_driver(job, driver, &release::driver_patch(&driver.uid), "remove the driver's finalizer").await
+    }
+
+    async fn claim(&self, job: &Key, application: &Application, driver: &Driver) -> Answer {
+        let owners = [owner_reference(self.api, application)];
+        let patch = json!({"metadata": {"resourceVersion": driver.version.to_string(), "ownerReferences": owners}});
+        self.patch_driver(job, driver, &patch, "become the driver's owner").await
     }
 
     /// A deadline that has passed makes the kubelet stop every container, and leave the pod.

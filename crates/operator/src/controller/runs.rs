@@ -1,9 +1,12 @@
-//! Creates a schedule's runs.
+//! Creates a schedule's runs, and looks at their drivers.
 
 use firesteel_api::kueue::Admission;
+use firesteel_api::launch::{POD, job_label_value};
 use firesteel_api::{Application, RawObject};
-use firesteel_lifecycle::Outcome;
+use firesteel_lifecycle::pod::Pod;
+use firesteel_lifecycle::{Outcome, Part};
 use firesteel_spark::Findings;
+use firesteel_spark::driver::ROLE_LABEL;
 use jiff::Timestamp;
 
 use super::Controller;
@@ -11,9 +14,19 @@ use super::cached::CachedPart;
 use super::effects::Answer;
 use super::launch::refused_or;
 use crate::cache::Key;
-use crate::cluster::{ApiError, Class, Path};
+use crate::cluster::{ApiError, Class, List, Path};
 
 impl Controller {
+    pub(super) async fn look_up_run_drivers(&self, job: &Key, run: &Part) -> Answer {
+        let Some(api) = self.api.run_api() else { return Ok(Outcome::RunDrivers(Vec::new())) };
+        let selector = format!("{}={},{ROLE_LABEL}=driver", api.job_label(), job_label_value(&run.name));
+        let path = Path::collection(POD, Some(&job.namespace)).with("labelSelector", &selector);
+        let list = self.cluster.get::<List<Pod>>(&path).await;
+        let pods = list.map_err(|error| error.during(&format!("look up the driver of {}", run.name)))?.items;
+        let drivers = pods.iter().map(|pod| pod.to_driver(|owner| api.resource().is_target_of(owner)));
+        Ok(Outcome::RunDrivers(drivers.collect()))
+    }
+
     pub(super) async fn start_run(&self, job: &Key, schedule: &Application, tick: Timestamp) -> Answer {
         let (settings, findings) = (&self.settings().launch, &mut Findings::default());
         let launch = match self.api.prepare(schedule, tick.as_second(), Admission::NotNeeded, settings, findings) {
