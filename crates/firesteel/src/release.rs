@@ -30,7 +30,7 @@ pub struct Arguments {
     /// Leave alone what an operator with another --instance holds
     #[arg(long, value_name = "NAME")]
     instance: Option<String>,
-    /// Also rewrite the statuses that Kubeflow's operator would misread, before going back to it
+    /// Also rewrite the statuses that Apache's or Kubeflow's operator would misread, before going back to it
     #[arg(long)]
     hand_back: bool,
     /// First take this Lease from operators that still run, which pauses them until 30 s after the end

@@ -98,7 +98,7 @@ impl Releaser<'_> {
             match (step, api.form()) {
                 (Step::Drivers, Form::Driven) => writes.extend(self.plan_drivers(api).await?),
                 (Step::Workloads, Form::Driven | Form::Standing) => writes.extend(self.plan_workloads(api).await?),
-                (Step::Statuses, Form::Driven) => writes.extend(self.plan_statuses(api).await?),
+                (Step::Statuses, Form::Driven | Form::Standing) => writes.extend(self.plan_statuses(api).await?),
                 _ => {}
             }
         }

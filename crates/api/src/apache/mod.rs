@@ -6,6 +6,7 @@ mod common;
 mod definition;
 mod status;
 
+use firesteel_lifecycle::pod::Metadata;
 use firesteel_lifecycle::{Form, Phase, Policy, Record, Refusal, State};
 use firesteel_spark::Findings;
 use serde::Deserialize;
@@ -132,6 +133,10 @@ impl JobApi for Kind {
         // The outcome matters more than a pod status that a schema or a size limit turns down.
         let plainest = std::iter::once_with(move || write(&record.without_driver_statuses(), false));
         Box::new([true, false].into_iter().map(move |knows_suspension| write(record, knows_suspension)).chain(plainest))
+    }
+
+    fn handed_back(&self, status: &Value, _: Option<&Metadata>) -> Option<Value> {
+        status::handed_back(status, self.form)
     }
 
     fn prepare(

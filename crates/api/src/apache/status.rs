@@ -254,6 +254,15 @@ pub fn write(record: &Record, dialect: Dialect) -> Value {
     status
 }
 
+/// Upstream's operator cannot parse an object that names `Suspended` anywhere in its status.
+pub fn handed_back(stored: &Value, form: Form) -> Option<Value> {
+    let histories = [&stored["stateTransitionHistory"], &stored["previousAttemptSummary"]["stateTransitionHistory"]];
+    let mut entries = histories.into_iter().filter_map(Value::as_object).flat_map(|history| history.values());
+    entries.find(|entry| entry["currentStateSummary"] == state_name(State::Suspended))?;
+    let record = read(&stored.to_string(), Timestamp::UNIX_EPOCH).record?;
+    Some(write(&record, Dialect { form, knows_suspension: false }))
+}
+
 /// The API server writes a few characters as six-byte escapes.
 fn stored_size(status: &Value) -> usize {
     let text = status.to_string();

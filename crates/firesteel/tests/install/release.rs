@@ -1,6 +1,6 @@
 //! `firesteel release`.
 
-use firesteel_testbed::{Fault, Proxy, Scenario, stdout_of};
+use firesteel_testbed::{Application, Fault, Proxy, Scenario, stdout_of};
 use serde_json::json;
 
 use crate::common::{has_kueue_crds, kubeflow, queued, scenario, scenario_without_operator};
@@ -58,4 +58,29 @@ fn it_pauses_an_operator_that_still_runs() {
     let driver = scenario.apply("job", json!({})).driver(0);
     release(&scenario, &scenario.proxy, &["--pause", &format!("{namespace}/{lease}")]).unwrap();
     assert_eq!((is_held(&driver), replica.operator.metric("firesteel_leader")), (false, Some(0.0)));
+}
+
+#[test]
+fn handing_back_takes_out_the_state_that_apaches_operator_cannot_parse() {
+    let scenario = scenario();
+    let [held, resumed] = ["held", "resumed"].map(|name| scenario.apply(name, json!({})));
+    let cluster = scenario.apply_cluster("cluster", json!({}));
+    for job in [&held, &resumed] {
+        let driver = job.running_driver(0);
+        job.patch(json!({"spec": {"suspend": true}}));
+        driver.await_terminating();
+        driver.force_delete();
+        job.says("It is held");
+    }
+    cluster.reaches("RunningHealthy").patch(json!({"spec": {"suspend": true}}));
+    cluster.reaches("Suspended");
+    resumed.patch(json!({"spec": {"suspend": false}}));
+    resumed.running_driver(1);
+    scenario.kill_operator();
+
+    let names_it = |job: &&Application| job.status().to_string().contains(r#""Suspended""#);
+    assert!([&held, &resumed, &cluster].iter().all(names_it));
+    let report = release(&scenario, &scenario.proxy, &["--hand-back"]).unwrap();
+    assert!(report.contains("handed back: 3") && ![&held, &resumed, &cluster].iter().any(names_it), "{report}");
+    assert_eq!([held.state(), resumed.state()], ["Submitted", "RunningHealthy"]);
 }
