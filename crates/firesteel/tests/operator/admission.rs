@@ -4,7 +4,10 @@ use firesteel_spark::{properties, yaml};
 use firesteel_testbed::{Application, ControlPlane, Fault, Scenario, merge};
 use serde_json::{Value, json};
 
-use crate::common::{GOOD_RUN, QUEUE_LABEL, binary, our_crds, queued, requests, scenario, text};
+use crate::common::{
+    GOOD_RUN, QUEUE_LABEL, binary, has_kueue_crds, our_crds, queued, requests, scenario, scenario_without_operator,
+    text,
+};
 use crate::{queueing_scenario, restarting, suspend, tolerating};
 
 fn with_conf(conf: Value) -> Value {
@@ -249,6 +252,22 @@ fn admission_is_never_requested_for_a_driver_that_runs() {
         job.ends_with_history(GOOD_RUN);
     }
     assert_eq!(scenario.proxy.count(|call| call.is("POST", "workloads")), 0);
+}
+
+#[test]
+fn an_admission_is_found_by_reading_once_the_watch_of_workloads_has_stalled() {
+    if !has_kueue_crds() {
+        return;
+    }
+    let scenario = scenario_without_operator().with_operator(&["--kueue", "--watch-timeout=1s"]);
+    let job = scenario.apply_with("job", queued(json!({})));
+    let workload = job.workload();
+    job.says("Waiting for Kueue");
+    scenario.proxy.fail("WATCH", "workloads", Fault::Status(500));
+    scenario.proxy.reset_connections();
+    scenario.proxy.await_faults(4);
+    workload.admit();
+    job.running_driver(0);
 }
 
 #[test]

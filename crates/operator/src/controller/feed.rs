@@ -1,6 +1,7 @@
 //! Keeps the caches fed, and says what to do when a watch cannot.
 
 use std::sync::Arc;
+use std::time::Instant;
 
 use firesteel_api::kueue::WORKLOAD;
 use firesteel_api::launch::POD;
@@ -143,7 +144,7 @@ impl<R: DeserializeOwned + Versioned, T: Cached> Feed<R, T> {
             self.controller.is_in_use.cancelled().await;
             self.join_probes(&name);
         }
-        let (mut last_problem, mut has_listed) = (None, false);
+        let (mut last_problem, mut has_listed, mut heard) = (None, false, Instant::now());
         loop {
             match self.watch.next().await {
                 WatchEvent::Interrupted(error) if error.class == Class::Expired => {
@@ -154,7 +155,9 @@ impl<R: DeserializeOwned + Versioned, T: Cached> Feed<R, T> {
                     let is_lasting = error.class != Class::Passing;
                     // Our rights in a listed namespace go with it, and no restart would bring them back.
                     let is_denied = is_lasting && (!has_listed || self.scope.is_some());
-                    if self.is_dispensable() && (is_lasting || !has_listed) {
+                    // A quiet watch is heard from once a timeout.
+                    let has_stalled = heard.elapsed() / 2 > self.controller.settings().watch_timeout;
+                    if self.is_dispensable() && (is_lasting || has_stalled || !has_listed) {
                         self.set_sight(Sight::Blind);
                     } else if !self.is_of_jobs() && is_denied {
                         health.report(&name, Standing::Blind(self.scope.clone(), advice.clone()));
@@ -177,7 +180,7 @@ impl<R: DeserializeOwned + Versioned, T: Cached> Feed<R, T> {
                     if last_problem.take().is_some() {
                         tracing::info!(watch = name, "the watch is working");
                     }
-                    has_listed = true;
+                    (has_listed, heard) = (true, Instant::now());
                     self.apply(event);
                     health.report(
                         &name,
