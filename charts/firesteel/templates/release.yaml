@@ -26,7 +26,8 @@ spec:
         {{- merge (dict "app.kubernetes.io/component" "release") $.Values.podLabels (include "firesteel.labels" $ | fromYaml) | toYaml | nindent 8 }}
       annotations: {{ toJson $.Values.podAnnotations }}
     spec:
-      {{- include "firesteel.podSpec" $ | nindent 6 }}
+      {{- /* Init containers prepare the operator, and need its volumes. */}}
+      {{- omit (include "firesteel.podSpec" $ | fromYaml) "initContainers" | toYaml | nindent 6 }}
       affinity: {{ pick $.Values.affinity "nodeAffinity" | toJson }}
       restartPolicy: Never
       containers:

@@ -8,10 +8,10 @@ use tracing_subscriber::prelude::*;
 
 #[derive(clap::Args)]
 pub struct LogOptions {
-    /// One of error, warn, info, debug and trace
-    #[arg(long, value_name = "LEVEL", default_value = "info")]
-    log_level: LevelFilter,
-    /// Kubeflow's form of --log-level, in which a number above 0 is debug
+    /// One of error, warn, info, debug and trace [default: info]
+    #[arg(long, value_name = "LEVEL")]
+    log_level: Option<LevelFilter>,
+    /// Kubeflow's form of --log-level, in which a number above 0 is debug; --log-level wins
     #[arg(long, value_name = "LEVEL", value_parser = kubeflows_level)]
     zap_log_level: Option<LevelFilter>,
     /// How the lines on standard error are written [default: text on a terminal, else json]
@@ -37,8 +37,9 @@ fn kubeflows_level(text: &str) -> Result<LevelFilter, &'static str> {
 }
 
 pub fn start(options: &LogOptions) {
+    let level = options.log_level.or(options.zap_log_level).unwrap_or(LevelFilter::INFO);
     // Libraries stay silent at every level: they log whole requests and answers, secrets included.
-    let ours = Targets::new().with_target("firesteel", options.zap_log_level.unwrap_or(options.log_level));
+    let ours = Targets::new().with_target("firesteel", level);
     let on_terminal = std::io::stderr().is_terminal();
     let lines =
         tracing_subscriber::fmt::layer().with_writer(std::io::stderr).with_target(false).log_internal_errors(false);

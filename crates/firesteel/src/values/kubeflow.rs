@@ -1,13 +1,17 @@
 //! The values of Kubeflow's chart. Where its defaults differ from ours, they are written out.
 
+use std::path::Path;
+
 use anyhow::{Result, ensure};
-use firesteel_spark::json::items;
-use serde_json::json;
+use firesteel_spark::json::{items, text};
+use serde_json::{Value, json};
 
 use super::conversion::{Conversion, OWN_IMAGE, OWN_NAMES, POD_PLACEMENT, SIZED_FOR_JVM};
 
 pub const TELLING_KEYS: [&str; 7] =
     ["controller", "webhook", "spark", "prometheus", "hook", "submitter", "certManager"];
+/// Where that operator's `spark-submit` finds defaults and conf files, with no setting.
+const SPARK_CONF_FOLDER: &str = "/opt/spark/conf";
 
 pub fn convert(values: &mut Conversion, release: &str) -> Result<()> {
     values.put("apis/apache", false);
@@ -138,11 +142,18 @@ fn convert_pod(values: &mut Conversion) {
     values.leave_out("", &["image"], OWN_IMAGE);
     values.carry_texts("", &[("commonLabels", "commonLabels")]);
     let mounts = values.take("controller/volumeMounts");
+    let env = values.take("controller/env");
+    let is_of_conf = |mount: &Value| Path::new(text(&mount["mountPath"])).starts_with(SPARK_CONF_FOLDER);
+    let is_moved = env.iter().flat_map(items).any(|variable| variable["name"] == "SPARK_CONF_DIR");
+    if mounts.iter().flat_map(items).any(is_of_conf) && !is_moved {
+        values.put("settings/spark-conf-dir", SPARK_CONF_FOLDER);
+    }
+    values.put_some("env", env);
     // They may be of the volume that the old chart has by default.
     values.put_some("volumes", mounts.is_some().then(|| json!([{"name": "tmp", "emptyDir": {"sizeLimit": "1Gi"}}])));
     values.put_some("volumeMounts", mounts);
     values.carry_alike("controller/", &POD_PLACEMENT);
-    let alike = ["replicas", "env", "envFrom", "volumes", "sidecars", "podSecurityContext", "securityContext"];
+    let alike = ["replicas", "envFrom", "volumes", "sidecars", "podSecurityContext", "securityContext"];
     values.carry_alike("controller/", &alike);
     values.carry("controller/", &[("hostUsers", "podSpec/hostUsers")]);
     let maps = [

@@ -4,7 +4,7 @@ use firesteel_spark::json::items;
 use firesteel_testbed::{ControlPlane, chart, stdout_of, until};
 use serde_json::{Value, json};
 
-use crate::common::{GOOD_RUN, firesteel, kubeflow, project_file, scenario_with_rights, text};
+use crate::common::{GOOD_RUN, control_plane, firesteel, kubeflow, project_file, scenario_with_rights, text};
 
 const CRDS: &str = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions";
 
@@ -129,5 +129,16 @@ fn a_wrong_value_is_named() {
     ] {
         let error = chart::render("home", &values).unwrap_err().to_string();
         assert!(error.contains(complaint), "{error}");
+    }
+}
+
+#[test]
+fn the_uninstall_hook_is_accepted_when_the_operator_has_an_init_container_with_a_volume() {
+    let init = json!({"name": "fetch", "image": "fetch", "volumeMounts": [{"name": "certs", "mountPath": "/certs"}]});
+    let values = json!({"volumes": [{"name": "certs", "emptyDir": {}}], "podSpec": {"initContainers": [init]}});
+    let objects = chart::render("default", &values).unwrap();
+    for kind in ["Deployment", "Job"] {
+        let object = kinds_of(&objects, kind).remove(0).to_string();
+        stdout_of(control_plane().kubectl().args(["create", "--dry-run=server", "-f=-"]), &object).unwrap();
     }
 }

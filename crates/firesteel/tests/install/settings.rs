@@ -84,6 +84,13 @@ fn the_arguments_of_kubeflows_chart_are_accepted() {
 }
 
 #[test]
+fn our_log_level_wins_over_kubeflows() {
+    let scenario = scenario_without_operator().with_operator(&["--zap-log-level=error", "--log-level=info"]);
+    scenario.apply("job", json!({})).running_driver(0);
+    scenario.operator().process.await_log("RunningHealthy");
+}
+
+#[test]
 fn a_bad_setting_is_named_with_the_way_out() {
     let scratch = Scratch::new().unwrap();
     let server = format!("http://127.0.0.1:{}", free_port());

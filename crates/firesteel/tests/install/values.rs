@@ -178,3 +178,18 @@ fn a_value_of_any_wrong_type_is_carried_over_or_named() {
         }
     }
 }
+
+#[test]
+fn conf_that_is_mounted_where_kubeflows_spark_submit_finds_it_stays_in_use() {
+    let elsewhere = json!([{"name": "SPARK_CONF_DIR", "value": "/conf"}]);
+    for (path, env, folder) in [
+        ("/opt/spark/conf/", json!([]), json!("/opt/spark/conf")),
+        ("/opt/spark/conf/spark-defaults.conf", json!([]), json!("/opt/spark/conf")),
+        ("/opt/spark/conf", elsewhere, Value::Null),
+        ("/opt/spark/conference", json!([]), Value::Null),
+    ] {
+        let theirs = json!({"controller": {"env": env, "volumeMounts": [{"name": "tmp", "mountPath": path}]}});
+        let (values, _) = migrate(theirs.to_string(), &[]).unwrap();
+        assert_eq!((&values["settings"]["spark-conf-dir"], items(&values["env"])), (&folder, items(&env)), "{path}");
+    }
+}
