@@ -4,7 +4,7 @@ mod command;
 
 use firesteel_lifecycle::RestartPolicy;
 use firesteel_spark::driver::Submission;
-use firesteel_spark::json::{self, Object, as_object, object_in, text};
+use firesteel_spark::json::{self, Object, as_object, items, object_in, text};
 use firesteel_spark::{Finding, Findings, Severity, names, shape};
 use jiff::SignedDuration;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
@@ -60,6 +60,13 @@ pub fn manifest(object: &Value, to: Dialect) -> Converted {
     }
     let mut metadata = object.get("metadata").cloned().unwrap_or_default();
     shape::read::<ObjectMeta>(&mut metadata, "metadata", &mut findings);
+    let mut finalizers = items(&metadata["finalizers"]).iter().map(text);
+    if finalizers.any(|name| Some(name) != from.api().inherited_finalizer()) {
+        findings.warn("metadata.finalizers", "is not carried over; add those whose controller knows the new kind");
+    }
+    if !items(&metadata["ownerReferences"]).is_empty() {
+        findings.warn("metadata.ownerReferences", "is not carried over, so the new job outlives that owner");
+    }
     let mut metadata = json::into_object(metadata);
     metadata
         .retain(|field, _| ["name", "generateName", "namespace", "labels", "annotations"].contains(&field.as_str()));
@@ -88,10 +95,16 @@ pub fn manifest(object: &Value, to: Dialect) -> Converted {
     }
 }
 
+/// For a job whose name the API server is yet to choose.
+fn stand_in_name(metadata: &Object) -> Option<String> {
+    let stem = metadata.get("generateName").map(text).unwrap_or_default();
+    (!metadata.contains_key("name")).then(|| format!("{stem}xxxxx"))
+}
+
 fn read(dialect: Dialect, metadata: &Object, spec: &Value) -> Application {
     let mut metadata = metadata.clone();
-    let stem = metadata.get("generateName").map(text).unwrap_or_default().to_owned();
-    metadata.entry("name").or_insert(format!("{stem}xxxxx").into());
+    let stand_in = stand_in_name(&metadata).map(|name| ("name".to_owned(), name.into()));
+    metadata.extend(stand_in);
     metadata.entry("namespace").or_insert("default".into());
     let object = serde_json::from_str(&json!({"metadata": metadata, "spec": spec}).to_string());
     dialect.api().read(object.unwrap_or_default(), &LaunchSettings::default())
@@ -114,6 +127,10 @@ fn write(mut portable: Portable, mut metadata: Object, to: Dialect, mut findings
     };
     metadata.retain(|_, value| !is_empty(value));
     as_object(&mut spec).retain(|_, value| !is_empty(value));
+    if let Some(name) = stand_in_name(&metadata).filter(|name| json!([spec, objects]).to_string().contains(name)) {
+        let problem = format!("gives no name yet, so {name} stands where the job's name would; mend those places");
+        findings.warn("metadata.generateName", problem);
+    }
     // What the new API would overrule or refuse is not carried over either.
     let mut of_result = Findings::default();
     let _ = to.api().prepare(

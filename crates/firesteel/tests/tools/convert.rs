@@ -205,6 +205,46 @@ fn the_fields_of_the_webhook_become_templates_and_come_back() {
 }
 
 #[test]
+fn the_drivers_own_fields_still_win_over_settings_and_see_their_variables() {
+    let driver = json!({
+        "nodeSelector": {"pool": "on-demand"},
+        "schedulerName": "two",
+        "envSecretKeyRefs": {"DB_PASS": {"name": "db", "key": "password"}},
+        "env": [{"name": "STAGE", "value": "prod"}, {"name": "URL", "value": "pg://u:$(DB_PASS)@$(SPARK_USER)"}],
+    });
+    let conf = json!({"spark.kubernetes.driverEnv.STAGE": "dev", "spark.kubernetes.scheduler.name": "one"});
+    let spec = json!({"driver": driver, "sparkConf": conf, "nodeSelector": {"pool": "spot"}});
+    let manifest = kubeflow::application("job", spec).to_string();
+    let converted = convert(&["--to", "apache"], &manifest);
+    assert!(converted.report.contains("spec.driver.env: $(SPARK_USER) stays as it is"), "{}", converted.report);
+    for manifest in [manifest, converted.output] {
+        let rendered = stdout_of(firesteel().args(["render", "-o=json"]), &manifest).unwrap();
+        let rendered: Value = serde_json::from_str(&rendered).unwrap();
+        let pod = &items(&rendered["items"]).last().unwrap()["spec"];
+        let env = items(&pod["containers"][0]["env"]);
+        let last = |name: &str| env.iter().rposition(|variable| variable["name"] == name).unwrap();
+        assert_eq!(
+            [&pod["nodeSelector"]["pool"], &pod["schedulerName"], &env[last("STAGE")]["value"]],
+            ["on-demand", "two", "prod"]
+        );
+        assert!(last("DB_PASS") < last("URL"), "{manifest}");
+        assert_eq!(env[last("DB_PASS")]["valueFrom"]["secretKeyRef"], json!({"name": "db", "key": "password"}));
+    }
+}
+
+#[test]
+fn metadata_that_cannot_follow_is_reported() {
+    let monitoring = json!({"exposeDriverMetrics": true, "prometheus": {"jmxExporterJar": "/exporter.jar"}});
+    let mut manifest = kubeflow::application("", json!({"monitoring": monitoring}));
+    let owner = json!({"apiVersion": "v1", "kind": "ConfigMap", "name": "a", "uid": "a"});
+    manifest["metadata"] = json!({"generateName": "etl-", "finalizers": ["example.com/a"], "ownerReferences": [owner]});
+    let report = convert(&["--to", "apache"], &manifest.to_string()).report;
+    for words in ["generateName: gives no name yet, so etl-xxxxx", "metadata.finalizers", "metadata.ownerReferences"] {
+        assert!(report.contains(words), "{report}");
+    }
+}
+
+#[test]
 fn a_command_line_gives_one_manifest_however_it_is_handed_over() {
     let scratch = Scratch::new().unwrap();
     let template = scratch.write("pod.yaml", "spec: {priorityClassName: high}");
@@ -214,9 +254,10 @@ fn a_command_line_gives_one_manifest_however_it_is_handed_over() {
          --conf spark.kubernetes.container.image=apache/spark:3.5.1-python3 --conf spark.kubernetes.namespace=default \\ \n  \
          --conf {template} --queue old --py-files ./lib.zip s3a://code/report.py --day '1 Jan'"
     );
-    let script =
-        format!("\u{feff}#!/bin/sh\n# It's run daily.\nset -e\n/opt/spark/bin/spark-submit {line} | tee log\n")
-            .replace('\n', "\r\n");
+    let script = format!(
+        "\u{feff}#!/bin/sh\n# It's run daily.\nset -e\nDAY=$(date)\n$(pwd)/bin/spark-submit {line} | tee log\n"
+    )
+    .replace('\n', "\r\n");
     let words = shlex::split(&line.replace("\\ \n", "").replace("\\\n", "")).unwrap();
     let [apache, kubeflow] = ["apache", "kubeflow"].map(|to| {
         let of_words = convert(
@@ -255,6 +296,8 @@ fn what_has_no_counterpart_is_an_error_and_other_kinds_pass_through() {
         ("a: [", "not valid YAML"),
         (&kubeflow::application("Bad Name", json!({})).to_string(), "metadata.name"),
         ("spark-submit --clas A a.jar", "did you mean --class"),
+        ("spark-submit a.py --day $(date +%F | tr - /) --mode overwrite", "has an unquoted $("),
+        ("spark-submit a.py --day `date +%F`", "has an unquoted $("),
     ] {
         let refused = convert(&["--to", "apache"], input);
         assert!(!refused.is_done && refused.report.contains(words), "{}", refused.report);

@@ -1,5 +1,7 @@
 //! Finds the one `spark-submit` command in a shell script or a pasted snippet.
 
+use std::collections::BTreeMap;
+
 const LONGEST_COMMAND: usize = 128 << 10;
 
 /// The words after the program's name, up to any pipe or redirection. Nothing is expanded.
@@ -17,7 +19,13 @@ pub fn split_script(script: &str) -> Result<Vec<String>, String> {
         }
         unfinished.extend([line, "\n"]);
         if shlex::split(&unfinished).is_some() {
-            commands.extend(between_operators(&std::mem::take(&mut unfinished)).into_iter().filter_map(arguments));
+            let whole = std::mem::take(&mut unfinished);
+            let (parts, before_substitutions) = between_operators(&whole);
+            // Its own words, pipes and quotes would be taken for the command's.
+            if before_substitutions.into_iter().any(|start| arguments(start).is_some()) {
+                return Err("has an unquoted $(…) or `…` among the arguments; write its value, or quote it".to_owned());
+            }
+            commands.extend(parts.into_iter().filter_map(arguments));
         }
     }
     match commands.len() {
@@ -37,8 +45,10 @@ fn arguments(command: &str) -> Option<Vec<String>> {
     Some(words.split_off(program + 1))
 }
 
-/// Cuts at each pipe, separator and redirection that is not quoted, and at a comment.
-fn between_operators(line: &str) -> Vec<&str> {
+/// Cuts at each pipe, separator and redirection that is not quoted, and at a comment. Also returns
+/// each part's start up to its last command substitution that is not quoted.
+fn between_operators(line: &str) -> (Vec<&str>, Vec<&str>) {
+    let mut before_substitutions = BTreeMap::new();
     let (mut parts, mut start, mut quote, mut characters) = (Vec::new(), 0, None, line.char_indices());
     while let Some((at, character)) = characters.next() {
         let before = &line[start..at];
@@ -47,6 +57,8 @@ fn between_operators(line: &str) -> Vec<&str> {
             (Some(open), _) => quote = Some(open).filter(|open| *open != character),
             (None, '\'' | '"') => quote = Some(character),
             (None, '#') if before.is_empty() || before.ends_with(char::is_whitespace) => break,
+            (None, '`') => drop(before_substitutions.insert(start, before)),
+            (None, '(') if before.ends_with('$') => drop(before_substitutions.insert(start, before)),
             (None, '|' | '&' | ';' | '<' | '>') => {
                 let without_descriptor = before.strip_suffix(['1', '2']).filter(|rest| rest.ends_with([' ', '\t']));
                 parts.push(without_descriptor.filter(|_| character == '>').unwrap_or(before));
@@ -56,5 +68,5 @@ fn between_operators(line: &str) -> Vec<&str> {
         }
     }
     parts.push(&line[start..]);
-    parts
+    (parts, before_substitutions.into_values().collect())
 }

@@ -11,6 +11,7 @@ use firesteel_spark::{Conf, Findings, names, quantity, size};
 use serde_json::{Value, json};
 
 use super::spec::{Objects, Role, Spec};
+use super::submission::env_prefix;
 use crate::kubeflow::conf::{Sourced, entries, given};
 
 /// Spark sets these on executors before `spark.executorEnv.*`, which so wins over them.
@@ -27,8 +28,11 @@ const SET_EARLY: [&str; 8] = [
 /// These it sets last of all.
 const SET_LATE: [&str; 4] =
     ["SPARK_LOCAL_DIRS", "SPARK_EXECUTOR_POD_IP", "SPARK_EXECUTOR_POD_NAME", "_SPARK_AUTH_SECRET"];
+/// These it sets on a driver, after whatever a template says.
+const SET_ON_DRIVER: [&str; 5] =
+    ["SPARK_CONF_DIR", "SPARK_USER", "SPARK_APPLICATION_ID", "SPARK_DRIVER_BIND_ADDRESS", "SPARK_LOCAL_DIRS"];
 
-/// And these, if the setting beside each is given.
+/// And these on executors, if the setting beside each is given.
 const SET_LATE_BY: [(&str, &str); 2] = [
     ("HADOOP_CONF_DIR", "spark.kubernetes.hadoop.configMapName"),
     ("SPARK_CLASSPATH", "spark.executor.extraClassPath"),
@@ -185,24 +189,27 @@ impl<'a> Overlay<'a> {
         }
     }
 
-    /// For executors: `$(NAME)` sees only earlier variables, and Spark adds those of its settings later.
+    /// For a template: `$(NAME)` sees only earlier variables, and Spark adds those of its settings later.
     pub fn define_references(&mut self, conf: &Conf, findings: &mut Findings) {
+        let role = self.name;
+        let set_late: &[&str] = if role == "driver" { &SET_ON_DRIVER } else { &SET_LATE };
         let references = self.env.iter().flat_map(|variable| text(&variable["value"]).split("$(").skip(1));
         let referenced: BTreeSet<_> = references.filter_map(|rest| Some(rest.split_once(')')?.0.to_owned())).collect();
         let definitions = referenced.iter().filter_map(|name| {
-            if SET_LATE.contains(&name.as_str()) {
+            if set_late.contains(&name.as_str()) {
                 findings.warn(
-                    "spec.executor.env",
+                    format!("spec.{role}.env"),
                     format!("$({name}) stays as it is, since Spark sets that variable last"),
                 );
             }
             let secret = conf
-                .get(&format!("spark.kubernetes.executor.secretKeyRef.{name}"))
+                .get(&format!("spark.kubernetes.{role}.secretKeyRef.{name}"))
                 .and_then(|given| given.split_once(':'));
             let of_secret = secret.map(
                 |(secret, key)| json!({"name": name, "valueFrom": {"secretKeyRef": {"name": secret, "key": key}}}),
             );
-            of_secret.or_else(|| Some(json!({"name": name, "value": conf.get(&format!("spark.executorEnv.{name}"))?})))
+            of_secret
+                .or_else(|| Some(json!({"name": name, "value": conf.get(&format!("{}{name}", env_prefix(role)))?})))
         });
         self.env = definitions.chain(std::mem::take(&mut self.env)).collect();
     }
@@ -227,18 +234,7 @@ impl<'a> Overlay<'a> {
                 conf.remove(&key);
             }
         }
-        for (label, value) in entries(&role.node_selector) {
-            let own = format!("spark.kubernetes.executor.node.selector.{label}");
-            if conf.contains(&own) || conf.contains(&format!("spark.kubernetes.node.selector.{label}")) {
-                conf.set(own, value);
-            }
-        }
-        let own = "spark.kubernetes.executor.scheduler.name";
-        if let Some(scheduler) =
-            self.scheduler.filter(|_| conf.contains(own) || conf.contains("spark.kubernetes.scheduler.name"))
-        {
-            conf.set(own, scheduler);
-        }
+        self.align_placement(conf);
         if let Some(seconds) = role.termination_grace_period_seconds {
             conf.set("spark.kubernetes.executor.terminationGracePeriodSeconds", format!("{seconds}s"));
         }
@@ -247,6 +243,32 @@ impl<'a> Overlay<'a> {
                 "spec.executor.lifecycle",
                 "is replaced by Spark's own hook while spark.decommission.enabled is true",
             );
+        }
+    }
+
+    /// Likewise for a driver that is converted, and so gets its fields through a template too.
+    pub fn align_driver_settings(&self, conf: &mut Conf, findings: &mut Findings) {
+        for name in self.env.iter().map(|variable| text(&variable["name"])) {
+            if SET_ON_DRIVER.contains(&name) {
+                let problem = format!("{name} is not carried over, since Spark sets it after the template");
+                findings.warn("spec.driver.env", problem);
+            } else {
+                conf.remove(&format!("{}{name}", env_prefix(self.name)));
+                conf.remove(&format!("spark.kubernetes.driver.secretKeyRef.{name}"));
+            }
+        }
+        self.align_placement(conf);
+    }
+
+    fn align_placement(&self, conf: &mut Conf) {
+        let role = self.name;
+        let selectors = entries(&self.role.node_selector);
+        let selectors = selectors.map(|(label, value)| (format!("node.selector.{label}"), value.as_str()));
+        for (setting, value) in selectors.chain(self.scheduler.map(|name| ("scheduler.name".to_owned(), name))) {
+            let own = format!("spark.kubernetes.{role}.{setting}");
+            if conf.contains(&own) || conf.contains(&format!("spark.kubernetes.{setting}")) {
+                conf.set(own, value);
+            }
         }
     }
 }

@@ -16,9 +16,6 @@ use crate::convert::{Portable, fields};
 use crate::kubeflow::conf::{Sourced, given};
 use crate::launch::Context;
 
-/// Spark sets these after whatever a template says.
-const SET_BY_SPARK: [&str; 5] =
-    ["SPARK_CONF_DIR", "SPARK_USER", "SPARK_APPLICATION_ID", "SPARK_DRIVER_BIND_ADDRESS", "SPARK_LOCAL_DIRS"];
 const SET_BY_OPERATOR: [&str; 4] =
     ["spark.master", driver::NAMESPACE_KEY, "spark.submit.deployMode", "spark.kubernetes.submission.waitAppCompletion"];
 
@@ -39,13 +36,9 @@ pub fn read(context: Context, findings: &mut Findings) -> Option<Portable> {
         .monitoring
         .as_ref()
         .and_then(|it| monitoring::configure(it, context, &mut overlays, &mut settings, findings));
-    overlays[1].define_references(&settings.conf, findings);
+    overlays.iter_mut().for_each(|overlay| overlay.define_references(&settings.conf, findings));
+    overlays[0].align_driver_settings(&mut settings.conf, findings);
     overlays[1].align_settings(&mut settings, findings);
-    for name in
-        overlays[0].env.iter().map(|variable| text(&variable["name"])).filter(|name| SET_BY_SPARK.contains(name))
-    {
-        findings.warn("spec.driver.env", format!("{name} is not carried over, since Spark sets it after the template"));
-    }
     let mut volumes = Volumes::new(&spec);
     [submission.driver_template, submission.executor_template] =
         overlays.each_ref().map(|overlay| as_template(overlay, &mut volumes, &mut settings, findings));

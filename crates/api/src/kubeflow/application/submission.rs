@@ -133,7 +133,7 @@ pub fn add_role(settings: &mut Sourced, name: &str, role: &Role, context: Contex
     add_environment(settings, name, role);
 }
 
-fn env_prefix(role: &str) -> &'static str {
+pub fn env_prefix(role: &str) -> &'static str {
     if role == "driver" { "spark.kubernetes.driverEnv." } else { "spark.executorEnv." }
 }
 
