@@ -7,6 +7,8 @@ pub struct Exception<'a> {
     pub last_cause: &'a str,
     /// It was thrown in a task, and only passed on by the driver.
     pub is_of_task: bool,
+    /// Any other may have been dealt with long before the end.
+    pub is_uncaught: bool,
 }
 
 const UNCAUGHT: &str = "Exception in thread \"main\" ";
@@ -27,7 +29,12 @@ pub fn find(log: &[String]) -> Option<Exception<'_>> {
     });
     let thrown = causes.find_map(|cause| cause)?;
     let is_of_task = log.iter().any(|line| line.contains("Job aborted due to stage failure"));
-    Some(Exception { thrown, is_of_task, last_cause: causes.flatten().last().unwrap_or(thrown) })
+    Some(Exception {
+        thrown,
+        is_of_task,
+        is_uncaught: uncaught.is_some(),
+        last_cause: causes.flatten().last().unwrap_or(thrown),
+    })
 }
 
 /// As `java.io.IOException: text` and `ValueError` do.

@@ -51,6 +51,12 @@ impl Subject {
         self.has_ended() && self.record().is_some_and(|record| record.state().phase() != Phase::Stopping)
     }
 
+    /// Whether it has an attempt under way that an edit of its spec would leave running.
+    pub fn outlasts_edits(&self) -> bool {
+        let is_under_way = |record: &Record| matches!(record.state().phase(), Phase::Starting | Phase::Running);
+        self.job().revision.is_none() && self.record().is_some_and(is_under_way)
+    }
+
     /// Selects its pods and parts.
     pub fn selector(&self) -> String {
         format!("{}={}", self.kind.api().job_label(), job_label_value(&self.application.name))

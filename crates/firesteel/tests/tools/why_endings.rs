@@ -7,6 +7,7 @@ use crate::common::user::User;
 use crate::common::{kubeflow, scenario};
 use crate::{of_each_api, plain_jobs, retained};
 
+const REFUSAL: &str = r#"26/01/02 03:04:04 WARN Allocator: pods "a-exec-1" is forbidden: exceeded quota: tight"#;
 const TRACE: &str = "26/01/02 03:04:05 WARN Retried: an earlier, harmless one
 java.io.IOException: harmless
 Exception in thread \"main\" org.apache.spark.SparkException: Job aborted
@@ -149,4 +150,56 @@ fn an_invalid_spec_a_deadline_a_deleted_driver_and_a_failed_init_container_are_e
         .driver(0)
         .set_status(json!({"phase": "Failed", "initContainerStatuses": [failed]}));
     user.learns("init", "init-container", &["fetch ended with exit code 2"]);
+}
+
+#[test]
+fn a_driver_that_is_deleted_gracefully_is_called_that_whatever_spark_says_as_it_stops() {
+    let scenario = scenario();
+    let (user, node) = (User::of(&scenario), LogServer::start(scenario.control_plane));
+    for (name, job) in plain_jobs(&scenario) {
+        let driver = job.driver(0);
+        node.write(node.host(&driver).run(), &format!("{REFUSAL}\n{TRACE}"));
+        driver.delete();
+        job.says("Interrupted by");
+        node.exit(&driver, 143);
+        job.says("The driver was deleted");
+        assert!(!user.ok(&format!("why {name}")).contains("exception"));
+        driver.force_delete();
+        driver.await_gone();
+        user.learns(name, "driver-deleted", &["deleted while it ran"]);
+    }
+}
+
+#[test]
+fn trouble_that_the_job_got_over_is_not_given_as_the_cause() {
+    let scenario = scenario();
+    let (user, node) = (User::of(&scenario), LogServer::start(scenario.control_plane));
+    let running = |name: &str, log: &str| {
+        let driver = scenario.apply_manifest(&kubeflow::application(name, json!({}))).driver(0);
+        node.write(node.host(&driver).run(), log);
+        driver
+    };
+    let refused = running("refused", REFUSAL);
+    user.learns("refused", "quota", &["Executors could not be created"]);
+    node.write(&refused, "26/01/02 03:04:05 INFO KubernetesDriverEndpoint: Registered executor (10.0.0.1:1) with ID 1");
+    user.learns("refused", "running", &[]);
+    node.write(&refused, TRACE);
+    node.exit(&refused, 1);
+    assert!(!user.learns("refused", "exception", &[]).contains("quota"));
+
+    let retried = "java.io.IOException: harmless\n26/01/02 03:04:05 INFO Job: the next try worked";
+    node.exit(&running("exits", retried), 1);
+    user.learns("exits", "unknown", &["not known for sure", "IOException: harmless"]);
+    node.exit(&running("killed", &format!("{REFUSAL}\n{retried}")), 137);
+    assert!(!user.learns("killed", "out-of-memory", &["The driver was killed"]).contains("harmless"));
+}
+
+#[test]
+fn an_init_container_that_is_killed_for_memory_is_not_taken_for_spark() {
+    let scenario = scenario();
+    let init = json!({"driver": {"initContainers": [{"name": "fetch", "image": "fetch"}]}});
+    let killed = firesteel_testbed::Container::Exited(137).status("fetch");
+    let job = scenario.apply_manifest(&kubeflow::application("job", init));
+    job.driver(0).set_status(json!({"phase": "Failed", "initContainerStatuses": [killed]}));
+    assert!(!User::of(&scenario).learns("job", "init-container", &["OOMKilled"]).contains("memoryOverhead"));
 }

@@ -8,6 +8,9 @@ use serde_json::Value;
 use crate::pods::container_statuses;
 use crate::{Dossier, PodView};
 
+const LOGGED_REFUSALS: [&str; 3] = ["is forbidden", "denied the request", "denied request"];
+const LOGGED_LOSSES: [&str; 3] = ["OOMKilled", "OOM)", "reason: Evicted"];
+
 /// A master or a server counts as a driver, and a worker as an executor.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
@@ -88,8 +91,13 @@ pub fn gather(dossier: &Dossier) -> Vec<Clue> {
         let clue = Clue { is_of_sidecar, ..Clue::new(role, Origin::Status, "status", message.clone()) };
         clues.extend((!message.is_empty()).then_some(clue));
     }
-    let telling = ["is forbidden", "denied the request", "denied request", "OOMKilled", "OOM)", "reason: Evicted"];
-    let lines = dossier.log.iter().flatten().rev().filter(|line| telling.iter().any(|word| line.contains(word)));
+    let log = dossier.log.as_deref().unwrap_or_default();
+    // A refusal is over once an executor has been made after it.
+    let recovery = log.iter().rposition(|line| line.contains("Registered executor"));
+    let lines = log.iter().enumerate().rev().filter_map(|(index, line)| {
+        let says = |words: [&str; 3]| words.iter().any(|word| line.contains(word));
+        (says(LOGGED_LOSSES) || (says(LOGGED_REFUSALS) && Some(index) > recovery)).then_some(line)
+    });
     clues.extend(lines.map(|line| Clue::new(Role::Executor, Origin::Log, "log", line.trim().to_owned())));
     clues
 }

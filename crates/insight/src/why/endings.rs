@@ -13,16 +13,28 @@ const EVICTIONS: [&str; 5] = ["reason: Evicted", "Evicted: ", "was disrupted (",
 const LAST_LINES: usize = 3;
 
 impl Inquiry<'_> {
+    /// What ended the driver from outside, or before Spark began. Whatever else is amiss comes second.
+    pub(super) fn drivers_end(&self, has_failed: bool) -> Vec<Explanation> {
+        let eviction = self.eviction(Role::Driver);
+        let is_final = |one: &Explanation| matches!(one.cause, "driver-deleted" | "init-container");
+        match self.imposed_end().filter(|one| has_failed && eviction.is_none() && is_final(one)) {
+            Some(imposed) => vec![imposed],
+            None => self.memory(Role::Driver).into_iter().chain(eviction).collect(),
+        }
+    }
+
+    /// Those besides [`Self::drivers_end`].
     pub(super) fn endings(&self, has_failed: bool) -> Vec<Explanation> {
-        let of_roles =
-            [Role::Driver, Role::Executor].into_iter().flat_map(|role| [self.memory(role), self.eviction(role)]);
-        let mut found = Vec::from_iter(of_roles.flatten());
+        let mut found = Vec::from_iter(self.memory(Role::Executor).into_iter().chain(self.eviction(Role::Executor)));
         if has_failed {
-            let is_explained = !found.is_empty() || !self.obstacles().is_empty();
+            let has_ended = !self.drivers_end(has_failed).is_empty();
+            let is_explained = has_ended || !found.is_empty() || !self.obstacles().is_empty();
             let imposed = self.imposed_end().filter(|one| !is_explained || one.cause == "deadline");
             // Spark throws as it is stopped, which is no cause of the stop.
-            let was_stopped = imposed.is_some() || found.iter().any(|one| one.cause == "evicted");
-            found.extend(imposed.into_iter().chain(self.exception().filter(|_| !was_stopped)));
+            let was_stopped = has_ended || imposed.is_some() || found.iter().any(|one| one.cause == "evicted");
+            let exception =
+                self.exception().filter(|_| !was_stopped).filter(|one| !is_explained || one.cause != "unknown");
+            found.extend(imposed.into_iter().chain(exception));
         }
         found
     }
@@ -122,14 +134,18 @@ impl Inquiry<'_> {
 
     fn exception(&self) -> Option<Explanation> {
         let log = self.last_words()?;
-        let exception::Exception { thrown, last_cause, is_of_task } = exception::find(&log)?;
+        let exception::Exception { thrown, last_cause, is_of_task, is_uncaught } = exception::find(&log)?;
         let lines = [thrown].into_iter().chain((last_cause != thrown).then_some(last_cause));
         let evidence = self.status_line().into_iter().chain(lines.map(|line| format!("log: {line}")));
         let explanation = if last_cause.contains("OutOfMemoryError") {
             self.out_of_heap(if is_of_task { Role::Executor } else { Role::Driver })
-        } else {
+        } else if is_uncaught {
             Explanation::new("exception", format!("The driver died of an exception: {last_cause}"))
                 .remedy("Mend the job's code or its input. `logs` shows the whole trace.")
+        } else {
+            let doubt = "It failed, and the cause is not known for sure. The last exception that it logged is";
+            Explanation::new("unknown", format!("{doubt}: {last_cause}"))
+                .remedy("`logs` shows whether the job went on after that.")
         };
         Some(explanation.shown_by(evidence))
     }

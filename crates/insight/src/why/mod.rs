@@ -53,7 +53,8 @@ pub fn explain(dossier: &Dossier, standing: Standing) -> Vec<Explanation> {
     if !matches!(standing, Standing::Succeeded | Standing::Killed | Standing::Suspended)
         && !dossier.subject.is_superseded()
     {
-        let mut causes = inquiry.obstacles();
+        let mut causes = inquiry.drivers_end(has_failed);
+        causes.extend(inquiry.obstacles());
         causes.extend(inquiry.endings(has_failed));
         if causes.is_empty() && has_failed {
             causes.push(inquiry.unexplained_failure());

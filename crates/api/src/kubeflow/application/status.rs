@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use firesteel_lifecycle::pod::Metadata;
 use firesteel_lifecycle::{
-    Attempt, Entry, ExecutorState, HELD, Launched, Phase, Record, Roster, State, SuspendReason, Verdict,
+    Attempt, Entry, ExecutorState, HELD, Launched, Phase, Record, Roster, State, SuspendReason, Verdict, WAS_DELETED,
 };
 use firesteel_spark::json::{self, text};
 use jiff::Timestamp;
@@ -154,7 +154,9 @@ pub fn error_text(record: &Record) -> String {
         None if ending.is_some_and(|ending| ending.verdict == Verdict::Vanished) => DRIVER_NOT_FOUND.to_owned(),
         None => return message.clone(),
     };
-    if *disrupted { format!("{upstreams}. {message}") } else { upstreams }
+    // Spark's exit code tells nothing of what stopped it.
+    let was_deleted = message.contains(WAS_DELETED) && upstreams != DRIVER_NOT_FOUND;
+    if *disrupted || was_deleted { format!("{upstreams}. {message}") } else { upstreams }
 }
 
 pub fn write(job_uid: &str, record: &Record) -> Value {
