@@ -34,6 +34,8 @@ pub struct Log<'a, Sink> {
     position: Position,
     sink: Sink,
     is_muted: bool,
+    /// The latest reading that began went on until the server ended it.
+    is_caught_up: bool,
     pub is_unwanted: bool,
 }
 
@@ -92,6 +94,7 @@ impl<'a, Sink: FnMut(&[String]) -> bool> Log<'a, Sink> {
             position: Position::default(),
             sink,
             is_muted: false,
+            is_caught_up: false,
             is_unwanted: false,
         }
     }
@@ -113,7 +116,7 @@ impl<'a, Sink: FnMut(&[String]) -> bool> Log<'a, Sink> {
             match self.read(Some(ended).filter(|_| !is_last)).await {
                 Ok(()) if is_last || self.is_unwanted => return Ok(()),
                 Ok(()) => (backoff, failures) = (Backoff::default(), 0),
-                Err(error) if error.class == Class::NotFound => return Ok(()),
+                Err(error) if error.class == Class::NotFound => return self.outcome_once_gone(),
                 Err(error) if error.class == Class::Lasting || (is_last && failures >= LAST_TRIES) => {
                     return Err(error);
                 }
@@ -129,10 +132,15 @@ impl<'a, Sink: FnMut(&[String]) -> bool> Log<'a, Sink> {
                 Ok(Some(pod)) if PodView(&pod).uid() == self.uid => {
                     ended.is_cancelled() || PodView(&pod).state_of(&self.container)["terminated"].is_object()
                 }
-                Ok(_) => return Ok(()),
+                Ok(_) => return self.outcome_once_gone(),
                 Err(_) => ended.is_cancelled(),
             };
         }
+    }
+
+    fn outcome_once_gone(&self) -> Result<(), ApiError> {
+        let lost = || ApiError::new(Class::NotFound, "the pod was deleted before all of its log was read");
+        self.is_caught_up.then_some(()).ok_or_else(lost)
     }
 
     /// A reading that follows also ends after a silence, which may be that of a dead connection.
@@ -144,6 +152,8 @@ impl<'a, Sink: FnMut(&[String]) -> bool> Log<'a, Sink> {
             (None, None) => path,
         };
         let mut chunks = self.cluster.stream(&path.with("follow", &following.is_some().to_string())).await?;
+        // A last look, after the server has ended the log, only confirms that.
+        self.is_caught_up &= following.is_none();
         let (never, mut unfinished, mut ended_at) = (CancellationToken::new(), Vec::new(), None);
         let ended = following.unwrap_or(&never);
         while !self.is_unwanted && ended_at.is_none_or(|at: Instant| at.elapsed() < LAST_WORDS) {
@@ -159,6 +169,7 @@ impl<'a, Sink: FnMut(&[String]) -> bool> Log<'a, Sink> {
                 // Only the end of a finished log can be half a line.
                 unfinished.truncate(if following.is_some() { 0 } else { usize::MAX });
                 self.pass_on(&unfinished);
+                self.is_caught_up = true;
                 break;
             };
             unfinished.extend_from_slice(&chunk?);

@@ -61,12 +61,28 @@ pub async fn run(arguments: &Arguments, target: &Target) -> Result<ExitCode> {
         ensure!(given == own, "metadata.namespace is {own}, but --namespace is {given}; leave one out");
         session.namespace = own.to_owned();
     }
+    // Those of an object that was read from a cluster are of its old life.
+    let is_written = manifest["metadata"]["uid"].is_null();
+    let finalizers = manifest["metadata"].get("finalizers").filter(|_| is_written).cloned();
     rerun::forget_life(&mut manifest);
+    json::extend(as_object(&mut manifest), "metadata", finalizers.map(|all| ("finalizers", all)));
 
     // A dry run finds what is wrong before anything is changed.
-    let foreseen = Found::new(kind, apply(&session, &manifest, true).await?).subject;
-    let existing = session.cluster.find::<Value>(&path_of(&foreseen)).await.context("cannot look for the job")?;
-    let ended = existing.map(|object| Found::new(kind, object).subject).filter(Subject::has_ended);
+    let foreseen = Found::new(kind, apply(&session, &manifest, true).await?);
+    let existing =
+        session.cluster.find::<Value>(&path_of(&foreseen.subject)).await.context("cannot look for the job")?;
+    let existing = existing.map(|object| Found::new(kind, object));
+    if let Some(old) = existing.as_ref().filter(|old| old.object["spec"] != foreseen.object["spec"])
+        && old.subject.outlasts_edits()
+    {
+        bail!(
+            "the {} runs with another spec, and its driver would not get this one. \
+             Wait for its end or run `{}`, and then pass --rerun",
+            title(&old.subject),
+            session.hint("kill", &old.subject)
+        );
+    }
+    let ended = existing.map(|old| old.subject).filter(Subject::has_ended);
     if let Some(old) = ended.as_ref().filter(|_| !arguments.rerun) {
         let (name, standing) = (title(old), Standing::of(old));
         bail!("the {name} exists and has ended: {standing}. Pass --rerun to replace it, or give it another name");

@@ -59,7 +59,54 @@ fn a_run_shows_each_state_and_each_attempts_log_once_through_a_lost_connection()
             "{}",
             run.log()
         );
+        assert!(!run.log().contains("cut short"), "{}", run.log());
     }
+}
+
+#[test]
+fn a_run_says_so_when_its_driver_and_the_end_of_its_log_went_while_the_connection_was_down() {
+    let scenario = scenario();
+    let (user, node) = (User::of(&scenario), LogServer::start(scenario.control_plane));
+    let (mut run, job) = start_run(&user, &Scenario::manifest("job"), "");
+    let driver = job.driver(0);
+    node.write(node.host(&driver).run(), "line 1");
+    run.await_log("line 1");
+    user.proxy.intercept(|_| Some(Fault::Status(503)));
+    user.proxy.reset_connections();
+    run.await_log("this keeps trying");
+    node.write(&driver, "line 2");
+    node.exit(&driver, 0);
+    driver.await_gone();
+    user.proxy.heal();
+    assert_eq!((exit_code(&mut run), log_lines(&run)), (0, vec!["line 1".to_owned()]));
+    assert!(run.log().contains("may be cut short: the pod was deleted"), "{}", run.log());
+}
+
+#[test]
+fn the_outcome_of_a_driver_with_an_older_spec_is_never_taken_for_that_of_the_file() {
+    let scenario = scenario();
+    let user = User::of(&scenario);
+    let [mut apache, mut kubeflow] = manifests((json!({}), json!({})));
+    apache["metadata"]["finalizers"] = json!(["example.com/keep"]);
+    let (_first, job) = start_run(&user, &apache, " --no-logs");
+    assert_eq!(job.current().unwrap()["metadata"]["finalizers"], apache["metadata"]["finalizers"]);
+    let driver = job.running_driver(0);
+    let (mut same, _) = start_run(&user, &apache, " --no-logs");
+    apache["spec"]["driverArgs"] = json!(["edited"]);
+    scenario.scratch.write("edited.json", apache.to_string());
+    user.is_refused("run -f edited.json --timeout 10s", "runs with another spec");
+    assert_eq!(job.current().unwrap()["metadata"]["generation"], 1);
+    driver.exit(0);
+    assert_eq!(exit_code(&mut same), 0);
+
+    let (_first, job) = start_run(&user, &kubeflow, " --no-logs");
+    let old = job.running_driver(0);
+    kubeflow["spec"]["arguments"] = json!(["edited"]);
+    let (mut edited, _) = start_run(&user, &kubeflow, " --no-logs");
+    old.await_terminating();
+    old.exit(0).force_delete();
+    job.running_driver(1).exit(1);
+    assert_eq!(exit_code(&mut edited), 1, "{}", edited.log());
 }
 
 #[test]
