@@ -32,7 +32,7 @@ impl Target {
             |error| anyhow!("cannot use the kubeconfig: {error}; check KUBECONFIG, --kubeconfig and --context");
         let file = match &self.kubeconfig {
             Some(path) => Kubeconfig::read_from(path),
-            None => Kubeconfig::read(),
+            None => read_listed(),
         };
         let is_implicit = self.kubeconfig.is_none() && self.context.is_none();
         let file = match file {
@@ -51,4 +51,12 @@ impl Target {
         let options = KubeConfigOptions { context: self.context.clone(), ..KubeConfigOptions::default() };
         Config::from_custom_kubeconfig(file, &options).await.map(Some).map_err(advice)
     }
+}
+
+/// Like kubectl, skips the files of `KUBECONFIG` that do not exist.
+fn read_listed() -> Result<Kubeconfig, kube::config::KubeconfigError> {
+    let listed = std::env::var_os("KUBECONFIG").unwrap_or_default();
+    let mut files = std::env::split_paths(&listed).filter(|path| path.exists()).map(Kubeconfig::read_from);
+    let Some(first) = files.next() else { return Kubeconfig::read() };
+    files.try_fold(first?, |merged, next| merged.merge(next?))
 }

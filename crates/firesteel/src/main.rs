@@ -1,6 +1,7 @@
 //! The `firesteel` binary.
 
 mod api_choice;
+mod completion;
 mod conf_folder;
 mod connect;
 mod convert;
@@ -17,7 +18,6 @@ mod ui;
 mod values;
 
 use std::ffi::OsString;
-use std::path::Path;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
@@ -74,6 +74,9 @@ fn main() -> ExitCode {
     #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but builds with a C compiler alone")]
     // The only way to fail is that a provider is installed already.
     let _ = rustls::crypto::ring::default_provider().install_default();
+    if completion::answer() {
+        return ExitCode::SUCCESS;
+    }
     let words = command_line();
     let parsed = Arguments::from_arg_matches(&command().get_matches_from(&words));
     let Arguments { command, target } = parsed.unwrap_or_else(|error| error.exit());
@@ -81,7 +84,7 @@ fn main() -> ExitCode {
         Command::Jobs(command) => jobs::run(&command, &target),
         Command::Ui(arguments) => ui::run(&arguments, &target),
         Command::Convert(arguments) => convert::run(&arguments),
-        Command::Completion { shell } => print_completion(shell),
+        Command::Completion { shell } => completion::print_script(shell),
         Command::Crds { api } => offline::print_definitions(api),
         Command::MigrateValues(arguments) => values::run(&arguments),
         Command::Operator(_) => operator::run(words, &target),
@@ -101,23 +104,24 @@ fn command() -> clap::Command {
     Arguments::command().bin_name(output::program()).mut_subcommand("operator", operator::with_environment)
 }
 
-fn print_completion(shell: clap_complete::Shell) -> anyhow::Result<ExitCode> {
-    let mut script = Vec::new();
-    clap_complete::generate(shell, &mut command(), "firesteel", &mut script);
-    output::print(&String::from_utf8_lossy(&script)).map(|()| ExitCode::SUCCESS)
-}
-
-/// Linked as `spark-submit`, the binary is that command. As with kubectl, `-n` may precede any other.
+/// Linked as `spark-submit`, the binary is that command.
 fn command_line() -> Vec<OsString> {
     let mut words: Vec<_> = std::env::args_os().collect();
-    if words.first().and_then(|program| Path::new(program).file_name()).is_some_and(|name| name == "spark-submit") {
+    if output::is_linked_as("spark-submit") {
         words.insert(1, "spark-submit".into());
     }
-    let leading = match words.get(1).and_then(|word| word.to_str()).unwrap_or_default() {
-        "-n" | "--namespace" => 2,
-        word if word.starts_with("--namespace=") || word.starts_with("-n") => 1,
-        _ => 0,
-    };
-    words.get_mut(1..leading + 2).into_iter().for_each(|flag_and_command| flag_and_command.rotate_right(1));
+    with_command_first(words)
+}
+
+/// As with kubectl, `-n` may precede the command.
+fn with_command_first(mut words: Vec<OsString>) -> Vec<OsString> {
+    let (mut command, mut has_namespace) = (1, false);
+    while let Some(flag) = words.get(command).and_then(|word| word.to_str()).filter(|word| word.starts_with('-')) {
+        has_namespace |= flag.starts_with("-n") || flag.starts_with("--namespace");
+        command += if ["-n", "--namespace", "--context", "--kubeconfig"].contains(&flag) { 2 } else { 1 };
+    }
+    if let Some(flags_and_command) = words.get_mut(1..=command).filter(|_| has_namespace) {
+        flags_and_command.rotate_right(1);
+    }
     words
 }

@@ -20,9 +20,11 @@ pub fn print_to_reader(text: &str) -> Result<bool> {
 
 /// What the user typed to run this.
 pub fn program() -> &'static str {
-    let is_plugin =
-        std::env::args_os().next().is_some_and(|path| std::path::Path::new(&path).ends_with("kubectl-spark"));
-    if is_plugin { "kubectl spark" } else { "firesteel" }
+    if is_linked_as("kubectl-spark") { "kubectl spark" } else { "firesteel" }
+}
+
+pub fn is_linked_as(name: &str) -> bool {
+    std::env::args_os().next().is_some_and(|path| std::path::Path::new(&path).ends_with(name))
 }
 
 /// Writes a line of progress or complaint to standard error.

@@ -13,7 +13,7 @@ use crate::cache::Scope;
 use crate::cluster::{AnyObject, Class, Cluster, Path, Watch, WatchEvent};
 use crate::health::Standing;
 
-pub(crate) const NAMESPACE: Resource = resource("v1", "Namespace", "namespaces");
+pub const NAMESPACE: Resource = resource("v1", "Namespace", "namespaces");
 const BY_LABEL: &str = "namespaces by label";
 
 /// Unset until it is known. With no selector, an empty list means all.

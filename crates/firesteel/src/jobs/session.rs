@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
+use clap_complete::ArgValueCandidates;
 use firesteel_insight::{Kind, Subject};
 use firesteel_operator::cluster::{Class, Cluster, Path};
 use firesteel_spark::finding::quoted;
@@ -12,7 +13,7 @@ use serde_json::Value;
 
 use crate::api_choice::Api;
 use crate::connect::Target;
-use crate::output;
+use crate::{completion, output};
 
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(30);
 /// Bounds how long a dead connection goes unnoticed.
@@ -21,7 +22,7 @@ pub const WATCH_TIMEOUT: Duration = Duration::from_secs(20);
 #[derive(clap::Args)]
 pub struct Place {
     /// The namespace [default: that of the context]
-    #[arg(short, long, value_name = "NAME")]
+    #[arg(short, long, value_name = "NAME", add = ArgValueCandidates::new(completion::namespaces))]
     pub namespace: Option<String>,
     /// Only this API [default: both]
     #[arg(long)]
@@ -31,7 +32,7 @@ pub struct Place {
 #[derive(clap::Args)]
 pub struct Named {
     /// The job, as NAME or KIND/NAME; the kinds are application, cluster, schedule and connect
-    #[arg(value_name = "NAME")]
+    #[arg(value_name = "NAME", add = ArgValueCandidates::new(completion::jobs))]
     pub name: String,
     #[command(flatten)]
     pub place: Place,

@@ -152,7 +152,7 @@ fn colour_is_for_terminals_that_want_it() {
 }
 
 #[test]
-fn it_works_as_a_plugin_of_kubectl_and_completes_in_bash() {
+fn it_works_as_a_plugin_of_kubectl() {
     let scenario = scenario();
     scenario.apply("job", json!({})).running_driver(0);
     std::os::unix::fs::symlink(binary(), scenario.scratch.path().join("kubectl-spark")).unwrap();
@@ -164,8 +164,20 @@ fn it_works_as_a_plugin_of_kubectl_and_completes_in_bash() {
     };
     assert!(plugin(&["-n", &scenario.namespace, "list"]).contains("Running"));
     assert!(plugin(&["rerun", "job", "-n", &scenario.namespace]).contains("`kubectl spark kill job"));
+}
 
-    let script = stdout_of(firesteel().args(["completion", "bash"]), "").unwrap();
-    let complete = "COMP_WORDS=(firesteel list --wa); COMP_CWORD=2; _firesteel firesteel --wa list; echo $COMPREPLY";
-    assert_eq!(stdout_of(&mut Command::new("bash"), &format!("{script}\n{complete}")).unwrap().trim(), "--watch");
+#[test]
+fn flags_may_precede_the_command_in_any_order_and_a_missing_kubeconfig_is_skipped() {
+    let scenario = scenario();
+    scenario.apply("job", json!({})).running_driver(0);
+    let (file, namespace) = (scenario.control_plane.kubeconfig().display().to_string(), &scenario.namespace);
+    for line in [
+        format!("--kubeconfig {file} -n {namespace} list"),
+        format!("--namespace={namespace} --kubeconfig={file} list"),
+        format!("-n{namespace} list"),
+    ] {
+        let listed =
+            stdout_of(firesteel().env("KUBECONFIG", format!("absent:{file}:absent")).args(line.split(' ')), "");
+        assert!(listed.unwrap().contains("Running"), "{line}");
+    }
 }

@@ -4,6 +4,7 @@
 mod changes;
 #[path = "../common/mod.rs"]
 mod common;
+mod completion;
 mod convert;
 mod listing;
 mod page;
