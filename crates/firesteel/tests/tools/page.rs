@@ -184,3 +184,19 @@ fn the_server_answers_only_reads_on_loopback_by_its_own_name_and_within_its_scop
     let delta = news(&seen);
     assert_eq!((&delta["isWhole"], &delta["jobs"], &delta["deleted"]), (&json!(false), &json!([]), &json!([old.uid])));
 }
+
+#[test]
+fn a_long_list_comes_a_hundred_rows_at_a_time_and_the_filter_reaches_all_of_it() {
+    let scenario = scenario_without_operator();
+    (0..150).for_each(|number| drop(scenario.apply(&format!("job-{number:03}"), json!({}))));
+    let (user, browser) = (User::of(&scenario), Browser::start());
+    let (_ui, address) = serve(&user);
+    browser.open(&format!("http://{address}"));
+    browser.await_text("[aria-label=Jobs] p", |text| text.contains("100 of 150 shown"));
+    let first = browser.text(ROWS);
+    let hidden = (0..150).map(|number| format!("job-{number:03}")).find(|name| !first.contains(name)).unwrap();
+    browser.evaluate("document.querySelector('[data-key=more]').click()");
+    browser.await_text(ROWS, |text| text.lines().count() == 150);
+    browser.press(&format!("/{hidden}"));
+    browser.await_text(ROWS, |text| text.lines().count() == 1 && text.contains(&hidden));
+}

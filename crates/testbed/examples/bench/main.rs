@@ -5,6 +5,7 @@ mod bare;
 mod burst;
 mod chart;
 mod cost;
+mod page;
 mod population;
 mod report;
 mod stage;
@@ -57,6 +58,7 @@ enum Trial {
     Churn,
     Restart,
     Memory,
+    Page,
     Soak,
 }
 
@@ -102,8 +104,9 @@ fn run(trial: Trial, api: Api, options: &Options, results: &mut Results) -> Resu
         Trial::Cost => repeated(cost::of_whole_jobs, results),
         Trial::Requests => repeated(cost::in_requests, results),
         Trial::Churn => repeated(cost::of_churn, results),
-        // These fill the cluster once, and repeat the operator's start.
+        // These fill the cluster once, and repeat our binary's start.
         Trial::Restart => population::restart(options, api, results),
+        Trial::Page => page::run(options, api, results),
         Trial::Memory | Trial::Soak => population::memory(options, api, results),
     }
 }

@@ -12,13 +12,13 @@ use crate::api::{Api, Progress};
 use crate::report::{self, Results};
 use crate::stage::{Contender, EVENTUALLY, NAMESPACE, PODS, Stage, in_parallel, names, text};
 
-const APPLICATIONS: usize = 10_000;
+pub const APPLICATIONS: usize = 10_000;
 const SOAK: usize = 20_000;
 const SOAK_BATCH: usize = 250;
 const MODEL: &str = "thejobname";
 
 /// Fills a cluster with copies of one job that our operator has run, which is quicker than running each.
-fn populate(options: &Options, api: Api, progress: Progress) -> Result<Stage> {
+pub fn populate(options: &Options, api: Api, progress: Progress) -> Result<Stage> {
     let (mut stage, model) = (Stage::new(options, &[api])?, [MODEL.to_owned()]);
     let operator = stage.start(options, &Contender::ours())?;
     stage.run_jobs(api, &model);

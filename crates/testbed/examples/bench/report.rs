@@ -30,12 +30,14 @@ pub const FULL_MEMORY: &str = "Memory with 10,000 running jobs, MiB";
 pub const RESTART_TIME: &str = "Restart until ready, s";
 pub const RESTART_RATIO: &str = "That time, to the time to list";
 pub const RESTART_WRITES: &str = "Writes after a restart";
+pub const PAGE_START: &str = "Start of `ui` until its page has 10,000 jobs, s";
+pub const PAGE_KEYSTROKE: &str = "A keystroke in that page's filter, ms";
 pub const SOAK_MEMORY: &str = "Heap and stacks after the soak, MiB";
 pub const SOAK_GROWTH: &str = "That memory, to what it was halfway";
 pub const SOAK_SERIES: &str = "Metric series gained in the second half";
 
 /// Each measure of ours, with the most that it may be.
-const LIMITS: [(&str, Option<f64>); 22] = [
+const LIMITS: [(&str, Option<f64>); 24] = [
     (RATE, None),
     (IDLE_LATENCY, None),
     (RESULT_DELAY, None),
@@ -56,6 +58,8 @@ const LIMITS: [(&str, Option<f64>); 22] = [
     (RESTART_TIME, None),
     (RESTART_RATIO, Some(2.0)),
     (RESTART_WRITES, Some(0.0)),
+    (PAGE_START, None),
+    (PAGE_KEYSTROKE, None),
     (SOAK_MEMORY, None),
     (SOAK_GROWTH, Some(1.05)),
     (SOAK_SERIES, Some(0.0)),
