@@ -75,6 +75,27 @@ fn another_operators_job_is_taken_over_with_one_write_and_no_rerun() {
 }
 
 #[test]
+fn an_ownerless_driver_is_claimed_only_if_another_operator_made_it_for_this_job() {
+    for (attempt, name, is_of_namesake, effects) in [
+        (None, "driver-0", false, "Claim RunningHealthy"),
+        (Some(0), "driver-0", false, ""),
+        (None, "another", false, ""),
+        (None, "driver-0", true, ""),
+    ] {
+        let mut run = running(json!({}));
+        let status =
+            json!({"applicationState": {"state": "RUNNING"}, "driverInfo": {"podName": name}, "executionAttempts": 1});
+        run.pod(|pod| (pod.owner, pod.attempt, pod.revision, pod.has_finalizer) = (None, attempt, None, false));
+        run.job(|job| {
+            job.created += seconds(is_of_namesake.into());
+            job.record = Some(kubeflow::record_from(job, status));
+        });
+        let done = run.crash().run();
+        assert!(done.starts_with(effects) && done.contains("Claim") != effects.is_empty(), "{done}");
+    }
+}
+
+#[test]
 fn a_driver_that_another_operator_took_for_a_clash_is_adopted() {
     let mut run = running(json!({}));
     let status = json!({"applicationState": {"state": "SUBMISSION_FAILED"}, "driverInfo": {"podName": "driver-0"}, "submissionAttempts": 1});
