@@ -115,8 +115,9 @@ fn command_line() -> Vec<OsString> {
 
 /// As with kubectl, `-n` may precede the command.
 fn with_command_first(mut words: Vec<OsString>) -> Vec<OsString> {
+    let is_flag = |word: &&str| word.starts_with('-') && !["-h", "--help", "-V", "--version"].contains(word);
     let (mut command, mut has_namespace) = (1, false);
-    while let Some(flag) = words.get(command).and_then(|word| word.to_str()).filter(|word| word.starts_with('-')) {
+    while let Some(flag) = words.get(command).and_then(|word| word.to_str()).filter(is_flag) {
         has_namespace |= flag.starts_with("-n") || flag.starts_with("--namespace");
         command += if ["-n", "--namespace", "--context", "--kubeconfig"].contains(&flag) { 2 } else { 1 };
     }

@@ -104,7 +104,7 @@ fn replace_keeps_a_run_that_ended_while_the_operator_was_down() {
     // The tick comes before the result.
     scenario.proxy.fail("PUT", "sparkapplications/status", Fault::Status(500));
     scenario.start_operator();
-    schedule.says("which it replaces, to stop");
+    schedule.says(&format!("waits for the result of {name} to be stored")).event("RunWaiting");
     scenario.proxy.heal();
     schedule
         .until("the result is kept", || (schedule.status()["pastSuccessfulRunNames"] == json!([name])).then_some(()));

@@ -210,13 +210,19 @@ fn the_drivers_own_fields_still_win_over_settings_and_see_their_variables() {
         "nodeSelector": {"pool": "on-demand"},
         "schedulerName": "two",
         "envSecretKeyRefs": {"DB_PASS": {"name": "db", "key": "password"}},
-        "env": [{"name": "STAGE", "value": "prod"}, {"name": "URL", "value": "pg://u:$(DB_PASS)@$(SPARK_USER)"}],
+        "env": [{"name": "STAGE", "value": "prod"}, {"name": "URL", "value": "pg://u:$(DB_PASS)@$(SPARK_USER)/$(OUT)"}],
     });
-    let conf = json!({"spark.kubernetes.driverEnv.STAGE": "dev", "spark.kubernetes.scheduler.name": "one"});
+    let conf = json!({
+        "spark.kubernetes.driverEnv.STAGE": "dev",
+        "spark.kubernetes.driverEnv.OUT": "$(SPARK_APPLICATION_ID)",
+        "spark.kubernetes.scheduler.name": "one",
+    });
     let spec = json!({"driver": driver, "sparkConf": conf, "nodeSelector": {"pool": "spot"}});
     let manifest = kubeflow::application("job", spec).to_string();
     let converted = convert(&["--to", "apache"], &manifest);
-    assert!(converted.report.contains("spec.driver.env: $(SPARK_USER) stays as it is"), "{}", converted.report);
+    for words in ["spec.driver.env: $(SPARK_USER) stays as it is", "spec.driver.env: $(OUT) names other variables"] {
+        assert!(converted.report.contains(words), "{}", converted.report);
+    }
     for manifest in [manifest, converted.output] {
         let rendered = stdout_of(firesteel().args(["render", "-o=json"]), &manifest).unwrap();
         let rendered: Value = serde_json::from_str(&rendered).unwrap();
@@ -227,7 +233,8 @@ fn the_drivers_own_fields_still_win_over_settings_and_see_their_variables() {
             [&pod["nodeSelector"]["pool"], &pod["schedulerName"], &env[last("STAGE")]["value"]],
             ["on-demand", "two", "prod"]
         );
-        assert!(last("DB_PASS") < last("URL"), "{manifest}");
+        let first = |name: &str| env.iter().position(|variable| variable["name"] == name).unwrap();
+        assert!(first("DB_PASS") < last("URL") && last("SPARK_APPLICATION_ID") < last("OUT"), "{manifest}");
         assert_eq!(env[last("DB_PASS")]["valueFrom"]["secretKeyRef"], json!({"name": "db", "key": "password"}));
     }
 }

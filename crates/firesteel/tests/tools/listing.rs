@@ -180,4 +180,5 @@ fn flags_may_precede_the_command_in_any_order_and_a_missing_kubeconfig_is_skippe
             stdout_of(firesteel().env("KUBECONFIG", format!("absent:{file}:absent")).args(line.split(' ')), "");
         assert!(listed.unwrap().contains("Running"), "{line}");
     }
+    assert!(stdout_of(firesteel().args(["-n", namespace, "--help"]), "").unwrap().contains("Commands:"));
 }

@@ -92,13 +92,13 @@ impl<'a> Planner<'a> {
                 let text = format!("The run due at {tick} waits for {name} to end, since concurrencyPolicy is Forbid.");
                 return self.note(text, RUN_WAITING);
             }
+            if self.has_elapsed(tick, ROUTINE_WAIT) {
+                self.note(format!("The run due at {tick} waits for {name}, which it replaces, to stop."), None);
+            }
             for run in
                 unfinished.iter().filter(|part| !part.is_deleted && part.run.is_some_and(|run| !run.is_succeeding))
             {
-                self.replace(run);
-            }
-            if self.has_elapsed(tick, ROUTINE_WAIT) {
-                self.note(format!("The run due at {tick} waits for {name}, which it replaces, to stop."), None);
+                self.replace(run, tick);
             }
         } else if let Some(refusal) = &self.pass.refusal {
             self.note(
@@ -112,13 +112,18 @@ impl<'a> Planner<'a> {
     }
 
     /// A run that has ended must keep its result, even if only its driver knows it yet, as after our downtime.
-    fn replace(&mut self, run: &Arc<Part>) {
+    fn replace(&mut self, run: &Arc<Part>, tick: Timestamp) {
         let Some(drivers) = self.pass.run_drivers.get(&run.uid) else {
             return self.add(Effect::LookUpRunDrivers(run.clone()));
         };
         if drivers.iter().any(|driver| driver.is_owned_by(&run.uid) && driver.holds_result && driver.ending.is_some()) {
             // If the run is to retry, no change of it wakes us.
             self.has_elapsed(self.now, ROUTINE_WAIT);
+            if self.has_elapsed(tick, ROUTINE_WAIT) {
+                let (wait, name) = (format!("The run due at {tick} waits"), &run.name);
+                let text = format!("{wait} for the result of {name} to be stored. If this lasts, delete that run.");
+                self.note(text, RUN_WAITING);
+            }
         } else if self.confirm_drivers() {
             self.add(Effect::DeletePart(run.clone()));
         }

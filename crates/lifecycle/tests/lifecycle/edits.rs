@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use crate::harness::{Harness, seconds};
 use crate::kubeflow;
 use crate::operator::Fault;
-use crate::pods::Spark;
+use crate::pods::{ModelPod, Spark};
 
 fn running(spec: Value) -> Harness {
     let mut run = Harness::of_kubeflow(spec);
@@ -92,6 +92,19 @@ fn an_ownerless_driver_is_claimed_only_if_another_operator_made_it_for_this_job(
         });
         let done = run.crash().run();
         assert!(done.starts_with(effects) && done.contains("Claim") != effects.is_empty(), "{done}");
+    }
+}
+
+#[test]
+fn a_late_twin_of_a_kept_driver_is_deleted_while_it_runs_and_never_changes_the_outcome() {
+    for (spark, is_deleted) in [(Spark::Ready, true), (Spark::Exited(1), false)] {
+        let mut run = running(json!({}));
+        let twin = ModelPod { spark, landed_late: true, ..run.cluster.pods[0].clone() };
+        run.spark(Spark::Exited(0));
+        run.delete_pod(true).run();
+        run.cluster.add_pod(twin);
+        let effects = run.run();
+        assert_eq!((effects.contains("DeleteDriver"), &*shown(&run)), (is_deleted, "COMPLETED 1/1"), "{effects}");
     }
 }
 

@@ -223,8 +223,11 @@ pub fn once_settled(cluster: &Cluster) {
             assert!(job.policy.time_to_live.is_none() || job.deletion.is_some(), "the job has not expired");
         }
         Phase::Retained => {
+            // Kubeflow's status keeps no UID, so a late twin that ends unseen passes for a kept driver that is gone.
+            let is_twin =
+                |uid: &str| job.revision.is_some() && owned.len() == 1 && cluster.pod(uid).unwrap().landed_late;
             assert!(
-                owned.iter().all(|uid| Some(*uid) == cluster.recorded_driver.as_deref()),
+                owned.iter().all(|uid| Some(*uid) == cluster.recorded_driver.as_deref() || is_twin(uid)),
                 "G1: a stray driver is left"
             );
             assert!(job.policy.retain_for.or(job.policy.time_to_live).is_none(), "retention has not expired");

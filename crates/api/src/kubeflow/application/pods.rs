@@ -246,9 +246,17 @@ impl<'a> Overlay<'a> {
         }
     }
 
-    /// Likewise for a driver that is converted, and so gets its fields through a template too.
-    pub fn align_driver_settings(&self, conf: &mut Conf, findings: &mut Findings) {
-        for name in self.env.iter().map(|variable| text(&variable["name"])) {
+    /// Both of the above, for a driver that is converted and so gets its fields through a template too.
+    pub fn align_driver_settings(&mut self, conf: &mut Conf, findings: &mut Findings) {
+        let own = self.env.len();
+        self.define_references(conf, findings);
+        // The copies leave their settings be, which Spark then sets again in their proper place.
+        let (copies, own) = self.env.split_at(self.env.len() - own);
+        for copy in copies.iter().filter(|copy| text(&copy["value"]).contains("$(")) {
+            let problem = format!("$({}) names other variables, which may not be set by then", text(&copy["name"]));
+            findings.warn("spec.driver.env", problem);
+        }
+        for name in own.iter().map(|variable| text(&variable["name"])) {
             if SET_ON_DRIVER.contains(&name) {
                 let problem = format!("{name} is not carried over, since Spark sets it after the template");
                 findings.warn("spec.driver.env", problem);

@@ -36,8 +36,8 @@ pub fn read(context: Context, findings: &mut Findings) -> Option<Portable> {
         .monitoring
         .as_ref()
         .and_then(|it| monitoring::configure(it, context, &mut overlays, &mut settings, findings));
-    overlays.iter_mut().for_each(|overlay| overlay.define_references(&settings.conf, findings));
     overlays[0].align_driver_settings(&mut settings.conf, findings);
+    overlays[1].define_references(&settings.conf, findings);
     overlays[1].align_settings(&mut settings, findings);
     let mut volumes = Volumes::new(&spec);
     [submission.driver_template, submission.executor_template] =
