@@ -236,6 +236,7 @@ impl Cluster {
         match (doomed.map(|pod| pod.uid.clone()), deletion, owned) {
             (Some(pod), ..) => drop(self.change_pod(&pod, |pod| pod.delete(now, false))),
             (_, Some(JobDeletion::Orphaning), Some(pod)) => drop(self.change_pod(&pod, |pod| pod.owner = None)),
+            (_, Some(JobDeletion::Orphaning), None) if !has_finalizer => self.remove_job(),
             // Its own finalizer goes, and any other still holds the object.
             (_, Some(JobDeletion::Orphaning), None) => {
                 self.change_job(|job| job.deletion = Some(JobDeletion::Cascading))

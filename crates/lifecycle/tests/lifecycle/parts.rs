@@ -54,7 +54,8 @@ impl Cluster {
             return Reply::Refused(Refusal::NamespaceTerminating);
         }
         let kinds = kinds_of(job);
-        if only.is_none()
+        // The operator deletes what is unwanted first, and goes on only once that is done.
+        if !is_late
             && self.parts.get(KINDS[2]).is_some_and(|old| old.part.is_owned_by(&job.uid) || old.part.is_orphan())
             && kinds.len() < 3
         {

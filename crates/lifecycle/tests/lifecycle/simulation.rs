@@ -342,7 +342,8 @@ impl Schedule {
     fn calm_step(&mut self) -> bool {
         self.operator.catch_up(&self.cluster);
         self.operator.is_woken |= self.operator.wants_retry;
-        if self.operate(0) || self.operator.wants_retry || self.cluster.collect_garbage() {
+        // What the operator retries may be waiting for the garbage collector.
+        if self.operate(0) || self.cluster.collect_garbage() || self.operator.wants_retry {
             return true;
         }
         let is_moving =
