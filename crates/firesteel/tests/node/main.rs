@@ -20,7 +20,8 @@ use std::time::Duration;
 use firesteel_testbed::{Node, Pod, Scenario, is_root, skip, until};
 use serde_json::{Value, json};
 
-const PATIENCE: Duration = Duration::from_secs(300);
+/// Bounds a hang, and says nothing of speed: the node shares its cores with the other suites.
+const PATIENCE: Duration = Duration::from_secs(600);
 
 /// Runs `test` with the node to itself, since one job fills a small machine.
 fn on_node(test: impl FnOnce(&Scenario)) {
