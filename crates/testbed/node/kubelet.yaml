@@ -17,3 +17,9 @@ oomScoreAdj: 0
 imageGCHighThresholdPercent: 100
 evictionHard:
   memory.available: 100Mi
+evictionSoft:
+  memory.available: "@FREE_MEMORY@"
+evictionSoftGracePeriod:
+  memory.available: 1s
+evictionMaxPodGracePeriod: 30
+evictionPressureTransitionPeriod: 1s

@@ -12,6 +12,7 @@ def main() -> None:
     things = parser.add_subparsers(dest="thing", required=True)
     things.add_parser("programs").add_argument("name", choices=packages.PROGRAMS)
     things.add_parser("tool").add_argument("name", choices=packages.DEBIAN_TOOLS)
+    things.add_parser("library").add_argument("name", choices=["libfaketime"])
     things.add_parser("python").add_argument("name", choices=packages.PYTHON_ENVIRONMENTS)
     things.add_parser("browser").add_argument("name", choices=["chromium"])
     things.add_parser("spark").add_argument("name", metavar="VERSION")
@@ -20,6 +21,7 @@ def main() -> None:
     provide = {
         "programs": packages.programs,
         "tool": packages.tool,
+        "library": packages.library,
         "python": packages.python_environment,
         "browser": packages.browser,
         "spark": packages.spark,

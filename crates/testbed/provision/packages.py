@@ -82,6 +82,11 @@ def tool(name: str) -> Path:
     return Path(shutil.which(name) or debian_package(DEBIAN_TOOLS[name]) / "usr/bin" / name)
 
 
+def library(name: str) -> Path:
+    """The path of the shared library in the Debian package of the same name."""
+    return next(debian_package(name).glob(f"usr/lib/**/{name}.so.1"))
+
+
 def browser(name: str) -> Path:
     """The WebDriver of a browser. Debian's brings its browser along."""
     require_system_programs({"chromedriver": f"{name}-driver"})

@@ -1,12 +1,13 @@
 //! Plays the kubelet for one pod, by writing what a kubelet would.
 
+use jiff::Timestamp;
 use serde_json::{Value, json};
 
 use crate::{Kube, until};
 
 #[derive(Clone)]
 pub struct Pod {
-    kube: Kube,
+    pub(crate) kube: Kube,
     pub path: String,
     /// As it was when we first looked.
     pub object: Value,
@@ -17,15 +18,16 @@ pub enum Container {
     Waiting(&'static str),
     Running,
     Exited(i32),
+    ExitedAt(i32, Timestamp),
 }
 
 impl Container {
     pub fn status(self, name: &str) -> Value {
-        let now = format!("{:.0}", jiff::Timestamp::now());
+        let now = format!("{:.0}", if let Self::ExitedAt(_, time) = self { time } else { Timestamp::now() });
         let state = match self {
             Self::Waiting(reason) => json!({"waiting": {"reason": reason, "message": "scripted"}}),
             Self::Running => json!({"running": {"startedAt": now}}),
-            Self::Exited(code) => {
+            Self::Exited(code) | Self::ExitedAt(code, _) => {
                 let reason = match code {
                     0 => "Completed",
                     137 => "OOMKilled",
@@ -137,7 +139,7 @@ impl Pod {
     pub fn set_condition(&self, kind: &str, status: &str, reason: &str) -> &Self {
         let mut conditions = self.conditions_except(kind);
         // The controller manager withdraws a DisruptionTarget that looks old.
-        let now = format!("{:.0}", jiff::Timestamp::now());
+        let now = format!("{:.0}", Timestamp::now());
         conditions.push(
             json!({"type": kind, "status": status, "reason": reason, "message": "scripted", "lastTransitionTime": now}),
         );
@@ -185,7 +187,7 @@ impl Pod {
     }
 
     #[track_caller]
-    fn conditions_except(&self, kind: &str) -> Vec<Value> {
+    pub(crate) fn conditions_except(&self, kind: &str) -> Vec<Value> {
         let pod = self.current().expect("the pod to exist");
         pod["status"]["conditions"]
             .as_array()

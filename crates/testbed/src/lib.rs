@@ -16,7 +16,10 @@ mod process;
 pub mod provision;
 mod proxy;
 mod scenario;
+mod stops;
+mod tls;
 mod wait;
+mod webhook;
 mod workload;
 
 use std::path::PathBuf;
@@ -33,6 +36,7 @@ pub use operator::{Operator, Replica};
 pub use process::{Process, Scratch, free_port, http_get, stdout_of};
 pub use proxy::{Call, Fault, Proxy};
 pub use scenario::Scenario;
+pub use stops::Stop;
 pub use wait::{poll, until, until_within};
 pub use workload::Workload;
 

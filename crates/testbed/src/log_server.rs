@@ -2,15 +2,12 @@
 
 use std::collections::HashMap;
 use std::io::{BufRead, BufReader, Write};
-use std::net::{TcpListener, TcpStream};
 use std::sync::{Arc, Condvar, Mutex};
 
 use jiff::Timestamp;
-use rustls::pki_types::pem::PemObject;
-use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use serde_json::json;
 
-use crate::{ControlPlane, Pod};
+use crate::{ControlPlane, Pod, tls};
 
 #[derive(Default)]
 struct Log {
@@ -29,28 +26,15 @@ pub struct LogServer {
 impl LogServer {
     /// Also registers its node.
     pub fn start(plane: &ControlPlane) -> Self {
-        let (chain, key) = (
-            CertificateDer::from_pem_file(plane.file("server.crt")),
-            PrivateKeyDer::from_pem_file(plane.file("server.key")),
-        );
-        #[allow(deprecated, reason = "the binary uses ring as well")]
-        let provider = Arc::new(rustls::crypto::ring::default_provider());
-        let tls = rustls::ServerConfig::builder_with_provider(provider).with_safe_default_protocol_versions().unwrap();
-        let tls = Arc::new(tls.with_no_client_auth().with_single_cert(vec![chain.unwrap()], key.unwrap()).unwrap());
-        let (listener, logs) = (TcpListener::bind("127.0.0.1:0").unwrap(), Logs::default());
-        let port = listener.local_addr().unwrap().port();
+        let logs = Logs::default();
+        let served = logs.clone();
+        let port = tls::listen(plane, move |stream| serve(stream, &served));
         let status = json!({
             "addresses": [{"type": "InternalIP", "address": "127.0.0.1"}],
             "daemonEndpoints": {"kubeletEndpoint": {"Port": port}},
         });
-        let (node, served) = (format!("node-{port}"), logs.clone());
+        let node = format!("node-{port}");
         plane.kube.create("/api/v1/nodes", &json!({"metadata": {"name": node}, "status": status}));
-        std::thread::spawn(move || {
-            for connection in listener.incoming().flatten() {
-                let (session, logs) = (rustls::ServerConnection::new(tls.clone()).unwrap(), served.clone());
-                std::thread::spawn(move || serve(rustls::StreamOwned::new(session, connection), &logs));
-            }
-        });
         Self { node, logs }
     }
 
@@ -76,7 +60,7 @@ impl LogServer {
     }
 }
 
-fn serve(stream: rustls::StreamOwned<rustls::ServerConnection, TcpStream>, logs: &Logs) -> std::io::Result<()> {
+fn serve(stream: tls::Stream, logs: &Logs) -> std::io::Result<()> {
     let mut reader = BufReader::new(stream);
     let head = Vec::from_iter((&mut reader).lines().map_while(Result::ok).take_while(|line| !line.is_empty()));
     let Some(target) = head.first().and_then(|line| line.split(' ').nth(1)) else { return Ok(()) };

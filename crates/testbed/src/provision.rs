@@ -27,6 +27,10 @@ pub fn tool(name: &str) -> Result<PathBuf> {
     provide("tool", name)
 }
 
+pub fn library(name: &str) -> Result<PathBuf> {
+    provide("library", name)
+}
+
 pub fn python_environment(name: &str) -> Result<PathBuf> {
     provide("python", name)
 }

@@ -8,7 +8,7 @@ use http_body_util::combinators::UnsyncBoxBody;
 use http_body_util::{BodyExt, BodyStream, Full, StreamBody};
 use hyper::body::{Bytes, Incoming};
 use hyper_util::rt::TokioIo;
-use serde_json::json;
+use serde_json::{Value, json};
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
@@ -89,6 +89,7 @@ struct Shared {
 #[derive(Default)]
 struct State {
     rule: Option<Rule>,
+    rewrite: Option<fn(&mut Value)>,
     calls: Vec<Call>,
     postponed: Vec<Request<kube::client::Body>>,
     reset: CancellationToken,
@@ -129,9 +130,15 @@ impl Proxy {
         self.intercept(move |call| pending.take_if(|_| call.is(method, resource)));
     }
 
-    /// Ends the rule, and lets delayed events through.
+    /// Until [`Self::heal`], `change` edits each object that a get or a list returns.
+    pub fn rewrite(&self, change: fn(&mut Value)) {
+        self.shared.state.lock().unwrap().rewrite = Some(change);
+    }
+
+    /// Ends the rule and any rewriting, and lets delayed events through.
     pub fn heal(&self) {
         self.shared.state.lock().unwrap().rule = None;
+        self.shared.state.lock().unwrap().rewrite = None;
         self.shared.delayed.send_replace(None);
     }
 
@@ -235,6 +242,12 @@ impl Shared {
         call.is_delivered = true;
         call.stored = (call.method == "PUT" && response.status().is_success()).then_some(body);
         self.state.lock().unwrap().calls[number] = call.clone();
+        let rewrite = self.state.lock().unwrap().rewrite;
+        if let Some(change) =
+            rewrite.filter(|_| call.method == "GET" && !call.is_watch() && !call.path.ends_with("/log"))
+        {
+            return rewritten(response, change).await;
+        }
         match call.fault {
             Some(Fault::LoseReply) => Err(std::io::Error::other("the reply is lost")),
             Some(Fault::WithholdReply) => std::future::pending().await,
@@ -255,11 +268,22 @@ impl Shared {
     }
 }
 
-fn status(code: u16) -> serde_json::Value {
+async fn rewritten(response: Response<kube::client::Body>, change: fn(&mut Value)) -> std::io::Result<Response<Body>> {
+    let code = response.status().as_u16();
+    let body = response.into_body().collect_bytes().await.map_err(std::io::Error::other)?;
+    let mut answer: Value = serde_json::from_slice(&body)?;
+    match answer.get_mut("items").and_then(Value::as_array_mut) {
+        Some(items) => items.iter_mut().for_each(change),
+        None => change(&mut answer),
+    }
+    Ok(canned(code, answer))
+}
+
+fn status(code: u16) -> Value {
     json!({"kind": "Status", "apiVersion": "v1", "status": "Failure", "code": code, "message": format!("injected {code}")})
 }
 
-fn canned(code: u16, body: serde_json::Value) -> Response<Body> {
+fn canned(code: u16, body: Value) -> Response<Body> {
     let body = Full::from(format!("{body}\n")).map_err(|never| match never {}).boxed_unsync();
     Response::builder().status(code).header("content-type", "application/json").body(body).unwrap()
 }

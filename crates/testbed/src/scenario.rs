@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use crate::control_plane::kubeconfig;
 use crate::kube::collection_of;
 use crate::ledger::Ledger;
-use crate::{Application, ControlPlane, Kube, Operator, Pod, Proxy, Replica, Scratch, chart, merge, until};
+use crate::{Application, ControlPlane, Kube, Operator, Pod, Proxy, Replica, Scratch, chart, merge, provision, until};
 
 /// Dropping it fails the test if any job ever had two drivers at once.
 pub struct Scenario<'a> {
@@ -23,6 +23,7 @@ pub struct Scenario<'a> {
     pub patience: Duration,
     binary: PathBuf,
     flags: RefCell<Vec<String>>,
+    environment: Vec<(&'static str, String)>,
     operator: RefCell<Option<Operator>>,
     pub(crate) ledger: Ledger,
     pub scratch: Scratch,
@@ -52,6 +53,7 @@ impl<'a> Scenario<'a> {
             patience: crate::wait::PATIENCE,
             binary: binary.to_owned(),
             flags: RefCell::new(vec!["--namespaces".to_owned(), namespace.clone()]),
+            environment: Vec::new(),
             operator: RefCell::new(None),
             scratch: Scratch::new().unwrap(),
             control_plane,
@@ -60,10 +62,24 @@ impl<'a> Scenario<'a> {
         }
     }
 
-    /// The flags also hold for every later start.
-    pub fn with_operator(self, flags: &[&str]) -> Self {
+    /// They hold for every later start of the operator.
+    pub fn add_flags(&self, flags: &[&str]) {
         self.flags.borrow_mut().extend(flags.iter().map(|flag| (*flag).to_owned()));
+    }
+
+    pub fn with_operator(self, flags: &[&str]) -> Self {
+        self.add_flags(flags);
         self.start_operator();
+        self
+    }
+
+    /// The binary's clock is then so many seconds ahead of the cluster's.
+    pub fn with_skew(mut self, seconds: i64) -> Self {
+        self.environment = vec![
+            ("LD_PRELOAD", provision::library("libfaketime").unwrap().display().to_string()),
+            ("FAKETIME", format!("{seconds:+}")),
+            ("FAKETIME_DONT_FAKE_MONOTONIC", "1".to_owned()),
+        ];
         self
     }
 
@@ -88,6 +104,7 @@ impl<'a> Scenario<'a> {
         let config = kubeconfig(json!({"server": proxy.url}), json!({"as": user}));
         let mut command = Command::new(&self.binary);
         command.env_clear().env("KUBECONFIG", self.scratch.write(&format!("kubeconfig-{}", proxy.port()), config));
+        command.envs(self.environment.clone());
         command
     }
 
