@@ -7,7 +7,7 @@ use jiff::SignedDuration;
 
 pub const PREFIX: &str = "firesteel.dev/";
 const DISRUPTION_RETRIES: &str = "firesteel.dev/disruption-retries";
-const SIDECAR_GRACE_PERIOD: &str = "firesteel.dev/sidecar-grace-period";
+pub const SIDECAR_GRACE_PERIOD: &str = "firesteel.dev/sidecar-grace-period";
 const START_DEADLINE: &str = "firesteel.dev/start-deadline";
 const RUN_DEADLINE: &str = "firesteel.dev/run-deadline";
 /// `true`, or the one generation that it holds for, so that a later edit is not killed too.

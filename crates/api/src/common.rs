@@ -1,6 +1,6 @@
 //! What every API does alike when it reads an object.
 
-use firesteel_lifecycle::pod::Metadata;
+use firesteel_lifecycle::pod::{Metadata, RESTORE_LABEL};
 use firesteel_lifecycle::{Form, Job, JobDeletion};
 use firesteel_spark::finding::quoted;
 use firesteel_spark::{Conf, Findings, shape};
@@ -10,6 +10,7 @@ use serde_json::Value;
 use crate::{Application, annotations};
 
 pub const STATUS_LIMIT: usize = 128 << 10;
+pub const RESTORE_LABELS: [&str; 2] = [RESTORE_LABEL, "velero.io/backup-name"];
 
 /// All that the metadata alone says. It has no spec yet.
 pub fn application(metadata: Metadata, form: Form, inherited_finalizer: Option<&str>) -> Application {
@@ -28,6 +29,7 @@ pub fn application(metadata: Metadata, form: Form, inherited_finalizer: Option<&
         generation: metadata.generation,
         created: metadata.creation_timestamp.unwrap_or_default(),
         deletion,
+        is_restored: metadata.is_restored(),
         is_killed: form == Form::Driven && metadata.annotations.get(annotations::KILL).is_some_and(is_for_now),
         inherited_finalizer: metadata.finalizers.iter().any(is_inherited),
         uid: metadata.uid,
@@ -37,6 +39,12 @@ pub fn application(metadata: Metadata, form: Form, inherited_finalizer: Option<&
         metadata.annotations.into_iter().filter(|(key, _)| key.starts_with(annotations::PREFIX)).collect();
     let Metadata { namespace, name, finalizers, .. } = metadata;
     Application { namespace, name, finalizers, annotations, labels: Vec::new(), queueing: None, spec: None, job }
+}
+
+/// What a restore marked this object with is not true of the runs and pods that it makes.
+pub fn labels_to_pass_on(metadata: &Metadata) -> impl Iterator<Item = (String, String)> {
+    let own = metadata.labels.iter().filter(|(key, _)| !RESTORE_LABELS.contains(&key.as_str()));
+    own.map(|(key, value)| (key.clone(), value.clone()))
 }
 
 pub fn read_spec<T: DeserializeOwned>(application: &Application, findings: &mut Findings) -> Option<T> {

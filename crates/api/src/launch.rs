@@ -2,7 +2,9 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use firesteel_lifecycle::pod::{ATTEMPT_ANNOTATION, CONTAINER_ANNOTATION, RESULT_FINALIZER, WORKLOAD_ANNOTATION};
+use firesteel_lifecycle::pod::{
+    ATTEMPT_ANNOTATION, CONTAINER_ANNOTATION, GENERATION_ANNOTATION, RESULT_FINALIZER, WORKLOAD_ANNOTATION,
+};
 use firesteel_spark::driver::{self, Driver, Submission};
 use firesteel_spark::json::{self, as_object, object_in, text};
 use firesteel_spark::redact::Redactor;
@@ -11,7 +13,7 @@ use jiff::SignedDuration;
 use serde_json::{Value, json};
 
 use crate::kueue::{Admission, Request};
-use crate::part::{CLUSTER_PARTS, GENERATION_ANNOTATION, TOTAL_ANNOTATION};
+use crate::part::{CLUSTER_PARTS, TOTAL_ANNOTATION};
 use crate::{Application, JobApi, Resource, SiteConf, kubeflow, resource};
 
 pub const SPEC_HASH_ANNOTATION: &str = "firesteel.dev/spec-hash";
@@ -22,7 +24,7 @@ pub(crate) const KEPT_METADATA: [&str; 4] = ["name", "labels", "annotations", "f
 pub const POD: Resource = resource("v1", "Pod", "pods");
 pub const CONFIG_MAP: Resource = resource("v1", "ConfigMap", "configmaps");
 pub(crate) const BUDGET: Resource = resource("policy/v1", "PodDisruptionBudget", "poddisruptionbudgets");
-pub(crate) const SERVICE: Resource = resource("v1", "Service", "services");
+pub const SERVICE: Resource = resource("v1", "Service", "services");
 pub(crate) const NETWORK_POLICY: Resource = resource("networking.k8s.io/v1", "NetworkPolicy", "networkpolicies");
 
 /// Every kind that may accompany a driver.
@@ -111,6 +113,11 @@ pub fn job_label_value(job_name: &str) -> String {
     names::label_value(job_name)
 }
 
+/// The labels by which a job's driver is watched and looked up.
+pub fn driver_labels(api: &dyn JobApi, job_name: &str) -> [(&'static str, String); 2] {
+    [(api.job_label(), job_label_value(job_name)), (driver::ROLE_LABEL, "driver".to_owned())]
+}
+
 /// Settles the settings that name a file. Only templates are read, and only as `settings` allows;
 /// credentials are taken to be inside the driver's container.
 pub(crate) fn settle_files(conf: &mut Conf, settings: &LaunchSettings) -> BTreeMap<String, Result<Vec<u8>, String>> {
@@ -175,8 +182,7 @@ impl Launch {
         let Some(pod) = &mut self.driver else { return };
         let pod_metadata = object_in(as_object(pod), "metadata");
         // A job that excludes Spark's basic step would otherwise have a driver that we cannot find.
-        let job = (context.api.job_label(), job_label_value(&context.application.name));
-        json::extend(pod_metadata, "labels", [job, (driver::ROLE_LABEL, "driver".into())]);
+        json::extend(pod_metadata, "labels", driver_labels(context.api, &context.application.name));
         if context.settings.driver_finalizer {
             json::push(pod_metadata, "finalizers", RESULT_FINALIZER);
         }

@@ -22,7 +22,7 @@ use serde::Deserialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-pub use common::STATUS_LIMIT;
+pub use common::{RESTORE_LABELS, STATUS_LIMIT};
 use kueue::{Admission, Queueing};
 pub use launch::{Companion, Launch, LaunchSettings};
 use measure::{Family, Measure};
@@ -167,6 +167,10 @@ pub trait JobApi: Send + Sync {
     /// The finalizer that this API's own operator leaves on jobs.
     fn inherited_finalizer(&self) -> Option<&'static str> {
         None
+    }
+
+    fn reruns_on_edit(&self) -> bool {
+        false
     }
 
     /// The forms of the status, best first. A CRD that refuses one may take the next.

@@ -1,12 +1,12 @@
 //! Decides the one write that makes an object the part which a standing job wants.
 
-use firesteel_lifecycle::pod::Metadata;
+use firesteel_lifecycle::pod::{GENERATION_ANNOTATION, Metadata};
 use firesteel_spark::json::{self, as_object, object_in};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::launch::{POD, SPEC_HASH_ANNOTATION, job_label_value};
-use crate::part::{AUTOSCALER, FIELD_MANAGER, GENERATION_ANNOTATION, INHERITED_ANNOTATION, STATEFUL_SET};
+use crate::part::{AUTOSCALER, FIELD_MANAGER, INHERITED_ANNOTATION, STATEFUL_SET};
 use crate::{Application, Companion, JobApi};
 
 #[derive(Debug, PartialEq)]

@@ -1,12 +1,11 @@
 //! The objects that a standing job consists of, and the marks by which they are known.
 
 use firesteel_lifecycle::Part;
-use firesteel_lifecycle::pod::{Metadata, WORKLOAD_ANNOTATION};
+use firesteel_lifecycle::pod::{GENERATION_ANNOTATION, Metadata, WORKLOAD_ANNOTATION};
 
 use crate::launch::{BUDGET, NETWORK_POLICY, POD, SERVICE};
 use crate::{Resource, resource};
 
-pub const GENERATION_ANNOTATION: &str = "firesteel.dev/generation";
 /// On a part that another operator made: the generation that it was adopted at.
 pub const INHERITED_ANNOTATION: &str = "firesteel.dev/inherited-at";
 pub const TOTAL_ANNOTATION: &str = "firesteel.dev/parts";

@@ -145,12 +145,15 @@ fn settings_are_injected_unless_the_user_has_them() {
 }
 
 #[test]
-fn a_long_name_gives_upstreams_application_id() {
-    let id = |name: &str| {
-        settings(&prepare(name, json!({"mainClass": "a.Main"})).0.unwrap()).remove("spark.app.id").unwrap()
-    };
-    assert_eq!(id(&"a".repeat(44)), "a".repeat(44) + "-0");
-    assert_eq!(id(&"a".repeat(45)), "aaaaaaaaa-4go7lblaa75v7xxia86rc6xamrx7dicd7z19");
+fn a_long_name_gives_upstreams_object_names_and_an_id_that_fits_a_label() {
+    for (length, prefix) in
+        [(44, "a".repeat(44) + "-0"), (45, "aaaaaaaaa-4go7lblaa75v7xxia86rc6xamrx7dicd7z19".to_owned())]
+    {
+        let launch = prepare(&"a".repeat(length), json!({"mainClass": "a.Main"})).0.unwrap();
+        let id = settings(&launch).remove("spark.app.id").unwrap();
+        assert!(id.starts_with(&format!("{prefix}-")) && id.len() == 63, "{id}");
+        assert_eq!(launch.driver.unwrap()["metadata"]["name"], format!("{prefix}-driver"));
+    }
 }
 
 #[test]

@@ -6,7 +6,8 @@ use std::sync::Arc;
 use firesteel_api::apache::APPLICATION;
 use firesteel_api::{JobApi, LaunchSettings, RawObject, STATUS_LIMIT};
 use firesteel_lifecycle::{
-    Attempt, Entry, Interruption, Job, MESSAGE_LIMIT, PastAttempt, Record, State, SuspendReason, one_line,
+    Asked, Attempt, Cause, Entry, Job, MESSAGE_LIMIT, Note, PastAttempt, Reason, Record, State, Stop, SuspendReason,
+    Symptom,
 };
 use jiff::Timestamp;
 use proptest::prelude::*;
@@ -44,7 +45,12 @@ fn entries(first_number: u64, text: &'static str, status_bytes: usize) -> impl S
         let numbered = entries.into_iter().zip(first_number..);
         let entries = numbered.map(|((state, micros, message, driver_uid, [disrupted, has_status]), number)| Entry {
             driver_uid,
-            disrupted,
+            cause: match State::ALL[state] {
+                State::Succeeded => Some(Cause::Completed),
+                state => state.is_failure().then_some(if disrupted { Cause::Disrupted } else { Cause::Exited }),
+            },
+            exit_code: (State::ALL[state].is_failure() && !disrupted).then_some(52),
+            symptom: (State::ALL[state].is_failure() && has_status).then_some(Symptom::OutOfHeap),
             suspend_reason: (State::ALL[state] == State::Suspended).then_some(if has_status {
                 SuspendReason::Spec
             } else {
@@ -61,8 +67,12 @@ fn entries(first_number: u64, text: &'static str, status_bytes: usize) -> impl S
 fn records(text: &'static str, status_bytes: usize) -> impl Strategy<Value = Record> {
     let interruption = prop_oneof![
         Just(None),
-        Just(Some(Interruption::Deleted)),
-        "[A-Z][a-z]{0,9}".prop_map(|why| Some(Interruption::Disrupted(why)))
+        Just(Some(Stop::deletion(Asked::Unknown))),
+        "[A-Z][a-z]{0,63}".prop_map(|reason| Some(Stop {
+            cause: Cause::Disrupted,
+            reason,
+            asked: Asked::At(Timestamp::MAX)
+        }))
     ];
     let histories = (entries(100, text, status_bytes), proptest::option::of(entries(0, text, status_bytes)));
     (histories, any::<[u16; 5]>(), proptest::option::of(text), interruption).prop_map(
@@ -72,7 +82,7 @@ fn records(text: &'static str, status_bytes: usize) -> impl Strategy<Value = Rec
             Record {
                 attempt: Attempt { id, restarts, failures, scheduling_failures, disruptions, ..Attempt::default() },
                 earlier,
-                note: note.map(|note| one_line(&note, 600)),
+                note: note.map(|note| Note::new(Reason::DriverBlocked, Some(Symptom::MissingObject), &note)),
                 interruption,
                 previous: past.map(|history| Arc::new(PastAttempt { attempt: Attempt::default(), history })),
                 ..Record::starting_at(current)
@@ -85,7 +95,7 @@ proptest! {
     #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::with_cases(16) })]
 
     #[test]
-    fn a_record_comes_back_whole_whatever_its_text(record in records("(é|a|\nNote: b|\nDriver UID: c|\nCounts as: disruption){1,4}", 5)) {
+    fn a_record_comes_back_whole_whatever_its_text(record in records("(é|a|\nNote: b|\nDriver UID: c|\nCounts as: disruption|\nFacts v2: \\{\\}|Note: |Facts v3: ){1,4}", 5)) {
         let job = read(&statuses(&record).remove(0));
         prop_assert_eq!((job.record, job.record_was_trimmed), (Some(record), false));
     }
@@ -111,7 +121,7 @@ proptest! {
 }
 
 #[test]
-fn the_released_form_of_our_facts_still_reads() {
+fn the_facts_of_format_1_still_read() {
     let entry = |state: &str, message: &str| json!({"currentStateSummary": state, "lastTransitionTime": "2026-01-01T00:00:00Z", "message": message});
     let current = entry("Failed", "Ended.\nNote: Waiting.\nInterrupted by: deletion\nCounts as: disruption");
     let history = json!({
@@ -121,8 +131,70 @@ fn the_released_form_of_our_facts_still_reads() {
     });
     let record = read(&json!({"currentState": current, "stateTransitionHistory": history})).record.unwrap();
     assert_eq!((record.attempt.disruptions, record.earlier[1].driver_uid.as_deref()), (2, Some("abc")));
-    assert_eq!((record.current.number, &*record.current.message, record.current.disrupted), (11, "Ended.", true));
-    assert_eq!((record.note.as_deref(), record.interruption), (Some("Waiting."), Some(Interruption::Deleted)));
+    assert_eq!(
+        (record.current.number, &*record.current.message, record.current.cause),
+        (11, "Ended.", Some(Cause::Disrupted))
+    );
+    assert_eq!((&*record.note.unwrap().text, record.interruption), ("Waiting.", Some(Stop::deletion(Asked::Unknown))));
+}
+
+fn outcome_of(state: &str, message: &str) -> Option<Entry> {
+    read(&json!({"currentState": {"currentStateSummary": state, "message": message}}))
+        .record
+        .map(|record| record.current)
+}
+
+#[test]
+fn an_outcome_with_no_facts_gets_its_cause_from_its_words_and_keeps_them() {
+    use Cause::*;
+    for (state, message, cause, symptom) in [
+        ("Failed", "It was killed, by the annotation firesteel.dev/kill.", Killed, None),
+        ("Failed", "The driver failed: Spark ended with exit code 52 (Error).", Exited, Some(Symptom::OutOfHeap)),
+        (
+            "Failed",
+            "driver container failed with ExitCode: 137, Reason: OOMKilled",
+            OutOfMemory,
+            Some(Symptom::OutOfMemory),
+        ),
+        ("Failed", "The driver was deleted while it ran: Spark ended with exit code 143.", Deleted, None),
+        ("Failed", "The driver failed: init container a ended with exit code 1.", InitContainer, None),
+        ("Failed", "The run deadline passed: Spark did not end within 1s.", RunDeadline, None),
+        ("Failed", "spec.jars: is required", InvalidSpec, None),
+        ("DriverStartTimedOut", "The driver pod is not scheduled (a).", StartDeadline, Some(Symptom::Unschedulable)),
+        ("SchedulingFailure", "Cannot create the driver pod: exceeded quota: a", Refused, Some(Symptom::Quota)),
+        ("Failed", "Something of another operator's.", Unknown, None),
+    ] {
+        let entry = outcome_of(state, message).unwrap();
+        assert_eq!((entry.cause, entry.symptom), (Some(cause), symptom), "{message}");
+        assert_eq!(statuses(&Record::starting_at(entry))[0]["currentState"]["message"], message);
+    }
+}
+
+#[test]
+fn the_facts_of_format_2_stand_and_a_later_releases_are_passed_over_or_left_alone() {
+    let facts = r#"Facts v2: {"cause":"out-of-memory","exitCode":137,"symptom":"out-of-memory"}"#;
+    let message = format!("It was killed, by the annotation firesteel.dev/kill.\n{facts}");
+    let entry = outcome_of("Failed", &message).unwrap();
+    assert_eq!((entry.cause, entry.exit_code), (Some(Cause::OutOfMemory), Some(137)));
+    assert_eq!(statuses(&Record::starting_at(entry))[0]["currentState"]["message"], message);
+
+    let later = outcome_of("Failed", "A.\nFacts v2: {\"cause\":\"new\",\"symptom\":\"new\",\"steps\":[1]}").unwrap();
+    assert_eq!((later.cause, &*later.message), (Some(Cause::Unknown), "A."));
+    assert_eq!(outcome_of("Failed", "A.\nFacts v3: {}"), None);
+}
+
+#[test]
+fn the_longest_note_and_facts_fit_one_message() {
+    let entry = Entry { driver_uid: Some("u".repeat(36)), ..Entry::new(1, State::DriverRequested, Timestamp::MAX, "") };
+    let mut record = Record::starting_at(entry);
+    record.launched.driver_name = Some("n".repeat(253));
+    record.note = Some(Note::new(Reason::ExecutorTrouble, Some(Symptom::MissingObject), &"a".repeat(2000)));
+    let asked = Asked::At("2026-01-01T00:00:00Z".parse().unwrap());
+    record.interruption = Some(Stop { cause: Cause::Disrupted, reason: "R".repeat(64), asked });
+    let status = statuses(&record).remove(0);
+    assert!(status["currentState"]["message"].as_str().unwrap().len() <= MESSAGE_LIMIT);
+    let back = read(&status).record.unwrap();
+    assert_eq!((back.note, back.launched, back.interruption), (record.note, record.launched, record.interruption));
 }
 
 #[test]

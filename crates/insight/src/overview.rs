@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use firesteel_api::kueue::QUEUE_LABEL;
-use firesteel_lifecycle::{KILLED, Phase, Record, State, SuspendReason};
+use firesteel_lifecycle::{Cause, Phase, Record, State, SuspendReason};
 use jiff::{SignedDuration, Timestamp};
 use serde::Serialize;
 
@@ -89,7 +89,7 @@ impl Standing {
             Phase::Stopping if job.restart_due().is_some() => Self::Retrying,
             Phase::Stopping | Phase::Retained | Phase::Released => match record.outcome() {
                 Some(outcome) if outcome.state == State::Succeeded => Self::Succeeded,
-                Some(outcome) if outcome.message == KILLED => Self::Killed,
+                Some(outcome) if outcome.cause == Some(Cause::Killed) => Self::Killed,
                 Some(_) => Self::Failed,
                 None => Self::Unknown,
             },
@@ -158,10 +158,15 @@ pub(crate) fn attempts(kind: Kind, record: &Record) -> i64 {
 fn message(subject: &Subject) -> String {
     if let Some(logbook) = subject.job().schedule.as_ref().map(|schedule| &schedule.logbook) {
         let next = logbook.next_run.filter(|_| !subject.job().is_suspended);
-        return logbook.note.clone().or(next.map(|at| format!("The next run is due at {at}."))).unwrap_or_default();
+        let note = logbook.note.as_ref().map(|note| note.text.clone());
+        return note.or(next.map(|at| format!("The next run is due at {at}."))).unwrap_or_default();
     }
     let Some(record) = subject.record().filter(|_| !subject.is_superseded()) else { return String::new() };
-    record.note.clone().unwrap_or_else(|| subject.last_outcome().unwrap_or(&record.current).message.clone())
+    record
+        .note
+        .as_ref()
+        .map_or_else(|| &subject.last_outcome().unwrap_or(&record.current).message, |note| &note.text)
+        .clone()
 }
 
 /// To two units at most, as in `45s`, `3m20s` and `2d4h`.

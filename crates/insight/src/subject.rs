@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use firesteel_api::launch::job_label_value;
 use firesteel_api::{Application, LaunchSettings, RawObject};
-use firesteel_lifecycle::{Entry, Job, Phase, Record, State};
+use firesteel_lifecycle::{Entry, Job, Note, Phase, Record, State};
 use serde_json::Value;
 
 use crate::secrets::Secrets;
@@ -42,6 +42,12 @@ impl Subject {
         self.job().record.as_ref()
     }
 
+    /// What it or, for a schedule, its next run is waiting for.
+    pub fn note(&self) -> Option<&Note> {
+        let of_schedule = || self.job().schedule.as_ref()?.logbook.note.as_ref();
+        self.record().and_then(|record| record.note.as_ref()).or_else(of_schedule)
+    }
+
     pub fn has_ended(&self) -> bool {
         Standing::of(self).has_ended()
     }
@@ -64,9 +70,8 @@ impl Subject {
 
     /// Whether an edit is about to run it again, so that its status tells of a run that is past.
     pub fn is_superseded(&self) -> bool {
-        let launched = self.record().and_then(|record| record.launched.revision);
         let job = self.job();
-        launched.is_some() && launched != job.revision && !job.is_suspended
+        !job.is_suspended && self.record().is_some_and(|record| job.is_edited_since(&record.launched))
     }
 
     /// How its latest attempt that has ended did, unless another has started since.

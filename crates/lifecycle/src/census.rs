@@ -46,7 +46,7 @@ impl Roster {
     /// Spark deletes the executors that it is done with, so one that vanishes has completed.
     pub(crate) fn update(&mut self, present: &[(Arc<str>, ExecutorState)], limit: usize) {
         self.close(ExecutorState::Completed);
-        for (name, state) in present.iter().filter(|_| limit > 0) {
+        for (name, state) in present.iter().filter(|_| limit != 0) {
             let known = self.0.entry(name.clone()).or_insert(*state);
             if *known != ExecutorState::Failed {
                 *known = *state;

@@ -5,11 +5,13 @@ use std::sync::Arc;
 use jiff::Timestamp;
 
 use crate::census::ExecutorState;
+use crate::ending::{End, Ending, Evidence, Stop};
+use crate::note::Note;
 use crate::part::Part;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Pods {
-    /// Every driver with the job's label, whoever owns it.
+    /// Every driver with the job's label, whoever owns it, and any that is known to have lost it.
     pub drivers: Vec<Arc<Driver>>,
     /// Or the workers of a standing job.
     pub executors: Executors,
@@ -19,7 +21,9 @@ pub struct Pods {
     pub master: Option<Progress>,
     pub master_address: Option<String>,
     /// Why a standing job's master or some worker does not start.
-    pub obstacle: Option<String>,
+    pub obstacle: Option<Note>,
+    /// The resource version up to which the watch of a schedule's runs has come.
+    pub runs_version: u64,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -30,9 +34,19 @@ pub struct Executors {
     /// Some have not stopped, counting those of any attempt, and a master.
     pub hold_resources: bool,
     pub failed: u32,
-    pub last_failure: Option<String>,
+    pub last_failure: Option<Box<Ending>>,
     /// By pod name: those that exist, and those that were lately seen to fail.
     pub states: Vec<(Arc<str>, ExecutorState)>,
+    /// Those whose driver has ended, and that have neither ended nor been deleted.
+    pub left_behind: Vec<Executor>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Executor {
+    pub name: Arc<str>,
+    pub version: u64,
+    pub driver_uid: String,
+    pub is_running: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -46,6 +60,7 @@ pub struct Driver {
     pub attempt: Option<i64>,
     /// That of the spec which it was made from.
     pub revision: Option<u32>,
+    pub generation: Option<i64>,
     /// What the job's status says of it and its companions, in the API's own form.
     pub summary: Option<Arc<str>>,
     /// It carries our finalizer.
@@ -54,20 +69,27 @@ pub struct Driver {
     pub instance: Option<String>,
     /// It was made under a Workload's admission.
     pub was_admitted: bool,
+    /// It came from a backup, and so runs Spark from the start.
+    pub is_restored: bool,
+    /// It lacks the labels by which drivers are watched, so only a read brings news of it.
+    pub is_unlabelled: bool,
     pub deletion: Option<Deletion>,
     /// No container of it will run again.
     pub has_stopped: bool,
+    /// Every container of it has exited 0.
+    pub has_succeeded: bool,
     /// The furthest that it has been seen to get.
     pub progress: Progress,
     /// Spark's container runs, ready or not.
     pub is_running: bool,
     /// Why it has not got further, if its status says.
-    pub obstacle: Option<String>,
+    pub obstacle: Option<Note>,
     /// It has a node but no sandbox. A volume that will not mount shows only in its events.
     pub is_mounting: bool,
-    /// What befell it while Spark still ran.
-    pub interruption: Option<Interruption>,
-    pub ending: Option<Ending>,
+    /// A stop that showed on it while Spark was still reported to run.
+    pub interruption: Option<Stop>,
+    /// Set once Spark has ended, or will never start.
+    pub evidence: Option<Box<Evidence>>,
     /// Spark has exited, other containers have not, and nobody has told them to.
     pub has_lingering_sidecars: bool,
     /// The list of its companions, as written at launch.
@@ -84,7 +106,7 @@ pub struct Owner {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Deletion {
     pub requested: Timestamp,
-    /// No grace period is left, so no kubelet will report on it again.
+    /// No grace period is left, so nothing waits for the kubelet's report.
     pub is_final: bool,
 }
 
@@ -94,38 +116,6 @@ pub enum Progress {
     Pending,
     Started,
     Ready,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Interruption {
-    Deleted,
-    /// By a drain, a preemption or the loss of its node, with Kubernetes' word for it.
-    Disrupted(String),
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Ending {
-    pub verdict: Verdict,
-    pub description: String,
-    /// A disruption that the pod's own record shows to have come before Spark's end.
-    pub disruption: Option<String>,
-    /// Of Spark's container, if that is what decided.
-    pub exit: Option<Exit>,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Exit {
-    pub code: i64,
-    pub reason: String,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Verdict {
-    PodSucceeded,
-    SparkSucceeded,
-    Failed,
-    Evicted,
-    Vanished,
 }
 
 impl Pods {
@@ -145,21 +135,31 @@ impl Pods {
     }
 }
 
-impl Verdict {
-    pub fn is_success(self) -> bool {
-        matches!(self, Self::PodSucceeded | Self::SparkSucceeded)
-    }
-}
-
 impl Driver {
     /// Carries over what only an earlier version of the same pod showed.
     pub fn remember(&mut self, earlier: &Self) {
-        if earlier.uid == self.uid {
-            self.progress = self.progress.max(earlier.progress);
-            if self.ending.is_some() {
-                self.interruption = earlier.interruption.clone();
-            }
+        if earlier.uid != self.uid {
+            return;
         }
+        self.progress = self.progress.max(earlier.progress);
+        match (&mut self.interruption, &earlier.interruption) {
+            (Some(stop), Some(before)) => _ = stop.recall(before),
+            (None, before) if self.evidence.is_some() => self.interruption.clone_from(before),
+            _ => {}
+        }
+        if let (Some(evidence), Some(before)) = (&mut self.evidence, &earlier.evidence) {
+            evidence.remember(before);
+        }
+    }
+
+    pub fn has_ended(&self) -> bool {
+        self.evidence.is_some()
+    }
+
+    /// Whether the kubelet has started Spark's container anew, which it should never do.
+    pub(crate) fn runs_again(&self) -> bool {
+        let was_cut_off = |evidence: &Evidence| matches!(evidence.end, End::Restarted | End::Lost(_));
+        !self.has_stopped && self.evidence.as_deref().is_some_and(was_cut_off)
     }
 
     pub fn is_owned_by(&self, uid: &str) -> bool {

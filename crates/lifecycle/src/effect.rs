@@ -4,11 +4,15 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
-use crate::driver::{Driver, Pods};
+use crate::cause::{Cause, Symptom};
+use crate::driver::{Driver, Executor, Pods};
+use crate::ending::StopEvents;
 use crate::job::Job;
+use crate::note::Note;
 use crate::part::Part;
 use crate::record::Record;
-use crate::schedule::Logbook;
+use crate::schedule::{Logbook, TickHistory, Unserved};
+use crate::words;
 use crate::workload::{Workload, WorkloadChange};
 
 pub type Target = Arc<Driver>;
@@ -27,6 +31,10 @@ pub enum Effect {
     LookUpNamespace,
     /// Ask the pod's events why it does not start. Answer with [`Outcome::Complaint`].
     LookUpComplaint(Target),
+    /// Ask the pod's events whether the kubelet stopped Spark. Answer with [`Outcome::StopEvents`].
+    LookUpStopEvents(Target),
+    /// Ask whether the tick has had a run since that version. Answer with [`Outcome::Tick`].
+    LookUpTick(Unserved),
     /// A live read of the drivers that have this run's label. Answer with [`Outcome::RunDrivers`].
     LookUpRunDrivers(Arc<Part>),
     /// Write the status, provided the job is still at the version that the pass holds.
@@ -58,7 +66,7 @@ pub enum Effect {
     /// Create the job's Workload, or bring this one up to date.
     RequestAdmission(Option<Arc<Workload>>),
     ChangeWorkload(Arc<Workload>, WorkloadChange),
-    /// Make the job the owner of a driver that has none.
+    /// Give a driver what it lacks of the job as its owner, our labels and our finalizer.
     Claim(Target),
     /// Take our finalizer off.
     Release(Target),
@@ -69,6 +77,8 @@ pub enum Effect {
         if_unchanged: bool,
     },
     StopSidecars(Target),
+    /// Each only if it is still at the version seen. Answer with [`Outcome::Pods`].
+    DeleteExecutors(Vec<Executor>),
     /// Delete the companions on this driver's list or, with none, all that the job owns.
     Sweep(Option<Target>),
 }
@@ -92,6 +102,8 @@ pub enum Outcome {
     },
     Workload(Option<Arc<Workload>>),
     Complaint(Option<String>),
+    StopEvents(StopEvents),
+    Tick(TickHistory),
     RunDrivers(Vec<Driver>),
     Swept,
     /// The name of the run, and the job's parts with that one among them.
@@ -104,23 +116,39 @@ pub enum Outcome {
     Stale,
     /// It may or may not have happened. `trouble` is for the user, once it is worth showing.
     Failed {
-        trouble: Option<String>,
+        trouble: Option<Note>,
     },
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Refusal {
     InvalidSpec(String),
-    /// The driver's objects could not be built, or the cluster would not have them.
+    /// The driver's objects could not be built from the spec.
     Unlaunchable(String),
+    /// The cluster would not have them.
+    Denied(String, Option<Symptom>),
     NamespaceTerminating,
 }
 
 impl Refusal {
     pub fn problem(&self) -> &str {
         match self {
-            Self::InvalidSpec(problem) | Self::Unlaunchable(problem) => problem,
-            Self::NamespaceTerminating => "The namespace is being deleted.",
+            Self::InvalidSpec(problem) | Self::Unlaunchable(problem) | Self::Denied(problem, _) => problem,
+            Self::NamespaceTerminating => words::NAMESPACE_TERMINATING,
+        }
+    }
+
+    pub(crate) fn cause(&self) -> Cause {
+        match self {
+            Self::InvalidSpec(_) | Self::Unlaunchable(_) => Cause::InvalidSpec,
+            Self::Denied(..) | Self::NamespaceTerminating => Cause::Refused,
+        }
+    }
+
+    pub(crate) fn symptom(&self) -> Option<Symptom> {
+        match self {
+            Self::Denied(_, symptom) => *symptom,
+            _ => None,
         }
     }
 }

@@ -2,8 +2,9 @@
 
 use jiff::{SignedDuration, Timestamp};
 
-use crate::record::{KILLED, Record};
-use crate::restart::{RestartPolicy, Sequel};
+use crate::cause::Cause;
+use crate::record::{Launched, Record};
+use crate::restart::{RestartPolicy, RestartWhen, Sequel};
 use crate::schedule::Schedule;
 use crate::state::{Phase, State};
 
@@ -23,6 +24,8 @@ pub struct Job {
     pub is_sentinel: bool,
     /// The name of this installation, if the job is not its to serve.
     pub outside_scope_of: Option<String>,
+    /// A restore from a backup made it.
+    pub is_restored: bool,
     pub is_suspended: bool,
     /// It is to fail at once, with no restart.
     pub is_killed: bool,
@@ -68,12 +71,30 @@ impl Job {
     }
 
     pub(crate) fn sequel(&self, record: &Record) -> Sequel {
-        let was_killed = record.outcome().is_some_and(|outcome| outcome.message == KILLED);
+        let was_killed = record.outcome().is_some_and(|outcome| outcome.cause == Some(Cause::Killed));
         if self.is_killed || was_killed { Sequel::NotWanted } else { self.policy.restart.sequel(record) }
     }
 
     pub(crate) fn record_or_new(&self, now: Timestamp) -> Record {
-        self.record.clone().unwrap_or_else(|| Record::submitted(self.form, now))
+        let stands_in = self.is_restored && self.form == Form::Driven;
+        self.record.clone().unwrap_or_else(|| Record { stands_in, ..Record::submitted(self.form, now) })
+    }
+
+    /// Whether it was restored without its status, and so may have run to its end already.
+    pub fn awaits_status(&self) -> bool {
+        let lacks_status = self.record.as_ref().is_none_or(|record| record.stands_in);
+        self.is_restored && lacks_status && self.form == Form::Driven && self.policy.restart.when != RestartWhen::Always
+    }
+
+    /// Whether someone has changed the spec since this launch, in a way that runs the job again. A
+    /// new CRD changes how a spec reads, by pruning and defaults, but only an edit raises the generation.
+    pub fn is_edited_since(&self, launched: &Launched) -> bool {
+        let has_changed = launched.revision.is_some() && launched.revision != self.revision;
+        has_changed && self.generation > 1 && launched.generation != Some(self.generation)
+    }
+
+    pub(crate) fn stamp(&self, launched: &mut Launched) {
+        (launched.revision, launched.generation) = (self.revision, self.revision.map(|_| self.generation));
     }
 }
 
@@ -103,6 +124,10 @@ pub struct Policy {
     pub ignores_readiness: bool,
     /// A job that is held before its start also enters `Suspended`.
     pub suspends_before_start: bool,
+    /// A live driver carries our finalizer.
+    pub holds_results: bool,
+    /// A job that has succeeded gets no note, since clients would show it as an error.
+    pub is_silent_after_success: bool,
     /// How many executors the record names.
     pub roster_length: usize,
     /// A standing job's record follows its pods.

@@ -4,10 +4,14 @@
 //! it out, reports the [`Outcome`], and repeats until the pass rests. A crash may come between any
 //! two of those calls: all that must outlast one is in the [`Record`].
 
+mod cause;
 mod census;
 mod driver;
 mod effect;
+mod ending;
 mod job;
+mod memory;
+mod note;
 mod part;
 mod pass;
 mod plan;
@@ -17,20 +21,22 @@ mod restart;
 mod schedule;
 mod state;
 mod timetable;
+pub mod words;
 mod workload;
 
+pub use cause::{Cause, Symptom};
 pub use census::{Census, ExecutorState, Roster};
-pub use driver::{Deletion, Driver, Ending, Executors, Exit, Interruption, Owner, Pods, Progress, Verdict};
+pub use driver::{Deletion, Driver, Executor, Executors, Owner, Pods, Progress};
 pub use effect::{Effect, Notice, Outcome, Refusal, Target};
+pub use ending::{Asked, CLOCK_MARGIN, End, Ending, Evidence, Exit, Judgement, Stop, StopEvents};
 pub use job::{Form, Job, JobDeletion, Policy, Retain, Thresholds, Timeouts};
+pub use memory::Memory;
+pub use note::{Note, Reason};
 pub use part::Part;
-pub use pass::{Memory, Pass, Step};
-pub use record::{
-    Attempt, Entry, HELD, HISTORY_LIMIT, KILLED, Launched, MESSAGE_LIMIT, PastAttempt, Record, WAS_DELETED, one_line,
-    trim_history,
-};
+pub use pass::{Pass, Step};
+pub use record::{Attempt, Entry, HISTORY_LIMIT, Launched, MESSAGE_LIMIT, PastAttempt, Record, one_line, trim_history};
 pub use restart::{Growth, RestartPolicy, RestartWhen};
-pub use schedule::{Logbook, Overlap, Run, Schedule};
+pub use schedule::{Logbook, Overlap, Run, Schedule, TickHistory, Unserved};
 pub use state::{Phase, State, SuspendReason};
 pub use timetable::Timetable;
 pub use workload::{Quota, Readiness, Workload, WorkloadChange};

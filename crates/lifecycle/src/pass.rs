@@ -7,49 +7,15 @@ use jiff::Timestamp;
 
 use crate::driver::{Driver, Pods};
 use crate::effect::{Effect, Notice, Outcome, Refusal};
+use crate::ending::StopEvents;
 use crate::job::Job;
+use crate::memory::{Complaint, Memory, TickMemory, TickState};
+use crate::note::Note;
 use crate::plan;
-use crate::record::{NOTE_LIMIT, Record, one_line};
-use crate::schedule::{Logbook, Schedule};
+use crate::record::Record;
+use crate::schedule::{Logbook, Schedule, TickHistory, Unserved};
 use crate::state::State;
 use crate::workload::{Quota, Workload};
-
-/// What one pass leaves for the next. Losing it, as a restart does, costs requests but no safety,
-/// because a restart also reads everything afresh.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Memory {
-    /// A write to the job had no clear answer, so the cached copy may be behind it.
-    pub(crate) job_in_doubt: bool,
-    /// Likewise for a driver or a part.
-    pub(crate) pods_in_doubt: bool,
-    pub(crate) workload_in_doubt: bool,
-    /// The job's UID and generation and the attempt, when it last had no companions left.
-    pub(crate) swept: Option<(String, i64, i64)>,
-    /// A launch has come since.
-    pub(crate) launched_since_sweep: bool,
-    /// The job has been in scope.
-    pub(crate) was_served: bool,
-    pub(crate) complaint: Option<Complaint>,
-    /// When the status was last written with no change of state.
-    pub(crate) amended: Option<Timestamp>,
-    /// A schedule's latest run, which may come and go before the status can be written.
-    pub(crate) started: Option<Started>,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Started {
-    pub job_uid: String,
-    pub tick: Timestamp,
-    pub at: Timestamp,
-    pub name: String,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Complaint {
-    pub driver_uid: String,
-    pub asked: Timestamp,
-    pub text: Option<String>,
-}
 
 #[derive(Clone, Debug)]
 pub struct Pass {
@@ -64,10 +30,14 @@ pub struct Pass {
     /// So were the other pods, and no driver or part has been written to since.
     pub(crate) executors_are_confirmed: bool,
     pub(crate) workload_is_confirmed: bool,
+    /// When the drivers or parts were last read live.
+    pub(crate) pods_read: Option<Timestamp>,
     /// A write of this pass removed a driver, which proves that one absent as a read would.
     pub(crate) saw_driver_go: bool,
     /// By the UID of a schedule's run, for those that were asked about.
     pub(crate) run_drivers: BTreeMap<String, Vec<Driver>>,
+    /// With the UID of the driver that they are of.
+    pub(crate) stop_events: Option<(String, StopEvents)>,
     pub(crate) namespace_is_terminating: Option<bool>,
     pub(crate) refusal: Option<Refusal>,
     pub(crate) is_outgrown: bool,
@@ -75,7 +45,7 @@ pub struct Pass {
     stale: Vec<Effect>,
     /// Not to be tried again in this pass.
     failed: Vec<Effect>,
-    trouble: Option<String>,
+    trouble: Option<Note>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -89,16 +59,12 @@ pub enum Step {
     },
 }
 
-impl Memory {
-    /// For when a watch that feeds the pods or parts is not working.
-    pub fn doubt_pods(&mut self) {
-        self.pods_in_doubt = true;
-    }
-}
-
 impl Pass {
-    pub fn new(job: Option<Job>, pods: Pods, quota: Quota, mut memory: Memory) -> Self {
-        memory.was_served |= job.as_ref().is_some_and(|job| job.outside_scope_of.is_none());
+    pub fn new(job: Option<Job>, pods: Pods, quota: Quota, mut memory: Memory, now: Timestamp) -> Self {
+        let is_served = job.as_ref().is_some_and(|job| job.outside_scope_of.is_none());
+        memory.was_served |= is_served;
+        memory.served_since = memory.served_since.or(Some(now)).filter(|_| is_served);
+        memory.note_ends(&pods, now);
         Self {
             job,
             pods,
@@ -106,10 +72,12 @@ impl Pass {
             memory,
             job_is_confirmed: false,
             drivers_are_confirmed: false,
+            pods_read: None,
             executors_are_confirmed: false,
             workload_is_confirmed: false,
             saw_driver_go: false,
             run_drivers: BTreeMap::new(),
+            stop_events: None,
             namespace_is_terminating: None,
             refusal: None,
             is_outgrown: false,
@@ -141,8 +109,8 @@ impl Pass {
     pub fn next(&self, now: Timestamp) -> Step {
         let plan = plan::make(self, now);
         let is_unfinished = !plan.effects.is_empty();
-        let note = if is_unfinished { self.trouble.clone().map(|text| (Some(text), None)) } else { plan.note };
-        let note_write = note.and_then(|(text, notice)| self.note_write(text, notice, now));
+        let note = if is_unfinished { self.trouble.clone().map(|note| (Some(note), None)) } else { plan.note };
+        let note_write = note.and_then(|(note, notice)| self.note_write(note, notice, now));
         let is_unfinished = is_unfinished || note_write.is_some();
         let is_untried = |effect: &Effect| !self.stale.iter().chain(&self.failed).any(|tried| tried.repeats(effect));
         match plan.effects.into_iter().chain(note_write).find(is_untried) {
@@ -152,18 +120,20 @@ impl Pass {
     }
 
     /// A note is written last, and only when it changes, so that a job at rest causes no writes.
-    fn note_write(&self, text: Option<String>, notice: Option<Notice>, now: Timestamp) -> Option<Effect> {
+    fn note_write(&self, note: Option<Note>, notice: Option<Notice>, now: Timestamp) -> Option<Effect> {
         let job = self
             .job
             .as_ref()
             .filter(|job| job.deletion.is_none() && job.outside_scope_of.is_none() && !job.record_is_unreadable)?;
-        let note = text.map(|text| one_line(&text, NOTE_LIMIT));
         if let Some(Schedule { logbook, .. }) = job.schedule.as_deref() {
             let is_news = logbook.note != note && logbook.is_valid == Some(true);
             return is_news
                 .then(|| Effect::StoreLogbook { logbook: Box::new(Logbook { note, ..logbook.clone() }), notice });
         }
         let mut record = job.record_or_new(now);
+        let has_completed = record.state() == State::TerminatedWithoutReleaseResources
+            && record.outcome().is_some_and(|outcome| outcome.state == State::Succeeded);
+        let note = note.filter(|_| !(has_completed && job.policy.is_silent_after_success));
         (record.note != note).then(|| {
             record.note = note;
             Effect::Store { record: Box::new(record), notice }
@@ -187,13 +157,23 @@ impl Pass {
         }
         match outcome {
             Outcome::Job(job) => self.absorb_job(&effect, job),
-            Outcome::Pods(pods) => self.absorb_pods(&effect, pods),
+            Outcome::Pods(pods) => self.absorb_pods(&effect, pods, now),
             Outcome::Workload(workload) => self.absorb_workload(&effect, workload),
             Outcome::Started(name, pods) => {
-                if let (Effect::StartRun { tick }, Some(job)) = (&effect, &self.job) {
-                    self.memory.started = Some(Started { job_uid: job.uid.clone(), tick: *tick, at: now, name });
+                if let Effect::StartRun { tick } = effect {
+                    self.remember_tick(tick, TickState::Served { at: now, name });
                 }
-                self.absorb_pods(&effect, pods);
+                self.absorb_pods(&effect, pods, now);
+            }
+            Outcome::Tick(history) => {
+                if let Effect::LookUpTick(asked) = effect {
+                    self.absorb_tick(asked, history, now);
+                }
+            }
+            Outcome::StopEvents(events) => {
+                if let Effect::LookUpStopEvents(driver) = effect {
+                    self.stop_events = Some((driver.uid.clone(), events));
+                }
             }
             Outcome::Outgrown => self.is_outgrown = true,
             Outcome::Namespace { is_terminating } => self.namespace_is_terminating = Some(is_terminating),
@@ -247,17 +227,41 @@ impl Pass {
         self.job = job;
     }
 
-    fn absorb_pods(&mut self, effect: &Effect, pods: Pods) {
+    fn absorb_tick(&mut self, asked: Unserved, history: TickHistory, now: Timestamp) {
+        let starting = self.job.as_ref().and_then(|job| job.schedule.as_ref()?.logbook.starting);
+        let state = match history {
+            TickHistory::Served(name) => TickState::Served { at: now, name },
+            TickHistory::Expired(_) if starting == Some(asked) => TickState::Unknowable,
+            TickHistory::Expired(version) | TickHistory::Unserved(version) => {
+                TickState::Unserved(Unserved { version, ..asked })
+            }
+        };
+        self.remember_tick(asked.tick, state);
+    }
+
+    fn remember_tick(&mut self, tick: Timestamp, state: TickState) {
+        self.memory.tick = self.job.as_ref().map(|job| Box::new(TickMemory { job_uid: job.uid.clone(), tick, state }));
+    }
+
+    fn absorb_pods(&mut self, effect: &Effect, pods: Pods, now: Timestamp) {
         self.executors_are_confirmed = *effect == Effect::LookUpPods { with_executors: true };
         if matches!(effect, Effect::LookUpPods { .. }) {
-            self.drivers_are_confirmed = true;
+            (self.drivers_are_confirmed, self.pods_read) = (true, Some(now));
             self.memory.pods_in_doubt = false;
             self.stale.clear();
         }
         if let Effect::Release(driver) | Effect::DeleteDriver { driver, .. } = effect {
             self.saw_driver_go = pods.drivers.iter().all(|left| left.uid != driver.uid);
         }
+        if let (Effect::Claim(claimed), Some(job)) = (effect, &self.job) {
+            let is_unchanged = |driver: &Arc<Driver>| driver.uid == claimed.uid && plan::lacks_claim(job, driver);
+            self.memory.unclaimable = pods.drivers.iter().any(is_unchanged).then(|| claimed.uid.clone());
+        }
+        self.memory.note_ends(&pods, now);
         self.job_is_confirmed &= pods.uids().all(|uid| self.pods.uids().any(|known| known == uid));
+        // A driver loses its owner when the job is deleted with its pods left running.
+        let ownerless = |pods: &Pods| pods.drivers.iter().filter(|driver| driver.owner.is_none()).count();
+        self.job_is_confirmed &= ownerless(&pods) <= ownerless(&self.pods);
         self.pods = pods;
     }
 
@@ -265,7 +269,9 @@ impl Pass {
         if *effect == Effect::LookUpWorkload {
             self.stale.clear();
         }
-        let is_known = |found: &Arc<Workload>| self.workload().is_some_and(|known| known.uid == found.uid);
+        let is_known = |found: &Arc<Workload>| {
+            self.workload().is_some_and(|known| (&known.uid, &known.owner) == (&found.uid, &found.owner))
+        };
         self.job_is_confirmed &= workload.as_ref().is_none_or(is_known);
         self.workload_is_confirmed = true;
         self.memory.workload_in_doubt = false;
@@ -281,8 +287,10 @@ impl Pass {
             Effect::Launch { .. } | Effect::Release(_) | Effect::DeleteDriver { .. } | Effect::StopSidecars(_) => {
                 self.memory.pods_in_doubt = true;
             }
-            Effect::Apply { .. } | Effect::DeletePart(_) | Effect::StartRun { .. } | Effect::Claim(_) => {
-                self.memory.pods_in_doubt = true
+            Effect::Apply { .. } | Effect::DeletePart(_) | Effect::Claim(_) => self.memory.pods_in_doubt = true,
+            Effect::StartRun { tick } => {
+                self.memory.pods_in_doubt = true;
+                self.remember_tick(*tick, TickState::InDoubt);
             }
             Effect::RequestAdmission(_) | Effect::ChangeWorkload(..) => self.memory.workload_in_doubt = true,
             _ => {}

@@ -4,23 +4,17 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
-use crate::census::{Census, Roster};
-use crate::driver::{Ending, Interruption};
+use crate::cause::{Cause, Symptom};
+use crate::census::{Census, ExecutorState, Roster};
+use crate::ending::{Ending, Stop};
 use crate::job::Form;
+use crate::note::{Note, Reason};
 use crate::state::{Phase, State, SuspendReason};
+use crate::words;
 
 pub const HISTORY_LIMIT: usize = 64;
 /// Bytes in a stored message, including the note and facts that are stored with it.
 pub const MESSAGE_LIMIT: usize = 1024;
-pub(crate) const NOTE_LIMIT: usize = 600;
-/// The note of a job that `spec.suspend` has brought to rest.
-pub const HELD: &str = "It is held by spec.suspend, and has no pods. Set that to false to go on.";
-/// The outcome's message of a job that was told to stop for good.
-pub const KILLED: &str = "It was killed, by the annotation firesteel.dev/kill.";
-/// Part of the outcome's message, if someone deleted the driver before Spark ended.
-pub const WAS_DELETED: &str = "was deleted while it ran";
-pub(crate) const PENDING: &str = "Waiting for Kueue to admit Workload";
-pub(crate) const DEACTIVATED: &str = "Set its spec.active to true to queue it again.";
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Entry {
@@ -28,11 +22,18 @@ pub struct Entry {
     pub number: u64,
     pub state: State,
     pub at: Timestamp,
+    /// For people. Nothing is decided from it.
     pub message: String,
     /// On `DriverRequested`: the one pod that this attempt accounts for.
     pub driver_uid: Option<String>,
-    /// On an outcome: the cluster took the driver away.
-    pub disrupted: bool,
+    /// On an outcome.
+    pub cause: Option<Cause>,
+    /// That cause was told from the words of another operator or of format 1, which are left as they are.
+    pub is_inferred: bool,
+    /// On an outcome: the code with which Spark failed.
+    pub exit_code: Option<i64>,
+    /// On an outcome or `Suspended`: the trouble that led to it.
+    pub symptom: Option<Symptom>,
     /// On `Suspended`.
     pub suspend_reason: Option<SuspendReason>,
     /// On the failure of a standing job: the generation of the spec that failed.
@@ -62,6 +63,8 @@ pub struct Attempt {
 pub struct Launched {
     /// Unset if another operator started it.
     pub revision: Option<u32>,
+    /// The generation at which the spec was last seen to have that revision.
+    pub generation: Option<i64>,
     pub driver_name: Option<String>,
     pub summary: Option<Arc<str>>,
 }
@@ -79,9 +82,11 @@ pub struct Record {
     pub earlier: Vec<Entry>,
     pub current: Entry,
     /// What the current state is waiting for.
-    pub note: Option<String>,
-    /// Seen while Spark still ran; it makes a later exit 0 no success.
-    pub interruption: Option<Interruption>,
+    pub note: Option<Note>,
+    /// A stop that was seen while Spark ran. It keeps the time, which the pod may lose.
+    pub interruption: Option<Stop>,
+    /// The job came from a backup, and this record stands in for a status that did not come with it.
+    pub stands_in: bool,
     pub previous: Option<Arc<PastAttempt>>,
     pub launched: Launched,
     pub roster: Roster,
@@ -97,7 +102,10 @@ impl Entry {
             at,
             message,
             driver_uid: None,
-            disrupted: false,
+            cause: None,
+            is_inferred: false,
+            exit_code: None,
+            symptom: None,
             suspend_reason: None,
             generation: None,
             driver_status: None,
@@ -108,11 +116,7 @@ impl Entry {
 
 impl Record {
     pub fn submitted(form: Form, now: Timestamp) -> Self {
-        let message = match form {
-            Form::Driven => "The application is accepted.",
-            Form::Standing | Form::Recurring => "The cluster is accepted.",
-        };
-        Self::starting_at(Entry::new(0, State::Submitted, now, message))
+        Self::starting_at(Entry::new(0, State::Submitted, now, words::accepted(form)))
     }
 
     pub fn starting_at(current: Entry) -> Self {
@@ -125,6 +129,7 @@ impl Record {
             census: None,
             note: None,
             interruption: None,
+            stands_in: false,
             previous: None,
         }
     }
@@ -146,9 +151,18 @@ impl Record {
         self.since_launch().find(|entry| entry.state.phase() == Phase::Stopping)
     }
 
+    /// The entry of this attempt's driver, if it has had one.
+    pub(crate) fn request(&self) -> Option<&Entry> {
+        self.since_launch().find(|entry| entry.state == State::DriverRequested)
+    }
+
+    pub fn waits_for(&self, reason: Reason) -> bool {
+        self.note.as_ref().is_some_and(|note| note.reason == reason)
+    }
+
     /// How many attempts have tried to make a driver and how many have made one, this one included.
     pub fn launches_and_drivers(&self) -> (i64, i64) {
-        let has_driver = self.since_launch().any(|entry| entry.state == State::DriverRequested);
+        let has_driver = self.request().is_some();
         let Attempt { earlier_launches, earlier_drivers, .. } = self.attempt;
         let has_tried = has_driver || self.outcome().is_some();
         (earlier_launches.saturating_add(has_tried.into()), earlier_drivers.saturating_add(has_driver.into()))
@@ -156,12 +170,12 @@ impl Record {
 
     /// Whether a suspension has nothing left to stop.
     pub fn has_come_to_rest(&self) -> bool {
-        self.note.as_ref().is_some_and(|note| note == HELD || note.ends_with(DEACTIVATED))
+        self.waits_for(Reason::Held) || self.waits_for(Reason::Deactivated)
     }
 
     /// Whether it is Kueue that the job waits for.
     pub fn is_queued(&self) -> bool {
-        self.note.as_ref().is_some_and(|note| note.starts_with(PENDING) || note.ends_with(DEACTIVATED))
+        self.waits_for(Reason::Queued) || self.waits_for(Reason::Deactivated)
     }
 
     pub fn without_driver_statuses(&self) -> Self {
@@ -181,8 +195,17 @@ impl Record {
         let next = Entry::new(self.current.number.saturating_add(1), state, now, message);
         self.earlier.push(std::mem::replace(&mut self.current, next));
         trim_history(&mut self.earlier, HISTORY_LIMIT - 1);
-        self.note = None;
+        (self.note, self.stands_in) = (None, false);
         &mut self.current
+    }
+
+    /// Enters the attempt's outcome.
+    pub(crate) fn end(&mut self, state: State, cause: Cause, now: Timestamp, message: &str) -> &mut Entry {
+        self.interruption = None;
+        self.roster.close(if state == State::Succeeded { ExecutorState::Completed } else { ExecutorState::Failed });
+        let entry = self.enter(state, now, message);
+        entry.cause = Some(cause);
+        entry
     }
 
     pub(crate) fn begin_attempt(&mut self, attempt: Attempt, state: State, now: Timestamp, message: &str) {

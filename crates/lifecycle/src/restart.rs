@@ -2,6 +2,7 @@
 
 use jiff::SignedDuration;
 
+use crate::cause::Cause;
 use crate::record::{Attempt, Record};
 use crate::state::State;
 
@@ -59,7 +60,7 @@ impl RestartPolicy {
         let id = record.attempt.id.saturating_add(1);
         let counted = if is_reset { Attempt::default() } else { record.attempt };
 
-        if outcome.disrupted && counted.disruptions < self.disruption_budget {
+        if outcome.cause == Some(Cause::Disrupted) && counted.disruptions < self.disruption_budget {
             let scheduling_failures = if self.keeps_limits_apart { 0 } else { counted.scheduling_failures };
             return Sequel::Retry(Attempt { id, disruptions: counted.disruptions + 1, scheduling_failures, ..counted });
         }

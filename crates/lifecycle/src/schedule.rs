@@ -2,6 +2,7 @@
 
 use jiff::Timestamp;
 
+use crate::note::Note;
 use crate::timetable::Timetable;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -29,13 +30,34 @@ pub struct Logbook {
     /// Unset until the spec has been looked at.
     pub is_valid: Option<bool>,
     /// What is wrong, or what a run that is due waits for.
-    pub note: Option<String>,
+    pub note: Option<Note>,
     pub last_run: Option<Timestamp>,
     pub last_run_name: Option<String>,
     pub next_run: Option<Timestamp>,
+    /// Set from just before a run is created until it is recorded.
+    pub starting: Option<Unserved>,
     /// The names of the runs that are kept, newest first.
     pub successes: Vec<String>,
     pub failures: Vec<String>,
+}
+
+/// A tick that had had no run as of a resource version. A run may be deleted before it is recorded,
+/// and then only the API server's history since that version shows it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Unserved {
+    pub tick: Timestamp,
+    pub version: u64,
+}
+
+/// What the API server's history says of a tick's run.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum TickHistory {
+    /// By the run of this name.
+    Served(String),
+    /// Up to this version.
+    Unserved(u64),
+    /// The history does not reach back so far, and there is no run at this version.
+    Expired(u64),
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -46,4 +68,8 @@ pub struct Run {
     pub is_succeeding: bool,
     /// Set once it has ended for good.
     pub succeeded: Option<bool>,
+    /// It came from a backup, and so has lost its owner.
+    pub is_restored: bool,
+    /// It was restored with neither its status nor its driver, so it does not run.
+    pub awaits_status: bool,
 }

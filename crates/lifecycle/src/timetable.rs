@@ -137,7 +137,7 @@ impl Field {
             let step = step
                 .filter(|_| first <= last)
                 .ok_or(format!("the {name} {item:?} needs a rising range and a step above 0"))?;
-            field.bits |= (first..=last).step_by(step).fold(0, |bits, number| bits | 1 << number);
+            field.bits |= (first..=last).step_by(step).map(|number| 1 << number).sum::<u64>();
             field.is_open |= is_all && step == 1;
         }
         Some(field).filter(|field| field.bits != 0).ok_or(format!("the {name} is empty"))

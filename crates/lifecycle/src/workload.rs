@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use crate::cause::Symptom;
 use crate::driver::Owner;
 
 /// What is known of the Workload that bears a job's name.
@@ -32,7 +33,11 @@ pub struct Workload {
     pub is_admitted: bool,
     /// Why Kueue wants the quota back.
     pub eviction: Option<String>,
+    /// That eviction makes room for another Workload.
+    pub is_preempted: bool,
     pub is_finished: bool,
+    /// It asks for executors, and has not given their share back.
+    pub covers_executors: bool,
     /// Why it is not admitted, if Kueue says.
     pub obstacle: Option<String>,
     pub readiness: Option<Readiness>,
@@ -59,6 +64,8 @@ pub enum WorkloadChange {
     Report(Readiness),
     /// Give the quota back, and keep the place in the queue.
     Requeue,
+    /// Give the executors' share back, and keep the driver's.
+    Reclaim,
     Finish {
         succeeded: bool,
     },
@@ -67,16 +74,13 @@ pub enum WorkloadChange {
 }
 
 impl Workload {
-    /// Why the job's pods may not run, if they may not.
-    pub(crate) fn objection(&self) -> Option<String> {
-        let name = &self.name;
-        Some(match &self.eviction {
-            _ if self.is_deleted => format!("Workload {name} was deleted."),
-            Some(cause) => format!("Kueue evicted Workload {name} ({cause})."),
-            None if self.is_deactivated => format!("Workload {name} was deactivated."),
-            None if self.is_finished || !self.is_admitted => format!("Workload {name} holds no quota."),
-            None => return None,
-        })
+    /// Whether the job's pods may run.
+    pub(crate) fn admits(&self) -> bool {
+        self.is_admitted && self.eviction.is_none() && !(self.is_deleted || self.is_deactivated || self.is_finished)
+    }
+
+    pub(crate) fn symptom(&self) -> Option<Symptom> {
+        self.eviction.as_ref().map(|_| if self.is_preempted { Symptom::Preempted } else { Symptom::Evicted })
     }
 
     pub(crate) fn owes_quota(&self) -> bool {

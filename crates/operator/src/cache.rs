@@ -102,6 +102,12 @@ impl<T: Cached> Cache<T> {
         if was_restored {
             self.slots.iter_mut().filter(|(id, _)| covers(scope, id)).for_each(|(_, slot)| slot.0 = 0);
         }
+        // Under a new CRD an object reads otherwise at the same version, so the list's copy counts.
+        for Sighting { id, version, .. } in &sightings {
+            if let Some((known, Some(_))) = self.slots.get_mut(id).filter(|(known, _)| known == version) {
+                *known = known.saturating_sub(1);
+            }
+        }
         let listed: HashSet<_> = sightings.iter().map(|sighting| &sighting.id).collect();
         let vanished = self.slots.keys().filter(|id| covers(scope, id) && !listed.contains(id));
         let vanished: Vec<_> = vanished.map(|id| Sighting { id: id.clone(), version, value: None }).collect();
@@ -139,7 +145,8 @@ impl<T: Cached> Cache<T> {
             .map(|(owner, name)| Key { name: name.clone(), ..owner.clone() })
     }
 
-    fn position(&self, namespace: &Arc<str>) -> Option<u64> {
+    /// The version up to which the watch of this namespace has delivered everything.
+    pub fn position(&self, namespace: &Arc<str>) -> Option<u64> {
         self.positions.get(&None).or_else(|| self.positions.get(&Some(namespace.clone()))).copied()
     }
 

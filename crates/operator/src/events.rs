@@ -14,7 +14,7 @@ use serde_json::{Value, json};
 use tokio::sync::mpsc;
 use tokio::task::JoinSet;
 
-use crate::cluster::{ApiError, Class, Cluster, EVENT, Patch, Path};
+use crate::cluster::{ApiError, Class, Clock, Cluster, EVENT, Patch, Path};
 
 const WRITERS: usize = 4;
 const QUEUE_LENGTH: usize = 4096;
@@ -27,6 +27,7 @@ const LONGEST_DELAY: SignedDuration = SignedDuration::from_secs(60);
 #[derive(Clone)]
 pub struct Events {
     queues: Vec<mpsc::Sender<Event>>,
+    clock: Clock,
     dropped: IntCounter,
     busy_until: Arc<Mutex<Instant>>,
 }
@@ -53,7 +54,7 @@ pub fn start(cluster: &Cluster, dropped: IntCounter) -> (Events, JoinSet<()>) {
         writers.spawn(async move {
             while let Some(event) = queued.recv().await {
                 let is_busy = || *busy_until.lock().unwrap_or_else(PoisonError::into_inner) > Instant::now();
-                let may_wait = || Timestamp::now().duration_since(event.at) < LONGEST_DELAY;
+                let may_wait = || cluster.clock().now().duration_since(event.at) < LONGEST_DELAY;
                 while is_busy() && may_wait() && queued.len() < QUEUE_LENGTH / 2 {
                     tokio::time::sleep(LULL).await;
                 }
@@ -65,7 +66,7 @@ pub fn start(cluster: &Cluster, dropped: IntCounter) -> (Events, JoinSet<()>) {
             }
         });
     }
-    (Events { queues, dropped, busy_until }, writers)
+    (Events { queues, clock: cluster.clock().clone(), dropped, busy_until }, writers)
 }
 
 impl Events {
@@ -94,7 +95,7 @@ impl Events {
             reason,
             is_warning,
             message: one_line(message, MESSAGE_LIMIT),
-            at: Timestamp::now(),
+            at: self.clock.now(),
         };
         if (!is_warning && queue.capacity() <= RESERVED) || queue.try_send(event).is_err() {
             self.dropped.inc();

@@ -5,13 +5,12 @@ use std::time::Duration;
 
 use firesteel_api::kueue::{self, Change, WORKLOAD};
 use firesteel_api::launch::POD;
-use firesteel_api::{JobApi, RawObject, Resource};
+use firesteel_api::{JOB_APIS, JobApi, RawObject, Resource};
 use firesteel_lifecycle::pod::{INSTANCE_ANNOTATION, Metadata, RESULT_FINALIZER};
 use firesteel_lifecycle::{Form, WorkloadChange};
 use firesteel_spark::driver::ROLE_LABEL;
 use firesteel_spark::json::{self, as_object};
 use futures::StreamExt;
-use jiff::Timestamp;
 use serde::Deserialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::{Value, json};
@@ -43,6 +42,13 @@ struct Write {
 
 pub(crate) fn driver_patch(uid: &str) -> Value {
     json!({"metadata": {"uid": uid, "$deleteFromPrimitiveList/finalizers": [RESULT_FINALIZER]}})
+}
+
+/// The API of the job whose driver this is, if its owner or its labels tell.
+pub(crate) fn api_of(driver: &Metadata) -> Option<&'static dyn JobApi> {
+    let driven = || JOB_APIS.into_iter().filter(|api| api.form() == Form::Driven);
+    let by_owner = driven().find(|api| driver.owner(|owner| api.resource().is_target_of(owner)).is_some());
+    by_owner.or_else(|| driven().find(|api| driver.labels.contains_key(api.job_label())))
 }
 
 /// Each method returns how many objects it changed.
@@ -93,10 +99,12 @@ impl Releaser<'_> {
     }
 
     async fn plan(&self, step: Step) -> Result<Vec<Write>, ApiError> {
+        if matches!(step, Step::Drivers) {
+            return self.plan_drivers().await;
+        }
         let mut writes = Vec::new();
         for &api in self.kinds {
             match (step, api.form()) {
-                (Step::Drivers, Form::Driven) => writes.extend(self.plan_drivers(api).await?),
                 (Step::Workloads, Form::Driven | Form::Standing) => writes.extend(self.plan_workloads(api).await?),
                 (Step::Statuses, Form::Driven | Form::Standing) => writes.extend(self.plan_statuses(api).await?),
                 _ => {}
@@ -105,9 +113,11 @@ impl Releaser<'_> {
         Ok(writes)
     }
 
-    async fn plan_drivers(&self, api: &dyn JobApi) -> Result<Vec<Write>, ApiError> {
-        let holds_result = |pod: &Metadata| pod.finalizers.iter().any(|finalizer| finalizer == RESULT_FINALIZER);
-        let held = self.drivers_of(api).await?.into_iter().filter(|pod| holds_result(pod) && self.is_ours(pod));
+    /// By the finalizer itself, since a driver may have lost its labels.
+    async fn plan_drivers(&self) -> Result<Vec<Write>, ApiError> {
+        let is_wanted = |api: &dyn JobApi| self.kinds.iter().any(|kind| kind.resource() == api.resource());
+        let is_held = |pod: &Metadata| pod.holds_result() && self.is_ours(pod) && api_of(pod).is_none_or(is_wanted);
+        let held = self.cluster.search(&Path::collection(POD, self.scope), is_held).await?.into_iter();
         let write = |pod: Metadata| Write {
             path: Path::object(POD, &pod.namespace, &pod.name),
             patch: Some(Patch::Strategic),
@@ -122,7 +132,7 @@ impl Releaser<'_> {
             let path = Path::object(WORKLOAD, &found.metadata.namespace, &found.metadata.name);
             kueue::job_of(api, &found.metadata)?;
             let workload = Some(kueue::read(api.resource(), found)).filter(|workload| workload.is_protected)?;
-            match kueue::change(&workload, WorkloadChange::Unprotect, Timestamp::now()) {
+            match kueue::change(&workload, WorkloadChange::Unprotect, self.cluster.clock().now()) {
                 Change::Object(body) => Some(Write { path, patch: Some(Patch::Merge), body }),
                 _ => None,
             }

@@ -7,7 +7,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::cache::Scope;
 use crate::cluster::Cluster;
-use crate::controller::Controller;
+use crate::controller::{Controller, unlabelled};
 use crate::events::{self, Events};
 use crate::release::Releaser;
 use crate::selection::NamespaceList;
@@ -48,11 +48,15 @@ async fn serve(cluster: &Cluster, shared: &Arc<Shared>, events: &Events, listed:
         return;
     };
     let scopes = shared.settings.selection.scopes(listed);
-    let controllers = Vec::from_iter(shared.settings.kinds.iter().map(|kind| {
-        let controller = Controller::new(*kind, cluster.clone(), shared.clone(), events.clone());
-        controller.start(&scopes, namespaces.clone(), stop.clone())
-    }));
-    futures::future::join_all(controllers).await;
+    let kinds = shared.settings.kinds.iter();
+    let controllers =
+        Vec::from_iter(kinds.map(|kind| Controller::new(*kind, cluster.clone(), shared.clone(), events.clone())));
+    let started =
+        Vec::from_iter(controllers.iter().map(|one| one.clone().start(&scopes, namespaces.clone(), stop.clone())));
+    let _searches = JoinSet::from_iter(
+        scopes.iter().map(|scope| unlabelled::search(cluster.clone(), controllers.clone(), scope.clone())),
+    );
+    futures::future::join_all(started).await;
 }
 
 /// No controller watches what has left the list, so none will let it go.

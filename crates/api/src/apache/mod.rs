@@ -7,7 +7,7 @@ mod definition;
 mod status;
 
 use firesteel_lifecycle::pod::Metadata;
-use firesteel_lifecycle::{Form, Phase, Policy, Record, Refusal, State};
+use firesteel_lifecycle::{Cause, Form, Phase, Policy, Record, Refusal, State};
 use firesteel_spark::Findings;
 use serde::Deserialize;
 use serde_json::Value;
@@ -94,7 +94,9 @@ impl JobApi for Kind {
                 State::RunningWithBelowThresholdExecutors | State::TerminatedWithoutReleaseResources
             );
             let of_state = (status::state_name(entry.state), entry.state.is_failure() || is_worrying);
-            let reasons = [of_state].into_iter().chain(entry.disrupted.then_some(("DriverDisrupted", true)));
+            let reasons = [of_state]
+                .into_iter()
+                .chain((entry.cause == Some(Cause::Disrupted)).then_some(("DriverDisrupted", true)));
             reasons.map(|(reason, is_warning)| Announcement {
                 reason,
                 is_warning,

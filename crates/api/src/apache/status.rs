@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use firesteel_lifecycle::{
-    Attempt, Entry, Form, HISTORY_LIMIT, PastAttempt, Record, State, SuspendReason, trim_history,
+    Attempt, Entry, Form, HISTORY_LIMIT, Launched, Note, PastAttempt, Record, State, SuspendReason, trim_history,
 };
 use jiff::Timestamp;
 use schemars::JsonSchema;
@@ -13,7 +13,7 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 use crate::STATUS_LIMIT;
-use crate::message::{self, Facts};
+use crate::message::{self, Facts, Message};
 use crate::schema::{Whole, structural};
 
 const BY_SPEC: &str = "SpecSuspend";
@@ -154,10 +154,13 @@ pub fn read(text: &str, created: Timestamp) -> Stored {
     let repeated = history.pop_if(|(_, last)| last.current_state_summary == current.current_state_summary);
     let following = || history.last().map_or(0, |(number, _)| number.saturating_add(1));
     let number = repeated.map_or_else(following, |(number, _)| number);
-    let Some((current, facts)) = read_entry(number, &current, created) else { return unreadable };
+    let Some((current, Message { note, facts, .. })) = read_entry(number, &current, created) else { return unreadable };
 
-    let first_facts = history.first().map(|(_, first)| message::split(first.message.as_deref().unwrap_or_default()).1);
-    let disruptions = first_facts.as_ref().unwrap_or(&facts).disruption_retries;
+    // The first entry has the counter, and the one after it the driver, unless another operator wrote more.
+    let earlier = history.iter().filter_map(|(_, entry)| message::split(entry.message.as_deref().unwrap_or_default()));
+    let opening = Vec::from_iter(earlier.take(2).map(|message| message.facts).chain([facts.clone()]));
+    let disruptions = opening.first().and_then(|first| first.disruptions).unwrap_or(0);
+    let driver_name = opening.into_iter().find_map(|facts| facts.driver);
     let mut was_trimmed = text.len() > STATUS_LIMIT;
     let mut entries = |history: Vec<(u64, StateEntry)>, limit: usize| {
         let mut entries: Vec<_> =
@@ -177,8 +180,10 @@ pub fn read(text: &str, created: Timestamp) -> Stored {
             ..read_attempt(status.current_attempt_summary.and_then(|summary| summary.attempt_info))
         },
         earlier: entries(history, HISTORY_LIMIT - 1),
-        note: facts.note,
-        interruption: facts.interruption,
+        note,
+        interruption: facts.interruption(),
+        stands_in: facts.restored == Some(true),
+        launched: Launched { driver_name, ..Launched::default() },
         previous: previous.map(Arc::new),
         ..Record::starting_at(current)
     };
@@ -192,11 +197,12 @@ fn numbered(history: Option<History>) -> Vec<(u64, StateEntry)> {
     entries
 }
 
-fn read_entry(number: u64, stored: &StateEntry, created: Timestamp) -> Option<(Entry, Facts)> {
+fn read_entry(number: u64, stored: &StateEntry, created: Timestamp) -> Option<(Entry, Message)> {
     let name = stored.current_state_summary.as_deref()?;
     let state = State::ALL.into_iter().find(|state| state_name(*state) == name)?;
     let at = stored.last_transition_time.as_ref().and_then(|time| time.parse().ok()).unwrap_or(created);
-    let (text, facts) = message::split(stored.message.as_deref().unwrap_or_default());
+    let message = message::split(stored.message.as_deref().unwrap_or_default())?;
+    let facts = &message.facts;
     let state = if facts.suspension.is_some() { State::Suspended } else { state };
     let is_by_kueue =
         facts.suspension.as_ref().or(stored.suspend_reason.as_ref()).is_some_and(|reason| reason == BY_KUEUE);
@@ -205,11 +211,10 @@ fn read_entry(number: u64, stored: &StateEntry, created: Timestamp) -> Option<(E
         suspend_reason: (state == State::Suspended).then_some(suspend_reason),
         generation: facts.generation,
         driver_uid: facts.driver_uid.clone(),
-        disrupted: facts.disrupted,
         driver_status: stored.last_observed_driver_status.as_ref().map(|status| status.get().into()),
-        ..Entry::new(number, state, at, text)
+        ..message.entry(number, state, at)
     };
-    Some((entry, facts))
+    Some((entry, message))
 }
 
 fn read_attempt(info: Option<AttemptInfo>) -> Attempt {
@@ -274,12 +279,12 @@ fn write_whole(record: &Record, dialect: Dialect) -> Value {
     let write_own = |entry: &Entry| {
         let is_current = entry.number == record.current.number;
         let facts = Facts {
-            note: record.note.clone().filter(|_| is_current),
-            interruption: record.interruption.clone().filter(|_| is_current),
-            disruption_retries: if Some(entry.number) == first { record.attempt.disruptions } else { 0 },
-            ..Facts::default()
+            disruptions: Some(record.attempt.disruptions).filter(|used| *used > 0 && Some(entry.number) == first),
+            driver: record.launched.driver_name.clone().filter(|_| entry.state == State::DriverRequested),
+            restored: (record.stands_in && is_current).then_some(true),
+            ..Facts::of_outcome(entry).with_interruption(record.interruption.as_ref().filter(|_| is_current))
         };
-        write_entry(entry, facts, dialect)
+        write_entry(entry, record.note.as_ref().filter(|_| is_current), facts, dialect)
     };
     let status = Status {
         current_state: Some(write_own(&record.current).1),
@@ -293,18 +298,17 @@ fn write_whole(record: &Record, dialect: Dialect) -> Value {
     serde_json::to_value(status).unwrap_or_default()
 }
 
-fn write_entry(entry: &Entry, facts: Facts, dialect: Dialect) -> (String, StateEntry) {
+fn write_entry(entry: &Entry, note: Option<&Note>, facts: Facts, dialect: Dialect) -> (String, StateEntry) {
     let reason = if entry.suspend_reason == Some(SuspendReason::LostQuota) { BY_KUEUE } else { BY_SPEC };
     let reason = (entry.state == State::Suspended).then(|| reason.to_owned());
     let (suspend_reason, suspension) = if dialect.knows_suspension { (reason, None) } else { (None, reason) };
     let state = if suspension.is_some() { State::Submitted } else { entry.state };
-    let (driver_uid, disrupted, generation) = (entry.driver_uid.clone(), entry.disrupted, entry.generation);
-    let facts = Facts { driver_uid, disrupted, generation, suspension, ..facts };
+    let facts = Facts { driver_uid: entry.driver_uid.clone(), generation: entry.generation, suspension, ..facts };
     let stored = StateEntry {
         current_state_summary: Some(state_name(state).to_owned()),
         suspend_reason,
         last_transition_time: Some(format!("{:.6}", entry.at)),
-        message: Some(message::join(&entry.message, &facts)),
+        message: Some(message::join(&entry.message, note, facts)),
         last_observed_driver_status: entry.driver_status.as_ref().and_then(|json| serde_json::from_str(json).ok()),
     };
     (entry.number.to_string(), stored)
@@ -312,7 +316,7 @@ fn write_entry(entry: &Entry, facts: Facts, dialect: Dialect) -> (String, StateE
 
 fn write_attempt(attempt: Attempt, history: &[Entry], dialect: Dialect) -> AttemptSummary {
     let counts_failures = dialect.form == Form::Driven;
-    let entries = history.iter().map(|entry| write_entry(entry, Facts::default(), dialect));
+    let entries = history.iter().map(|entry| write_entry(entry, None, Facts::of_outcome(entry), dialect));
     AttemptSummary {
         attempt_info: Some(AttemptInfo {
             id: Some(attempt.id),

@@ -1,6 +1,6 @@
 //! ScheduledSparkApplication. Doc comments on its types become the CRD's descriptions.
 
-use firesteel_lifecycle::{Form, Logbook, Overlap, Refusal, Run, Schedule, Timetable};
+use firesteel_lifecycle::{Form, Logbook, Note, Overlap, Reason, Refusal, Run, Schedule, Timetable, Unserved};
 use firesteel_spark::finding::quoted;
 use firesteel_spark::json::{self, as_object, object_in};
 use firesteel_spark::redact::Redactor;
@@ -16,6 +16,7 @@ use super::{APPLICATION, EVENT_SOURCE, Settings, application, time_text};
 use crate::annotations::TICK;
 use crate::kueue::Admission;
 use crate::launch::{job_label_value, owner_reference};
+use crate::message::{self, Facts};
 use crate::schema::{Whole, structural};
 use crate::{Application, Companion, JobApi, Launch, LaunchSettings, RawObject, Resource, common, resource};
 
@@ -120,20 +121,24 @@ impl JobApi for ScheduledSparkApplication {
 
     fn read_run(&self, run: &RawObject) -> Option<Run> {
         let tick = run.metadata.annotations.get(TICK).and_then(|tick| tick.parse().ok());
-        let state = run.status.as_deref().and_then(application::stored_state).unwrap_or_default();
+        let (state, wait) = run.status.as_deref().and_then(application::stored_state).unwrap_or_default();
         let succeeded = matches!(&*state, "COMPLETED" | "FAILED").then(|| state == "COMPLETED");
-        Some(Run { tick, is_succeeding: state == "SUCCEEDING", succeeded })
+        let (is_restored, awaits_status) = (run.metadata.is_restored(), wait == Some(Reason::Restored));
+        Some(Run { tick, is_succeeding: state == "SUCCEEDING", succeeded, is_restored, awaits_status })
     }
 
-    fn read(&self, RawObject { mut metadata, spec, status }: RawObject, settings: &LaunchSettings) -> Application {
-        let labels = Vec::from_iter(std::mem::take(&mut metadata.labels));
+    fn read(&self, RawObject { metadata, spec, status }: RawObject, settings: &LaunchSettings) -> Application {
+        let labels = Vec::from_iter(common::labels_to_pass_on(&metadata));
         let mut application = Application { labels, spec, ..common::application(metadata, Form::Recurring, None) };
         let findings = &mut Findings::default();
         let spec: Spec = common::read_spec(&application, findings).unwrap_or_default();
-        let status = status.and_then(|status| serde_json::from_str(status.get()).ok()).unwrap_or_default();
+        let logbook =
+            read_logbook(status.and_then(|status| serde_json::from_str(status.get()).ok()).unwrap_or_default());
         application.job.is_suspended = spec.suspend == Some(true);
+        application.job.record_is_unreadable = logbook.is_none();
+        let logbook = logbook.unwrap_or_default();
         application.job.schedule =
-            Some(Box::new(Schedule { logbook: read_logbook(status), ..schedule(&spec, &settings.kubeflow, findings) }));
+            Some(Box::new(Schedule { logbook, ..schedule(&spec, &settings.kubeflow, findings) }));
         application
     }
 
@@ -144,12 +149,15 @@ impl JobApi for ScheduledSparkApplication {
 
     fn logbook_status(&self, logbook: &Logbook) -> Value {
         let listed = |names: &Vec<String>| (!names.is_empty()).then(|| names.clone());
+        let (note, starting) = (logbook.note.as_ref(), logbook.starting.map(|it| (it.tick, it.version)));
+        let facts = Facts { starting, ..Facts::default() }.with_wait(note);
+        let reason = message::join(note.map_or("", |note| &note.text), None, facts);
         let mut status = json!(Status {
             schedule_state: STATES
                 .iter()
                 .find(|(is_valid, _)| Some(*is_valid) == logbook.is_valid)
                 .map(|(_, name)| (*name).to_owned()),
-            reason: logbook.note.clone(),
+            reason: Some(reason).filter(|reason| !reason.is_empty()),
             last_run: logbook.last_run.map(time_text),
             last_run_name: logbook.last_run_name.clone(),
             next_run: logbook.next_run.map(time_text),
@@ -217,20 +225,25 @@ fn schedule(spec: &Spec, settings: &Settings, findings: &mut Findings) -> Schedu
     }
 }
 
-fn read_logbook(status: Status) -> Logbook {
+/// Nothing, if it has facts that this release cannot read.
+fn read_logbook(status: Status) -> Option<Logbook> {
     let time = |text: Option<String>| text.and_then(|text| text.parse().ok());
-    Logbook {
+    let message = message::split(&status.reason.unwrap_or_default())?;
+    let Facts { wait, wait_symptom, starting, .. } = message.facts;
+    Some(Logbook {
         is_valid: STATES
             .iter()
             .find(|(_, name)| status.schedule_state.as_deref() == Some(name))
             .map(|(is_valid, _)| *is_valid),
-        note: status.reason.filter(|reason| !reason.is_empty()),
+        note: (!message.text.is_empty())
+            .then(|| Note::new(wait.unwrap_or(Reason::Unknown), wait_symptom, &message.text)),
+        starting: starting.map(|(tick, version)| Unserved { tick, version }),
         last_run: time(status.last_run),
         last_run_name: status.last_run_name,
         next_run: time(status.next_run),
         successes: status.past_successful_run_names.unwrap_or_default(),
         failures: status.past_failed_run_names.unwrap_or_default(),
-    }
+    })
 }
 
 /// Its name comes from the tick, so that making it twice makes one.

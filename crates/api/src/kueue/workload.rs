@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use firesteel_lifecycle::pod::INSTANCE_ANNOTATION;
 use firesteel_lifecycle::{Readiness, Workload, WorkloadChange, one_line};
+use firesteel_spark::driver::executors;
 use firesteel_spark::json::{self, Object, as_object, items, object_in, text};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -42,7 +43,7 @@ pub(super) struct Details {
     pub status: Value,
 }
 
-/// The spec, less its pod sets.
+/// The spec, less the templates of its pod sets.
 #[derive(Default, Deserialize, Serialize)]
 #[serde(default, rename_all = "camelCase")]
 pub(super) struct Terms {
@@ -50,6 +51,14 @@ pub(super) struct Terms {
     pub queue_name: Value,
     priority_class_ref: Value,
     maximum_execution_time_seconds: Value,
+    pod_sets: Vec<PodCount>,
+}
+
+#[derive(Clone, Default, Deserialize, Serialize)]
+#[serde(default)]
+struct PodCount {
+    name: String,
+    count: i64,
 }
 
 pub fn read(job_kind: Resource, RawObject { metadata, spec, status }: RawObject) -> Workload {
@@ -76,6 +85,8 @@ pub fn read(job_kind: Resource, RawObject { metadata, spec, status }: RawObject)
         has_reservation: details.holds("QuotaReserved").is_some(),
         is_admitted: details.holds("Admitted").is_some(),
         eviction: details.holds("Evicted").map(describe),
+        is_preempted: details.holds("Evicted").is_some_and(|eviction| eviction["reason"] == "Preempted"),
+        covers_executors: details.executors().is_some() && items(&details.status[RECLAIMABLE]).is_empty(),
         is_finished: details.holds("Finished").is_some(),
         obstacle: details.obstacle(),
         readiness,
@@ -147,6 +158,11 @@ pub fn change(workload: &Workload, change: WorkloadChange, now: Timestamp) -> Ch
             let reason = if succeeded { "Succeeded" } else { "Failed" };
             details.set_condition("Finished", true, reason, "The job has ended, and its pods have stopped.", now);
         }
+        WorkloadChange::Reclaim => {
+            // Kueue takes this count off the one in the spec, also after a partial admission.
+            json::extend(&mut patch, "status", [(RECLAIMABLE, json!(Vec::from_iter(details.executors())))]);
+            return Change::Status(patch.into());
+        }
         WorkloadChange::Requeue => {
             let spent =
                 if workload.is_deactivated { details.forget_limit(now) } else { Some(details.seconds_admitted(now)) };
@@ -158,6 +174,7 @@ pub fn change(workload: &Workload, change: WorkloadChange, now: Timestamp) -> Ch
     Change::Status(patch.into())
 }
 
+const RECLAIMABLE: &str = "reclaimablePods";
 const PAST_SECONDS: &str = "accumulatedPastExecutionTimeSeconds";
 
 fn guarded(workload: &Workload) -> Object {
@@ -171,6 +188,10 @@ impl Details {
 
     pub fn assignments(&self) -> &[Value] {
         items(&self.status["admission"]["podSetAssignments"])
+    }
+
+    fn executors(&self) -> Option<&PodCount> {
+        self.spec.pod_sets.iter().find(|set| set.name == executors::ROLE && set.count > 0)
     }
 
     fn condition(&self, kind: &str) -> Option<&Value> {

@@ -11,7 +11,11 @@ use firesteel_spark::Findings;
 use serde_json::{Value, json};
 
 fn read(api: &dyn JobApi, settings: &LaunchSettings, mut object: Value) -> Application {
-    object["metadata"] = json!({"name": "job", "namespace": "default", "uid": "uid"});
+    for (key, value) in [("name", "job"), ("namespace", "default"), ("uid", "uid")] {
+        if object["metadata"][key].is_null() {
+            object["metadata"][key] = value.into();
+        }
+    }
     api.read(serde_json::from_str(&object.to_string()).unwrap(), settings)
 }
 

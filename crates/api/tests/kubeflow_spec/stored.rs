@@ -2,7 +2,7 @@
 
 use firesteel_api::kubeflow::APPLICATION;
 use firesteel_api::{JobApi, LaunchSettings};
-use firesteel_lifecycle::{Attempt, Entry, Record, State};
+use firesteel_lifecycle::{Attempt, Cause, Entry, Note, Reason, Record, State};
 use jiff::Timestamp;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -29,6 +29,21 @@ fn the_released_forms_of_the_revision_and_the_submission_id_stand() {
 }
 
 #[test]
+fn the_submission_id_of_format_2_holds_its_generation_only_for_that_job_at_that_generation() {
+    let status =
+        json!({"applicationState": {"state": "RUNNING"}, "submissionID": "7692c38c-709a-9842-8000-014080030100"});
+    for (uid, generation, known) in [("one", 7, Some(7)), ("one", 8, None), ("restored", 7, None)] {
+        let object = json!({"metadata": {"uid": uid, "generation": generation}, "status": status});
+        let job = read(&APPLICATION, &LaunchSettings::default(), object);
+        let record = job.job.record.as_ref().unwrap();
+        assert_eq!((record.launched.revision, record.launched.generation), (Some(3_810_272_929), known));
+        assert_eq!(record.attempt, Attempt { id: 5, restarts: 4, failures: 3, disruptions: 1, ..Attempt::default() });
+        let written = APPLICATION.statuses(&job, record).next().unwrap();
+        assert_eq!(written["submissionID"] == status["submissionID"], uid == "one");
+    }
+}
+
+#[test]
 fn a_typed_clients_round_trip_is_no_edit_and_a_change_of_meaning_is() {
     let revision =
         |more| read(&APPLICATION, &LaunchSettings::default(), json!({"spec": with_basics(more)})).job.revision;
@@ -50,14 +65,15 @@ proptest! {
 
     #[test]
     fn counters_and_notes_come_back_from_a_status_whatever_their_text(
-        (id, restarts, failures, scheduling_failures, disruptions) in (0..1i64 << 22, 0..512i64, 0..8192i64, 0..8192i64, 0..256i64),
+        (id, restarts, failures, scheduling_failures, disruptions) in (0..1i64 << 22, 0..512i64, 0..8191i64, 0..1i64 << 40, 0..255i64),
         revision in any::<u32>(),
-        message in "(é|a|\nNote: b|Counts as: disruption|Note: ){1,4}",
+        message in "(é|a|\nNote: b|Counts as: disruption|Note: |Facts v2: ){1,4}",
         note in proptest::option::of("(a|é|Note: a){1,3}"),
     ) {
         let mut record = Record::starting_at(Entry::new(0, State::SchedulingFailure, Timestamp::UNIX_EPOCH, &message));
         record.attempt = Attempt { id, restarts, failures, scheduling_failures, disruptions, earlier_launches: id, earlier_drivers: failures };
-        (record.launched.revision, record.note) = (Some(revision), note);
+        record.current.cause = Some(Cause::Refused);
+        (record.launched.revision, record.note) = (Some(revision), note.map(|text| Note::new(Reason::ApiError, None, &text)));
         let application = read(&APPLICATION, &LaunchSettings::default(), json!({}));
         let status = APPLICATION.statuses(&application, &record).next().unwrap();
         let back = read(&APPLICATION, &LaunchSettings::default(), json!({"status": status})).job.record.unwrap();

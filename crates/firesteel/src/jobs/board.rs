@@ -7,6 +7,7 @@ use firesteel_api::{RawObject, Selector, Versioned};
 use firesteel_insight::{BriefPod, Kind, Overview, Subject, WirePod};
 use firesteel_operator::cluster::{ApiError, Class, Path, Watch, WatchEvent};
 use firesteel_spark::driver::ROLE_LABEL;
+use futures::future::{join_all, ready};
 use futures::stream::{BoxStream, SelectAll};
 use futures::{FutureExt, StreamExt};
 use serde::de::DeserializeOwned;
@@ -53,7 +54,9 @@ fn job_of(pod: &BriefPod) -> Option<JobId> {
 fn events<R: DeserializeOwned + Versioned + Send + 'static, T: Send + 'static>(
     watch: Watch<R, T>,
 ) -> BoxStream<'static, WatchEvent<T>> {
-    futures::stream::unfold(watch, |mut watch| async { Some((watch.next().await, watch)) }).boxed()
+    let all = futures::stream::unfold(watch, |mut watch| async { Some((watch.next().await, watch)) });
+    // An expiry is routine, and is followed at once by a list.
+    all.filter(|event| ready(!matches!(event, WatchEvent::Interrupted(error) if error.class == Class::Expired))).boxed()
 }
 
 impl Board {
@@ -69,11 +72,12 @@ impl Board {
         });
         let pods = Path::collection(POD, namespace).with("labelSelector", ROLE_LABEL);
         let of_pods = events(Watch::new(session.cluster.clone(), pods, WATCH_TIMEOUT, |pod: WirePod| pod.into()));
-        let updates = SelectAll::from_iter(of_jobs.chain([of_pods.map(Update::Pods).boxed()]));
+        let mut watches = Vec::from_iter(of_jobs.chain([of_pods.map(Update::Pods).boxed()]));
+        // None goes beyond its list yet, since a user may have the right to list and not to watch.
+        let firsts = join_all(watches.iter_mut().map(StreamExt::next)).await;
+        let updates = SelectAll::from_iter(watches);
         let mut board = Self { updates, jobs: BTreeMap::new(), pods: None, health: BTreeMap::new() };
-        while board.health.len() < board.updates.len() {
-            board.changes().await;
-        }
+        firsts.into_iter().flatten().for_each(|update| drop(board.take(update)));
         board
     }
 
@@ -82,19 +86,21 @@ impl Board {
         const AT_ONCE: usize = 1000;
         let mut updates = Vec::from_iter(self.updates.next().await);
         updates.extend(std::iter::from_fn(|| self.updates.next().now_or_never().flatten()).take(AT_ONCE));
-        let mut changed = Vec::from_iter(updates.into_iter().flat_map(|update| match update {
-            Update::Jobs(kind, event) => self.take_jobs(kind, *event),
-            Update::Pods(event) => self.take_pods(event),
-        }));
+        let mut changed = Vec::from_iter(updates.into_iter().flat_map(|update| self.take(update)));
         changed.sort();
         changed.dedup();
         changed
     }
 
+    fn take(&mut self, update: Update) -> Vec<JobId> {
+        match update {
+            Update::Jobs(kind, event) => self.take_jobs(kind, *event),
+            Update::Pods(event) => self.take_pods(event),
+        }
+    }
+
     fn note_health<T>(&mut self, source: Option<Kind>, event: &WatchEvent<T>) {
         match event {
-            // Routine, and followed at once by a list.
-            WatchEvent::Interrupted(error) if error.class == Class::Expired => {}
             WatchEvent::Interrupted(error) => drop(self.health.insert(source, Err(error.clone()))),
             _ => drop(self.health.insert(source, Ok(()))),
         }

@@ -196,7 +196,7 @@ impl Shown {
                 line(step.at.filter(|_| step.state != "RUNNING"), format!("{}  {}", step.state, step.message));
             }
         }
-        let note = subject.record().and_then(|record| record.note.clone());
+        let note = subject.record().and_then(|record| Some(record.note.as_ref()?.text.clone()));
         if let Some(note) = note.as_ref().filter(|_| note != self.note) {
             line(None, format!("Note: {note}"));
         }

@@ -1,10 +1,11 @@
-//! `firesteel rerun`: an application that has ended gives way to a new one with its spec.
+//! `firesteel rerun`: an application that has ended, or was restored without its status, gives way
+//! to a new one with its spec.
 
 use std::process::ExitCode;
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, ensure};
-use firesteel_api::annotations;
+use firesteel_api::{RESTORE_LABELS, annotations};
 use firesteel_insight::{Kind, Standing, Subject};
 use firesteel_operator::cluster::{ApiError, Backoff, Class, Path};
 use firesteel_spark::json::{self, as_object, object_in, text};
@@ -36,13 +37,14 @@ pub async fn run(arguments: &Arguments, target: &Target) -> Result<ExitCode> {
     let (session, old) = arguments.job.find(target, Kind::is_application).await?;
     let Found { subject, object: mut manifest } = old.clone();
     let (standing, kill) = (Standing::of(&subject), session.hint("kill", &subject));
-    ensure!(standing.has_ended(), "the {} has not ended: {standing}. Wait for it, or run `{kill}`", title(&subject));
+    let may_rerun = standing.has_ended() || subject.job().awaits_status();
+    ensure!(may_rerun, "the {} has not ended: {standing}. Wait for it, or run `{kill}`", title(&subject));
     forget_life(&mut manifest);
     object_in(as_object(&mut manifest), "spec").remove("suspend");
     let new = match &arguments.new_name {
         Some(name) => {
             // The operator keeps only namesakes apart.
-            if !subject.is_at_rest() {
+            if standing.has_ended() && !subject.is_at_rest() {
                 output::tell("Waiting for the old driver to stop.");
                 Follower::quiet(&session).until(&old, Subject::is_at_rest).await?;
             }
@@ -71,6 +73,8 @@ pub fn forget_life(object: &mut Value) {
     let kept = ["name", "generateName", "namespace", "labels", "annotations", "ownerReferences"];
     metadata.retain(|field, _| kept.contains(&field.as_str()));
     metadata.get_mut("annotations").and_then(Value::as_object_mut).map(|all| all.remove(annotations::KILL));
+    let labels = metadata.get_mut("labels").and_then(Value::as_object_mut);
+    labels.into_iter().for_each(|labels| labels.retain(|key, _| !RESTORE_LABELS.contains(&key.as_str())));
     // To block an owner's deletion takes a right that few users have.
     let owners = metadata.get_mut("ownerReferences").and_then(Value::as_array_mut);
     owners.into_iter().flatten().for_each(|owner| drop(as_object(owner).remove("blockOwnerDeletion")));

@@ -82,10 +82,11 @@ pub async fn run(arguments: &Arguments, target: &Target) -> Result<ExitCode> {
             session.hint("kill", &old.subject)
         );
     }
-    let ended = existing.map(|old| old.subject).filter(Subject::has_ended);
+    let ended = existing.map(|old| old.subject).filter(|old| old.has_ended() || old.job().awaits_status());
     if let Some(old) = ended.as_ref().filter(|_| !arguments.rerun) {
         let (name, standing) = (title(old), Standing::of(old));
-        bail!("the {name} exists and has ended: {standing}. Pass --rerun to replace it, or give it another name");
+        let past = if standing.has_ended() { format!("has ended: {standing}") } else { "was restored".to_owned() };
+        bail!("the {name} exists and {past}. Pass --rerun to replace it, or give it another name");
     }
     for other in &others {
         apply(&session, other, false).await?;

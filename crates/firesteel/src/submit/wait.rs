@@ -4,14 +4,16 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail};
 use firesteel_api::launch::POD;
-use firesteel_lifecycle::Driver;
 use firesteel_lifecycle::pod::{CONTAINER_ANNOTATION, Pod};
+use firesteel_lifecycle::{Driver, Ending, Evidence, Judgement, StopEvents, words};
 use firesteel_operator::cluster::{Class, Cluster, Path, Watch, WatchEvent};
 use firesteel_spark::json::text;
 use futures::StreamExt;
+use jiff::SignedDuration;
 use serde_json::Value;
 
 use super::client::Options;
+use super::create::with_retries;
 use super::report::Job;
 use crate::output::tell;
 
@@ -30,17 +32,32 @@ pub async fn until_end(cluster: &Cluster, options: &Options, job: &Job, created:
     let mut events = std::pin::pin!(events);
     let mut reports = tokio::time::interval(options.report_interval);
     reports.set_missed_tick_behavior(tokio::time::MissedTickBehavior::Delay);
-    let (mut pod, mut driver) = (created.clone(), judge(created, job));
+    let (mut pod, mut driver) = (created.clone(), read(created, job));
     let (mut out_of_touch, mut denied_since) = (None, None);
+    let (mut is_gone, mut ended_since) = (false, None);
     loop {
+        if is_gone && !driver.has_ended() {
+            driver.evidence = Some(Box::new(Evidence::of_missing_pod(driver.interruption.as_ref())));
+        }
+        let mut pause = Duration::MAX;
+        if let Some(evidence) = &driver.evidence {
+            let known_for = ended_since.get_or_insert_with(Instant::now).elapsed();
+            match judge(cluster, text(&metadata["namespace"]), &driver, evidence, known_for).await {
+                Ok(ending) => return Ok(conclude(job, &pod, &ending)),
+                Err(wait) => pause = wait,
+            }
+        }
         let event = tokio::select! {
-            Some(event) = events.next() => event,
+            // Once the pod is gone, any news of its name is of another.
+            Some(event) = events.next(), if !is_gone => event,
+            () = tokio::time::sleep(pause) => continue,
             _ = reports.tick() => {
                 job.phase(&pod);
                 continue;
             }
         };
-        let (seen, is_gone) = match event {
+        let seen;
+        (seen, is_gone) = match event {
             WatchEvent::Interrupted(error) => {
                 let since = *out_of_touch.get_or_insert_with(|| {
                     tell(format_args!("warning: lost sight of the driver ({error}); trying again"));
@@ -70,35 +87,56 @@ pub async fn until_end(cluster: &Cluster, options: &Options, job: &Job, created:
         };
         (out_of_touch, denied_since) = (None, None);
         if let Some(seen) = seen {
-            let earlier = std::mem::replace(&mut driver, judge(&seen, job));
+            let earlier = std::mem::replace(&mut driver, read(&seen, job));
             driver.remember(&earlier);
             if seen["status"] != pod["status"] {
                 job.state_changed(&seen);
             }
-            driver.obstacle.iter().filter(|_| driver.obstacle != earlier.obstacle).for_each(tell);
+            driver.obstacle.iter().filter(|_| driver.obstacle != earlier.obstacle).for_each(|note| tell(&note.text));
             pod = seen;
-        }
-        if driver.ending.is_some() || is_gone {
-            return Ok(conclude(job, &pod, &driver));
         }
     }
 }
 
-fn judge(pod: &Value, job: &Job) -> Driver {
+fn read(pod: &Value, job: &Job) -> Driver {
     let mut pod: Pod = serde_json::from_str(&pod.to_string()).unwrap_or_default();
     pod.metadata.annotations.insert(CONTAINER_ANNOTATION.to_owned(), job.container.clone());
     pod.to_driver(|_| false)
 }
 
-fn conclude(job: &Job, pod: &Value, driver: &Driver) -> bool {
-    job.finished(pod);
-    match &driver.ending {
-        Some(ending) if ending.verdict.is_success() && driver.interruption.is_none() => return true,
-        Some(ending) if driver.interruption.is_some() => {
-            tell(format_args!("error: the driver was stopped while it ran: {}", ending.description))
+/// The ending, or else how much longer to wait for the kubelet.
+async fn judge(
+    cluster: &Cluster,
+    namespace: &str,
+    driver: &Driver,
+    evidence: &Evidence,
+    known_for: Duration,
+) -> Result<Ending, Duration> {
+    let (seen, mut events) = (Vec::from_iter(&driver.interruption), None);
+    loop {
+        match evidence.judge(&seen, known_for.try_into().unwrap_or(SignedDuration::MAX), events) {
+            Judgement::Ended(ending) => return Ok(ending),
+            Judgement::Wait(wait) => return Err(wait.unsigned_abs().saturating_sub(known_for)),
+            Judgement::ReadEvents => {
+                let read = with_retries(async || cluster.stop_events(namespace, &driver.uid, evidence).await).await;
+                // Spark's own submitter needs no right to events, so many of its users have none.
+                events = Some(read.unwrap_or_else(|error| {
+                    tell(format_args!("warning: cannot read the driver's events, to see who stopped it: {error}"));
+                    StopEvents::NoneLeft
+                }));
+            }
         }
-        Some(ending) => tell(format_args!("error: the driver failed: {}", ending.description)),
-        None => tell("error: the driver pod is gone, and left no result"),
     }
-    false
+}
+
+fn conclude(job: &Job, pod: &Value, ending: &Ending) -> bool {
+    job.finished(pod);
+    let words = words::ending(ending);
+    match (ending.is_success(), &ending.stop) {
+        (false, Some(_)) => tell(format_args!("error: Spark was stopped while it ran. {words}")),
+        (false, None) => tell(format_args!("error: {words}")),
+        (true, _) if ending.is_close_call => tell(format_args!("warning: {words}")),
+        (true, _) => {}
+    }
+    ending.is_success()
 }

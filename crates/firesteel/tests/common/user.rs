@@ -76,6 +76,7 @@ impl<'a> User<'a> {
     }
 
     /// Waits until `why` puts this cause first, and then wants all of `words` in what it prints.
+    /// It must find the same causes when all that the operator has written is in other words.
     #[track_caller]
     pub fn learns(&self, job: &str, cause: &str, words: &[&str]) -> String {
         let first = || self.json(&format!("why {job}"))["why"][0]["cause"].take();
@@ -85,7 +86,50 @@ impl<'a> User<'a> {
             is_found && words.iter().all(|word| text.contains(word)),
             "wanted {cause} with {words:?}, but:\n{text}"
         );
+        let causes = || {
+            let mut answer = self.json(&format!("why {job}"));
+            Vec::from_iter(answer["why"].as_array_mut().unwrap().iter_mut().map(|one| one["cause"].take()))
+        };
+        // The job may move on between the two.
+        let mut both = Default::default();
+        poll(self.scenario.patience, || {
+            self.proxy.rewrite(reword);
+            let reworded = causes();
+            self.proxy.heal();
+            both = (reworded, causes());
+            (both.0 == both.1).then_some(())
+        });
+        assert_eq!(both.0, both.1, "the wording changed the diagnosis of:\n{text}");
         text
+    }
+}
+
+/// Puts words that would mislead in place of the operator's, in a status or an event.
+fn reword(object: &mut Value) {
+    if super::text(&object["involvedObject"]["apiVersion"]).contains("spark") {
+        reword_messages(object);
+    } else if super::text(&object["apiVersion"]).contains("spark") {
+        object.get_mut("status").into_iter().for_each(reword_messages);
+    }
+}
+
+fn reword_messages(value: &mut Value) {
+    const MISLEADING: &str = "It was killed, disrupted or OOMKilled (ImagePullBackOff): exceeded quota.";
+    let reworded = |line: &str| match line.split_once(": ") {
+        Some(("Facts v2" | "Counts as", _)) => line.to_owned(),
+        Some(("Note", _)) => format!("Note: {MISLEADING}"),
+        _ => MISLEADING.to_owned(),
+    };
+    for (key, value) in value.as_object_mut().into_iter().flatten() {
+        match (key.as_str(), value) {
+            ("message" | "errorMessage" | "reason", Value::String(text)) => {
+                *text = Vec::from_iter(text.lines().map(reworded)).join("\n");
+            }
+            // This one is the kubelet's.
+            ("lastObservedDriverStatus", _) => {}
+            (_, Value::Array(items)) => items.iter_mut().for_each(reword_messages),
+            (_, value) => reword_messages(value),
+        }
     }
 }
 

@@ -39,6 +39,7 @@ fn it_frees_drivers_and_workloads_and_stops_nothing() {
 fn it_keeps_to_the_instance_the_api_and_the_namespaces_given() {
     let scenario = scenario();
     let driver = scenario.apply("job", json!({})).driver(0);
+    scenario.kill_operator();
     for flag in ["--instance=another", "--api=kubeflow", &format!("--except={}", scenario.namespace)] {
         release(&scenario, &scenario.proxy, &[flag]).unwrap();
         assert!(is_held(&driver), "{flag}");

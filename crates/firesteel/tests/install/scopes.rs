@@ -44,8 +44,10 @@ fn two_operators_share_a_namespace_and_hand_a_job_on() {
     drop(first);
     job.patch(of_shard("b"));
     let first = shard("a");
-    assert_is_let_be(&job, &driver);
-    driver.exit(0);
+    let holder = |pod: &Value| pod["metadata"]["annotations"]["firesteel.dev/instance"].clone();
+    driver.await_that("the second holds its result", |pod| holder(pod) != holder(&driver.object));
+    assert!(is_held(&driver));
+    driver.exit(0).force_delete();
     job.ends_with_history(GOOD_RUN);
     assert_eq!((first.proxy.count(Call::is_write), nobodys.status()), (1, Value::Null));
 }

@@ -29,6 +29,11 @@ fn retrying(policy: &str, retries: u32) -> Value {
     json!({"restartPolicy": restart})
 }
 
+/// The line of `errorMessage` that clients show first.
+fn headline(job: &Application) -> String {
+    job.message().lines().next().unwrap_or_default().to_owned()
+}
+
 /// Those that had a driver, and all.
 fn attempts(job: &Application) -> [i64; 2] {
     ["executionAttempts", "submissionAttempts"].map(|field| job.status()[field].as_i64().unwrap_or(0))

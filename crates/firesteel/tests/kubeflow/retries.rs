@@ -107,7 +107,7 @@ fn the_run_deadline_stops_a_job_of_either_api() {
     for driver in [job.driver(0), apache.driver(0)] {
         driver.run().await_gone();
     }
-    assert_eq!(job.reaches("FAILED").message(), "The run deadline passed: Spark did not end within 3s.");
+    assert_eq!(crate::headline(job.reaches("FAILED")), "The run deadline passed: Spark did not end within 3s.");
     assert!(text(&apache.entry("Failed")["message"]).contains("within 4s"));
 }
 

@@ -72,11 +72,12 @@ fn each_failure_has_upstreams_message() {
     let killed = apply(&scenario, "killed", json!({}));
     killed.running_driver(0).exit(137);
     killed.ends_with_history("SUBMITTED RUNNING FAILING FAILED");
-    assert_eq!(killed.message(), "driver container failed with ExitCode: 137, Reason: OOMKilled");
+    assert_eq!(crate::headline(&killed), "driver container failed with ExitCode: 137, Reason: OOMKilled");
+    killed.says(r#"Facts v2: {"cause":"out-of-memory","exitCode":137"#);
 
     let lost = apply(&scenario, "lost", json!({}));
     lost.running_driver(0).force_delete();
-    assert_eq!(lost.reaches("FAILED").message(), "driver pod not found");
+    assert_eq!(crate::headline(lost.reaches("FAILED")), "driver pod not found");
 
     let malformed = json!({"spec": {"containers": [{"name": "a", "resources": {"limits": {"cpu": {"a": 1}}}}]}});
     let bad = apply(&scenario, "bad", json!({"mode": "client", "driver": {"memory": "1.5g", "template": malformed}}));

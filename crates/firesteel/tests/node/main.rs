@@ -12,6 +12,7 @@ mod operated;
 mod queued;
 mod specs;
 mod standalone;
+mod stopped;
 mod submitted;
 
 use std::sync::{LazyLock, Mutex, PoisonError};
@@ -25,6 +26,10 @@ const PATIENCE: Duration = Duration::from_secs(600);
 
 /// Runs `test` with the node to itself, since one job fills a small machine.
 fn on_node(test: impl FnOnce(&Scenario)) {
+    with_node(|scenario, _| test(scenario));
+}
+
+fn with_node(test: impl FnOnce(&Scenario, &Node)) {
     static NODE: LazyLock<Mutex<Node>> = LazyLock::new(|| {
         let crds = common::our_crds() + &common::kueue_crds();
         Mutex::new(Node::start(&crds, &["4.2.0", "3.5.10", "3.3.4"], |_| {}).unwrap())
@@ -35,7 +40,7 @@ fn on_node(test: impl FnOnce(&Scenario)) {
     let node = NODE.lock().unwrap_or_else(PoisonError::into_inner);
     let mut scenario = Scenario::new(&node.control_plane, &common::binary()).with_operator(&["--kueue"]);
     scenario.patience = PATIENCE;
-    let result = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| test(&scenario)));
+    let result = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| test(&scenario, &node)));
     for pod in scenario.list("pods").into_iter().filter(|_| result.is_err()) {
         let pod = Pod::new(&scenario.kube, pod);
         eprintln!("{} is {}, and logged:\n{}", pod.name(), pod.object["status"], pod.log());

@@ -87,12 +87,13 @@ fn a_force_deleted_driver_has_vanished() {
 }
 
 #[test]
-fn a_driver_that_loses_its_labels_loses_our_finalizer() {
+fn a_driver_that_loses_its_labels_gets_them_back_though_the_first_patch_fails() {
     let scenario = scenario();
     let driver = scenario.apply("job", json!({})).running_driver(0);
     scenario.proxy.fail_once("PATCH", "pods", Fault::Status(500));
     scenario.kube.patch(&driver.path, &json!({"metadata": {"labels": null}}));
-    driver.await_released();
+    driver.await_that("it is labelled", |pod| pod["metadata"]["labels"]["spark-role"] == "driver");
+    driver.exit(0).await_gone();
 }
 
 #[test]

@@ -128,7 +128,7 @@ fn disruptions_are_reported_and_retried_from_their_own_budget() {
     let drained = job.running_driver(0);
     let eviction = json!({"apiVersion": "policy/v1", "kind": "Eviction", "metadata": {"name": drained.name()}});
     scenario.kube.create(&format!("{}/eviction", drained.path), &eviction);
-    job.says("Interrupted by: EvictionByEvictionAPI");
+    job.says("EvictionByEvictionAPI");
     scenario.kill_operator();
     drained.exit(0).force_delete();
     scenario.start_operator();

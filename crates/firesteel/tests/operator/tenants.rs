@@ -3,7 +3,7 @@
 use std::net::TcpListener;
 
 use firesteel_spark::properties;
-use firesteel_testbed::{Fault, until};
+use firesteel_testbed::{Call, Fault, until};
 use serde_json::{Value, json};
 
 use crate::common::{GOOD_RUN, scenario, scenario_with_rights, scenario_without_operator, text};
@@ -69,12 +69,15 @@ fn a_namespace_whose_creates_hang_does_not_starve_another() {
 }
 
 #[test]
-fn unrelated_objects_never_reach_the_operator() {
+fn unrelated_objects_are_never_watched() {
     let scenario = scenario();
     scenario.settle();
     let reads: Vec<_> = scenario.proxy.calls().into_iter().filter(|call| call.method == "GET").collect();
     assert!(reads.iter().any(|call| call.is("WATCH", "pods")));
-    for call in reads.iter().filter(|call| !call.path.starts_with("/apis/spark")) {
+    // The search for drivers that lost their labels reads metadata only, and keeps none.
+    let is_search = |call: &Call| call.is("GET", "pods") && call.query.contains("spec.restartPolicy");
+    assert!(scenario.proxy.count(is_search) <= 1);
+    for call in reads.iter().filter(|call| !call.path.starts_with("/apis/spark") && !is_search(call)) {
         assert!(
             call.resource() == "pods" && call.query.contains("labelSelector=") && call.query.contains("app-name"),
             "{call:?}"

@@ -1,6 +1,7 @@
 //! Waiting never misses the end, and never hangs.
 
-use firesteel_testbed::{Container, ControlPlane, Fault, Pod, Process, Scenario};
+use firesteel_testbed::{Container, ControlPlane, Fault, Pod, Process, Scenario, Stop};
+use jiff::{SignedDuration, Timestamp};
 
 use crate::common::{binary, scenario_without_operator, text};
 use crate::{JOB, spark_submit, start};
@@ -140,4 +141,31 @@ fn an_interrupt_leaves_the_driver_running_and_says_so() {
     process.interrupt();
     assert_eq!(process.await_exit().code(), Some(130));
     assert!(process.log().contains("The driver keeps running") && driver.current().is_some());
+}
+
+#[test]
+fn a_success_that_is_reported_only_after_the_pods_deletion_stands() {
+    let scenario = scenario_without_operator();
+    let (process, driver) = submit_and_run(&scenario);
+    driver.record("Started").delete().report_late(0, Timestamp::now() - SignedDuration::from_mins(5)).force_delete();
+    assert_ends(process, true, "exit code: 0");
+}
+
+#[test]
+fn a_stop_is_a_failure_whoever_asked_for_it_and_though_it_was_not_watched() {
+    for stop in [Stop::Pressure, Stop::Shutdown, Stop::Drain, Stop::Deletion] {
+        for is_watched in [true, false] {
+            let scenario = scenario_without_operator();
+            let (process, driver) = submit_and_run(&scenario);
+            driver.set_finalizers(&["example.com/keep"]);
+            if !is_watched {
+                scenario.proxy.intercept(|call| Some(if call.is_watch() { Fault::Expire } else { Fault::Status(503) }));
+                scenario.proxy.reset_connections();
+                scenario.proxy.await_faults(2);
+            }
+            driver.stop(stop, 0);
+            scenario.proxy.fail("WATCH", "pods", Fault::Expire);
+            assert_ends(process, false, if stop == Stop::Deletion { "deleted while it ran" } else { "was disrupted" });
+        }
+    }
 }

@@ -4,7 +4,7 @@ use serde_json::json;
 
 use crate::common::workers;
 use crate::replay::Replay;
-use crate::{assert_at_rest, scenario};
+use crate::{assert_at_rest, scenario, succeed_unseen};
 
 const RECORDING: &str = include_str!("recordings/apache.jsonl");
 
@@ -27,7 +27,7 @@ fn running_retrying_and_finished_applications_go_on_where_they_were() {
 
     replay.pod("requested-0-driver").run();
     replay.job("requested").reaches("RunningHealthy");
-    replay.pod("running-0-driver").exit(0).await_gone();
+    succeed_unseen(&scenario, &replay.pod("running-0-driver"));
     assert!(
         replay
             .job("running")

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use crate::common::kubeflow::{application, applications_in};
 use crate::common::text;
 use crate::replay::Replay;
-use crate::{assert_at_rest, scenario};
+use crate::{assert_at_rest, scenario, succeed_unseen};
 
 const RECORDING: &str = include_str!("recordings/kubeflow.jsonl");
 const SUBMISSION_LABEL: &str = "sparkoperator.k8s.io/submission-id";
@@ -56,7 +56,7 @@ fn running_retrying_and_finished_applications_go_on_where_they_were() {
 
     replay.pod("submitted-driver").run();
     replay.job("submitted").reaches("RUNNING");
-    replay.pod("running-driver").exit(0);
+    succeed_unseen(&scenario, &replay.pod("running-driver"));
     replay.job("running").reaches("COMPLETED");
     replay.job("suspended").patch(json!({"spec": {"suspend": false}}));
     replay.job("suspended").running_driver(0);

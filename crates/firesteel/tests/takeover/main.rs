@@ -1,4 +1,5 @@
-//! Taking over what the real operators left behind. `docs/testing.md` says how that was recorded.
+//! Taking over what the real operators, and our own releases, left behind.
+//! `docs/testing.md` says how that was recorded.
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
 
 mod apache;
@@ -6,11 +7,13 @@ mod apache;
 mod common;
 mod kubeflow;
 mod replay;
+mod states;
+mod upgrade;
 
 use std::path::PathBuf;
 use std::sync::LazyLock;
 
-use firesteel_testbed::{Call, ControlPlane, Scenario};
+use firesteel_testbed::{Call, ControlPlane, Pod, Scenario};
 
 /// Under upstream's CRDs, which a migration leaves in place, if they are at hand.
 fn scenario() -> Scenario<'static> {
@@ -18,7 +21,7 @@ fn scenario() -> Scenario<'static> {
         let of_upstream =
             |all: PathBuf| ["apache/crds", "kubeflow/crds"].map(|crds| common::documents_in(&all.join(crds))).concat();
         let crds = std::env::var_os("UPSTREAM_FIXTURES").map(PathBuf::from).map_or_else(common::our_crds, of_upstream);
-        ControlPlane::start(&crds).unwrap()
+        ControlPlane::start(&(crds + &common::kueue_crds())).unwrap()
     });
     Scenario::new(&SHARED, &common::binary())
 }
@@ -39,4 +42,13 @@ fn assert_at_rest(scenario: &Scenario) {
         ),
         [""; 0]
     );
+}
+
+/// A driver that has been taken over holds its result, though it succeeds and is deleted with no operator running.
+#[track_caller]
+fn succeed_unseen(scenario: &Scenario, driver: &Pod) {
+    scenario.kill_operator();
+    assert!(driver.exit(0).force_delete().current().is_some(), "its result is lost");
+    scenario.start_operator();
+    driver.await_gone();
 }

@@ -17,30 +17,38 @@ pub struct Replay<'a> {
 
 impl<'a> Replay<'a> {
     pub fn new(scenario: &'a Scenario<'a>, recording: &str) -> Self {
-        let time = Regex::new(r"\d{4}-\d\d-\d\dT[\d:.]+Z").unwrap();
+        let time = Regex::new(r"(\d{4}-\d\d-\d\dT[\d:]+)(\.\d+)?Z").unwrap();
         let parse = |time: &str| time.parse::<Timestamp>().unwrap();
-        let written = Regex::new(r#""time":"([^"]+)""#).unwrap();
+        let written = Regex::new(r#""(?:time|creationTimestamp)":"([^"]+)""#).unwrap();
         let stopped = written.captures_iter(recording).map(|found| parse(&found[1])).max().unwrap();
         let shift = SignedDuration::from_secs(Timestamp::now().duration_since(stopped).as_secs() - 60);
-        let shifted = time.replace_all(recording, |found: &Captures| (parse(&found[0]) + shift).to_string());
+        let shifted = time.replace_all(recording, |found: &Captures| {
+            let second = (parse(&format!("{}Z", &found[1])) + shift).strftime("%FT%T");
+            format!("{second}{}Z", found.get(2).map_or("", |fraction| fraction.as_str()))
+        });
 
-        let (mut uids, mut objects) = (HashMap::<String, String>::new(), Vec::new());
-        for line in shifted.replace("recorded", &scenario.namespace).lines() {
-            let line = uids.iter().fold(line.to_owned(), |line, (old, new)| line.replace(old, new));
-            let mut object: Value = serde_json::from_str(&line).unwrap();
-            let uid = text(&object["metadata"]["uid"].take()).to_owned();
-            object["metadata"]["resourceVersion"].take();
-            if object["kind"] == "Service" && object["spec"]["clusterIP"] != "None" {
-                (object["spec"]["clusterIP"], object["spec"]["clusterIPs"]) = (Value::Null, Value::Null);
-            }
-            let created = scenario.application(&scenario.create(&object));
-            if text(&object["apiVersion"]).contains("spark") || object["kind"] == "Pod" {
+        let mut uids = HashMap::<String, String>::new();
+        let read = |line: &str, uids: &HashMap<String, String>| -> Value {
+            serde_json::from_str(&uids.iter().fold(line.to_owned(), |line, (old, new)| line.replace(old, new))).unwrap()
+        };
+        let lines = shifted.replace("recorded", &scenario.namespace);
+        for line in lines.lines() {
+            let object = read(line, &uids);
+            uids.insert(text(&object["metadata"]["uid"]).to_owned(), create(scenario, object));
+        }
+        // A status may name an object that comes after its own.
+        let objects = lines.lines().map(|line| {
+            let mut object = read(line, &uids);
+            let created = scenario.application(&object);
+            if text(&object["apiVersion"]).contains("spark") || ["Pod", "Workload"].contains(&text(&object["kind"])) {
                 created.set_status(object["status"].take());
             }
-            objects.push(created.current().unwrap());
-            uids.insert(uid, created.uid);
-        }
-        Self { scenario, objects }
+            if let Some(grace) = object["metadata"].get("deletionGracePeriodSeconds") {
+                scenario.kube.delete_with(&created.path, &json!({"gracePeriodSeconds": grace}));
+            }
+            created.current().unwrap()
+        });
+        Self { scenario, objects: objects.collect() }
     }
 
     pub fn of_kind(&self, kind: &str) -> impl Iterator<Item = &Value> {
@@ -73,4 +81,25 @@ impl<'a> Replay<'a> {
             assert_eq!(essence(&now), essence(before), "{} {}", before["kind"], before["metadata"]["name"]);
         }
     }
+}
+
+/// Returns its new UID.
+fn create(scenario: &Scenario, mut object: Value) -> String {
+    object["metadata"]["uid"].take();
+    object["metadata"]["resourceVersion"].take();
+    if object["kind"] == "Service" && object["spec"]["clusterIP"] != "None" {
+        (object["spec"]["clusterIP"], object["spec"]["clusterIPs"]) = (Value::Null, Value::Null);
+    }
+    let is_job = object["kind"] == "SparkApplication";
+    let Some(generation @ 2..) = object["metadata"]["generation"].as_u64().filter(|_| is_job) else {
+        return scenario.apply_manifest(&object).uid;
+    };
+    // Only edits bring a job to its generation.
+    let conf = std::mem::replace(&mut object["spec"]["sparkConf"], json!({"edit": "1"}));
+    let job = scenario.apply_manifest(&object);
+    (2..generation).for_each(|edit| job.patch(json!({"spec": {"sparkConf": {"edit": edit.to_string()}}})));
+    let mut last = conf;
+    last.as_object_mut().into_iter().for_each(|conf| _ = conf.insert("edit".to_owned(), Value::Null));
+    job.patch(json!({"spec": {"sparkConf": last}}));
+    job.uid
 }

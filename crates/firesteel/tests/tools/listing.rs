@@ -123,10 +123,15 @@ fn a_user_with_rights_to_one_kind_alone_sees_that_and_is_told_what_is_missing() 
     let rules =
         json!([{"apiGroups": ["spark.apache.org"], "resources": ["sparkapplications"], "verbs": ["get", "list"]}]);
     let user = User::with_rules(&scenario, "narrow", rules);
+    // The pods' answer comes last, so that a watch of the jobs would have been refused by then.
+    let mut delays = [Fault::Status(410); 3].into_iter();
+    user.proxy.intercept(move |call| call.is("GET", "pods").then(|| delays.next()).flatten());
     let listed = user.run("list --no-headers");
     assert_eq!(
         (listed.code, columns(&listed.stdout, 6)),
-        (0, vec!["apache application apache Running 1 -".to_owned()])
+        (0, vec!["apache application apache Running 1 -".to_owned()]),
+        "{}",
+        listed.stderr
     );
     assert!(listed.stderr.contains("cannot list resource \"pods\""), "{}", listed.stderr);
     user.learns("apache", "running", &["Its pods could not be read"]);

@@ -160,7 +160,7 @@ fn a_driver_that_is_deleted_gracefully_is_called_that_whatever_spark_says_as_it_
         let driver = job.driver(0);
         node.write(node.host(&driver).run(), &format!("{REFUSAL}\n{TRACE}"));
         driver.delete();
-        job.says("Interrupted by");
+        job.says(r#""stop":"deleted""#);
         node.exit(&driver, 143);
         job.says("The driver was deleted");
         assert!(!user.ok(&format!("why {name}")).contains("exception"));

@@ -1,7 +1,8 @@
-//! Whatever a job's pods, their events and its status say is amiss, as lines of text.
+//! Whatever a job's pods, their events and its status say is amiss.
 
 use std::fmt;
 
+use firesteel_lifecycle::{Cause, Entry, Note, Reason, Symptom};
 use firesteel_spark::json::{items, text};
 use serde_json::Value;
 
@@ -9,7 +10,14 @@ use crate::pods::container_statuses;
 use crate::{Dossier, PodView};
 
 const LOGGED_REFUSALS: [&str; 3] = ["is forbidden", "denied the request", "denied request"];
-const LOGGED_LOSSES: [&str; 3] = ["OOMKilled", "OOM)", "reason: Evicted"];
+/// Spark's words for how it lost an executor. It suspects memory at any SIGKILL, which has no symptom.
+const LOGGED_LOSSES: [(&str, Option<Symptom>); 4] = [
+    ("OOMKilled", Some(Symptom::OutOfMemory)),
+    ("(JVM OOM)", Some(Symptom::OutOfHeap)),
+    ("reason: Evicted", Some(Symptom::Evicted)),
+    (SUSPECTED_OOM, None),
+];
+pub const SUSPECTED_OOM: &str = "container OOM)";
 
 /// A master or a server counts as a driver, and a worker as an executor.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -28,8 +36,11 @@ pub enum Origin {
 pub struct Clue {
     pub role: Role,
     pub origin: Origin,
+    pub symptom: Option<Symptom>,
     source: String,
+    /// For people, and for details that Kubernetes or Spark gives in its own words.
     pub text: String,
+    pub container: Option<String>,
     pub image: Option<String>,
     pub is_of_sidecar: bool,
 }
@@ -47,8 +58,32 @@ impl fmt::Display for Clue {
 }
 
 impl Clue {
-    fn new(role: Role, origin: Origin, source: &str, text: String) -> Self {
-        Self { role, origin, source: source.to_owned(), text, image: None, is_of_sidecar: false }
+    fn new(role: Role, origin: Origin, source: &str, symptom: Option<Symptom>, text: String) -> Self {
+        let source = source.to_owned();
+        Self { role, origin, symptom, source, text, container: None, image: None, is_of_sidecar: false }
+    }
+
+    fn of_entry(entry: &Entry) -> Self {
+        let (role, symptom) = match (entry.cause, entry.symptom) {
+            (Some(Cause::Disrupted | Cause::StorageLimit), _) => (Role::Driver, Some(Symptom::Evicted)),
+            // The driver outlived these, so they befell its executors.
+            (Some(Cause::ExecutorsDeadline), symptom)
+            | (
+                Some(Cause::RunDeadline),
+                symptom @ Some(Symptom::OutOfMemory | Symptom::OutOfHeap | Symptom::Evicted),
+            ) => (Role::Executor, symptom),
+            (_, symptom) => (Role::Driver, symptom),
+        };
+        Self::new(role, Origin::Status, "status", symptom, entry.message.clone())
+    }
+
+    fn of_note(note: &Note) -> Self {
+        let role = if note.reason == Reason::ExecutorTrouble { Role::Executor } else { Role::Driver };
+        Self::new(role, Origin::Status, "status", note.symptom, note.text.clone())
+    }
+
+    pub fn shows(&self, role: Role, symptom: Symptom) -> bool {
+        self.role == role && self.symptom == Some(symptom)
     }
 
     pub fn says(&self, words: &[&str]) -> bool {
@@ -82,52 +117,60 @@ pub fn gather(dossier: &Dossier) -> Vec<Clue> {
     let record = subject.record().filter(|record| !record.is_queued());
     let failure =
         subject.last_outcome().or(record.map(|record| &record.current).filter(|it| it.suspend_reason.is_none()));
-    let failure = failure.map(|entry| &entry.message);
-    let of_schedule = subject.job().schedule.as_ref().and_then(|schedule| schedule.logbook.note.as_ref());
-    for message in failure.into_iter().chain(record.and_then(|record| record.note.as_ref())).chain(of_schedule) {
-        let is_of_sidecar = message.contains("cannot become ready: container");
-        let is_of_workers = ["Failed executors:", "worker pod", "of the worker"].iter().any(|it| message.contains(it));
-        let role = if is_of_workers { Role::Executor } else { Role::Driver };
-        let clue = Clue { is_of_sidecar, ..Clue::new(role, Origin::Status, "status", message.clone()) };
-        clues.extend((!message.is_empty()).then_some(clue));
-    }
-    let log = dossier.log.as_deref().unwrap_or_default();
-    // A refusal is over once an executor has been made after it.
-    let recovery = log.iter().rposition(|line| line.contains("Registered executor"));
-    let lines = log.iter().enumerate().rev().filter_map(|(index, line)| {
-        let says = |words: [&str; 3]| words.iter().any(|word| line.contains(word));
-        (says(LOGGED_LOSSES) || (says(LOGGED_REFUSALS) && Some(index) > recovery)).then_some(line)
-    });
-    clues.extend(lines.map(|line| Clue::new(Role::Executor, Origin::Log, "log", line.trim().to_owned())));
+    clues.extend(failure.filter(|entry| !entry.message.is_empty()).map(Clue::of_entry));
+    clues.extend(subject.note().filter(|_| record.is_some() || subject.record().is_none()).map(Clue::of_note));
+    clues.extend(of_log(dossier.log.as_deref().unwrap_or_default()));
     clues
 }
 
+fn of_log(log: &[String]) -> impl Iterator<Item = Clue> {
+    // A refusal is over once an executor has been made after it.
+    let recovery = log.iter().rposition(|line| line.contains("Registered executor"));
+    log.iter().enumerate().rev().filter_map(move |(index, line)| {
+        let is_refusal = Some(index) > recovery && LOGGED_REFUSALS.iter().any(|words| line.contains(words));
+        let loss = LOGGED_LOSSES.into_iter().find_map(|(words, symptom)| line.contains(words).then_some(symptom));
+        let symptom = loss.or_else(|| is_refusal.then(|| Symptom::in_words(line)))?;
+        Some(Clue::new(Role::Executor, Origin::Log, "log", symptom, line.trim().to_owned()))
+    })
+}
+
 fn of_pod_status(status: &Value, role: Role, source: &str, pod: Option<PodView>) -> Vec<Clue> {
-    let clue = |text: String| Clue::new(role, Origin::Pod, source, text);
-    let cause = |of: &Value| format!("{}: {}", text(&of["reason"]), text(&of["message"]).trim());
-    let mut clues = Vec::from_iter(status["reason"].is_string().then(|| clue(cause(status))));
+    let clue = |symptom, text: String| Clue::new(role, Origin::Pod, source, symptom, text);
+    let report = |of: &Value| format!("{}: {}", text(&of["reason"]), text(&of["message"]).trim());
+    let eviction = matches!(text(&status["reason"]), "Evicted" | "Preempting").then_some(Symptom::Evicted);
+    let mut clues = Vec::from_iter(status["reason"].is_string().then(|| clue(eviction, report(status))));
     for condition in items(&status["conditions"]) {
+        let report = report(condition);
         match (text(&condition["type"]), text(&condition["status"])) {
-            ("PodScheduled", "False") => clues.push(clue(format!("it is not scheduled ({})", cause(condition)))),
-            ("DisruptionTarget", "True") => clues.push(clue(format!("it was disrupted ({})", cause(condition)))),
+            ("PodScheduled", "False") => {
+                let symptom = Symptom::in_words(&report).or(Some(Symptom::Unschedulable));
+                clues.push(clue(symptom, format!("it is not scheduled ({report})")));
+            }
+            ("DisruptionTarget", "True") => {
+                clues.push(clue(Some(Symptom::Evicted), format!("it was disrupted ({report})")))
+            }
             _ => {}
         }
     }
     for container in container_statuses(status) {
         let (name, waiting) = (text(&container["name"]), &container["state"]["waiting"]);
+        let clue = |symptom, text| Clue { container: Some(name.to_owned()), ..clue(symptom, text) };
         if !matches!(text(&waiting["reason"]), "" | "ContainerCreating" | "PodInitializing") {
             let image = pod.and_then(|pod| pod.image_of(name)).or(container["image"].as_str()).map(str::to_owned);
-            clues.push(Clue { image, ..clue(format!("container {name} is waiting ({})", cause(waiting))) });
+            let report = report(waiting);
+            clues.push(Clue {
+                image,
+                ..clue(Symptom::in_words(&report), format!("container {name} is waiting ({report})"))
+            });
         }
         let exits = [&container["state"]["terminated"], &container["lastState"]["terminated"]];
-        let failure = exits.into_iter().find(|exit| exit["exitCode"].as_i64().is_some_and(|code| code != 0));
-        if let Some(exit) = failure.filter(|_| container["ready"] != true) {
-            let (code, reason) = (&exit["exitCode"], text(&exit["reason"]));
+        let failure =
+            exits.into_iter().find_map(|exit| Some((exit["exitCode"].as_i64().filter(|code| *code != 0)?, exit)));
+        if let Some((code, exit)) = failure.filter(|_| container["ready"] != true) {
+            let reason = text(&exit["reason"]);
             let is_of_sidecar = pod.is_some_and(|pod| pod.spark_container() != name);
-            clues.push(Clue {
-                is_of_sidecar,
-                ..clue(format!("container {name} ended with exit code {code} ({reason})"))
-            });
+            let text = format!("container {name} ended with exit code {code} ({reason})");
+            clues.push(Clue { is_of_sidecar, ..clue(Symptom::of_exit(code, reason), text) });
         }
     }
     clues
@@ -151,5 +194,6 @@ fn of_event(dossier: &Dossier, event: &Value) -> Option<Clue> {
         _ => return None,
     };
     let source = format!("event of {} {name}", text(&object["kind"]).to_lowercase());
-    Some(Clue::new(role, Origin::Pod, &source, format!("{reason}: {}", text(&event["message"]))))
+    let message = text(&event["message"]);
+    Some(Clue::new(role, Origin::Pod, &source, Symptom::in_words(message), format!("{reason}: {message}")))
 }

@@ -1,22 +1,22 @@
 //! What ends a driver or its executors.
 
-use firesteel_lifecycle::State;
+use firesteel_lifecycle::{Cause, Symptom};
 use firesteel_spark::json::text;
 
-use super::clues::{Clue, Origin, Role, stored_driver_status};
+use super::clues::{Clue, Origin, Role, SUSPECTED_OOM, stored_driver_status};
 use super::settings::Setting;
 use super::{Explanation, Inquiry};
 use crate::pods::container_statuses;
 use crate::{Kind, exception};
 
-const EVICTIONS: [&str; 5] = ["reason: Evicted", "Evicted: ", "was disrupted (", "(Evicted", "Preempting: "];
 const LAST_LINES: usize = 3;
 
 impl Inquiry<'_> {
     /// What ended the driver from outside, or before Spark began. Whatever else is amiss comes second.
     pub(super) fn drivers_end(&self, has_failed: bool) -> Vec<Explanation> {
         let eviction = self.eviction(Role::Driver);
-        let is_final = |one: &Explanation| matches!(one.cause, "driver-deleted" | "init-container");
+        let is_final =
+            |one: &Explanation| matches!(one.cause, "driver-deleted" | "init-container" | "probe" | "unlabelled");
         match self.imposed_end().filter(|one| has_failed && eviction.is_none() && is_final(one)) {
             Some(imposed) => vec![imposed],
             None => self.memory(Role::Driver).into_iter().chain(eviction).collect(),
@@ -40,13 +40,13 @@ impl Inquiry<'_> {
     }
 
     fn memory(&self, role: Role) -> Option<Explanation> {
-        let saying = |words: &[&str]| self.clues(|clue| clue.role == role && !clue.is_of_sidecar && clue.says(words));
+        let showing = |symptom| self.clues(|clue| clue.shows(role, symptom) && !clue.is_of_sidecar);
         let verb = if role == Role::Driver { "was" } else { "were" };
-        let certain = saying(&["OOMKilled"]).map(|clues| (clues, "for using more memory than the pod's limit"));
-        // Spark guesses so at any SIGKILL.
-        let guessed = saying(&["container OOM)"]).filter(|_| self.eviction(role).is_none());
+        let certain = showing(Symptom::OutOfMemory).map(|clues| (clues, "for using more memory than the pod's limit"));
+        let is_guess = |clue: &Clue| clue.role == role && clue.origin == Origin::Log && clue.says(&[SUSPECTED_OOM]);
+        let guessed = self.clues(is_guess).filter(|_| self.eviction(role).is_none());
         let Some((clues, cause)) = certain.or(guessed.map(|clues| (clues, "by a signal, possibly for memory"))) else {
-            return saying(&["(JVM OOM)", "exit code 52 ("]).map(|clues| self.out_of_heap(role).shown_by(clues));
+            return showing(Symptom::OutOfHeap).map(|clues| self.out_of_heap(role).shown_by(clues));
         };
         let (overhead, heap) = (self.name(Setting::Overhead(role)), self.name(Setting::Memory(role)));
         let explanation = Explanation::new("out-of-memory", format!("{} {verb} killed {cause}.", self.who(role)));
@@ -63,9 +63,16 @@ impl Inquiry<'_> {
     }
 
     fn eviction(&self, role: Role) -> Option<Explanation> {
-        let clues = self.clues(|clue| clue.role == role && clue.says(&EVICTIONS))?;
+        let cause =
+            self.dossier.subject.last_outcome().and_then(|outcome| outcome.cause).filter(|_| role == Role::Driver);
+        // A pod may be evicted after Spark has failed in it.
+        if matches!(cause, Some(Cause::Exited | Cause::OutOfMemory)) {
+            return None;
+        }
+        let clues = self.clues(|clue| clue.shows(role, Symptom::Evicted))?;
+        let is_for_disk = |clue: &&Clue| clue.says(&["ephemeral", "EmptyDir"]);
         let pod = self.name(Setting::Pod(role));
-        let remedy = match clues.iter().any(|clue| clue.says(&["ephemeral", "EmptyDir"])) {
+        let remedy = match cause == Some(Cause::StorageLimit) || clues.iter().any(is_for_disk) {
             true => format!("It filled its local disk; mount a larger volume named spark-local-dir-1 under {pod}."),
             false if role == Role::Driver => format!(
                 "To have such attempts retried, set the annotation firesteel.dev/disruption-retries. To make them rarer, \
@@ -81,38 +88,51 @@ impl Inquiry<'_> {
     /// An end that the operator or a person brought about.
     fn imposed_end(&self) -> Option<Explanation> {
         let outcome = self.dossier.subject.last_outcome()?;
-        let says = |words: &[&str]| words.iter().any(|word| outcome.message.contains(word));
         let timeouts = "spec.applicationTolerations.applicationTimeoutConfig";
-        let (cause, summary, remedy) = match outcome.state {
-            _ if says(&["run deadline passed"]) => {
+        let pod = self.name(Setting::Pod(Role::Driver));
+        let (cause, summary, remedy) = match outcome.cause? {
+            Cause::RunDeadline => {
                 ("deadline", "It ran past its deadline.", "Raise the annotation firesteel.dev/run-deadline.".to_owned())
             }
-            _ if says(&["did not start within"]) => (
+            Cause::PodDeadline => {
+                ("deadline", "It ran past its pod's deadline.", format!("Raise activeDeadlineSeconds under {pod}."))
+            }
+            Cause::StartDeadline => (
                 "deadline",
                 "The driver did not start in time.",
                 "If it is only slow, raise the annotation firesteel.dev/start-deadline.".to_owned(),
             ),
-            State::DriverReadyTimedOut => (
+            Cause::ReadyDeadline => (
                 "deadline",
                 "The driver pod was not ready in time.",
                 format!("If it is only slow, raise {timeouts}.driverReadyTimeoutMillis."),
             ),
-            State::ExecutorsStartTimedOut => (
+            Cause::ExecutorsDeadline => (
                 "deadline",
                 "Too few executors started in time.",
                 format!("If they are only slow, raise {timeouts}.executorStartTimeoutMillis."),
             ),
-            _ if says(&["was deleted", "the pod is gone", "driver pod not found"]) => (
+            Cause::Deleted => (
                 "driver-deleted",
                 "The driver pod was deleted while it ran.",
                 "The API server's audit log says by whom. `rerun` runs it again.".to_owned(),
             ),
-            _ if says(&["spec.", "spec: ", "metadata.", " is invalid"]) => (
+            Cause::Probe => (
+                "probe",
+                "The kubelet stopped Spark for failing a probe.",
+                format!("Loosen or remove the livenessProbe and startupProbe under {pod}."),
+            ),
+            Cause::Unlabelled => (
+                "unlabelled",
+                "The driver could not keep its labels, so the operator stopped it.",
+                "Exempt Spark's pods from the admission webhook or policy that changes their labels.".to_owned(),
+            ),
+            cause if cause == Cause::InvalidSpec || outcome.symptom == Some(Symptom::Invalid) => (
                 "invalid-spec",
                 "Its spec is invalid.",
                 "Mend the field in the evidence. `validate` lists every problem in a file.".to_owned(),
             ),
-            _ if says(&["init container "]) => (
+            Cause::InitContainer => (
                 "init-container",
                 "An init container of the driver failed.",
                 "`logs -c CONTAINER` shows its log.".to_owned(),

@@ -1,8 +1,9 @@
 //! What keeps a job from going on though nothing is wrong with its pods.
 
+use firesteel_api::annotations::SIDECAR_GRACE_PERIOD;
 use firesteel_api::kueue::QUEUE_LABEL;
-use firesteel_lifecycle::pod::RESULT_FINALIZER;
-use firesteel_lifecycle::{Phase, State, SuspendReason};
+use firesteel_lifecycle::pod::{RESTORE_LABEL, RESULT_FINALIZER};
+use firesteel_lifecycle::{Phase, State, SuspendReason, Symptom};
 use firesteel_spark::json::{items, text};
 use jiff::{SignedDuration, Timestamp};
 
@@ -16,7 +17,7 @@ const OVERDUE: SignedDuration = SignedDuration::from_secs(30);
 
 impl Inquiry<'_> {
     pub(super) fn holds(&self) -> Vec<Explanation> {
-        let all = [self.unreadable(), self.no_operator(), self.termination(), self.deletion()];
+        let all = [self.unreadable(), self.no_operator(), self.termination(), self.deletion(), self.restore()];
         all.into_iter().chain([self.suspension(), self.queue(), self.backoff()]).flatten().collect()
     }
 
@@ -43,7 +44,13 @@ impl Inquiry<'_> {
         };
         let state = subject.record().map(|record| record.state());
         let evidence = match (self.dossier.phase(), since("terminated", "finishedAt"), since("running", "startedAt")) {
-            _ if job.record_is_unreadable || job.is_sentinel || (job.is_suspended && logbook.is_some()) => return None,
+            _ if job.record_is_unreadable
+                || job.is_sentinel
+                || job.awaits_status()
+                || (job.is_suspended && logbook.is_some()) =>
+            {
+                return None;
+            }
             _ if is_untouched => format!("It was created {} ago, and has no status.", span(self.ago(job.created))),
             (phase, ..) if subject.is_superseded() && phase != Some(Phase::Suspended) => {
                 "Its spec was edited, and the status does not say so yet.".to_owned()
@@ -121,6 +128,32 @@ impl Inquiry<'_> {
         ))
     }
 
+    fn restore(&self) -> Option<Explanation> {
+        let summary = "It was restored from a backup without its status, and is not run since it may have run already.";
+        let explanation = Explanation::new("restored", summary)
+            .shown_by([format!("metadata.labels: {RESTORE_LABEL}")])
+            .remedy("Restore its status too, or run `rerun`.");
+        self.dossier.subject.job().awaits_status().then_some(explanation)
+    }
+
+    /// The job has its outcome, and its pod still holds resources.
+    pub(super) fn lingering_sidecar(&self) -> Option<Explanation> {
+        let driver = self.dossier.lead().filter(|_| self.dossier.subject.kind.is_application())?;
+        let has_outlived =
+            driver.state_of(driver.spark_container())["terminated"].is_object() && driver.deadline().is_none();
+        let containers = items(&driver.0["spec"]["containers"]).iter().map(|container| text(&container["name"]));
+        let running =
+            Vec::from_iter(containers.filter(|name| has_outlived && driver.state_of(name)["running"].is_object()));
+        let names = Some(running.join(", ")).filter(|names| !names.is_empty())?;
+        let summary = format!("Spark has ended, but the sidecar {names} runs on and holds the driver's resources.");
+        let remedy = format!(
+            "Make it exit with Spark, or set the annotation {SIDECAR_GRACE_PERIOD} to have it stopped. \
+             That fails the pod, which Airflow takes for a failed task."
+        );
+        let evidence = [format!("pod {}: container {names} is running", driver.name())];
+        Some(Explanation::new("sidecar-running", summary).shown_by(evidence).remedy(remedy))
+    }
+
     fn suspension(&self) -> Option<Explanation> {
         let subject = &self.dossier.subject;
         let remedy = match subject.labels.get(QUEUE_LABEL).filter(|_| subject.kind.api_name() == "kubeflow") {
@@ -140,18 +173,17 @@ impl Inquiry<'_> {
         let past = record.previous.iter().filter_map(|previous| previous.history.last());
         let mut entries = past.chain(record.earlier.last()).chain([&record.current]);
         let stored = entries.rfind(|entry| entry.suspend_reason == Some(SuspendReason::LostQuota));
-        let mut announced = self.dossier.events.iter().map(|event| text(&event["message"]));
-        let eviction =
-            stored.map(|entry| entry.message.as_str()).or_else(|| announced.rfind(|it| it.contains("Kueue evicted")));
-        let evidence = eviction.into_iter().chain(record.note.as_deref()).map(|line| format!("status: {line}"));
-        let is_preempted = eviction.into_iter().chain(record.note.as_deref()).any(|line| line.contains("Preempted"));
+        let lines = stored.map(|entry| &entry.message).into_iter().chain(record.note.as_ref().map(|note| &note.text));
+        let evidence = lines.map(|line| format!("status: {line}"));
+        let symptoms = [stored.and_then(|entry| entry.symptom), record.note.as_ref().and_then(|note| note.symptom)];
+        let is_preempted = symptoms.contains(&Some(Symptom::Preempted));
         let more_quota = format!(
             "Wait, ask for less, give it a higher kueue.x-k8s.io/priority-class, or change the label {QUEUE_LABEL}."
         );
         let (cause, summary, remedy) = if record.has_come_to_rest() {
             let remedy = "Set spec.active of its Workload to true.".to_owned();
             ("queued", "Its Workload is deactivated, so Kueue will not admit it.".to_owned(), remedy)
-        } else if eviction.is_some() || is_preempted {
+        } else if stored.is_some() || is_preempted || symptoms.contains(&Some(Symptom::Evicted)) {
             let what = if is_preempted { "preempted it" } else { "took its quota back" };
             (
                 "preempted",

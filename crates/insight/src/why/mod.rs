@@ -64,6 +64,7 @@ pub fn explain(dossier: &Dossier, standing: Standing) -> Vec<Explanation> {
     if found.is_empty() || matches!(standing, Standing::Succeeded | Standing::Killed) {
         found.push(inquiry.all_that_is_known());
     }
+    found.extend(inquiry.lingering_sidecar());
     found
 }
 
@@ -72,13 +73,13 @@ impl Inquiry<'_> {
         let subject = &self.dossier.subject;
         let (record, state) = (subject.record()?, subject.kind.api().state_name(&subject.application)?);
         let message = &subject.last_outcome().unwrap_or(&record.current).message;
-        Some(format!("status: {state}. {message} {}", record.note.as_deref().unwrap_or_default()))
+        Some(format!("status: {state}. {message} {}", record.note.as_ref().map_or("", |note| &note.text)))
     }
 
     fn all_that_is_known(&self) -> Explanation {
         let (subject, now) = (&self.dossier.subject, self.dossier.now);
         let logbook = subject.job().schedule.as_ref().map(|schedule| &schedule.logbook);
-        let note = subject.record().and_then(|record| record.note.as_ref()).or(logbook.and_then(|it| it.note.as_ref()));
+        let note = subject.note().map(|note| &note.text);
         let explanation = match (self.standing, note) {
             (Standing::Succeeded, _) => Explanation::new("succeeded", "It succeeded."),
             (Standing::Killed, _) => Explanation::new("killed", "Someone killed it.").remedy("`rerun` runs it again."),

@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use firesteel_lifecycle::State;
+use firesteel_lifecycle::{Cause, Symptom};
 use firesteel_spark::json::text;
 use regex_lite::Regex;
 
@@ -13,11 +13,8 @@ use crate::pods::container_statuses;
 use crate::{Kind, Standing};
 
 const ROLES: [Role; 2] = [Role::Driver, Role::Executor];
-const PULL_FAILURES: [&str; 4] = ["ErrImagePull", "ImagePullBackOff", "InvalidImageName", "ErrImageNeverPull"];
 /// Spark also tries to delete whole collections as it stops, and does without.
 const NEEDED_VERBS: [&str; 4] = [" cannot create ", " cannot get ", " cannot list ", " cannot watch "];
-const POLICIES: [&str; 5] =
-    ["violates PodSecurity", "denied the request", "denied request", "usage per ", "no PriorityClass with name"];
 
 /// The kind, the name and the key of what is missing, each if it is known.
 fn missing(line: &str) -> Option<(&'static str, &str, Option<&str>)> {
@@ -65,7 +62,7 @@ impl Inquiry<'_> {
     }
 
     fn image(&self, role: Role) -> Option<Explanation> {
-        let clues = self.clues(|clue| clue.role == role && clue.says(&PULL_FAILURES))?;
+        let clues = self.clues(|clue| clue.shows(role, Symptom::ImagePull))?;
         let spec = &self.dossier.object["spec"];
         let of_spec = [&spec[role.to_string()]["image"], &spec["image"]].into_iter().find_map(|image| image.as_str());
         let of_spec = of_spec.or(self.dossier.setting("spark.kubernetes.container.image"));
@@ -77,8 +74,7 @@ impl Inquiry<'_> {
     }
 
     fn unschedulable(&self, role: Role) -> Option<Explanation> {
-        let clues =
-            self.clues(|clue| clue.role == role && clue.says(&["not scheduled ("]) && missing(&clue.text).is_none())?;
+        let clues = self.clues(|clue| clue.shows(role, Symptom::Unschedulable))?;
         let says = |words: &[&str]| clues.iter().any(|clue| clue.says(words));
         if says(&["SchedulingGated"]) {
             let summary = format!("{} cannot be scheduled until a scheduling gate is lifted.", self.who(role));
@@ -104,7 +100,7 @@ impl Inquiry<'_> {
 
     fn refusal(&self, role: Role) -> Option<Explanation> {
         let who = self.who(role);
-        if let Some(clues) = self.clues(|clue| clue.role == role && clue.says(&["exceeded quota", "failed quota"])) {
+        if let Some(clues) = self.clues(|clue| clue.shows(role, Symptom::Quota)) {
             let (cores, memory) = (self.name(Setting::Cores(role)), self.name(Setting::Memory(role)));
             let remedy = match clues.iter().any(|clue| clue.says(&["must specify"])) {
                 true => format!(
@@ -116,15 +112,17 @@ impl Inquiry<'_> {
             let summary = format!("{who} could not be created: the namespace's quota refused.");
             return Some(Explanation::new("quota", summary).shown_by(clues).remedy(remedy));
         }
-        let clues = self.clues(|clue| clue.role == role && clue.says(&POLICIES))?;
+        let clues = self.clues(|clue| clue.shows(role, Symptom::Policy))?;
         let remedy = format!("Change {} to meet the rule in the evidence.", self.name(Setting::Pod(role)));
         let summary = format!("{who} could not be created: a policy of the cluster refused.");
         Some(Explanation::new("policy", summary).shown_by(clues).remedy(remedy))
     }
 
     fn missing_object(&self) -> Option<Explanation> {
-        let (role, (kind, name, key)) = self.clues.iter().find_map(|clue| Some((clue.role, missing(&clue.text)?)))?;
-        let namespace = &self.dossier.subject.application.namespace;
+        let clues = self.clues(|clue| clue.symptom == Some(Symptom::MissingObject))?;
+        let (role, namespace) = (clues.first()?.role, &self.dossier.subject.application.namespace);
+        let (kind, name, key) =
+            clues.iter().find_map(|clue| missing(&clue.text)).unwrap_or(("object", "that it names", None));
         let setting =
             if kind == "ServiceAccount" && role == Role::Driver { Setting::Account } else { Setting::Pod(role) };
         let lack = key.map_or("does not exist".to_owned(), |key| format!("has no key {key}"));
@@ -132,11 +130,7 @@ impl Inquiry<'_> {
         let elsewhere = if matches!(setting, Setting::Account) { "" } else { " or spec.sparkConf" };
         let remedy =
             format!("Create it in the namespace {namespace}, or mend its name in {}{elsewhere}.", self.name(setting));
-        Some(
-            Explanation::new("missing-object", summary)
-                .shown_by(self.clues(|clue| missing(&clue.text).is_some())?)
-                .remedy(remedy),
-        )
+        Some(Explanation::new("missing-object", summary).shown_by(&clues).remedy(remedy))
     }
 
     fn driver_rights(&self) -> Option<Explanation> {
@@ -146,7 +140,7 @@ impl Inquiry<'_> {
         };
         let logged = self.clues(|clue| is_denial(clue) && clue.says(&["pods", "configmaps"]));
         let account = dossier.driver_account().unwrap_or("of its pod");
-        let has_died = self.clues(|clue| clue.says(&["exit code 1 (", "ExitCode: 1,"])).is_some();
+        let has_died = dossier.subject.last_outcome().is_some_and(|outcome| outcome.exit_code == Some(1));
         let is_suspect = dossier.log.is_none() && (has_died || self.standing == Standing::Running);
         let is_denied = dossier.may_create_pods == Some(false) && dossier.pods().all(|pod| !pod.is_worker());
         let asked = is_denied.then(|| format!("the API server: the service account {account} may not create pods"));
@@ -164,7 +158,7 @@ impl Inquiry<'_> {
     }
 
     fn operator_rights(&self) -> Option<Explanation> {
-        let clues = self.clues(|clue| clue.origin == Origin::Status && clue.says(&["is forbidden: User "]))?;
+        let clues = self.clues(|clue| clue.origin == Origin::Status && clue.symptom == Some(Symptom::Forbidden))?;
         let remedy = "Give its account that right. With the chart, check namespaces, rbac.secrets and kueue.enabled.";
         Some(
             Explanation::new("operator-forbidden", "The operator lacks a right that this job needs.")
@@ -175,7 +169,7 @@ impl Inquiry<'_> {
 
     fn sidecar(&self) -> Option<Explanation> {
         let (subject, stored) = (&self.dossier.subject, stored_driver_status(self.dossier));
-        let has_timed_out = subject.last_outcome().is_some_and(|outcome| outcome.state == State::DriverReadyTimedOut);
+        let has_timed_out = subject.last_outcome().is_some_and(|outcome| outcome.cause == Some(Cause::ReadyDeadline));
         let lead = self.dossier.lead().filter(|lead| lead.state_of(lead.spark_container())["running"].is_object());
         let status = lead.map(|lead| &lead.0["status"]).or(stored.as_ref().filter(|_| has_timed_out))?;
         let is_sidecar = |name: &str| lead.is_none_or(|lead| lead.spark_container() != name);
@@ -187,7 +181,7 @@ impl Inquiry<'_> {
             "is not running"
         };
         let summary = format!("{} pod is not ready, because of its sidecar {name}.", self.who(Role::Driver));
-        let own = self.clues.iter().filter(|clue| clue.says(&[&format!("container {name} ")])).map(Clue::to_string);
+        let own = self.clues.iter().filter(|clue| clue.container.as_deref() == Some(name)).map(Clue::to_string);
         let remedy = format!(
             "Mend the container or its readinessProbe in {}. `logs -c {name}` shows its log.",
             self.name(Setting::Sidecars)

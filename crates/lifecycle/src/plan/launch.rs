@@ -1,22 +1,26 @@
 //! From an initial state to a driver on record.
 
 use super::{NAME_CLASH, Planner, ROUTINE_WAIT, sweep_mark};
-use crate::effect::{Effect, Refusal, Target};
+use crate::effect::{Effect, Notice, Refusal, Target};
 use crate::job::Job;
 use crate::record::{Launched, Record};
 use crate::state::State;
+use crate::words;
 
 impl Planner<'_> {
-    pub(super) fn launch(&mut self, job: &Job, mut record: Record, driver: Option<&Target>) {
+    pub(super) fn launch(&mut self, job: &Job, record: Record, driver: Option<&Target>) {
         if let Some(driver) = driver {
-            let message = format!("Driver pod {} is created.", driver.name);
-            record.enter(State::DriverRequested, self.now, &message).driver_uid = Some(driver.uid.clone());
-            let (driver_name, summary) = (Some(driver.name.clone()), driver.summary.clone());
-            record.launched = Launched { revision: driver.revision.or(job.revision), driver_name, summary };
-            return self.store(record);
+            return self.record_driver(job, record, driver);
         }
         if job.is_sentinel {
             return;
+        }
+        if job.awaits_status() {
+            // It has a Workload only if its policy was `Always` until now.
+            return match self.own_workload(job) {
+                Some(workload) => self.discard(workload, &record),
+                None => self.note(words::restored(), Some(Notice::Warning("RestoredWithoutStatus"))),
+            };
         }
         if job.is_suspended {
             return self.hold(job, &record);
@@ -39,6 +43,19 @@ impl Planner<'_> {
         }
     }
 
+    pub(super) fn record_driver(&mut self, job: &Job, mut record: Record, driver: &Target) {
+        record.enter(State::DriverRequested, self.now, &words::driver_created(driver)).driver_uid =
+            Some(driver.uid.clone());
+        let (driver_name, summary) = (Some(driver.name.clone()), driver.summary.clone());
+        // A restored job counts its generations anew.
+        let generation = driver.generation.filter(|_| !driver.is_restored);
+        record.launched = Launched { revision: driver.revision, generation, driver_name, summary };
+        if driver.revision.is_none() {
+            job.stamp(&mut record.launched);
+        }
+        self.store(record);
+    }
+
     fn request_driver(&mut self, job: &Job, attempt: i64) {
         let memory = &self.pass.memory;
         let is_edited = job.generation > 1;
@@ -56,20 +73,18 @@ impl Planner<'_> {
 
     fn wait_for_old_driver(&mut self, job: &Job, old: &Target) {
         if self.has_elapsed(job.created, ROUTINE_WAIT) {
-            let way_out = match old.deletion {
-                Some(_) => "It is terminating; if its node is lost for good, delete it with --force.",
-                None => "It belongs to no attempt of this application; delete it if it is no longer needed.",
-            };
-            self.note(format!("Waiting for the old driver pod {} to go. {way_out}", old.name), NAME_CLASH);
+            self.note(words::old_driver(old), NAME_CLASH);
         }
     }
 
     fn fail_launch(&mut self, job: &Job, mut record: Record, refusal: &Refusal) {
         if self.confirm_drivers() {
-            let state =
-                if matches!(refusal, Refusal::Unlaunchable(_)) { State::SchedulingFailure } else { State::Failed };
-            record.enter(state, self.now, refusal.problem());
-            record.launched.revision = job.revision;
+            let state = match refusal {
+                Refusal::Unlaunchable(_) | Refusal::Denied(..) => State::SchedulingFailure,
+                Refusal::InvalidSpec(_) | Refusal::NamespaceTerminating => State::Failed,
+            };
+            record.end(state, refusal.cause(), self.now, refusal.problem()).symptom = refusal.symptom();
+            job.stamp(&mut record.launched);
             self.store(record);
         }
     }

@@ -1,6 +1,8 @@
 //! The decision: from what a pass knows, what should happen now.
 
+mod adoption;
 mod follow;
+mod kept;
 mod kill;
 mod launch;
 mod ownership;
@@ -10,20 +12,25 @@ mod scope;
 mod standing;
 mod suspension;
 mod teardown;
+mod tick;
 
 use jiff::{SignedDuration, Timestamp};
 
 use crate::effect::{Effect, Notice, Target};
 use crate::job::{Form, Job};
+use crate::note::Note;
 use crate::pass::Pass;
 use crate::record::Record;
 use crate::state::Phase;
+pub(crate) use adoption::lacks_claim;
 use kill::is_to_be_killed;
 
 /// A wait shorter than this is routine, and not worth a write.
 const ROUTINE_WAIT: SignedDuration = SignedDuration::from_secs(2);
 /// What refuses an object, such as a quota, may be mended with no change to the job.
 const REFUSAL_RETRY: SignedDuration = SignedDuration::from_secs(20);
+/// A restore creates an object and then writes its status, and a write of ours could get in between.
+const RESTORE_WAIT: SignedDuration = SignedDuration::from_secs(5);
 const EXECUTOR_NEWS_INTERVAL: SignedDuration = SignedDuration::from_secs(1);
 const NAME_CLASH: Option<Notice> = Some(Notice::Warning("NameClash"));
 
@@ -32,7 +39,7 @@ pub(crate) struct Plan {
     /// Most urgent first. Each is safe even if those before it fail.
     pub effects: Vec<Effect>,
     /// The note to show once there are no effects, and its event. Unset leaves it.
-    pub note: Option<(Option<String>, Option<Notice>)>,
+    pub note: Option<(Option<Note>, Option<Notice>)>,
     pub wake: Option<Timestamp>,
 }
 
@@ -54,6 +61,7 @@ pub(crate) fn make(pass: &Pass, now: Timestamp) -> Plan {
         planner.plan_job(job);
     }
     planner.release_drivers_of_others();
+    planner.poll_unlabelled_drivers();
     planner.release_quota_of_others();
     if pass.job.as_ref().map_or(pass.memory.workload_in_doubt, |job| planner.lacks_word_of_quota(job)) {
         planner.add(Effect::LookUpWorkload);
@@ -80,6 +88,9 @@ impl Planner<'_> {
         if job.record_is_unreadable || self.pass.memory.job_in_doubt {
             return;
         }
+        if job.is_restored && !self.has_elapsed(job.created, RESTORE_WAIT) {
+            return;
+        }
         if job.record_was_trimmed {
             self.store(record.clone());
         }
@@ -90,13 +101,14 @@ impl Planner<'_> {
         if job.form == Form::Standing {
             return self.keep_standing(job, record);
         }
-        if let Some(driver) = self.unclaimed_driver(job, &record) {
-            return self.add(Effect::Claim(driver.clone()));
+        if let Some(driver) = self.adoptable_driver(job, &record) {
+            return self.adopt(job, record, driver);
         }
         if self.follow_edit(job, &record) {
             return;
         }
         let driver = self.accounted_driver(job, &record);
+        self.complete_claim(job, &record, driver);
         match record.state().phase() {
             _ if is_to_be_killed(job, &record, driver) => self.kill(job, record),
             Phase::Initial => self.launch(job, record, driver),
@@ -117,8 +129,8 @@ impl Planner<'_> {
         self.add(Effect::Store { record: Box::new(record), notice: None });
     }
 
-    fn note(&mut self, text: String, notice: Option<Notice>) {
-        self.plan.note = Some((Some(text), notice));
+    fn note(&mut self, note: Note, notice: Option<Notice>) {
+        self.plan.note = Some((Some(note), notice));
     }
 
     /// Whether `wait` has passed since `start`. If not, the job wakes when it has.
@@ -129,6 +141,10 @@ impl Planner<'_> {
         }
         self.plan.wake = Some(self.plan.wake.map_or(deadline, |wake| wake.min(deadline)));
         false
+    }
+
+    fn wake_after(&mut self, pause: SignedDuration) {
+        self.has_elapsed(self.now, pause);
     }
 
     /// Executors may change all the time, so news of them alone waits its turn.

@@ -5,21 +5,15 @@ use crate::effect::Target;
 use crate::job::{Form, Job, JobDeletion, Retain};
 use crate::record::Record;
 use crate::state::{Phase, State};
+use crate::words;
 
 impl<'a> Planner<'a> {
     pub(super) fn own_drivers(&self, job: &Job) -> Vec<&'a Target> {
         self.pass.pods.drivers.iter().filter(|driver| driver.is_owned_by(&job.uid)).collect()
     }
 
-    /// Another operator made it for this job and named it in the status, but left the owner to a webhook that was off.
-    pub(super) fn unclaimed_driver(&self, job: &Job, record: &Record) -> Option<&'a Target> {
-        let name = record.launched.driver_name.as_ref()?;
-        let named = self.pass.pods.drivers.iter().find(|driver| driver.name == *name);
-        named.filter(|driver| driver.owner.is_none() && driver.attempt.is_none() && driver.created >= job.created)
-    }
-
     pub(super) fn accounted_driver(&self, job: &Job, record: &Record) -> Option<&'a Target> {
-        let requested = record.since_launch().find(|entry| entry.state == State::DriverRequested);
+        let requested = record.request();
         let has_driver = match record.state().phase() {
             Phase::Initial | Phase::Starting | Phase::Running => true,
             Phase::Suspended | Phase::Stopping | Phase::Retained => requested.is_some(),
@@ -31,7 +25,7 @@ impl<'a> Planner<'a> {
             None if record.launched.driver_name.as_ref().is_some_and(|name| *name != driver.name) => false,
             None => match (driver.attempt, record.state().phase()) {
                 // Only a driver that has ended is kept without its UID on record.
-                (Some(_), Phase::Retained) if driver.ending.is_none() => false,
+                (Some(_), Phase::Retained) if !driver.has_ended() => false,
                 (Some(attempt), _) => attempt == record.attempt.id,
                 // Another operator may schedule a restart while the old driver terminates.
                 (None, Phase::Initial) => record.attempt.id == 0 || driver.deletion.is_none(),
@@ -60,7 +54,10 @@ impl<'a> Planner<'a> {
         let pass = self.pass;
         for driver in pass.pods.drivers.iter().filter(|driver| driver.holds_result) {
             let is_ours = pass.job.as_ref().is_some_and(|job| driver.is_owned_by(&job.uid));
-            if !is_ours && (driver.owner.is_none() || self.confirm_job()) {
+            let served = pass.job.as_ref().filter(|job| job.deletion.is_none() && job.outside_scope_of.is_none());
+            let adoptable = served.and_then(|job| self.adoptable_driver(job, &job.record_or_new(self.now)));
+            let is_to_be_adopted = adoptable.is_some_and(|adoptable| adoptable.uid == driver.uid);
+            if !is_ours && !is_to_be_adopted && (driver.owner.is_none() || self.confirm_job()) {
                 self.release(driver);
             }
         }
@@ -90,11 +87,7 @@ impl<'a> Planner<'a> {
             && self.confirm_drivers()
             && self.sweep(job, None)
         {
-            record.enter(
-                State::ResourceReleased,
-                self.now,
-                "The application is being deleted, and its driver is gone.",
-            );
+            record.enter(State::ResourceReleased, self.now, words::JOB_DELETED);
             record.interruption = None;
             self.store(record);
         }

@@ -5,8 +5,10 @@ use std::sync::Arc;
 use super::{NAME_CLASH, Planner, ROUTINE_WAIT};
 use crate::effect::{Effect, Notice};
 use crate::job::Job;
-use crate::record::{DEACTIVATED, PENDING, Record};
+use crate::note::Reason;
+use crate::record::Record;
 use crate::state::{Phase, State};
+use crate::words;
 use crate::workload::{Quota, Readiness, Workload, WorkloadChange};
 
 impl<'a> Planner<'a> {
@@ -58,12 +60,7 @@ impl<'a> Planner<'a> {
                     return true;
                 }
                 if self.has_elapsed(job.created, ROUTINE_WAIT) {
-                    let name = &other.name;
-                    let way_out = "Delete any pod or StatefulSet that an earlier job of this name left running.";
-                    self.note(
-                        format!("Waiting for the old Workload {name} to go, after its pods. {way_out}"),
-                        NAME_CLASH,
-                    );
+                    self.note(words::old_workload(other), NAME_CLASH);
                 }
             }
             (Some(own), _) if request.is_none() || own.is_finished || own.is_deleted || self.pass.is_outgrown => {
@@ -72,41 +69,37 @@ impl<'a> Planner<'a> {
             (Some(own), _) if own.owes_quota() => self.requeue(own, record),
             (Some(own), _) if own.request.as_ref() != request => self.add(Effect::RequestAdmission(Some(own.clone()))),
             (Some(own), _) if !own.is_protected => self.change(own, WorkloadChange::Protect),
-            (Some(own), _) if own.objection().is_none() => return true,
+            (Some(own), _) if own.admits() => return true,
             (Some(own), _) => self.note_pending(own, record),
         }
         false
     }
 
     fn note_pending(&mut self, workload: &Workload, record: &Record) {
-        if workload.is_deactivated {
-            return self.note(deactivated(workload), Some(Notice::Normal("KueueAdmissionPending")));
+        let notice = Some(Notice::Normal("KueueAdmissionPending"));
+        match workload.is_deactivated {
+            true => self.note(words::deactivated(workload), notice),
+            false => self.note(words::queued(workload), notice.filter(|_| !record.waits_for(Reason::Queued))),
         }
-        let is_announced = record.note.as_ref().is_some_and(|note| note.starts_with(PENDING));
-        let cause = workload.obstacle.as_ref().map(|cause| format!(" ({cause})")).unwrap_or_default();
-        let notice = (!is_announced).then_some(Notice::Normal("KueueAdmissionPending"));
-        self.note(format!("{PENDING} {}{cause}.", workload.name), notice);
     }
 
-    /// Why a job's pods may run no longer, once a live read agrees.
-    pub(super) fn lost_admission(&mut self, job: &Job) -> Option<String> {
-        let objection = match self.own_workload(job) {
-            _ if self.lacks_word_of_quota(job) => None,
-            Some(_) if self.pass.is_outgrown => {
-                return Some("The edited spec needs other quota than it has.".to_owned());
-            }
-            Some(workload) => workload.objection(),
-            None => self.was_admitted(job).then(|| "Its Workload was deleted.".to_owned()),
-        }?;
-        if !self.pass.workload_is_confirmed {
+    /// Whether a job's pods may run no longer, once a live read agrees. If none has, asks for one.
+    pub(super) fn confirm_lost_admission(&mut self, job: &Job) -> bool {
+        let seems_lost = match self.own_workload(job) {
+            _ if self.lacks_word_of_quota(job) => false,
+            Some(_) if self.pass.is_outgrown => return true,
+            Some(workload) => !workload.admits(),
+            None => self.was_admitted(job),
+        };
+        if seems_lost && !self.pass.workload_is_confirmed {
             self.add(Effect::LookUpWorkload);
         }
-        self.pass.workload_is_confirmed.then_some(objection)
+        seems_lost && self.pass.workload_is_confirmed
     }
 
     /// Tells Kueue how a running job's pods are. The lead is its driver or master.
     pub(super) fn tend_workload(&mut self, job: &Job, lead_is_ready: bool) {
-        let Some(workload) = self.own_workload(job).filter(|workload| workload.objection().is_none()) else { return };
+        let Some(workload) = self.own_workload(job).filter(|workload| workload.admits()) else { return };
         if !workload.is_protected {
             return self.change(workload, WorkloadChange::Protect);
         }
@@ -133,10 +126,7 @@ impl<'a> Planner<'a> {
         }
         let is_unrecorded = self.pass.job.as_ref().is_some_and(|job| job.record.is_none());
         if is_unrecorded || self.has_elapsed(record.current.at, ROUTINE_WAIT) {
-            self.note(
-                "Waiting for its pods to stop. If one stays, check its finalizers and its node.".to_owned(),
-                None,
-            );
+            self.note(words::pods_stopping(), None);
         }
         false
     }
@@ -191,9 +181,4 @@ impl<'a> Planner<'a> {
             self.let_go(workload);
         }
     }
-}
-
-pub(super) fn deactivated(workload: &Workload) -> String {
-    let cause = workload.eviction.as_ref().map(|cause| format!(" ({cause})")).unwrap_or_default();
-    format!("Workload {} is deactivated{cause}. {DEACTIVATED}", workload.name)
 }

@@ -10,9 +10,11 @@ use crate::census::Census;
 use crate::driver::Progress;
 use crate::effect::{Effect, Notice, Refusal};
 use crate::job::Job;
+use crate::note::Note;
 use crate::part::Part;
 use crate::record::Record;
 use crate::state::{Phase, State};
+use crate::words;
 
 /// A pod that dies at once is not replaced faster than this.
 const SHORTEST_LIFE: SignedDuration = SignedDuration::from_secs(10);
@@ -57,7 +59,7 @@ impl<'a> Planner<'a> {
         if let Some(refusal) = &self.pass.refusal {
             self.fail_set_up(job, record, refusal);
         } else if self.is_complete(job) || (has_started && self.cause_to_stop(job).is_some()) {
-            record.enter(State::RunningHealthy, self.now, "Its pods are requested.");
+            record.enter(State::RunningHealthy, self.now, words::PODS_REQUESTED);
             self.store(record);
         } else if has_started {
             self.apply(job);
@@ -70,35 +72,35 @@ impl<'a> Planner<'a> {
 
     fn fail_set_up(&mut self, job: &Job, mut record: Record, refusal: &Refusal) {
         if job.policy.outlasts_refusals && !matches!(refusal, Refusal::InvalidSpec(_)) {
-            return self.try_later(format!("It is refused, and is tried again. {}", refusal.problem()));
+            return self.try_later(words::set_up_refused(refusal));
         }
         // The parts that came before the refused one must be known, to be deleted.
         if self.confirm_drivers() {
-            record.enter(State::SchedulingFailure, self.now, refusal.problem());
-            let message = format!("It is not started, and an edit of its spec tries again. {}", refusal.problem());
-            record.enter(State::Failed, self.now, &message).generation = Some(job.generation);
+            let (cause, symptom) = (refusal.cause(), refusal.symptom());
+            record.end(State::SchedulingFailure, cause, self.now, refusal.problem()).symptom = symptom;
+            let failed = record.end(State::Failed, cause, self.now, &words::not_set_up(refusal));
+            (failed.symptom, failed.generation) = (symptom, Some(job.generation));
             self.store(record);
         }
     }
 
-    fn try_later(&mut self, text: String) {
-        self.note(text, Some(Notice::Warning("ClusterRequestFailed")));
-        self.has_elapsed(self.now, REFUSAL_RETRY);
+    fn try_later(&mut self, note: Note) {
+        self.note(note, Some(Notice::Warning("ClusterRequestFailed")));
+        self.wake_after(REFUSAL_RETRY);
     }
 
     fn waits_for_forerunner(&mut self, job: &Job) -> bool {
         let is_foreign = |part: &&Arc<Part>| part.owner.is_some() && !part.is_owned_by(&job.uid);
         let Some(old) = self.pass.pods.parts.iter().find(is_foreign) else { return false };
         if self.has_elapsed(job.created, ROUTINE_WAIT) {
-            let Part { kind, name, .. } = &**old;
-            self.note(format!("Waiting for the {kind} {name} of an earlier cluster of this name to go."), NAME_CLASH);
+            self.note(words::namesakes_part(old), NAME_CLASH);
         }
         true
     }
 
     fn apply(&mut self, job: &Job) {
         if let Some(old) = self.pass.pods.parts.iter().find(|part| part.is_deleted && part.makes_pods) {
-            return self.note(format!("Waiting for the old {} {} to go.", old.kind, old.name), None);
+            return self.note(words::old_part(old), None);
         }
         let admission = self.own_workload(job).cloned();
         if admission.as_ref().is_some_and(|workload| workload.request.is_none()) && job.request.is_some() {
@@ -106,7 +108,7 @@ impl<'a> Planner<'a> {
             return self.add(Effect::RequestAdmission(admission));
         }
         let is_admitted = match &admission {
-            Some(workload) => workload.objection().is_none(),
+            Some(workload) => workload.admits(),
             None => !self.was_admitted(job),
         };
         if is_admitted && !self.lacks_word_of_quota(job) {
@@ -115,8 +117,8 @@ impl<'a> Planner<'a> {
     }
 
     fn maintain(&mut self, job: &Job, record: Record) {
-        if let Some(cause) = self.cause_to_stop(job) {
-            return self.suspend(record, cause);
+        if let Some(reason) = self.cause_to_stop(job) {
+            return self.suspend(job, record, reason);
         }
         let pods = &self.pass.pods;
         let is_urgent =
@@ -126,10 +128,7 @@ impl<'a> Planner<'a> {
             self.store(Record { census: Some(Box::new(census)), ..record.clone() });
         }
         if let Some(refusal) = &self.pass.refusal {
-            self.try_later(format!(
-                "The spec is not fully in force, and what runs is left running. {}",
-                refusal.problem()
-            ));
+            self.try_later(words::edit_refused(refusal));
         } else if let Some(dead) = self.own_parts(job).find(|part| part.is_dead) {
             if self.has_elapsed(dead.created, SHORTEST_LIFE) {
                 self.add(Effect::DeletePart(dead.clone()));
@@ -139,7 +138,7 @@ impl<'a> Planner<'a> {
         } else if let Some(obstacle) = &pods.obstacle {
             self.note(obstacle.clone(), Some(Notice::Warning("PodWaiting")));
         } else if pods.master.is_none() && self.has_elapsed(record.current.at, PATIENCE_FOR_MASTER) {
-            self.note("There is no master pod. If this lasts, the events of its StatefulSet say why.".to_owned(), None);
+            self.note(words::no_master(), None);
         }
         self.tend_workload(job, pods.master == Some(Progress::Ready));
     }
@@ -168,7 +167,7 @@ impl<'a> Planner<'a> {
             && self.own_parts(job).next().is_none()
             && self.confirm_drivers()
         {
-            record.begin_attempt(record.attempt, State::Submitted, self.now, "The spec was edited.");
+            record.begin_attempt(record.attempt, State::Submitted, self.now, words::EDITED);
             self.store(record);
         }
     }

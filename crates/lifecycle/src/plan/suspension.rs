@@ -1,39 +1,42 @@
 //! Holding a job before its start, stopping it while it runs, and letting it go on.
 
 use super::Planner;
-use super::quota::deactivated;
 use crate::effect::{Notice, Target};
+use crate::ending::{Asked, Stop};
 use crate::job::{Form, Job};
-use crate::record::{Attempt, HELD, Record};
+use crate::note::{Note, Reason};
+use crate::record::{Attempt, Record};
 use crate::state::{Phase, State, SuspendReason};
+use crate::words;
 
-type Cause = (SuspendReason, String);
+const HELD: Option<Notice> = Some(Notice::Normal("SuspendHeld"));
 
 impl<'a> Planner<'a> {
-    pub(super) fn cause_to_stop(&mut self, job: &Job) -> Option<Cause> {
+    pub(super) fn cause_to_stop(&mut self, job: &Job) -> Option<SuspendReason> {
         if job.is_suspended {
-            return Some((SuspendReason::Spec, "spec.suspend is set.".to_owned()));
+            return Some(SuspendReason::Spec);
         }
-        Some((SuspendReason::LostQuota, self.lost_admission(job)?))
+        self.confirm_lost_admission(job).then_some(SuspendReason::LostQuota)
     }
 
     /// Whether the spec's revision calls for a write, which is then all that is planned.
     pub(super) fn follow_edit(&mut self, job: &Job, record: &Record) -> bool {
         let is_launched = !matches!(record.state().phase(), Phase::Initial | Phase::Suspended);
-        let mut record = match record.launched.revision {
-            _ if !is_launched || job.revision.is_none() || job.revision == record.launched.revision => return false,
-            // Kueue's own integration edits a job as it suspends it.
-            Some(_) if job.is_suspended => return false,
-            _ => record.clone(),
-        };
-        if record.launched.revision.is_some() {
-            self.suspend(record, (SuspendReason::Edited, "The spec was edited.".to_owned()));
+        let is_current = (record.launched.revision, record.launched.generation) == (job.revision, Some(job.generation));
+        let is_edited = job.is_edited_since(&record.launched);
+        // Kueue's own integration edits a job as it suspends it.
+        if !is_launched || job.revision.is_none() || is_current || (is_edited && job.is_suspended) {
+            return false;
+        }
+        let mut record = record.clone();
+        if is_edited {
+            self.suspend(job, record, SuspendReason::Edited);
         } else if let Some(driver) = self.unrecorded_driver(job, &record) {
-            record.begin_attempt(record.attempt, State::Submitted, self.now, "Its driver exists after all.");
-            self.launch(job, record, Some(driver));
+            record.begin_attempt(record.attempt, State::Submitted, self.now, words::DRIVER_FOUND);
+            self.record_driver(job, record, driver);
         } else {
-            // Another operator started it, from a spec that we must take to be this one.
-            record.launched.revision = job.revision;
+            // This is the spec that runs, and the next edit must be told from it.
+            job.stamp(&mut record.launched);
             self.store(record);
         }
         true
@@ -41,13 +44,15 @@ impl<'a> Planner<'a> {
 
     /// Kubeflow's operator takes the driver of a submission that it forgot for a clash of names.
     fn unrecorded_driver(&self, job: &Job, record: &Record) -> Option<&'a Target> {
-        let mut drivers = self.own_drivers(job).into_iter().filter(|_| record.state() == State::SchedulingFailure);
+        let is_their_failure = record.state() == State::SchedulingFailure && record.launched.revision.is_none();
+        let mut drivers = self.own_drivers(job).into_iter().filter(|_| is_their_failure);
         drivers.find(|driver| driver.attempt.is_none() && driver.deletion.is_none())
     }
 
-    pub(super) fn suspend(&mut self, mut record: Record, (reason, cause): Cause) {
-        let message = format!("{cause} Its pods are stopped, and no restart is spent.");
-        record.enter(State::Suspended, self.now, &message).suspend_reason = Some(reason);
+    pub(super) fn suspend(&mut self, job: &Job, mut record: Record, reason: SuspendReason) {
+        let workload = self.own_workload(job).filter(|_| reason == SuspendReason::LostQuota).map(|own| &**own);
+        let entry = record.enter(State::Suspended, self.now, &words::suspension(reason, workload));
+        (entry.suspend_reason, entry.symptom) = (Some(reason), workload.and_then(|workload| workload.symptom()));
         self.store(record);
     }
 
@@ -55,22 +60,38 @@ impl<'a> Planner<'a> {
     pub(super) fn hold(&mut self, job: &Job, record: &Record) {
         if let Some(workload) = self.own_workload(job) {
             self.discard(workload, record);
-        } else if !self.lacks_word_of_quota(job) && (record.note.as_deref() == Some(HELD) || self.confirm_drivers()) {
-            match self.cause_to_stop(job).filter(|_| job.policy.suspends_before_start) {
-                Some(cause) => self.suspend(record.clone(), cause),
-                None => self.note(HELD.to_owned(), Some(Notice::Normal("SuspendHeld"))),
+        } else if !self.lacks_word_of_quota(job) && (record.waits_for(Reason::Held) || self.confirm_drivers()) {
+            match job.policy.suspends_before_start {
+                true => self.suspend(job, record.clone(), SuspendReason::Spec),
+                false => self.note(words::held(), HELD),
             }
         }
     }
 
     pub(super) fn stop_driver(&mut self, job: &Job, record: Record, driver: Option<&Target>) {
-        if let Some(driver) = driver.filter(|driver| driver.deletion.is_none()) {
-            let is_superseded = record.current.suspend_reason == Some(SuspendReason::Edited);
-            return match driver.ending.as_ref().filter(|_| !is_superseded) {
-                Some(ending) => self.catch_up_and_end(job, record, driver, ending),
-                // Had it finished since we saw it, its version would have changed.
-                None => self.delete(job, driver, true),
-            };
+        let is_superseded = record.current.suspend_reason == Some(SuspendReason::Edited);
+        match driver {
+            // Had it finished since we saw it, its version would have changed.
+            Some(driver) if driver.deletion.is_none() && (is_superseded || !driver.has_ended()) => {
+                return self.delete(job, driver, true);
+            }
+            Some(driver) if driver.deletion.is_none() => {
+                if let Some(ending) = self.pursue_ending(driver, record.interruption.as_ref()) {
+                    self.catch_up_and_end(job, record, driver, ending);
+                }
+                return;
+            }
+            // Spark may have succeeded before we deleted it, with the kubelet's report still to come.
+            Some(driver) if driver.holds_result && !is_superseded => {
+                self.note_slow_termination(driver);
+                self.force_if_overdue(job, driver);
+                let ours = record.interruption.clone().unwrap_or(Stop::deletion(Asked::Unknown));
+                let Some(ending) = self.pursue_ending(driver, Some(&ours)) else { return };
+                if ending.is_success() {
+                    return self.catch_up_and_end(job, record, driver, ending);
+                }
+            }
+            _ => {}
         }
         let is_at_rest = driver.is_none() && self.stays_at_rest(job, &record);
         if !is_at_rest && self.tear_down(job, driver) {
@@ -79,19 +100,19 @@ impl<'a> Planner<'a> {
     }
 
     /// What a job that has stopped and given its quota back is waiting for, if anything.
-    fn resting_note(&self, job: &Job) -> Option<(String, Option<Notice>)> {
+    fn resting_note(&self, job: &Job) -> Option<(Note, Option<Notice>)> {
         match self.own_workload(job) {
-            None => job.is_suspended.then(|| (HELD.to_owned(), Some(Notice::Normal("SuspendHeld")))),
+            None => job.is_suspended.then(|| (words::held(), HELD)),
             Some(own) => {
                 let is_settled = !job.is_suspended && job.request.is_some() && !own.is_deleted && !own.owes_quota();
-                (is_settled && own.is_deactivated).then(|| (deactivated(own), None))
+                (is_settled && own.is_deactivated).then(|| (words::deactivated(own), None))
             }
         }
     }
 
     /// The note says that all is done, so nothing needs to be read to know it.
     pub(super) fn stays_at_rest(&mut self, job: &Job, record: &Record) -> bool {
-        let is_recorded = |(note, _): &(String, _)| record.note.as_ref() == Some(note);
+        let is_recorded = |(note, _): &(Note, _)| record.waits_for(note.reason);
         let resting = self.resting_note(job).filter(is_recorded).filter(|_| !self.pass.pods.hold_resources());
         resting.map(|(note, notice)| self.note(note, notice)).is_some()
     }
@@ -115,10 +136,10 @@ impl<'a> Planner<'a> {
     fn start_afresh(&self, job: &Job, record: &mut Record) {
         let id = record.attempt.id.saturating_add(i64::from(job.form == Form::Driven));
         let is_rerun = record.current.suspend_reason == Some(SuspendReason::Edited);
-        let has_new_spec = is_rerun || record.launched.revision.is_some_and(|revision| Some(revision) != job.revision);
+        let has_new_spec = is_rerun || job.is_edited_since(&record.launched);
         let (state, message) = match is_rerun {
-            true => (State::ScheduledToRestart, "It runs again, with the new spec."),
-            false => (State::Submitted, "The suspension is over, and it starts afresh."),
+            true => (State::ScheduledToRestart, words::RERUN),
+            false => (State::Submitted, words::RESUMED),
         };
         record.begin_attempt(Attempt { id, scheduling_failures: 0, ..record.attempt }, state, self.now, message);
         if has_new_spec {

@@ -8,13 +8,15 @@ use crate::job::{Job, Retain};
 use crate::record::{Attempt, Record};
 use crate::restart::{RestartWhen, Sequel};
 use crate::state::State;
+use crate::words;
 use crate::workload::Workload;
 
 impl Planner<'_> {
     pub(super) fn conclude(&mut self, job: &Job, mut record: Record, driver: Option<&Target>) {
         let policy = &job.policy;
         let sequel = job.sequel(&record);
-        let ended = driver.filter(|driver| driver.ending.is_some());
+        // A container that the kubelet has started anew would run Spark a second time.
+        let ended = driver.filter(|driver| driver.has_ended() && !driver.runs_again());
         let has_overrun = record.state() == State::Failed && driver.is_some() && ended.is_none();
         let is_retained = match policy.retain {
             Retain::Never | Retain::Driver => false,
@@ -22,13 +24,12 @@ impl Planner<'_> {
             Retain::Always => true,
         };
         if is_retained && !has_overrun && policy.restart.when == RestartWhen::Never && sequel == Sequel::NotWanted {
-            let message = "The driver and its companions are kept, as the retain policy asks.";
-            record.enter(State::TerminatedWithoutReleaseResources, self.now, message);
-            return self.store(record);
+            return self.begin_retention(job, record);
         }
         match (sequel, ended) {
             (Sequel::Retry(next), _) if ended.is_some() == driver.is_some() && self.pauses(job, &record, next) => {
-                ended.into_iter().for_each(|driver| self.release(driver));
+                self.sweep(job, ended);
+                ended.into_iter().for_each(|driver| self.keep(job, &record, driver));
                 self.finish_workload(job, &record);
                 return;
             }
@@ -38,7 +39,7 @@ impl Planner<'_> {
             _ => {}
         }
         if let Some(driver) = driver.filter(|driver| self.sidecars_are_due(job, &record, driver) == Some(false)) {
-            return self.release(driver);
+            return self.keep(job, &record, driver);
         }
         if !(self.tear_down(job, driver) && self.finish_workload(job, &record)) {
             return;
@@ -47,16 +48,24 @@ impl Planner<'_> {
             (Sequel::Retry(_), None) => return self.add(Effect::LookUpNamespace),
             (Sequel::Retry(next), Some(false)) => {
                 let backoff = policy.restart.backoff_after(Some(record.state()), next);
-                let wait =
-                    if policy.restart.pauses_before_release { "now".to_owned() } else { format!("in {backoff:#}") };
-                let message = format!("Attempt {} starts {wait}.", next.id);
+                let message = words::next_attempt(next.id, (!policy.restart.pauses_before_release).then_some(backoff));
                 record.begin_attempt(next, State::ScheduledToRestart, self.now, &message);
             }
-            (Sequel::Retry(_), Some(true)) => self.released(&mut record, "The namespace is being deleted."),
-            (Sequel::LimitReached, _) => self.released(&mut record, "No restarts are left."),
+            (Sequel::Retry(_), Some(true)) => self.released(&mut record, words::NAMESPACE_TERMINATING),
+            (Sequel::LimitReached, _) => self.released(&mut record, words::NO_RESTARTS_LEFT),
             (Sequel::NotWanted, _) => self.released(&mut record, ""),
         }
         self.store(record);
+    }
+
+    /// The companions of a driver that was refused would only use up the namespace's quota.
+    fn begin_retention(&mut self, job: &Job, mut record: Record) {
+        let had_driver = record.request().is_some();
+        if had_driver || self.sweep(job, None) {
+            let message = if had_driver { words::ALL_KEPT } else { words::NOTHING_TO_KEEP };
+            record.enter(State::TerminatedWithoutReleaseResources, self.now, message);
+            self.store(record);
+        }
     }
 
     fn pauses(&mut self, job: &Job, record: &Record, next: Attempt) -> bool {
@@ -69,7 +78,7 @@ impl Planner<'_> {
         let is_swept = self.sweep(job, Some(driver));
         self.release(driver);
         if is_swept {
-            record.enter(State::TerminatedWithoutReleaseResources, self.now, "The driver is kept, for its log.");
+            record.enter(State::TerminatedWithoutReleaseResources, self.now, words::DRIVER_KEPT);
             self.store(record);
         }
     }
@@ -80,18 +89,18 @@ impl Planner<'_> {
         let has_expired = limit.is_some_and(|limit| self.has_elapsed(record.current.at, limit));
         if has_expired {
             if self.tear_down(job, driver) && self.finish_workload(job, &record) {
-                self.released(&mut record, "Their retention has ended.");
+                self.released(&mut record, words::RETENTION_ENDED);
                 self.store(record);
             }
             return;
         }
         if let Some(driver) = driver {
-            self.release(driver);
+            self.keep(job, &record, driver);
             if self.sidecars_are_due(job, &record, driver) == Some(true) {
                 self.add(Effect::StopSidecars(driver.clone()));
             }
             // Whoever preempts this job must not wait on pods that are kept only to be looked at.
-            let is_evicted = |workload: &Arc<Workload>| !workload.is_finished && workload.objection().is_some();
+            let is_evicted = |workload: &Arc<Workload>| !workload.is_finished && !workload.admits();
             if self.pass.pods.hold_resources() && self.own_workload(job).is_some_and(is_evicted) {
                 self.delete(job, driver, false);
             }
@@ -118,7 +127,7 @@ impl Planner<'_> {
     }
 
     fn released(&self, record: &mut Record, detail: &str) {
-        record.enter(State::ResourceReleased, self.now, &format!("The driver and its companions are gone. {detail}"));
+        record.enter(State::ResourceReleased, self.now, &words::released(detail));
     }
 
     /// Whether the grace period of lingering sidecars is over, if there are any and they have one.
@@ -138,10 +147,14 @@ impl Planner<'_> {
         let Some(remaining) = self.own_drivers(job).first().copied() else {
             return (self.pass.saw_driver_go || self.confirm_drivers()) && self.sweep(job, None);
         };
-        if remaining.deletion.is_some_and(|deletion| self.has_elapsed(deletion.requested, ROUTINE_WAIT)) {
-            self.note(waiting_for_termination(remaining), None);
-        }
+        self.note_slow_termination(remaining);
         false
+    }
+
+    pub(super) fn note_slow_termination(&mut self, driver: &Target) {
+        if driver.deletion.is_some_and(|deletion| self.has_elapsed(deletion.requested, ROUTINE_WAIT)) {
+            self.note(words::driver_terminating(driver), None);
+        }
     }
 
     /// Whether the companions are gone. If not, asks for that.
@@ -173,9 +186,4 @@ impl Planner<'_> {
             self.add(Effect::DeleteDriver { driver: driver.clone(), force: true, if_unchanged: false });
         }
     }
-}
-
-pub(super) fn waiting_for_termination(driver: &Target) -> String {
-    let way_out = "If it stays, check its finalizers and its node; deleting it with --force frees it from a lost node.";
-    format!("Waiting for driver pod {} to terminate. {way_out}", driver.name)
 }

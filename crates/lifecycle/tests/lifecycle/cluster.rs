@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use firesteel_lifecycle::{
-    Effect, Executors, Job, JobDeletion, Part, Phase, Policy, Progress, Record, Refusal, Workload,
+    Driver, Effect, Executors, Job, JobDeletion, Part, Phase, Policy, Progress, Record, Refusal, RestartWhen, Workload,
 };
 use jiff::Timestamp;
 
@@ -29,6 +29,12 @@ pub struct Cluster {
     pub has_kueue: bool,
     pub workload: Option<Workload>,
     pub namespace_is_terminating: bool,
+    /// A webhook takes our labels off each driver that is created.
+    pub strips_labels: bool,
+    /// A webhook takes off the labels and the finalizer that a claim puts on.
+    pub undoes_claims: bool,
+    /// The job as a backup has it, while its status has not been restored.
+    pub backed_up: Option<Job>,
     pub complaint: Option<String>,
     /// What a launch runs into.
     pub refusal: Option<Refusal>,
@@ -66,7 +72,7 @@ impl Cluster {
 
     pub fn create_job(&mut self, policy: Policy) {
         let uid = format!("job-{}", self.version);
-        self.recorded_driver = None;
+        (self.recorded_driver, self.backed_up) = (None, None);
         self.job = Some(Job { uid, generation: 1, created: self.now, policy, ..Job::default() });
         self.change_job(|_| {});
     }
@@ -104,7 +110,8 @@ impl Cluster {
 
     pub fn add_pod(&mut self, pod: ModelPod) {
         let version = self.next_version();
-        let pod = ModelPod { uid: format!("pod-{version}"), version, created: self.now, ..pod };
+        let mut pod = ModelPod { uid: format!("pod-{version}"), version, created: self.now, ..pod };
+        pod.note_time(self.now);
         self.pod_log.push(pod.clone());
         self.pods.push(pod);
     }
@@ -112,6 +119,7 @@ impl Cluster {
     pub fn change_pod(&mut self, uid: &str, change: impl FnOnce(&mut ModelPod)) -> Reply {
         let Some(mut pod) = self.pod(uid).cloned() else { return Reply::Stale };
         change(&mut pod);
+        pod.note_time(self.now);
         if self.pod(uid) != Some(&pod) {
             pod.version = self.next_version();
             self.pods.iter_mut().filter(|stored| stored.uid == uid).for_each(|stored| *stored = pod.clone());
@@ -161,20 +169,45 @@ impl Cluster {
                 guarantees::before_deleting(self, request, &driver.uid, *force);
                 return self.change_pod(&driver.uid, |pod| pod.delete(now, *force));
             }
-            Effect::Claim(driver) => return self.change_pod(&driver.uid, |pod| pod.owner = Some(job().uid.clone())),
+            Effect::Claim(driver) => return self.claim(job(), driver),
+            Effect::DeleteExecutors(doomed) => self.executors.left_behind.retain(|executor| !doomed.contains(executor)),
             Effect::StopSidecars(driver) => return self.change_pod(&driver.uid, |pod| pod.has_deadline = true),
             read => panic!("{read:?} is no write"),
         }
         Reply::Done
     }
 
+    fn claim(&mut self, job: &Job, driver: &Driver) -> Reply {
+        if self.pod(&driver.uid).is_none_or(|pod| pod.version != driver.version) {
+            return Reply::Stale;
+        }
+        guarantees::before_claiming(self, job, &driver.uid);
+        let is_named = job.record.as_ref().is_some_and(|record| {
+            record.launched.driver_name.as_ref() == Some(&driver.name) && Some(record.attempt.id) == driver.attempt
+        });
+        // Kubeflow's status knows its driver by name and attempt alone.
+        if is_named && job.revision.is_some() && self.job.as_ref().is_some_and(|current| current.uid == job.uid) {
+            self.recorded_driver.get_or_insert(driver.uid.clone());
+        }
+        let sticks = !self.undoes_claims;
+        self.change_pod(&driver.uid, |pod| {
+            pod.owner = Some(job.uid.clone());
+            pod.is_unlabelled &= !sticks;
+            pod.has_finalizer |= sticks && job.policy.holds_results && pod.deletion_requested.is_none();
+        })
+    }
+
     fn store(&mut self, record: &Record, is_late: bool) {
         guarantees::before_store(self, record, is_late);
-        let named = record.history().find_map(|entry| entry.driver_uid.clone());
+        // A job that always runs is rightly on its way by now, whatever its policy becomes.
+        self.backed_up.take_if(|_| self.job.as_ref().is_some_and(|job| job.policy.restart.when == RestartWhen::Always));
+        // A restored status names a pod that is of another cluster.
+        let named =
+            record.history().find_map(|entry| entry.driver_uid.clone()).filter(|uid| self.last_of(uid).is_some());
         self.recorded_driver =
             named.or(self.recorded_driver.take().filter(|_| record.state().phase() != Phase::Initial));
         self.change_job(|job| {
-            let through_status = |_| kubeflow::record_from(job, kubeflow::status(record));
+            let through_status = |_| kubeflow::record_from(job, kubeflow::status_of(job, record));
             job.record = Some(job.revision.map_or_else(|| record.clone(), through_status));
             job.record_was_trimmed = false;
         });
@@ -211,7 +244,9 @@ impl Cluster {
                 owner,
                 attempt,
                 revision: job.revision,
+                generation: job.revision.map(|_| job.generation),
                 has_finalizer: true,
+                is_unlabelled: self.strips_labels && !is_late,
                 landed_late: is_late,
                 admission: admission.map(|workload| workload.uid.clone()),
                 ..ModelPod::default()

@@ -160,7 +160,7 @@ fn trouble_is_not_written_to_a_job_that_is_going_or_unreadable() {
 #[test]
 fn a_pass_shows_the_drivers_by_which_a_vanished_job_can_be_looked_up() {
     let pods = Pods { drivers: vec![ModelPod::default().observe()], ..Pods::default() };
-    assert_eq!(Pass::new(None, pods.clone(), Quota::Ignored, Memory::default()).pods(), &pods);
+    assert_eq!(Pass::new(None, pods.clone(), Quota::Ignored, Memory::default(), Default::default()).pods(), &pods);
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use firesteel_lifecycle::{ExecutorState, Policy, Refusal, Retain, State};
 use serde_json::{Value, json};
 
-use crate::harness::{Harness, seconds};
+use crate::harness::{Harness, failure, seconds};
 use crate::kubeflow;
 use crate::operator::Fault;
 use crate::pods::{ModelPod, Spark};
@@ -38,7 +38,7 @@ fn a_finished_job_keeps_its_driver_alone_and_expires_from_its_end() {
 #[test]
 fn a_real_edit_reruns_once_also_after_the_end_and_a_harmless_one_never() {
     let mut run = running(json!({}));
-    assert_eq!(run.edit().run(), "");
+    assert_eq!((run.edit().run(), run.crash().run()), ("RunningHealthy".to_owned(), String::new()));
     revise(&mut run).run();
     assert_eq!(shown(&run), "INVALIDATING 1/1");
     revise(&mut run).pod(|pod| pod.spark = Spark::Exited(0)).delete_pod(true).crash().run();
@@ -48,6 +48,56 @@ fn a_real_edit_reruns_once_also_after_the_end_and_a_harmless_one_never() {
     assert_eq!(shown(&run), "FAILED 1/1");
     assert!(revise(&mut run).crash().run().ends_with("ScheduledToRestart SearchAndSweep Launch DriverRequested"));
     assert_eq!(run.record().attempt.id, 2);
+}
+
+/// A new CRD changes how the spec reads, and not its generation.
+fn prune(run: &mut Harness) -> &mut Harness {
+    run.job(|job| job.revision = job.revision.map(|old| old + 1000))
+}
+
+#[test]
+fn a_spec_that_only_reads_otherwise_is_no_edit_then_or_later() {
+    let mut run = running(json!({}));
+    run.edit().run();
+    run.spark(Spark::Exited(0));
+    assert_eq!(prune(&mut run).crash().run(), "TerminatedWithoutReleaseResources");
+    assert_eq!(run.edit().run(), "TerminatedWithoutReleaseResources");
+    assert_eq!(prune(&mut run).run(), "TerminatedWithoutReleaseResources");
+    assert_eq!(shown(&run), "COMPLETED 1/1");
+
+    let mut unrecorded = Harness::of_kubeflow(json!({}));
+    unrecorded.edit().run_with(&[("DriverRequested", Fault::Dropped)]);
+    assert_eq!(prune(&mut unrecorded).crash().run(), "DriverRequested DriverRequested");
+}
+
+#[test]
+fn with_no_generation_on_record_only_a_spec_that_was_never_edited_is_known_to_be_the_same() {
+    for (generation, first_effect) in [(1, "RunningHealthy"), (2, "Suspended")] {
+        let mut run = running(json!({}));
+        run.job(|job| (job.generation, job.record.as_mut().unwrap().launched.generation) = (generation, None));
+        run.job(|job| job.revision = Some(1));
+        assert_eq!(run.run().split(' ').next(), Some(first_effect));
+    }
+}
+
+#[test]
+fn counters_that_outgrow_the_submission_id_still_run_out() {
+    for (spark, is_disrupted, used, limit) in [(143, true, 250, 260), (1, false, 8188, 8195)] {
+        let mut run = running(
+            json!({"restartPolicy": {"type": "OnFailure", "onFailureRetries": if is_disrupted { 0 } else { limit }}}),
+        );
+        run.job(|job| {
+            job.policy.restart.disruption_budget = limit;
+            let attempt = &mut job.record.as_mut().unwrap().attempt;
+            (attempt.earlier_launches, attempt.earlier_drivers) = (used, used);
+            *(if is_disrupted { &mut attempt.disruptions } else { &mut attempt.failures }) = used;
+        });
+        for _ in used..=limit {
+            run.pod(|pod| pod.is_disrupted = is_disrupted).spark(Spark::Exited(spark));
+            run.wait(300);
+        }
+        assert_eq!(shown(&run), format!("FAILED {0}/{0}", limit + 1));
+    }
 }
 
 #[test]
@@ -77,8 +127,8 @@ fn another_operators_job_is_taken_over_with_one_write_and_no_rerun() {
 #[test]
 fn an_ownerless_driver_is_claimed_only_if_another_operator_made_it_for_this_job() {
     for (attempt, name, is_of_namesake, effects) in [
-        (None, "driver-0", false, "Claim RunningHealthy"),
-        (Some(0), "driver-0", false, ""),
+        (None, "driver-0", false, "LookUpJob LookUpPods Claim RunningHealthy"),
+        (Some(7), "driver-0", false, ""),
         (None, "another", false, ""),
         (None, "driver-0", true, ""),
     ] {
@@ -125,8 +175,8 @@ fn the_back_off_grows_from_the_failure_up_to_a_cap_and_a_calm_run_ends_that() {
     let mut run = running(json!({"restartPolicy": {"type": "Always", "onFailureRetryInterval": 120}}));
     for (lasts, pause) in [(1, 120), (1, 240), (599, 300), (600, 120)] {
         run.wait(lasts);
-        assert_eq!(run.spark(Spark::Exited(1)), "Failed Release");
-        assert_eq!((run.crash().wait(pause - 1), run.cluster.pods.len()), (String::new(), 1));
+        assert_eq!(run.spark(Spark::Exited(1)), "Failed Sweep Release");
+        assert_eq!((run.crash().wait(pause - 1), run.cluster.pods.len()), ("Sweep".to_owned(), 1));
         assert!(run.wait(1).ends_with("Launch DriverRequested"));
     }
     assert!(run.spark(Spark::Exited(0)).ends_with("Launch DriverRequested"), "a success is followed at once");
@@ -217,6 +267,6 @@ fn news_of_executors_is_written_at_most_once_a_second() {
     run.cluster.executors.states = vec![("e-1".into(), ExecutorState::Pending)];
     assert_eq!(run.run(), "RunningHealthy");
     run.cluster.executors.states = vec![("e-1".into(), ExecutorState::Failed)];
-    (run.cluster.executors.failed, run.cluster.executors.last_failure) = (1, Some("it died".to_owned()));
+    (run.cluster.executors.failed, run.cluster.executors.last_failure) = (1, Some(failure()));
     assert_eq!([run.run(), run.wait(1), run.wait(1), run.wait(1)], ["", "RunningHealthy", "Note", ""]);
 }

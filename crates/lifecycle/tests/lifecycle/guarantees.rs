@@ -1,17 +1,19 @@
 //! What must hold of the true state of the cluster at each write, and once all has settled.
 
 use firesteel_lifecycle::{
-    Attempt, Form, HISTORY_LIMIT, Job, JobDeletion, Phase, Record, Retain, State, SuspendReason, Workload,
-    WorkloadChange,
+    Attempt, Cause, Form, HISTORY_LIMIT, Job, JobDeletion, Phase, Reason, Record, RestartWhen, Retain, State,
+    SuspendReason, Workload, WorkloadChange,
 };
 
 use crate::cluster::{Cluster, Request};
-use crate::pods::{ModelPod, Spark};
-use crate::{parts, queue};
+use crate::pods::ModelPod;
+use crate::{parts, queue, truth};
 
 pub fn before_launch(cluster: &Cluster, job: &Job, attempt: i64) {
     let is_timely = |pod: &&ModelPod| !pod.landed_late;
     assert!(!job.is_sentinel && !job.record_is_unreadable, "a job that must be left alone is launched");
+    let may_have_run = job.is_restored && cluster.backed_up.is_some() && cluster.pod_log.is_empty();
+    assert!(!may_have_run || job.policy.restart.when == RestartWhen::Always, "a restored job runs without its status");
     assert_eq!(cluster.pods.iter().find(is_timely), None, "G1: a second driver is created beside this one");
     // Nothing can keep a user from deleting a job just as it is launched.
     if cluster.job.as_ref().is_some_and(|current| current.uid == job.uid && current.deletion.is_none()) {
@@ -60,6 +62,9 @@ fn is_in_use(cluster: &Cluster, workload: &Workload) -> bool {
 pub fn before_workload_change(cluster: &Cluster, workload: &Workload, change: WorkloadChange) {
     let frees_quota = match change {
         WorkloadChange::Protect | WorkloadChange::Report(_) => false,
+        WorkloadChange::Reclaim => {
+            return assert_ne!(cluster.executors_admission.as_ref(), Some(&workload.uid), "executors lose their quota");
+        }
         WorkloadChange::Delete => !workload.is_protected,
         WorkloadChange::Unprotect if cluster.job.as_ref().is_some_and(|job| job.outside_scope_of.is_some()) => false,
         WorkloadChange::Requeue | WorkloadChange::Finish { .. } | WorkloadChange::Unprotect => true,
@@ -94,6 +99,30 @@ fn holds_unstored_result(cluster: &Cluster, uid: &str) -> bool {
 
 pub fn before_letting_go(cluster: &Cluster, uid: &str) {
     assert!(!holds_unstored_result(cluster, uid), "G2: {uid} is released before its outcome is stored");
+    let job = cluster.job.as_ref().filter(|job| job.deletion.is_none() && job.outside_scope_of.is_none());
+    let reason = job.and_then(|job| job.record.as_ref()?.current.suspend_reason);
+    let pod = cluster.pod(uid).filter(|pod| pod.has_finalizer && cluster.recorded_driver.as_ref() == Some(&pod.uid));
+    if let (Some(pod), Some(SuspendReason::Spec | SuspendReason::LostQuota)) = (pod, reason) {
+        // We know that we deleted it, so without its events the pod itself must show that Spark ended first.
+        let is_unprovable = truth::exit_cannot_be_shown_first(pod) || (pod.lacks_events && pod.has_no_grace_left);
+        assert!(!pod.truth.has_succeeded() || is_unprovable, "G2: a suspension throws a success away");
+    }
+}
+
+pub fn before_claiming(cluster: &Cluster, job: &Job, uid: &str) {
+    let first = cluster.pod_log.iter().find(|pod| pod.uid == uid).unwrap();
+    let is_the_jobs = first.owner.as_ref() == Some(&job.uid) || (first.is_restored && job.is_restored);
+    assert!(is_the_jobs, "a job takes a driver that was never its own");
+}
+
+/// While the operator is at rest.
+pub fn before_running_on(cluster: &Cluster, pod: &ModelPod) {
+    let Some(job) = cluster.job.as_ref().filter(|job| job.deletion.is_none()) else { return };
+    let is_the_jobs = pod.owner.as_ref() == Some(&job.uid) || (pod.is_restored && job.is_restored);
+    let outcome = job.record.as_ref().and_then(Record::outcome).and_then(|outcome| outcome.cause);
+    let has_given_up = matches!(outcome, Some(Cause::Deleted | Cause::Unlabelled));
+    let is_left_running = pod.deletion_requested.is_none() && !pod.has_exited();
+    assert!(!(is_the_jobs && has_given_up && is_left_running), "a job has failed, and its driver runs on");
 }
 
 pub fn before_deleting(cluster: &Cluster, request: &Request, uid: &str, force: bool) {
@@ -126,7 +155,7 @@ pub fn before_store(cluster: &Cluster, new: &Record, is_late: bool) {
     assert!(job.record.as_ref() != Some(new) || job.record_was_trimmed, "G6: a write changes nothing");
     let outcomes = new.history().filter(|entry| entry.state.phase() == Phase::Stopping).count();
     assert!(outcomes <= 1 || job.form == Form::Standing, "an attempt has two outcomes");
-    if new.state().phase() == Phase::Initial && new.note.as_ref().is_some_and(|note| note.contains("spec.suspend")) {
+    if new.state().phase() == Phase::Initial && new.waits_for(Reason::Held) {
         assert!(is_late || !has_started(cluster, job), "G3: a job that has started is said to be held");
     }
     let Some(old) = job.record.as_ref().filter(|old| old.current.number != new.current.number) else { return };
@@ -161,24 +190,24 @@ pub fn before_store(cluster: &Cluster, new: &Record, is_late: bool) {
 
 fn check_outcome(cluster: &Cluster, job: &Job, old: &Record, new: &Record, uid: &str) {
     let (pod, timeouts) = (cluster.last_of(uid).unwrap(), job.policy.timeouts);
+    let cause = new.current.cause.expect("an outcome has a cause");
+    let began = old.history().find(|entry| entry.state == State::DriverRequested);
+    let is_overdue = timeouts.run.zip(began).is_some_and(|(limit, began)| cluster.now >= began.at + limit);
     let timeout = match new.state() {
         State::DriverStartTimedOut => timeouts.driver_start,
         State::DriverReadyTimedOut => timeouts.driver_ready,
         State::ExecutorsStartTimedOut => timeouts.executor_start,
-        State::Succeeded => {
-            assert_eq!(pod.spark, Spark::Exited(0), "G5: a success that was none");
-            return assert_eq!(old.interruption, None, "G5: an interrupted run succeeds");
-        }
-        State::Failed if new.current.message == firesteel_lifecycle::KILLED => {
-            return assert!(job.is_killed, "killed unasked");
-        }
-        State::Failed if new.current.message.contains("run deadline") => {
-            let began = old.history().find(|entry| entry.state == State::DriverRequested).unwrap().at;
-            return assert!(cluster.now >= began + timeouts.run.unwrap(), "timed out too early");
-        }
-        _ => {
-            assert!(pod.has_exited() || pod.has_no_grace_left || pod.owner.is_none(), "G3: a live driver is failed");
-            return assert!(pod.spark != Spark::Exited(0) || pod.was_interrupted, "G2: a success is lost");
+        _ if cause == Cause::Killed => return assert!(job.is_killed, "killed unasked"),
+        _ if cause == Cause::Unlabelled => return assert!(pod.is_unlabelled, "a driver with labels is stopped"),
+        _ if new.current.ending.is_none() => return assert!(is_overdue, "timed out too early"),
+        state => {
+            assert_eq!(state == State::Succeeded, cause == Cause::Completed);
+            // A pod that has lost its owner or its finalizer may go before anyone has seen it end.
+            let is_gone_unseen = cause == Cause::Deleted && (pod.owner.is_none() || !pod.has_finalizer);
+            if !is_gone_unseen {
+                truth::check_cause(pod, cause, cluster.now);
+            }
+            return;
         }
     };
     assert!(cluster.now >= old.current.at + timeout.unwrap(), "timed out too early");
@@ -201,6 +230,9 @@ pub fn once_settled(cluster: &Cluster) {
     let record = job.record.as_ref().expect("G8: the job has no status");
     let is_deactivated = cluster.workload.as_ref().is_some_and(|workload| workload.is_deactivated);
     match record.state().phase() {
+        Phase::Initial if job.awaits_status() => {
+            assert!(record.waits_for(Reason::Restored), "G8: the job waits for its status in silence");
+        }
         Phase::Initial | Phase::Suspended if job.is_suspended || is_deactivated => {
             let makes_pods = cluster.pod_maker().is_some_and(|set| set.part.is_owned_by(&job.uid));
             assert!(owned.is_empty() && !makes_pods, "a held job has pods");
@@ -244,7 +276,7 @@ pub fn once_settled(cluster: &Cluster) {
     }
 }
 
-fn has_orphaned_pod_maker(cluster: &Cluster) -> bool {
+pub fn has_orphaned_pod_maker(cluster: &Cluster) -> bool {
     cluster.pod_maker().is_some_and(|set| set.part.owner.is_none())
 }
 

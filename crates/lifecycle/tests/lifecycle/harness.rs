@@ -1,6 +1,6 @@
 //! Steps the model by hand, for tables of exact decisions.
 
-use firesteel_lifecycle::{Form, Job, Policy, Record, RestartPolicy, RestartWhen, Workload};
+use firesteel_lifecycle::{Cause, End, Ending, Form, Job, Policy, Record, RestartPolicy, RestartWhen, Workload};
 use jiff::SignedDuration;
 
 use crate::cluster::Cluster;
@@ -24,6 +24,12 @@ pub fn restarting(when: RestartWhen) -> Policy {
         restart: RestartPolicy { when, limit: 3, backoff: seconds(10), ..RestartPolicy::default() },
         ..Policy::default()
     }
+}
+
+/// How an executor may end.
+pub fn failure() -> Box<Ending> {
+    let (cause, end) = (Cause::PodFailed, End::PodFailed);
+    Box::new(Ending { cause, end, stop: None, failure: None, is_eviction: false, is_close_call: false })
 }
 
 impl Harness {
@@ -107,6 +113,16 @@ impl Harness {
         self.pod(|pod| pod.spark = spark).run()
     }
 
+    /// Spark exits, and the kubelet keeps it to itself.
+    pub fn exit_unreported(&mut self, code: i32) -> &mut Self {
+        let now = self.cluster.now;
+        self.pod(|pod| pod.truth.exit = Some((code, now)))
+    }
+
+    pub fn cause(&self) -> Option<Cause> {
+        self.record().outcome()?.cause
+    }
+
     pub fn delete_pod(&mut self, force: bool) -> &mut Self {
         let now = self.cluster.now;
         self.pod(|pod| pod.delete(now, force))
@@ -162,7 +178,7 @@ impl Harness {
     }
 
     pub fn note(&self) -> &str {
-        self.record().note.as_deref().unwrap_or_default()
+        self.record().note.as_ref().map_or("", |note| &note.text)
     }
 
     pub fn history(&self) -> String {

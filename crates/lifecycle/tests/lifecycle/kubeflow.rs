@@ -14,9 +14,15 @@ pub fn policy(spec: Value) -> Policy {
 }
 
 pub fn status(record: &Record) -> Value {
-    APPLICATION.statuses(&read(&json!({})), record).next().unwrap()
+    status_of(&Job::default(), record)
+}
+
+pub fn status_of(job: &Job, record: &Record) -> Value {
+    let job = Job { uid: job.uid.clone(), generation: job.generation, ..Job::default() };
+    APPLICATION.statuses(&Application { job, ..read(&json!({})) }, record).next().unwrap()
 }
 
 pub fn record_from(job: &Job, status: Value) -> Record {
-    read(&json!({"metadata": {"creationTimestamp": job.created}, "status": status})).job.record.unwrap()
+    let metadata = json!({"uid": job.uid, "generation": job.generation, "creationTimestamp": job.created});
+    read(&json!({"metadata": metadata, "status": status})).job.record.unwrap()
 }

@@ -1,18 +1,25 @@
 //! The real lifecycle against a model cluster: decision tables, and a seeded simulation.
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
 
+mod adopting;
+mod backup;
 mod cluster;
 mod doubts;
 mod edits;
+mod endings;
 mod guarantees;
 mod harness;
+mod keeping;
 mod kubeflow;
 mod operator;
 mod parts;
+mod passes;
 mod pods;
 mod queue;
 mod queueing;
+mod readings;
 mod restarts;
+mod rewording;
 mod running;
 mod schedules;
 mod scope;
@@ -21,4 +28,6 @@ mod standing;
 mod stopping;
 mod suspending;
 mod timetables;
+mod truth;
 mod verdicts;
+mod wording;

@@ -1,17 +1,17 @@
 //! A model of the operator around the real [`Pass`]: lagging caches, timers, and calls that fail.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use firesteel_lifecycle::{
-    Driver, Effect, Executors, Job, Memory, Notice, Outcome, Part, Pass, Pods, Progress, Quota, Step, Workload,
-    WorkloadChange,
+    Driver, Effect, Executors, Job, Memory, Note, Notice, Outcome, Part, Pass, Pods, Progress, Quota, Reason, Step,
+    Workload, WorkloadChange,
 };
 use jiff::Timestamp;
 
 use crate::cluster::{Cluster, Reply, Request};
-use crate::parts;
 use crate::pods::ModelPod;
+use crate::{parts, rewording};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Fault {
@@ -29,6 +29,8 @@ pub struct Operator {
     job: (u64, Option<Job>),
     /// By UID. A pod that is gone leaves its last version behind.
     drivers: BTreeMap<String, (u64, Option<Arc<Driver>>)>,
+    /// The names of drivers that may have lost their labels, and have not been read since.
+    suspects: BTreeSet<String>,
     executors: Executors,
     master: Option<Progress>,
     /// By kind.
@@ -43,6 +45,8 @@ pub struct Operator {
     pods_delivered: usize,
     pub memory: Memory,
     pass: Option<Pass>,
+    /// Each pass is checked against one over the same record in other words.
+    pub checks_rewording: bool,
     pub is_woken: bool,
     pub timer: Option<Timestamp>,
     pub wants_retry: bool,
@@ -52,7 +56,13 @@ impl Operator {
     pub fn start(cluster: &Cluster) -> Self {
         let mut operator = Self { is_woken: true, has_kueue: cluster.has_kueue, ..Self::default() };
         operator.relist(cluster);
+        operator.search_unlabelled(cluster);
         operator
+    }
+
+    pub fn search_unlabelled(&mut self, cluster: &Cluster) {
+        self.suspects.extend(cluster.pods.iter().filter(|pod| pod.is_unlabelled).map(|pod| pod.name.clone()));
+        self.is_woken |= !self.suspects.is_empty();
     }
 
     /// Jumps to the present, and never learns what came between.
@@ -73,7 +83,7 @@ impl Operator {
     pub fn deliver_pod_event(&mut self, cluster: &Cluster) -> bool {
         let Some(pod) = cluster.pod_log.get(self.pods_delivered) else { return false };
         self.pods_delivered += 1;
-        self.is_woken |= self.see_pod(pod);
+        self.is_woken |= self.watch_pod(pod);
         true
     }
 
@@ -102,9 +112,37 @@ impl Operator {
         self.deliver_executors(cluster);
     }
 
+    /// A watch reports a pod that loses its labels as deleted, and nothing of it after that.
+    fn watch_pod(&mut self, pod: &ModelPod) -> bool {
+        if !pod.is_unlabelled {
+            return self.see_pod(pod);
+        }
+        let Some((version, known)) = self.drivers.get_mut(&pod.uid).filter(|(version, _)| pod.version > *version)
+        else {
+            return false;
+        };
+        let Some(lost) = known.take_if(|driver| !driver.is_unlabelled) else { return false };
+        *version = pod.version;
+        self.suspects.extend(lost.holds_result.then(|| pod.name.clone()));
+        true
+    }
+
+    /// Reads by name what a list by label cannot show.
+    fn read_unlabelled(&mut self, cluster: &Cluster) {
+        let mut names = std::mem::take(&mut self.suspects);
+        let known = self.drivers.values().flat_map(|(_, driver)| driver).filter(|driver| driver.is_unlabelled);
+        names.extend(known.map(|driver| driver.name.clone()));
+        names.extend(self.job.1.as_ref().and_then(|job| job.record.as_ref()?.launched.driver_name.clone()));
+        let latest: BTreeMap<_, _> = cluster.pod_log.iter().map(|pod| (&pod.uid, pod)).collect();
+        latest
+            .values()
+            .filter(|pod| pod.is_unlabelled && names.contains(&pod.name))
+            .for_each(|pod| _ = self.see_pod(pod));
+    }
+
     fn see_pod(&mut self, pod: &ModelPod) -> bool {
         let (version, known) = self.drivers.entry(pod.uid.clone()).or_default();
-        let is_news = pod.version > *version;
+        let is_news = pod.version > *version || (pod.version == *version && pod.is_unlabelled);
         if is_news {
             let mut driver = (!pod.is_gone()).then(|| pod.observe());
             if let (Some(driver), Some(earlier)) = (&mut driver, &known) {
@@ -121,7 +159,7 @@ impl Operator {
 
     fn read_pods(&mut self, cluster: &Cluster) -> bool {
         let latest: BTreeMap<_, _> = cluster.pod_log.iter().map(|pod| (&pod.uid, pod)).collect();
-        (latest.values().filter(|pod| self.see_pod(pod)).count() > 0) | self.read_parts(cluster, &parts::KINDS)
+        (latest.values().filter(|pod| self.watch_pod(pod)).count() > 0) | self.read_parts(cluster, &parts::KINDS)
     }
 
     fn read_parts(&mut self, cluster: &Cluster, kinds: &[&str]) -> bool {
@@ -158,8 +196,17 @@ impl Operator {
         loop {
             if self.pass.is_none() && (self.is_woken || self.timer.is_some_and(|timer| timer <= now)) {
                 (self.is_woken, self.timer, self.wants_retry) = (false, None, false);
-                self.pass =
-                    Some(Pass::new(self.job.1.clone(), self.pods(), self.quota(), std::mem::take(&mut self.memory)));
+                let mut memory = std::mem::take(&mut self.memory);
+                if !self.suspects.is_empty() {
+                    memory.doubt_pods();
+                }
+                let pass_over = |job| Pass::new(job, self.pods(), self.quota(), memory.clone(), now);
+                let pass = pass_over(self.job.1.clone());
+                if let Some(job) = self.job.1.as_ref().filter(|_| self.checks_rewording) {
+                    let other = pass_over(Some(rewording::reworded(job.clone())));
+                    rewording::assert_same_decision(job, &pass.next(now), &other.next(now));
+                }
+                self.pass = Some(pass);
             }
             match self.pass.as_ref()?.next(now) {
                 Step::Do(effect) => return Some(effect),
@@ -178,7 +225,9 @@ impl Operator {
         let request = Request { effect: effect.clone(), job: self.pass.as_ref()?.job().cloned(), only_call };
         let outcome = match fault {
             None => self.call(cluster, &request),
-            Some(Fault::Forbidden) => Outcome::Failed { trouble: Some("Forbidden.".to_owned()) },
+            Some(Fault::Forbidden) => {
+                Outcome::Failed { trouble: Some(Note::new(Reason::ApiError, None, "Forbidden.")) }
+            }
             Some(fault) => {
                 if fault == Fault::ReplyLost && is_write(&effect) {
                     cluster.write(&request, false);
@@ -186,6 +235,9 @@ impl Operator {
                 Outcome::Failed { trouble: None }
             }
         };
+        if let (Effect::Launch { attempt, .. }, Some(job), Some(_)) = (&effect, &request.job, fault) {
+            self.suspects.insert(Cluster::driver_name(job, *attempt));
+        }
         // A sweep is many calls, of which only one could be late.
         let can_be_late = is_write(&effect) && !matches!(effect, Effect::Sweep(_));
         self.pass.as_mut()?.absorb(effect, outcome, cluster.now);
@@ -206,6 +258,14 @@ impl Operator {
         let written = match &request.effect {
             Effect::LookUpNamespace => return Outcome::Namespace { is_terminating: cluster.namespace_is_terminating },
             Effect::LookUpComplaint(_) => return Outcome::Complaint(cluster.complaint.clone()),
+            Effect::LookUpStopEvents(driver) => {
+                let pod = cluster.last_of(&driver.uid).unwrap();
+                return Outcome::StopEvents(pod.stop_events(driver.evidence.as_ref().unwrap()));
+            }
+            Effect::DeleteExecutors(_) => {
+                self.executors = cluster.executors.clone();
+                return Outcome::Pods(self.pods());
+            }
             Effect::Sweep(_) => return Outcome::Swept,
             Effect::LookUpJob | Effect::Store { .. } | Effect::DropInheritedFinalizer | Effect::DeleteJob => {
                 self.read_job(cluster);
@@ -213,6 +273,7 @@ impl Operator {
             }
             Effect::LookUpPods { with_executors } => {
                 self.read_pods(cluster);
+                self.read_unlabelled(cluster);
                 if *with_executors {
                     (self.executors, self.master) = (cluster.executors.clone(), cluster.master);
                 }
@@ -222,7 +283,10 @@ impl Operator {
                 self.read_workload(cluster);
                 return Outcome::Workload(self.workload.1.clone().map(Arc::new));
             }
-            Effect::StoreLogbook { .. } | Effect::StartRun { .. } | Effect::LookUpRunDrivers(_) => {
+            Effect::StoreLogbook { .. }
+            | Effect::StartRun { .. }
+            | Effect::LookUpRunDrivers(_)
+            | Effect::LookUpTick(_) => {
                 panic!("schedules have a model of their own")
             }
             Effect::DeletePart(_) => return Outcome::Pods(self.pods()),
@@ -261,6 +325,7 @@ pub fn is_write(effect: &Effect) -> bool {
             | Effect::LookUpWorkload
             | Effect::LookUpNamespace
             | Effect::LookUpComplaint(_)
+            | Effect::LookUpStopEvents(_)
     )
 }
 

@@ -2,13 +2,17 @@
 
 use std::sync::Arc;
 
-use firesteel_lifecycle::Driver;
 use firesteel_lifecycle::pod::{
-    ATTEMPT_ANNOTATION, COMPANIONS_ANNOTATION, Pod, RESULT_FINALIZER, REVISION_ANNOTATION, WORKLOAD_ANNOTATION,
+    ATTEMPT_ANNOTATION, COMPANIONS_ANNOTATION, GENERATION_ANNOTATION, Pod, RESTORE_LABEL, RESULT_FINALIZER,
+    REVISION_ANNOTATION, WORKLOAD_ANNOTATION,
 };
+use firesteel_lifecycle::{Cause, Driver, Evidence, StopEvents};
 use jiff::{SignedDuration, Timestamp};
+use serde_json::json;
 
-const GRACE_SECONDS: i64 = 30;
+use crate::truth::Truth;
+
+pub const GRACE: SignedDuration = SignedDuration::from_secs(30);
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Spark {
@@ -33,18 +37,34 @@ pub struct ModelPod {
     /// The UID of the Workload that admitted it.
     pub admission: Option<String>,
     pub revision: Option<u32>,
+    pub generation: Option<i64>,
     pub has_finalizer: bool,
+    pub is_unlabelled: bool,
+    pub is_restored: bool,
     pub deletion_requested: Option<Timestamp>,
     pub has_no_grace_left: bool,
+    /// Since when it has had none, which is then all that the pod shows of its deletion.
+    pub graceless_since: Option<Timestamp>,
+    /// A controller has announced a disruption.
     pub is_disrupted: bool,
+    pub disrupted_at: Option<Timestamp>,
+    /// The kubelet has stopped it under node pressure. That shows only with the final phase.
     pub is_evicted: bool,
+    /// As the kubelet last reported it.
     pub spark: Spark,
     pub sidecar_runs: bool,
+    /// The kubelet has reported the containers' end, and not yet the final phase.
+    pub holds_phase: bool,
+    pub stopped_at: Option<Timestamp>,
+    /// How far the node's clock is ahead.
+    pub skew: SignedDuration,
+    /// The kubelet does not hear of a deletion.
+    pub is_cut_off: bool,
+    pub lacks_events: bool,
     pub has_deadline: bool,
     /// It came from a create that the operator had given up on.
     pub landed_late: bool,
-    /// It was ever deleted or disrupted while Spark ran.
-    pub was_interrupted: bool,
+    pub truth: Truth,
 }
 
 impl ModelPod {
@@ -61,17 +81,49 @@ impl ModelPod {
     }
 
     pub fn is_stopped(&self) -> bool {
-        self.has_exited() && !self.sidecar_runs
+        self.has_exited() && !self.sidecar_runs && !self.holds_phase
     }
 
+    /// A pod with no labels, owner or finalizer is nobody's driver, and so leaves the model too.
     pub fn is_gone(&self) -> bool {
-        self.has_no_grace_left && !self.has_finalizer
+        (self.has_no_grace_left || (self.is_unlabelled && self.owner.is_none())) && !self.has_finalizer
     }
 
     pub fn delete(&mut self, now: Timestamp, force: bool) {
         self.deletion_requested.get_or_insert(now);
         self.has_no_grace_left |= force || self.is_stopped() || self.spark == Spark::Pending;
-        self.was_interrupted |= !self.has_exited();
+    }
+
+    /// Gives whatever has just changed its time.
+    pub fn note_time(&mut self, now: Timestamp) {
+        let since = |holds: bool, time: Option<Timestamp>| time.or(Some(now)).filter(|_| holds);
+        self.disrupted_at = since(self.is_disrupted, self.disrupted_at);
+        self.graceless_since = since(self.has_no_grace_left, self.graceless_since);
+        self.stopped_at = since(self.is_stopped(), self.stopped_at);
+        self.truth = self.truth.following(self, now);
+    }
+
+    /// When the API server was first told to stop it, and what for.
+    pub fn api_stop(&self) -> Option<(Cause, Timestamp)> {
+        let first = self.disrupted_at.into_iter().chain(self.deletion_requested).min()?;
+        Some((if self.is_disrupted { Cause::Disrupted } else { Cause::Deleted }, first))
+    }
+
+    /// A time as the node writes it.
+    pub fn node_time(&self, time: Timestamp) -> Timestamp {
+        Timestamp::from_second((time + self.skew).as_millisecond().div_euclid(1000)).unwrap()
+    }
+
+    pub fn stop_events(&self, evidence: &Evidence) -> StopEvents {
+        let event = |reason: &str, container: &str, at: Timestamp| {
+            let about = json!({"fieldPath": format!("spec.containers{{{container}}}")});
+            json!({"reason": reason, "involvedObject": about, "source": {"component": "kubelet"}, "firstTimestamp": self.node_time(at)})
+        };
+        let mut events = vec![event("Started", "spark", self.created)];
+        events.extend(self.truth.signalled.map(|at| event("Killing", "spark", at)));
+        events.extend(self.stopped_at.map(|at| event("Killing", "sidecar", at)));
+        events.retain(|_| !self.lacks_events);
+        StopEvents::of(&serde_json::from_value::<Vec<_>>(events.into()).unwrap(), evidence)
     }
 
     pub fn observe(&self) -> Arc<Driver> {
@@ -81,7 +133,8 @@ impl ModelPod {
             self.spec(),
             self.status()
         );
-        Arc::new(serde_json::from_str::<Pod>(&json).unwrap().to_driver(|owner| owner.kind == "Job"))
+        let driver = serde_json::from_str::<Pod>(&json).unwrap().to_driver(|owner| owner.kind == "Job");
+        Arc::new(Driver { is_unlabelled: self.is_unlabelled, ..driver })
     }
 
     fn metadata(&self) -> String {
@@ -92,7 +145,8 @@ impl ModelPod {
         if let Some(attempt) = self.attempt {
             let admitted = self.admission.as_ref().map(|_| format!(r#""{WORKLOAD_ANNOTATION}": "workload", "#));
             let revision = self.revision.map(|revision| format!(r#""{REVISION_ANNOTATION}": "{revision}", "#));
-            let more = admitted.unwrap_or_default() + &revision.unwrap_or_default();
+            let generation = self.generation.map(|number| format!(r#""{GENERATION_ANNOTATION}": "{number}", "#));
+            let more: String = [admitted, revision, generation].into_iter().flatten().collect();
             fields += &format!(
                 r#", "annotations": {{{more}"{ATTEMPT_ANNOTATION}": "{attempt}", "{COMPANIONS_ANNOTATION}": "{name}"}}"#
             );
@@ -103,9 +157,12 @@ impl ModelPod {
         if self.has_finalizer {
             fields += &format!(r#", "finalizers": ["{RESULT_FINALIZER}"]"#);
         }
+        if self.is_restored {
+            fields += &format!(r#", "labels": {{"{RESTORE_LABEL}": "monday"}}"#);
+        }
         if let Some(requested) = self.deletion_requested {
-            let grace = if self.has_no_grace_left { 0 } else { GRACE_SECONDS };
-            let deadline = requested + SignedDuration::from_secs(grace);
+            let (deadline, grace) =
+                self.graceless_since.map_or((requested + GRACE, GRACE.as_secs()), |since| (since, 0));
             fields += &format!(r#", "deletionTimestamp": "{deadline}", "deletionGracePeriodSeconds": {grace}"#);
         }
         fields
@@ -128,19 +185,23 @@ impl ModelPod {
             Spark::Started | Spark::Ready => ("Running", r#""ready": true"#.to_owned()),
             Spark::Exited(code) => {
                 let ended = if code == 0 { "Succeeded" } else { "Failed" };
-                (
-                    if self.sidecar_runs { "Running" } else { ended },
-                    format!(r#""state": {{"terminated": {{"exitCode": {code}}}}}"#),
-                )
+                let finished = self.node_time(self.truth.exit.map_or(self.created, |(_, at)| at));
+                let state = format!(r#""state": {{"terminated": {{"exitCode": {code}, "finishedAt": "{finished}"}}}}"#);
+                (if self.is_stopped() { ended } else { "Running" }, state)
             }
         };
-        let reason = if self.is_evicted { "Evicted" } else { "" };
-        let word = |holds: bool| if holds { "True" } else { "False" };
-        let (ready, disrupted) = (word(self.spark == Spark::Ready), word(self.is_disrupted));
+        let sidecar = if self.holds_phase { r#", {"name": "sidecar", "state": {"terminated": {}}}"# } else { "" };
+        // The kubelet's stamp takes the place of a controller's, and a pod that exits 0 gets no reason.
+        let stamp = self.stopped_at.filter(|_| self.is_evicted).map(|at| ("TerminationByKubelet", self.node_time(at)));
+        let reason = if stamp.is_some() && phase == "Failed" { "Evicted" } else { "" };
+        let disruption = stamp.or(self.disrupted_at.map(|at| ("Drain", at))).map(|(reason, at)| {
+            format!(r#", {{"type": "DisruptionTarget", "status": "True", "reason": "{reason}", "lastTransitionTime": "{at}"}}"#)
+        });
+        let (ready, disruption) =
+            (if self.spark == Spark::Ready { "True" } else { "False" }, disruption.unwrap_or_default());
         format!(
-            r#""phase": "{phase}", "reason": "{reason}", "containerStatuses": [{{"name": "spark", {spark}}}], "conditions": [
-                {{"type": "Ready", "status": "{ready}"}},
-                {{"type": "DisruptionTarget", "status": "{disrupted}", "reason": "Drain"}}]"#
+            r#""phase": "{phase}", "reason": "{reason}", "containerStatuses": [{{"name": "spark", {spark}}}{sidecar}],
+               "conditions": [{{"type": "Ready", "status": "{ready}"}}{disruption}]"#
         )
     }
 }

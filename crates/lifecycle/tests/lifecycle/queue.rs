@@ -46,7 +46,7 @@ impl Cluster {
     pub fn evict(&mut self) {
         self.change_workload(|workload| {
             if workload.has_reservation && !workload.is_finished {
-                workload.eviction = Some("Preempted".to_owned());
+                (workload.eviction, workload.is_preempted) = (Some("Preempted".to_owned()), true);
             }
         });
     }
@@ -74,6 +74,7 @@ impl Cluster {
                     uid: format!("workload-{}", self.version),
                     owner: Some(Owner { name: "job".to_owned(), uid: job.uid.clone() }),
                     is_protected: true,
+                    covers_executors: true,
                     fewest: FEWEST_EXECUTORS,
                     ..Workload::default()
                 });
@@ -95,6 +96,7 @@ impl Cluster {
             WorkloadChange::Unprotect => workload.is_protected = false,
             WorkloadChange::Report(readiness) => workload.readiness = Some(readiness),
             WorkloadChange::Finish { .. } => workload.is_finished = true,
+            WorkloadChange::Reclaim => workload.covers_executors = false,
             WorkloadChange::Delete => workload.is_deleted = true,
             WorkloadChange::Requeue => {
                 (workload.has_reservation, workload.is_admitted) = (false, false);

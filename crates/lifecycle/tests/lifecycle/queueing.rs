@@ -1,6 +1,6 @@
 //! A job and its Workload.
 
-use firesteel_lifecycle::{Form, JobDeletion, Policy, RestartWhen, Retain, State, SuspendReason};
+use firesteel_lifecycle::{Form, JobDeletion, Policy, RestartWhen, Retain, State, SuspendReason, Symptom};
 
 use crate::harness::{Harness, restarting, seconds};
 use crate::operator::Fault;
@@ -58,9 +58,10 @@ fn pods_are_unready_only_while_a_lost_one_is_being_replaced() {
 fn an_eviction_takes_pods_first_keeps_the_workload_and_spends_no_restart() {
     let mut run = running(Policy::default());
     let uid = run.cluster.workload.as_ref().unwrap().uid.clone();
-    assert_eq!(run.evict().run(), "LookUpWorkload LookUpPods Suspended DeleteDriver Sweep Release");
+    assert_eq!(run.evict().run(), "LookUpWorkload LookUpPods Suspended DeleteDriver");
     assert_eq!(run.record().current.suspend_reason, Some(SuspendReason::LostQuota));
-    assert_eq!(run.delete_pod(true).run(), "LookUpPods");
+    assert_eq!(run.record().current.symptom, Some(Symptom::Preempted));
+    assert_eq!(run.delete_pod(true).run(), "Sweep Release");
     assert_eq!(
         run.stop_executors().run(),
         "LookUpPods LookUpAllPods RequeueWorkload Submitted Tell(KueueAdmissionPending)"
@@ -71,7 +72,7 @@ fn an_eviction_takes_pods_first_keeps_the_workload_and_spends_no_restart() {
 
 #[test]
 fn an_eviction_before_the_launch_gives_the_quota_straight_back() {
-    assert_eq!(pending(Policy::default()).admit().evict().run(), "LookUpAllPods RequeueWorkload");
+    assert_eq!(pending(Policy::default()).admit().evict().run(), "LookUpAllPods RequeueWorkload Note");
 }
 
 #[test]
@@ -133,7 +134,7 @@ fn nothing_starts_stops_or_is_released_on_an_unknown() {
     assert_eq!(run.evict().run_with(&[("LookUpWorkload", Fault::Dropped)]), "LookUpWorkload!");
     run.run();
     let effects = run.delete_pod(true).stop_executors().run_with(&[("LookUpAllPods", Fault::Dropped)]);
-    assert_eq!(effects, "LookUpPods LookUpAllPods!");
+    assert_eq!(effects, "Sweep Release LookUpAllPods!");
 }
 
 #[test]
@@ -150,7 +151,9 @@ fn a_retained_job_gives_its_quota_back_and_yields_its_sidecars_to_an_eviction() 
     assert!(effects.ends_with("Release LookUpAllPods Finish(true) UnprotectWorkload"), "{effects}");
 
     let mut run = running(Policy { retain_for: Some(seconds(100)), ..retaining });
-    assert!(run.stop_executors().pod(|pod| pod.sidecar_runs = true).spark(Spark::Exited(0)).ends_with("Release"));
+    assert!(
+        run.stop_executors().pod(|pod| pod.sidecar_runs = true).spark(Spark::Exited(0)).ends_with("ReclaimWorkload")
+    );
     assert_eq!(run.evict().run(), "DeleteDriver");
 }
 

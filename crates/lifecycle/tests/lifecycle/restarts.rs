@@ -151,7 +151,7 @@ fn disruptions_spend_their_own_budget_first() {
     let run = after(policy(Never), &[Disruption; 3], 0);
     let outcome = run.record().outcome().unwrap();
     assert_eq!(
-        (outcome.disrupted, &*outcome.message),
+        (outcome.cause == Some(firesteel_lifecycle::Cause::Disrupted), &*outcome.message),
         (true, "The driver was disrupted (Drain): Spark ended with exit code 143.")
     );
 }

@@ -1,8 +1,8 @@
 //! From launch to outcome: steps, thresholds, timeouts and notes.
 
-use firesteel_lifecycle::{HISTORY_LIMIT, Policy, Refusal, State, Thresholds, Timeouts, one_line};
+use firesteel_lifecycle::{Cause, HISTORY_LIMIT, Policy, Refusal, State, Thresholds, Timeouts, one_line};
 
-use crate::harness::{Harness, seconds};
+use crate::harness::{Harness, failure, seconds};
 use crate::pods::Spark;
 
 const GOOD_RUN: &str = "Submitted DriverRequested DriverStarted DriverReady RunningHealthy Succeeded ResourceReleased";
@@ -66,7 +66,7 @@ fn a_failure_records_only_the_steps_that_were_seen() {
 #[test]
 fn an_interrupted_exit_0_invents_no_steps() {
     let mut run = Harness::launched(Policy::default());
-    run.pod(|pod| (pod.is_disrupted, pod.was_interrupted) = (true, true)).spark(Spark::Exited(0));
+    run.pod(|pod| pod.is_disrupted = true).spark(Spark::Exited(0));
     assert_eq!(run.history(), "Submitted DriverRequested Failed ResourceReleased");
     assert!(run.record().outcome().unwrap().driver_status.is_some());
 }
@@ -133,7 +133,7 @@ fn each_timeout_fires_at_its_deadline_even_across_a_crash() {
         assert!(
             outcome.message.contains(&format!("within {limit}s"))
                 && outcome.driver_status.is_some()
-                && !outcome.disrupted
+                && outcome.cause != Some(Cause::Disrupted)
         );
         assert_eq!(outcome.message.contains("ImagePullBackOff"), spark == Spark::CannotPull);
     }
@@ -173,9 +173,9 @@ fn a_silent_pod_is_asked_about_ever_less_often() {
 #[test]
 fn failed_executors_are_counted_in_the_note() {
     let mut run = Harness::running(Policy::default());
-    (run.cluster.executors.failed, run.cluster.executors.last_failure) = (50, Some("it crashed".into()));
+    (run.cluster.executors.failed, run.cluster.executors.last_failure) = (50, Some(failure()));
     assert_eq!(run.run(), "Note");
-    assert_eq!(run.note(), "Failed executors: 50. In the last, it crashed.");
+    assert_eq!(run.note(), "Failed executors: 50. In the last, the pod failed, with no exit code from Spark.");
 }
 
 #[test]
@@ -202,11 +202,4 @@ fn text_is_cut_to_one_bounded_line() {
     assert_eq!(one_line(" a\nb\u{1b} ", 10), "a b ");
     assert_eq!(one_line("éééé", 8), "éééé");
     assert_eq!(one_line("ééééé", 8), "éé…");
-}
-
-#[test]
-fn an_eviction_has_a_state_of_its_own_and_counts_as_a_disruption() {
-    let mut run = Harness::running(Policy::default());
-    assert_eq!(run.pod(|pod| pod.is_evicted = true).spark(Spark::Exited(137)), format!("DriverEvicted {TEARDOWN}"));
-    assert!(run.record().outcome().unwrap().disrupted);
 }

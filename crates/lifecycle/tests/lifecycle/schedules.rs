@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use fastrand::Rng;
 use firesteel_lifecycle::{
-    Driver, Effect, Ending, Form, Job, Logbook, Memory, Outcome, Overlap, Owner, Part, Pass, Pods, Quota, Refusal, Run,
-    Schedule, Step, Timetable, Verdict,
+    Driver, Effect, Form, Job, Logbook, Memory, Outcome, Overlap, Owner, Part, Pass, Pods, Quota, Reason, Refusal, Run,
+    Schedule, Step, TickHistory, Timetable, Unserved,
 };
-use jiff::Timestamp;
 use jiff::tz::TimeZone;
+use jiff::{SignedDuration, Timestamp};
 
 use crate::harness::seconds;
 use crate::operator::{self, Fault};
@@ -19,9 +19,13 @@ struct Model {
     job: Job,
     runs: Vec<Part>,
     drivers: Vec<Driver>,
-    /// The tick of every run that there has been.
+    /// The tick of every run that there has been. Their count stands for the resource version.
     served: Vec<Timestamp>,
+    /// The API server no longer has the history of runs.
+    is_compacted: bool,
     is_refusing: bool,
+    /// How far the API server's clock is behind.
+    run_age: SignedDuration,
     /// What the operator's watch has delivered of the runs.
     cached_runs: Vec<Part>,
     memory: Memory,
@@ -65,7 +69,8 @@ impl Model {
     }
 
     fn pass(&mut self, mut fault: impl FnMut() -> Option<Fault>) -> String {
-        let mut pass = Pass::new(Some(self.job.clone()), self.pods(), Quota::Ignored, std::mem::take(&mut self.memory));
+        let mut pass =
+            Pass::new(Some(self.job.clone()), self.pods(), Quota::Ignored, std::mem::take(&mut self.memory), self.now);
         let mut names = Vec::new();
         loop {
             match pass.next(self.now) {
@@ -89,18 +94,28 @@ impl Model {
     }
 
     fn pods(&self) -> Pods {
-        Pods { parts: self.cached_runs.iter().cloned().map(Arc::new).collect(), ..Pods::default() }
+        let parts = self.cached_runs.iter().cloned().map(Arc::new).collect();
+        Pods { parts, runs_version: self.served.len() as u64, ..Pods::default() }
     }
 
     fn perform(&mut self, effect: &Effect) -> Outcome {
         match effect {
             Effect::LookUpJob => return Outcome::Job(Some(self.job.clone())),
             Effect::StoreLogbook { logbook, .. } => {
-                self.schedule().logbook = (**logbook).clone();
+                (self.schedule().logbook, self.job.version) = ((**logbook).clone(), self.served.len() as u64);
                 return Outcome::Job(Some(self.job.clone()));
             }
+            Effect::LookUpTick(Unserved { tick, version }) => {
+                let (name, present) = (format!("run-{}", tick.as_second()), self.served.len() as u64);
+                return Outcome::Tick(match self.served[*version as usize..].contains(tick) {
+                    _ if self.runs.iter().any(|run| run.name == name) => TickHistory::Served(name),
+                    _ if self.is_compacted => TickHistory::Expired(present),
+                    true => TickHistory::Served(name),
+                    false => TickHistory::Unserved(present),
+                });
+            }
             Effect::StartRun { .. } if self.is_refusing => {
-                return Outcome::Refused(Refusal::Unlaunchable("No.".into()));
+                return Outcome::Refused(Refusal::Denied("No.".into(), None));
             }
             Effect::StartRun { tick } => {
                 let name = self.start(*tick);
@@ -123,7 +138,8 @@ impl Model {
     fn start(&mut self, tick: Timestamp) -> String {
         let name = format!("run-{}", tick.as_second());
         if self.runs.iter().all(|part| part.name != name) {
-            let is_alone = self.runs.iter().all(|part| part.run.unwrap().succeeded.is_some());
+            let mut own = self.runs.iter().filter(|part| part.is_owned_by("job"));
+            let is_alone = own.all(|part| part.run.unwrap().succeeded.is_some());
             assert!(is_alone || self.schedule().overlap == Overlap::Allow, "two runs overlap");
             assert!(tick <= self.now && self.served.last() < Some(&tick), "the tick {tick} is early, or has had a run");
             self.served.push(tick);
@@ -136,7 +152,7 @@ impl Model {
                 name: name.clone(),
                 owner,
                 run,
-                created: self.now,
+                created: self.now - self.run_age,
                 ..Part::default()
             });
         }
@@ -151,14 +167,19 @@ fn nothing_runs_at_creation_and_missed_ticks_collapse_into_one() {
         (model.at(0), model.at(59), model.wake.unwrap().as_second()),
         ("StoreLogbook".into(), String::new(), 60)
     );
-    assert_eq!((model.at(60), model.next_run()), ("StartRun StoreLogbook".into(), 120));
-    assert_eq!((model.at(310), model.next_run(), model.served.len()), ("StartRun StoreLogbook".into(), 360, 2));
+    assert_eq!((model.at(60), model.next_run()), ("StoreLogbook StartRun StoreLogbook".into(), 120));
+    assert_eq!(
+        (model.at(310), model.next_run(), model.served.len()),
+        ("StoreLogbook StartRun StoreLogbook".into(), 360, 2)
+    );
     assert_eq!(model.schedule().logbook.last_run_name.as_deref(), Some("run-120"));
 }
 
 #[test]
 fn a_first_tick_that_passed_in_our_absence_runs_unless_the_spec_has_changed() {
-    for (generation, effects) in [(1, "StoreLogbook StartRun StoreLogbook"), (2, "StoreLogbook")] {
+    for (generation, effects) in
+        [(1, "StoreLogbook LookUpTick StoreLogbook StartRun StoreLogbook"), (2, "StoreLogbook")]
+    {
         let mut model = Model::new("@hourly", Overlap::Allow);
         model.job.generation = generation;
         assert_eq!(model.at(4000), effects);
@@ -177,15 +198,18 @@ fn an_edit_takes_effect_at_once() {
     assert_eq!((model.edit("nonsense").at(600), model.at(700)), ("StoreLogbook".into(), String::new()));
     assert_eq!((model.schedule().logbook.is_valid, model.schedule().logbook.next_run), (Some(false), None));
     assert_eq!((model.edit("@every 1m").at(800), model.next_run()), ("StoreLogbook".into(), 860));
-    assert_eq!((model.at(865), model.next_run()), ("StartRun StoreLogbook".into(), 925));
+    assert_eq!((model.at(865), model.next_run()), ("StoreLogbook StartRun StoreLogbook".into(), 925));
 }
 
 #[test]
 fn forbid_names_the_run_in_the_way_and_replace_waits_for_it_to_go() {
     let mut model = Model::new("* * * * *", Overlap::Forbid);
     model.at(0);
-    assert_eq!((model.at(60), model.at(120)), ("LookUpPods StartRun StoreLogbook".into(), "StoreLogbook".into()));
-    assert!(model.schedule().logbook.note.as_ref().unwrap().contains("waits for run-60"));
+    assert_eq!(
+        (model.at(60), model.at(120)),
+        ("LookUpPods StoreLogbook StartRun StoreLogbook".into(), "StoreLogbook".into())
+    );
+    assert!(model.schedule().logbook.note.as_ref().unwrap().text.contains("waits for run-60"));
     assert!(model.end_runs(true).at(200).contains("StartRun") && model.schedule().logbook.note.is_none());
 
     model.schedule().overlap = Overlap::Replace;
@@ -193,18 +217,37 @@ fn forbid_names_the_run_in_the_way_and_replace_waits_for_it_to_go() {
     assert_eq!(model.at(240), "");
     model.runs[1].run.as_mut().unwrap().is_succeeding = false;
     assert_eq!((model.at(240), model.at(242)), ("LookUpRunDrivers LookUpPods Delete".into(), "StoreLogbook".into()));
-    assert_eq!(model.end_runs(true).at(243), "LookUpPods StartRun StoreLogbook");
+    assert_eq!(model.end_runs(true).at(243), "LookUpPods StoreLogbook StartRun StoreLogbook");
+}
+
+#[test]
+fn forbid_counts_a_run_with_no_owner_only_if_it_was_restored_with_the_schedule_and_runs() {
+    let live = Run { is_restored: true, ..Run::default() };
+    let another = Some(Owner { name: "job".into(), uid: "another".into() });
+    for (is_restored, owner, run, is_in_the_way) in [
+        (true, None, live, true),
+        (true, None, Run { awaits_status: true, ..live }, false),
+        (true, None, Run::default(), false),
+        (true, another, live, false),
+        (false, None, live, false),
+    ] {
+        let mut model = Model::new("* * * * *", Overlap::Forbid);
+        model.job.is_restored = is_restored;
+        model.runs.push(Part { name: "old".into(), owner, run: Some(run), ..Part::default() });
+        model.at(10);
+        assert_eq!(!model.at(60).contains("StartRun"), is_in_the_way, "{is_restored}, {:?}", model.runs[0]);
+    }
 }
 
 #[test]
 fn replace_waits_for_a_result_that_only_the_runs_own_driver_holds() {
-    let ending = Ending { verdict: Verdict::Failed, description: String::new(), disruption: None, exit: None };
     let owner = |uid: &str| Some(Owner { name: "run-60".into(), uid: uid.into() });
-    let ended = Driver { owner: owner("run-60"), holds_result: true, ending: Some(ending), ..Driver::default() };
+    let ended =
+        Driver { owner: owner("run-60"), holds_result: true, evidence: Some(Box::default()), ..Driver::default() };
     let replaced = "LookUpRunDrivers LookUpPods Delete";
     for (driver, effects) in [
         (ended.clone(), "LookUpRunDrivers"),
-        (Driver { ending: None, ..ended.clone() }, replaced),
+        (Driver { evidence: None, ..ended.clone() }, replaced),
         (Driver { holds_result: false, ..ended.clone() }, replaced),
         (Driver { owner: owner("a namesake"), ..ended.clone() }, replaced),
     ] {
@@ -218,17 +261,16 @@ fn replace_waits_for_a_result_that_only_the_runs_own_driver_holds() {
 
 #[test]
 fn replace_asks_again_until_the_result_is_stored_and_reads_the_run_after_its_driver() {
-    let ending = Ending { verdict: Verdict::PodSucceeded, description: String::new(), disruption: None, exit: None };
     let mut model = Model::new("* * * * *", Overlap::Replace);
     model.at(0);
     model.at(60);
     let owner = Some(Owner { name: "run-60".into(), uid: "run-60".into() });
-    model.drivers = vec![Driver { owner, holds_result: true, ending: Some(ending), ..Driver::default() }];
+    model.drivers = vec![Driver { owner, holds_result: true, evidence: Some(Box::default()), ..Driver::default() }];
     model.at(130);
     assert_eq!(model.wake.unwrap().as_second(), 132);
 
     model.end_runs(true).drivers.clear();
-    assert_eq!(model.pass(|| None), "LookUpRunDrivers LookUpPods StoreLogbook StartRun StoreLogbook");
+    assert_eq!(model.pass(|| None), "LookUpRunDrivers LookUpPods StoreLogbook StoreLogbook StartRun StoreLogbook");
     assert_eq!((model.schedule().logbook.successes.join(" "), model.runs.len()), ("run-60".into(), 2));
 }
 
@@ -252,20 +294,69 @@ fn a_refused_run_is_shown_and_tried_again() {
     let mut model = Model::new("@hourly", Overlap::Allow);
     model.at(0);
     model.is_refusing = true;
-    assert_eq!((model.at(3600), model.wake.unwrap().as_second()), ("StartRun StoreLogbook".into(), 3620));
+    assert_eq!(
+        (model.at(3600), model.wake.unwrap().as_second()),
+        ("StoreLogbook StartRun StoreLogbook StoreLogbook".into(), 3620)
+    );
+    assert_eq!(model.schedule().logbook.starting, None);
     model.is_refusing = false;
-    assert_eq!((model.at(3620), model.served[0].as_second()), ("StartRun StoreLogbook".into(), 3600));
+    assert_eq!((model.at(3620), model.served[0].as_second()), ("StoreLogbook StartRun StoreLogbook".into(), 3600));
 }
 
 #[test]
 fn a_run_that_is_gone_before_it_could_be_recorded_is_not_made_again() {
     let mut model = Model::new("* * * * *", Overlap::Allow);
     model.at(0);
-    let mut faults = [None].into_iter().chain(std::iter::repeat(Some(Fault::Dropped)));
+    let mut faults = [None, None].into_iter().chain(std::iter::repeat(Some(Fault::Dropped)));
     model.now += seconds(60);
     model.pass(|| faults.next().flatten());
     model.runs.clear();
     assert_eq!((model.at(61), model.next_run()), ("LookUpJob StoreLogbook".into(), 120));
+}
+
+/// A schedule whose operator was killed at its first tick, after so many of its calls.
+fn cut_off_after(calls: usize) -> Model {
+    let mut model = Model::new("* * * * *", Overlap::Allow);
+    model.at(0);
+    let mut faults = std::iter::repeat_n(None, calls).chain(std::iter::repeat(Some(Fault::Dropped)));
+    model.now += seconds(60);
+    model.pass(|| faults.next().flatten());
+    model.memory = Memory::default();
+    model
+}
+
+#[test]
+fn history_tells_a_run_that_was_deleted_unrecorded_from_one_that_was_never_made() {
+    let mut made = cut_off_after(2);
+    made.runs.clear();
+    assert_eq!((made.at(61), made.served.len(), made.next_run()), ("LookUpTick StoreLogbook".into(), 1, 120));
+    assert_eq!(made.schedule().logbook.last_run_name.as_deref(), Some("run-60"));
+
+    let mut never = Model::new("* * * * *", Overlap::Allow);
+    never.at(0);
+    never.schedule().logbook.starting = Some(Unserved { tick: Timestamp::from_second(60).unwrap(), version: 0 });
+    never.memory = Memory::default();
+    assert_eq!((never.at(60), never.served.len()), ("LookUpTick StartRun StoreLogbook".into(), 1));
+}
+
+#[test]
+fn with_no_history_a_tick_that_was_being_served_is_left_out_and_any_other_runs() {
+    let mut model = cut_off_after(2);
+    (model.is_compacted, model.runs) = (true, Vec::new());
+    assert_eq!((model.at(61), model.at(62), model.served.len()), ("LookUpTick StoreLogbook".into(), String::new(), 1));
+    assert_eq!(model.schedule().logbook.note.as_ref().map(|note| note.reason), Some(Reason::SkippedTick));
+
+    model.memory = Memory::default();
+    assert_eq!(model.at(130), "LookUpTick StoreLogbook StartRun StoreLogbook");
+    assert_eq!((model.served.len(), &model.schedule().logbook.note), (2, &None));
+}
+
+#[test]
+fn the_next_tick_is_counted_by_the_clock_that_it_is_due_by() {
+    let mut model = Model::new("@every 3s", Overlap::Allow);
+    (model.run_age, model.job.generation) = (seconds(600), 1);
+    model.at(600);
+    assert_eq!((model.served.len(), model.next_run(), model.at(602)), (1, 603, String::new()));
 }
 
 #[test]
@@ -283,6 +374,7 @@ fn no_schedule_of_faults_gives_a_tick_two_runs_or_none() {
                 4..7 => model.now += seconds(random.i64(0..70)),
                 7 => model.cached_runs = model.runs.clone(),
                 8 => (model.memory, model.cached_runs) = (Memory::default(), model.runs.clone()),
+                10 => model.runs.clear(),
                 9 => _ = model.edit(texts[random.usize(..4)]),
                 _ => _ = model.end_runs(random.bool()),
             }

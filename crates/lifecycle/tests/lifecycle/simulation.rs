@@ -1,5 +1,5 @@
 //! Seeded schedules of crashes, lost replies, late writes, lagging watches, edits, deletions,
-//! suspensions, admissions and evictions.
+//! suspensions, admissions, evictions, late kubelet reports, clock skew, lost labels and restores.
 //!
 //! `FIRESTEEL_SCHEDULES` sets how many run, and `FIRESTEEL_SEED` the first seed.
 
@@ -7,9 +7,10 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use fastrand::Rng;
 use firesteel_lifecycle::{
-    Executors, Form, JobDeletion, Policy, Refusal, RestartPolicy, RestartWhen, Retain, Thresholds, Timeouts,
+    Effect, Executors, Form, Job, JobDeletion, Policy, Refusal, RestartPolicy, RestartWhen, Retain, Thresholds,
+    Timeouts,
 };
-use jiff::SignedDuration;
+use jiff::{SignedDuration, Timestamp};
 use serde_json::json;
 
 use crate::cluster::{Cluster, Request};
@@ -18,20 +19,37 @@ use crate::pods::{ModelPod, Spark};
 use crate::{guarantees, kubeflow, parts, queue};
 
 const TRACE_LINES: usize = 40;
+const FAILURES_LISTED: usize = 20;
 const STEPS_TO_SETTLE: usize = 600;
 
 #[test]
 fn no_schedule_breaks_a_guarantee() {
     let setting = |name: &str, default: u64| std::env::var(name).map_or(default, |text| text.parse().unwrap());
     let (first, count) = (setting("FIRESTEEL_SEED", 0), setting("FIRESTEEL_SCHEDULES", 5000));
-    for seed in first..first + count {
+    let run = |seed| {
         let mut schedule = Schedule::new(seed);
-        if catch_unwind(AssertUnwindSafe(|| schedule.run())).is_err() {
-            let end = &schedule.trace[schedule.trace.len().saturating_sub(TRACE_LINES)..];
-            panic!("repeat with FIRESTEEL_SEED={seed} FIRESTEEL_SCHEDULES=1; the schedule ends:\n{}", end.join("\n"));
-        }
+        catch_unwind(AssertUnwindSafe(|| schedule.run())).is_err().then_some((seed, schedule.trace))
+    };
+    let failures = Vec::from_iter((first..first + count).filter_map(run).take(FAILURES_LISTED));
+    if let Some((seed, trace)) = failures.first() {
+        let mut lines = Vec::from_iter(trace.iter().map(|line| match line {
+            Line::Text(text) => text.clone(),
+            Line::Pod(now, pod) => format!("{now}: {pod:?}"),
+        }));
+        lines.dedup();
+        let (end, seeds) = (&lines[lines.len().saturating_sub(TRACE_LINES)..], failures.iter().map(|(seed, _)| seed));
+        panic!(
+            "the seeds {:?} fail; repeat with FIRESTEEL_SEED={seed} FIRESTEEL_SCHEDULES=1, which ends:\n{}",
+            Vec::from_iter(seeds),
+            end.join("\n")
+        );
     }
     println!("{count} schedules from seed {first} held every guarantee");
+}
+
+enum Line {
+    Text(String),
+    Pod(Timestamp, Box<ModelPod>),
 }
 
 struct Schedule {
@@ -39,9 +57,12 @@ struct Schedule {
     cluster: Cluster,
     operator: Operator,
     in_flight: Vec<Request>,
-    trace: Vec<String>,
+    trace: Vec<Line>,
     form: Form,
     is_kubeflow: bool,
+    /// The seconds by which the node's clock is ahead.
+    skew: i64,
+    checks_rewording: bool,
 }
 
 impl Schedule {
@@ -54,6 +75,8 @@ impl Schedule {
             trace: Vec::new(),
             form: Form::Driven,
             is_kubeflow: false,
+            skew: 0,
+            checks_rewording: false,
         }
     }
 
@@ -61,13 +84,14 @@ impl Schedule {
         self.form = self.pick(&[Form::Driven, Form::Driven, Form::Driven, Form::Standing]);
         self.is_kubeflow = self.form == Form::Driven && self.random.bool();
         self.cluster.has_kueue = self.random.bool();
-        self.operator = Operator::start(&self.cluster);
+        (self.skew, self.checks_rewording) = (self.pick(&[0, 0, 1, -1, 20, -20, -600]), self.random.u32(..4) == 0);
+        self.restart_operator();
         self.log(format!("{:?}, Kubeflow {}, Kueue {}", self.form, self.is_kubeflow, self.cluster.has_kueue));
         self.create_job();
         // Schedules differ in temper, so that calm ones get far and wild ones pile faults up.
         let (fault_percent, meddling, lag) = (self.pick(&[0, 10, 35]), self.pick(&[1, 3, 8]), self.pick(&[3, 20]));
         for _ in 0..self.random.usize(20..300) {
-            match self.random.u32(..120) {
+            match self.random.u32(..128) {
                 0..40 => drop(self.operate(fault_percent)),
                 40..52 => self.move_a_pod(),
                 52..57 => self.cluster.now += SignedDuration::from_millis(self.random.i64(0..8000)),
@@ -83,7 +107,7 @@ impl Schedule {
                 }
                 90..92 if fault_percent > 0 => {
                     self.log("the operator crashes");
-                    self.operator = Operator::start(&self.cluster);
+                    self.restart_operator();
                 }
                 92 => self.operator.relist(&self.cluster),
                 93..97 => self.operator.is_woken |= self.operator.wants_retry,
@@ -93,14 +117,20 @@ impl Schedule {
                     self.operator.deliver_workload_event(&self.cluster);
                     self.operator.deliver_part_event(&self.cluster);
                 }
+                roll @ 120..128 if roll - 120 < meddling => self.meddle_with_drivers(),
                 _ => self.operator.deliver_executors(&self.cluster),
             }
         }
         self.settle();
     }
 
+    fn restart_operator(&mut self) {
+        self.operator = Operator::start(&self.cluster);
+        self.operator.checks_rewording = self.checks_rewording;
+    }
+
     fn log(&mut self, line: impl Into<String>) {
-        self.trace.push(line.into());
+        self.trace.push(Line::Text(line.into()));
     }
 
     fn pick<T: Clone>(&mut self, choices: &[T]) -> T {
@@ -133,6 +163,7 @@ impl Schedule {
         }
         Policy {
             timeouts,
+            holds_results: true,
             restart: RestartPolicy {
                 when: self.pick(&[Never, Never, Always, OnFailure, OnInfrastructureFailure]),
                 limit: self.random.i64(0..4),
@@ -191,12 +222,13 @@ impl Schedule {
         if !self.cluster.pods.is_empty() {
             let uid = self.cluster.pods[self.random.usize(..self.cluster.pods.len())].uid.clone();
             self.cluster.change_pod(&uid, change);
-            let ModelPod { spark, deletion_requested, has_no_grace_left, is_disrupted, .. } =
-                self.cluster.last_of(&uid).unwrap();
-            self.log(format!(
-                "{uid}: {spark:?}, deleted {deletion_requested:?}, final {has_no_grace_left}, disrupted {is_disrupted}"
-            ));
+            self.log_pod(&uid);
         }
+    }
+
+    /// Formatting is left for a failure, since it would take most of the time.
+    fn log_pod(&mut self, uid: &str) {
+        self.trace.push(Line::Pod(self.cluster.now, Box::new(self.cluster.last_of(uid).unwrap().clone())));
     }
 
     fn move_a_pod(&mut self) {
@@ -207,10 +239,16 @@ impl Schedule {
         }
         (self.cluster.executors.ready, self.cluster.executors.are_starting) =
             (self.random.u32(..4), self.random.bool());
+        let (now, skew) = (self.cluster.now, SignedDuration::from_secs(self.skew));
+        let (is_late, holds_phase) = (self.random.u32(..3) == 0, self.random.u32(..3) == 0);
         self.change_some_pod(|pod| {
+            pod.skew = if pod.truth.exit.is_none() && pod.truth.signalled.is_none() { skew } else { pod.skew };
             pod.spark = match (pod.spark, roll) {
-                _ if pod.has_no_grace_left => return,
                 (Spark::Exited(_), _) => return stop(pod),
+                _ if pod.has_no_grace_left && (is_late || !pod.is_running()) => return,
+                _ if pod.truth.exit.is_some() && is_late => return,
+                _ if pod.truth.exit.is_some() => Spark::Exited(pod.truth.exit.unwrap().0),
+                (Spark::Ready, _) if is_late => return pod.truth.exit = Some((code, now)),
                 (Spark::Pending, 0) => Spark::Mounting,
                 (Spark::Pending, 1) => Spark::CannotPull,
                 (Spark::Ready, _) | (Spark::Started, 0) => Spark::Exited(code),
@@ -218,7 +256,45 @@ impl Schedule {
                 _ => Spark::Started,
             };
             pod.sidecar_runs = roll == 1;
+            pod.holds_phase = pod.has_exited() && !pod.sidecar_runs && holds_phase;
         });
+    }
+
+    /// What befalls drivers at the hands of nodes, webhooks and backups.
+    fn meddle_with_drivers(&mut self) {
+        let (code, coin) = (self.pick(&[0, 143]), self.random.bool());
+        let job = self.cluster.job.as_ref().filter(|job| job.deletion.is_none() && job.form == Form::Driven);
+        let (is_live, may_get_status) = (job.is_some(), job.is_some_and(Job::awaits_status));
+        match self.random.u32(..16) {
+            0..4 => self.change_some_pod(|pod| {
+                if (pod.is_running() || pod.sidecar_runs) && !pod.has_no_grace_left {
+                    pod.spark = Spark::Exited(pod.truth.exit.map_or(code, |(code, _)| code));
+                    (pod.is_evicted, pod.sidecar_runs, pod.holds_phase) = (true, false, coin);
+                }
+            }),
+            4..6 => self.change_some_pod(|pod| pod.is_cut_off = !pod.is_cut_off),
+            6..8 => self.change_some_pod(|pod| pod.lacks_events = true),
+            8..10 => self.change_some_pod(|pod| {
+                pod.is_unlabelled |= pod.has_finalizer && pod.owner.is_some() && !pod.has_no_grace_left
+            }),
+            10 => {
+                (self.cluster.strips_labels, self.cluster.undoes_claims) = (coin, coin && code == 0);
+                self.log(format!("a webhook strips labels: {coin}, also on updates: {}", self.cluster.undoes_claims));
+            }
+            // A backup keeps no generation, so an edit that has not been noticed yet passes for none.
+            11 | 12 if is_live && self.cluster.backed_up.is_none() && !self.cluster.has_unseen_edit() => {
+                self.log(format!("a backup is restored, with its status: {coin}"));
+                self.cluster.restore();
+                self.in_flight.clear();
+                coin.then(|| self.cluster.restore_status());
+                self.restart_operator();
+            }
+            13.. if may_get_status && self.cluster.pods.iter().all(|pod| pod.owner.is_none()) => {
+                self.log("any restored status lands");
+                self.cluster.restore_status();
+            }
+            _ => {}
+        }
     }
 
     fn meddle(&mut self) {
@@ -227,9 +303,9 @@ impl Schedule {
         match roll {
             _ if self.cluster.job.is_none() => self.create_job(),
             0..3 => self.change_some_pod(|pod| pod.delete(now, roll == 0)),
+            // Kubernetes calls off only a disruption that has led to nothing.
             3..5 => self.change_some_pod(|pod| {
-                pod.is_disrupted = !pod.is_disrupted;
-                pod.was_interrupted |= !pod.has_exited();
+                pod.is_disrupted = !pod.is_disrupted || pod.deletion_requested.is_some() || pod.truth.exit.is_some();
             }),
             5..9 if is_live => {
                 let policy = self.policy();
@@ -242,7 +318,7 @@ impl Schedule {
                     None,
                     None,
                     Some(Refusal::InvalidSpec("Invalid.".into())),
-                    Some(Refusal::Unlaunchable("Over quota.".into())),
+                    Some(Refusal::Denied("Over quota.".into(), None)),
                 ];
                 self.cluster.refusal = self.pick(&refusals);
             }
@@ -318,6 +394,9 @@ impl Schedule {
     /// Faults stop, every pod runs to its end, and then nothing may be left to do.
     fn settle(&mut self) {
         self.log("faults stop");
+        self.operator.search_unlabelled(&self.cluster);
+        self.cluster.now +=
+            SignedDuration::from_secs(if self.cluster.job.as_ref().is_some_and(|job| job.is_restored) { 5 } else { 0 });
         self.operator.is_woken |= std::mem::take(&mut self.operator.is_blind);
         if self.form == Form::Standing {
             // It would rightly try a refused edit for ever.
@@ -334,7 +413,19 @@ impl Schedule {
         }
         assert!((0..STEPS_TO_SETTLE).any(|_| !self.calm_step()), "G6: the job never comes to rest");
         guarantees::once_settled(&self.cluster);
-        let effect = Operator::start(&self.cluster).next_effect(self.cluster.now);
+        let mut restarted = Operator::start(&self.cluster);
+        let mut effect = restarted.next_effect(self.cluster.now);
+        // A kept driver that has no labels is read once.
+        if let Some(read) =
+            effect.take_if(|it| !operator::is_write(it) && self.cluster.pods.iter().any(|pod| pod.is_unlabelled))
+        {
+            restarted.perform(&mut self.cluster, read, None);
+            effect = restarted.next_effect(self.cluster.now);
+        }
+        // A job that waits for an orphan's pods finds out anew, with no write, that its Workload is outgrown.
+        effect.take_if(|it| {
+            matches!(it, Effect::RequestAdmission(Some(_))) && guarantees::has_orphaned_pod_maker(&self.cluster)
+        });
         assert_eq!(effect, None, "G6: a restart disturbs a settled job");
     }
 
@@ -349,11 +440,13 @@ impl Schedule {
         let is_moving =
             |pod: &&ModelPod| !pod.has_no_grace_left && (!pod.is_stopped() || pod.deletion_requested.is_some());
         if let Some(uid) = self.cluster.pods.iter().find(is_moving).map(|pod| pod.uid.clone()) {
-            self.log(format!("{uid} ends"));
+            guarantees::before_running_on(&self.cluster, self.cluster.pod(&uid).unwrap());
             self.cluster.change_pod(&uid, |pod| {
-                pod.spark = if pod.has_exited() { pod.spark } else { Spark::Exited(0) };
-                stop(pod);
+                pod.spark = Spark::Exited(pod.truth.exit.map_or(0, |(code, _)| code));
+                (pod.sidecar_runs, pod.holds_phase) = (false, false);
             });
+            self.cluster.change_pod(&uid, stop);
+            self.log_pod(&uid);
         } else if self.cluster.admit() {
             self.log("Kueue admits");
         } else if self.cluster.pod_maker().is_none() && self.cluster.executors != Executors::default() {
@@ -372,6 +465,6 @@ impl Schedule {
 
 /// The kubelet stops what still runs, and finishes a deletion.
 fn stop(pod: &mut ModelPod) {
-    pod.sidecar_runs = false;
+    (pod.sidecar_runs, pod.holds_phase) = (false, false);
     pod.has_no_grace_left |= pod.deletion_requested.is_some();
 }

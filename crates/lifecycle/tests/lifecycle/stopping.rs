@@ -1,6 +1,6 @@
 //! Interruptions, teardown, retention, expiry and deletion.
 
-use firesteel_lifecycle::{JobDeletion, Policy, RestartWhen, Retain, State};
+use firesteel_lifecycle::{Cause, JobDeletion, Policy, RestartWhen, Retain, State};
 
 use crate::harness::{Harness, restarting, seconds};
 use crate::operator::Fault;
@@ -20,8 +20,8 @@ fn exit_0_is_no_success_after_a_deletion_that_was_seen() {
     run.pod(|pod| pod.spark = Spark::Exited(0)).crash().run();
     assert_eq!(run.record().current.message, "The driver was deleted while it ran: Spark ended with exit code 0.");
     assert_eq!(
-        (run.record().state(), run.record().current.disrupted, &run.record().interruption),
-        (State::Failed, false, &None)
+        (run.record().state(), run.record().current.cause, &run.record().interruption),
+        (State::Failed, Some(Cause::Deleted), &None)
     );
 
     let mut busy = Harness::running(Policy::default());
@@ -40,7 +40,8 @@ fn a_disruption_that_is_called_off_leaves_no_mark() {
 fn a_driver_that_finished_and_was_deleted_in_our_absence_keeps_its_result() {
     let mut run = Harness::running(restarting(RestartWhen::OnFailure));
     run.pod(|pod| pod.spark = Spark::Exited(0)).delete_pod(false);
-    assert_eq!(run.crash().run(), "Succeeded Sweep Release ResourceReleased");
+    assert_eq!(run.crash().run(), "");
+    assert_eq!(run.wait(2), "LookUpStopEvents Succeeded Sweep Release ResourceReleased");
 }
 
 #[test]
@@ -134,7 +135,8 @@ fn deleting_a_job_lets_its_driver_go() {
 #[test]
 fn a_driver_that_is_no_longer_the_jobs_is_released_unread() {
     let mut run = Harness::running(Policy::default());
-    assert_eq!(run.pod(|pod| pod.owner = None).run_with(&[("LookUpPods", Fault::Dropped)]), "LookUpPods! Release");
+    run.pod(|pod| (pod.owner, pod.attempt) = (None, Some(7)));
+    assert_eq!(run.run_with(&[("LookUpPods", Fault::Dropped)]), "LookUpPods! Release");
 }
 
 #[test]
@@ -169,7 +171,7 @@ fn a_killed_job_fails_with_no_restart_unless_its_driver_has_just_finished() {
     for start in [Harness::new, Harness::launched, Harness::running] {
         let mut run = start(restarting(RestartWhen::Always));
         run.job(|job| job.is_killed = true).run();
-        assert_eq!(run.record().outcome().map(|outcome| &*outcome.message), Some(firesteel_lifecycle::KILLED));
+        assert_eq!(run.record().outcome().and_then(|outcome| outcome.cause), Some(Cause::Killed));
         let edited = run.job(|job| job.is_killed = false).cluster.job.as_ref().unwrap();
         assert_eq!(edited.restart_due(), None);
     }

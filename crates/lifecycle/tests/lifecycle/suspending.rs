@@ -1,6 +1,6 @@
 //! `spec.suspend` on a job that has a driver.
 
-use firesteel_lifecycle::{Policy, RestartWhen, Retain, State, SuspendReason};
+use firesteel_lifecycle::{Policy, Reason, RestartWhen, Retain, State, SuspendReason};
 
 use crate::harness::{Harness, restarting};
 use crate::operator::Fault;
@@ -34,7 +34,7 @@ fn a_job_whose_driver_cannot_be_read_is_neither_held_nor_started() {
 fn a_running_job_stops_whatever_it_retains_and_resumes_for_free() {
     let mut run = Harness::running(Policy { retain: Retain::Always, ..restarting(RestartWhen::Never) });
     run.start_executors().run();
-    assert_eq!(run.suspend(true).run(), "LookUpPods Suspended DeleteDriver SearchAndSweep Release");
+    assert_eq!(run.suspend(true).run(), "LookUpPods Suspended DeleteDriver");
     assert_eq!(run.record().current.suspend_reason, Some(SuspendReason::Spec));
     run.pod(|pod| pod.spark = Spark::Exited(0)).delete_pod(true).run();
     assert_eq!(run.suspend(false).wait(2), "LookUpPods SearchAndSweep Note");
@@ -58,6 +58,19 @@ fn a_driver_that_finishes_before_it_is_told_to_stop_ends_as_usual() {
     run.is_lagging = true;
     run.spark(Spark::Exited(0));
     assert!(run.history().ends_with("RunningHealthy Suspended Succeeded ResourceReleased"), "{}", run.history());
+}
+
+#[test]
+fn a_success_that_is_reported_only_after_our_deletion_stands_and_a_failure_is_forgiven() {
+    for (code, state) in [(0, State::Succeeded), (1, State::Suspended)] {
+        let mut run = Harness::running(Policy::default());
+        run.exit_unreported(code).wait(60);
+        run.suspend(true).run();
+        assert_eq!((run.wait(2), run.record().waits_for(Reason::PodsStopping)), ("Note".to_owned(), true));
+        run.crash().spark(Spark::Exited(code));
+        run.wait(2);
+        assert_eq!((run.record().state(), run.cluster.pods[0].has_finalizer), (state, false));
+    }
 }
 
 #[test]

@@ -99,3 +99,17 @@ proptest! {
         prop_assert_eq!(timetable.next_after(Timestamp::from_second(start.into()).unwrap()), expected);
     }
 }
+
+#[test]
+fn the_longest_interval_is_a_century() {
+    assert_eq!(
+        ["878400h", "878401h"].map(|span| Timetable::parse(&format!("@every {span}"), TimeZone::UTC).is_ok()),
+        [true, false]
+    );
+}
+
+#[test]
+fn the_longest_text_has_1000_bytes() {
+    let padded = |length| Timetable::parse(&format!("{:length$}", "@hourly"), TimeZone::UTC);
+    assert!(padded(1000).is_ok() && padded(1001).is_err());
+}

@@ -1,7 +1,8 @@
 //! G5: what a pod's status says of Spark.
 
 use firesteel_lifecycle::pod::{CONTAINER_ANNOTATION, Health, Pod};
-use firesteel_lifecycle::{Driver, Interruption, Progress, Verdict};
+use firesteel_lifecycle::{Asked, Cause, Driver, Judgement, Progress, Reason, Stop, StopEvents, Symptom};
+use jiff::SignedDuration;
 use serde_json::{Value, json};
 
 fn parse(pod: &Value) -> Pod {
@@ -31,65 +32,66 @@ fn waiting(name: &str, reason: &str) -> Value {
     json!({"name": name, "state": {"waiting": {"reason": reason, "message": "Because."}}})
 }
 
-fn disrupted_at(second: u8) -> Value {
-    json!([{"type": "DisruptionTarget", "status": "True", "reason": "Drain", "lastTransitionTime": format!("2026-01-01T00:00:{second:02}Z")}])
-}
-
 #[test]
 fn only_spark_the_pod_and_ordinary_init_containers_decide() {
-    use Verdict::*;
-    for (status, verdict) in [
+    use Cause::*;
+    let lost = json!({"terminated": {"exitCode": 137, "reason": "ContainerStatusUnknown"}});
+    let spark_as = |state: Value| json!([{"name": "spark", "state": state}]);
+    for (status, cause) in [
         (json!({"phase": "Running", "containerStatuses": [exited("sidecar", 0), ready("spark")]}), None),
         (json!({"phase": "Running", "containerStatuses": [exited("sidecar", 1), ready("spark")]}), None),
         (json!({"phase": "Running", "containerStatuses": [exited("sidecar", 1)]}), None),
         (json!({"phase": "Running", "reason": "NodeLost"}), None),
         (json!({"phase": "Pending", "initContainerStatuses": [exited("setup", 0), exited("native", 1)]}), None),
-        (json!({"phase": "Pending", "initContainerStatuses": [exited("setup", 1)]}), Some(Failed)),
+        (json!({"phase": "Pending", "initContainerStatuses": [exited("setup", 1)]}), Some(InitContainer)),
+        (json!({"phase": "Running", "containerStatuses": [ready("sidecar"), exited("spark", 0)]}), Some(Completed)),
+        (json!({"phase": "Running", "containerStatuses": [ready("sidecar"), exited("spark", 1)]}), Some(Exited)),
+        (json!({"phase": "Failed", "containerStatuses": [exited("sidecar", 1), exited("spark", 0)]}), Some(Completed)),
+        (json!({"phase": "Running", "containerStatuses": [{"name": "spark", "restartCount": 1}]}), Some(Restarted)),
+        (json!({"phase": "Succeeded", "containerStatuses": [exited("spark", 0)]}), Some(Completed)),
+        (json!({"phase": "Succeeded"}), Some(Completed)),
+        (json!({"phase": "Failed"}), Some(PodFailed)),
+        (json!({"phase": "Failed", "reason": "OutOfcpu"}), Some(PodFailed)),
+        (json!({"phase": "Failed", "reason": "Terminated"}), Some(Disrupted)),
+        (json!({"phase": "Failed", "reason": "Evicted", "message": "Usage of EmptyDir volume"}), Some(StorageLimit)),
         (
-            json!({"phase": "Running", "containerStatuses": [ready("sidecar"), exited("spark", 0)]}),
-            Some(SparkSucceeded),
+            json!({"phase": "Failed", "reason": "Evicted", "message": "The node had condition: [PIDPressure]. "}),
+            Some(Disrupted),
         ),
-        (json!({"phase": "Running", "containerStatuses": [ready("sidecar"), exited("spark", 1)]}), Some(Failed)),
-        (
-            json!({"phase": "Failed", "containerStatuses": [exited("sidecar", 1), exited("spark", 0)]}),
-            Some(SparkSucceeded),
-        ),
-        (
-            json!({"phase": "Running", "containerStatuses": [{"name": "spark", "ready": true, "restartCount": 1}]}),
-            Some(Failed),
-        ),
-        (json!({"phase": "Succeeded", "containerStatuses": [exited("spark", 0)]}), Some(PodSucceeded)),
-        (json!({"phase": "Succeeded"}), Some(PodSucceeded)),
-        (json!({"phase": "Failed"}), Some(Failed)),
-        (json!({"phase": "Failed", "reason": "Evicted"}), Some(Evicted)),
         (
             json!({"phase": "Failed", "reason": "DeadlineExceeded", "containerStatuses": [exited("spark", 0)]}),
-            Some(Failed),
+            Some(PodDeadline),
+        ),
+        (
+            json!({"phase": "Failed", "reason": "NodeAffinity", "containerStatuses": [exited("spark", 0)]}),
+            Some(PodFailed),
+        ),
+        (json!({"phase": "Running", "reason": "Other", "containerStatuses": [exited("spark", 0)]}), Some(Completed)),
+        (
+            json!({"containerStatuses": spark_as(json!({"terminated": {"exitCode": 137, "reason": "OOMKilled"}}))}),
+            Some(OutOfMemory),
+        ),
+        (
+            json!({"containerStatuses": spark_as(json!({"terminated": {"exitCode": 255, "reason": "Unknown"}}))}),
+            Some(Disrupted),
+        ),
+        (
+            json!({"containerStatuses": spark_as(json!({"terminated": {"exitCode": 255, "reason": "Error"}}))}),
+            Some(Exited),
+        ),
+        (json!({"phase": "Failed", "containerStatuses": spark_as(lost.clone())}), Some(Disrupted)),
+        (json!({"containerStatuses": [{"name": "spark", "restartCount": 1, "lastState": lost}]}), Some(Disrupted)),
+        (json!({"initContainerStatuses": [{"name": "setup", "state": lost}]}), Some(Disrupted)),
+        (
+            json!({"initContainerStatuses": [exited("setup", 1)], "containerStatuses": spark_as(lost.clone())}),
+            Some(InitContainer),
         ),
     ] {
-        assert_eq!(driver(status.clone()).ending.map(|ending| ending.verdict), verdict, "{status}");
+        let judged =
+            driver(status.clone()).evidence.map(|it| it.judge(&[], SignedDuration::MAX, Some(StopEvents::NoneLeft)));
+        let judged = judged.map(|judged| if let Judgement::Ended(ending) = judged { ending.cause } else { Unknown });
+        assert_eq!(judged, cause, "{status}");
     }
-}
-
-#[test]
-fn a_disruption_counts_unless_spark_had_ended_before_it() {
-    for (code, second, reason, verdict, disruption) in [
-        (0, 10, "Evicted", Verdict::Evicted, Some("Drain")),
-        (0, 11, "Evicted", Verdict::SparkSucceeded, None),
-        (143, 9, "", Verdict::Failed, Some("Drain")),
-        (1, 11, "", Verdict::Failed, None),
-        (0, 9, "", Verdict::SparkSucceeded, None),
-    ] {
-        let status = json!({"phase": "Failed", "reason": reason, "conditions": disrupted_at(second), "containerStatuses": [exited("spark", code)]});
-        let ending = driver(status.clone()).ending.unwrap();
-        assert_eq!((ending.verdict, ending.disruption.as_deref()), (verdict, disruption), "{status}");
-    }
-    let reclaimed = driver(
-        json!({"phase": "Failed", "reason": "Terminated", "message": "Node shutdown.", "containerStatuses": [exited("spark", 137)]}),
-    );
-    let ending = reclaimed.ending.unwrap();
-    assert_eq!(ending.disruption.as_deref(), Some("Terminated"));
-    assert_eq!(ending.description, "the pod failed (Terminated: Node shutdown); Spark ended with exit code 137");
 }
 
 #[test]
@@ -132,11 +134,50 @@ fn obstacles_are_named_and_routine_waits_are_not() {
     ] {
         let driver = driver(status.clone());
         assert_eq!(
-            (driver.obstacle.as_deref().unwrap_or_default(), driver.is_mounting),
+            (driver.obstacle.as_ref().map_or("", |note| &note.text), driver.is_mounting),
             (obstacle, is_mounting),
             "{status}"
         );
     }
+}
+
+#[test]
+fn an_obstacle_has_a_symptom_and_says_whose_it_is() {
+    let unscheduled =
+        |message| json!({"conditions": [{"type": "PodScheduled", "status": "False", "message": message}]});
+    for (status, symptom) in [
+        (unscheduled("0/3 nodes are available"), Some(Symptom::Unschedulable)),
+        (unscheduled(r#"persistentvolumeclaim "data" not found"#), Some(Symptom::MissingObject)),
+        (json!({"containerStatuses": [waiting("spark", "ErrImagePull")]}), Some(Symptom::ImagePull)),
+        (json!({"containerStatuses": [waiting("spark", "RunContainerError")]}), None),
+        (json!({"containerStatuses": [exited("sidecar", 2), ready("spark")]}), Some(Symptom::Sidecar)),
+    ] {
+        for (role, reason) in [("master", Reason::DriverBlocked), ("worker", Reason::ExecutorTrouble)] {
+            let Health::Starting(Some(note)) = parse(&pod_with(status.clone())).to_daemon(role).health else {
+                panic!("{status}")
+            };
+            assert_eq!((note.reason, note.symptom), (reason, symptom), "{status}");
+        }
+    }
+}
+
+#[test]
+fn kubernetes_own_words_show_their_symptom() {
+    for (words, symptom) in [
+        (r#"MountVolume.SetUp failed for volume "v" : secret "keys" not found"#, Some(Symptom::MissingObject)),
+        ("couldn't find key a in Secret n/keys", Some(Symptom::MissingObject)),
+        (r#"secret "keys" is being deleted"#, None),
+        (r#"node "a" not found"#, None),
+        (r#"pods "a" is forbidden: exceeded quota: small"#, Some(Symptom::Quota)),
+        (r#"pods "a" is forbidden: violates PodSecurity"#, Some(Symptom::Policy)),
+        (r#"pods is forbidden: User "a" cannot create resource"#, Some(Symptom::Forbidden)),
+        (r#"Pod "a" is invalid: spec.containers"#, Some(Symptom::Invalid)),
+    ] {
+        assert_eq!(Symptom::in_words(words), symptom, "{words}");
+    }
+    let of_exits =
+        [(137, "OOMKilled"), (52, "Error"), (137, "Error")].map(|(code, reason)| Symptom::of_exit(code, reason));
+    assert_eq!(of_exits, [Some(Symptom::OutOfMemory), Some(Symptom::OutOfHeap), None]);
 }
 
 #[test]
@@ -164,7 +205,7 @@ fn nothing_is_remembered_of_another_pod_of_the_same_name() {
     let earlier = Driver {
         uid: "other".into(),
         progress: Progress::Ready,
-        interruption: Some(Interruption::Deleted),
+        interruption: Some(Stop::deletion(Asked::Unknown)),
         ..Driver::default()
     };
     let mut later = driver(json!({"phase": "Succeeded"}));
@@ -176,9 +217,8 @@ fn nothing_is_remembered_of_another_pod_of_the_same_name() {
 fn an_executor_that_spark_deleted_has_not_failed() {
     let killed = json!({"name": "spark", "state": {"terminated": {"exitCode": 137, "reason": "OOMKilled"}}});
     let mut failed = pod_with(json!({"phase": "Failed", "containerStatuses": [killed]}));
-    assert_eq!(
-        parse(&failed).to_executor().health,
-        Health::Failed("Spark ended with exit code 137 (OOMKilled)".into())
+    assert!(
+        matches!(parse(&failed).to_executor().health, Health::Failed(ending) if ending.cause == Cause::OutOfMemory)
     );
     failed["metadata"]["deletionTimestamp"] = json!("2026-01-01T00:00:00Z");
     let running = |ready| pod_with(json!({"phase": "Running", "conditions": [{"type": "Ready", "status": ready}]}));

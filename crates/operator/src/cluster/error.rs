@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use firesteel_lifecycle::Symptom;
 use serde::Deserialize;
 
 /// Past this, a gateway's mistake would look like a hang.
@@ -28,6 +29,8 @@ pub enum Class {
 pub struct ApiError {
     pub class: Class,
     pub message: String,
+    /// What the API server's own words show.
+    pub symptom: Option<Symptom>,
     pub retry_after: Option<Duration>,
     /// The reason of its event, where the effect that met it does not tell.
     pub reason: Option<&'static str>,
@@ -43,7 +46,7 @@ pub(super) struct Status {
 
 impl ApiError {
     pub fn new(class: Class, message: impl Into<String>) -> Self {
-        Self { class, message: message.into(), retry_after: None, reason: None }
+        Self { class, message: message.into(), symptom: None, retry_after: None, reason: None }
     }
 
     /// Puts what was being attempted in front of the message.
@@ -96,7 +99,7 @@ impl From<Status> for ApiError {
             400..=499 => Class::Refused,
             _ => Class::Passing,
         };
-        Self::new(class, status.message)
+        Self { symptom: Symptom::in_words(&status.message), ..Self::new(class, status.message) }
     }
 }
 

@@ -1,5 +1,6 @@
 //! Calls to the API server, each with a deadline and none retried behind the caller's back.
 
+mod clock;
 mod error;
 mod fence;
 mod pace;
@@ -10,12 +11,14 @@ use std::time::{Duration, Instant};
 
 use firesteel_api::part::FIELD_MANAGER;
 use firesteel_api::{Resource, Versioned};
-use firesteel_lifecycle::pod::Metadata;
+use firesteel_lifecycle::pod::{Event, Metadata};
+use firesteel_lifecycle::{Evidence, StopEvents};
 use futures::stream::BoxStream;
 use futures::{StreamExt, TryStreamExt};
-use http::header::{ACCEPT, CONTENT_TYPE, USER_AGENT};
+use http::header::{ACCEPT, CONTENT_TYPE, DATE, USER_AGENT};
 use http::{Method, Request, Response};
 use http_body_util::BodyExt;
+use jiff::Timestamp;
 use kube::client::Body;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Deserialize;
@@ -24,6 +27,7 @@ use serde_json::{Value, json};
 use tokio_util::bytes::Bytes;
 
 use crate::metrics::Calls;
+pub use clock::Clock;
 pub use error::{ApiError, Class};
 pub use fence::Fence;
 pub use pace::Pace;
@@ -43,6 +47,7 @@ pub struct Cluster {
     fence: Option<Fence>,
     calls: Option<Calls>,
     pace: Pace,
+    clock: Clock,
 }
 
 /// The address of a collection or an object, with its query.
@@ -141,7 +146,8 @@ impl Cluster {
     pub fn new(mut config: kube::Config, deadline: Duration) -> Result<Self, kube::Error> {
         config.default_retry = false;
         let client = Arc::new(Mutex::new(Arc::new(kube::Client::try_from(config.clone())?)));
-        Ok(Self { config: Arc::new(config), client, deadline, fence: None, calls: None, pace: Pace::default() })
+        let (pace, clock) = Default::default();
+        Ok(Self { config: Arc::new(config), client, deadline, fence: None, calls: None, pace, clock })
     }
 
     /// The same cluster, whose calls set `pace`.
@@ -160,6 +166,10 @@ impl Cluster {
 
     pub(crate) fn with_deadline(&self, deadline: Duration) -> Self {
         Self { deadline, ..self.clone() }
+    }
+
+    pub fn clock(&self) -> &Clock {
+        &self.clock
     }
 
     pub fn address(&self) -> String {
@@ -189,12 +199,27 @@ impl Cluster {
         path: &Path,
         reduce: impl Fn(R) -> T,
     ) -> Result<(u64, Vec<T>), ApiError> {
+        self.list_pages(path, JSON, |object| Some(reduce(object))).await
+    }
+
+    /// The metadata of those objects that `is_wanted` picks, however many the others are.
+    pub async fn search(&self, path: &Path, is_wanted: impl Fn(&Metadata) -> bool) -> Result<Vec<Metadata>, ApiError> {
+        let pick = |object: AnyObject| Some(object.metadata).filter(&is_wanted);
+        Ok(self.list_pages(path, METADATA_ONLY, pick).await?.1)
+    }
+
+    async fn list_pages<R: DeserializeOwned, T>(
+        &self,
+        path: &Path,
+        accept: &str,
+        pick: impl Fn(R) -> Option<T>,
+    ) -> Result<(u64, Vec<T>), ApiError> {
         let first_page = path.clone().with("limit", PAGE_SIZE);
         let (mut path, mut objects) = (first_page.clone(), Vec::new());
         loop {
-            let page: List<R> = self.get(&path).await?;
+            let page: List<R> = self.call(Method::GET, &path, accept, None).await?;
             let version = page.version();
-            objects.extend(page.items.into_iter().map(&reduce));
+            objects.extend(page.items.into_iter().filter_map(&pick));
             if page.metadata.r#continue.is_empty() {
                 return Ok((version, objects));
             }
@@ -204,6 +229,13 @@ impl Cluster {
 
     pub async fn list_metadata(&self, path: &Path) -> Result<List<AnyObject>, ApiError> {
         self.call(Method::GET, path, METADATA_ONLY, None).await
+    }
+
+    /// Whether the kubelet stopped Spark's container in the pod of this UID.
+    pub async fn stop_events(&self, namespace: &str, uid: &str, evidence: &Evidence) -> Result<StopEvents, ApiError> {
+        let path = Path::collection(EVENT, Some(namespace)).with("fieldSelector", &format!("involvedObject.uid={uid}"));
+        let (_, events) = self.list_all(&path, |event: Event| event).await?;
+        Ok(StopEvents::of(&events, evidence))
     }
 
     pub async fn create<T: DeserializeOwned>(&self, path: &Path, object: &Value) -> Result<T, ApiError> {
@@ -249,7 +281,11 @@ impl Cluster {
     ) -> Result<T, ApiError> {
         let client = self.client();
         let exchange = async {
+            let sent = Timestamp::now();
             let response = send(&client, method.clone(), path, accept, body).await?;
+            if let Some(date) = response.headers().get(DATE) {
+                self.clock.set(date.as_bytes(), sent, Timestamp::now());
+            }
             response.into_body().collect_bytes().await.map_err(|error| ApiError::transport(&error))
         };
         let answer = self.measure(method.as_str(), path, self.within_deadline(&client, exchange));

@@ -18,6 +18,8 @@ use super::{ApiError, Class, Cluster, Path};
 const LONGEST_EVENT: usize = 64 << 20;
 /// How long past its own timeout the server may take to end a watch.
 const LEEWAY: Duration = Duration::from_secs(3);
+/// The server counts its timeout from a little before we see the watch open.
+const EARLY: Duration = Duration::from_secs(1);
 
 pub enum WatchEvent<T> {
     /// Everything there is, as of `version`.
@@ -42,6 +44,7 @@ pub struct Watch<R, T> {
     timeout: Duration,
     reduce: Box<dyn Fn(R) -> T + Send + Sync>,
     version: Option<u64>,
+    lists_if_cut_short: bool,
     stream: Option<Stream>,
     backoff: Backoff,
     not_before: Instant,
@@ -66,7 +69,13 @@ impl<R: DeserializeOwned + Versioned, T> Watch<R, T> {
         reduce: impl Fn(R) -> T + Send + Sync + 'static,
     ) -> Self {
         let (reduce, backoff) = (Box::new(reduce), Backoff::default());
-        Self { cluster, path, timeout, reduce, version: None, stream: None, backoff, not_before: Instant::now() }
+        let (version, stream, not_before) = (None, None, Instant::now());
+        Self { cluster, path, timeout, reduce, version, lists_if_cut_short: false, stream, backoff, not_before }
+    }
+
+    /// A change of the CRD ends its watches early. Objects may then read otherwise, with no event for it.
+    pub fn noticing_new_schemas(self) -> Self {
+        Self { lists_if_cut_short: true, ..self }
     }
 
     /// Skips the list, and delivers every change after `version`.
@@ -104,7 +113,11 @@ impl<R: DeserializeOwned + Versioned, T> Watch<R, T> {
         };
         // Counted from the opening, so that a trickle of old events cannot keep a lagging watch alive.
         let line = timeout_at(stream.opened + self.timeout + LEEWAY, stream.lines.next()).await;
-        match line.map_err(|_| ApiError::new(Class::Passing, "the watch went silent"))? {
+        let line = line.map_err(|_| ApiError::new(Class::Passing, "the watch went silent"))?;
+        if self.lists_if_cut_short && line.is_none() && stream.opened.elapsed() + EARLY < self.timeout {
+            self.version = None;
+        }
+        match line {
             Some(line) => {
                 let event = self.read(&line.map_err(|error| ApiError::broken_stream(&error))?)?;
                 self.stream = Some(stream);

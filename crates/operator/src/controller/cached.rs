@@ -11,6 +11,7 @@ use firesteel_spark::driver::{APP_ID_LABEL, ROLE_LABEL};
 
 use jiff::Timestamp;
 
+use super::unlabelled;
 use crate::Settings;
 use crate::cache::{Cached, Key, Sighting};
 
@@ -34,7 +35,12 @@ pub struct CachedPod {
 #[derive(Clone)]
 pub enum Role {
     Driver(Arc<Driver>),
-    Executor { driver_uid: Option<Arc<str>>, member: Member },
+    Executor {
+        driver_uid: Option<Arc<str>>,
+        /// Its version, while it has not stopped and is not being deleted.
+        unfinished_at: Option<u64>,
+        member: Member,
+    },
     Master(Box<Master>),
     Worker(Member),
 }
@@ -87,7 +93,7 @@ impl Cached for CachedPod {
 }
 
 /// An answer can show an object that the same call has just removed.
-fn is_gone(metadata: &Metadata) -> bool {
+pub fn is_gone(metadata: &Metadata) -> bool {
     metadata.deletion_timestamp.is_some()
         && metadata.deletion_grace_period_seconds.unwrap_or(0) == 0
         && metadata.finalizers.is_empty()
@@ -102,10 +108,10 @@ fn sighting<T>(metadata: &Metadata, value: Option<T>) -> Sighting<T> {
 }
 
 impl CachedJob {
-    pub fn sight(api: &dyn JobApi, settings: &Settings, object: RawObject) -> Sighting<Self> {
+    pub fn sight(api: &dyn JobApi, settings: &Settings, object: RawObject, first_seen: Timestamp) -> Sighting<Self> {
         let (metadata, seen) = (&object.metadata, sighting(&object.metadata, None));
         let key = Key { name: job_label_value(&metadata.name).into(), ..seen.id.clone() };
-        let (is_selected, first_seen) = (settings.selection.job_selector.matches(&metadata.labels), Timestamp::now());
+        let is_selected = settings.selection.job_selector.matches(&metadata.labels);
         let exists = !is_gone(metadata);
         let cached =
             || Self { key, application: Arc::new(api.read(object, &settings.launch)), is_selected, first_seen };
@@ -141,14 +147,18 @@ impl CachedPod {
         let metadata = &pod.metadata;
         let label = |key: &str| metadata.labels.get(key).map(String::as_str);
         let role = match (api.form(), label(ROLE_LABEL).unwrap_or_default()) {
+            (Form::Driven, _) if unlabelled::job_of(api, metadata).is_some() => None,
             (Form::Driven, "driver") => {
                 Some(Role::Driver(Arc::new(pod.to_driver(|owner| api.resource().is_target_of(owner)))))
             }
             (Form::Driven, "executor") => {
                 let driver = metadata.owner_references.iter().find(|owner| owner.kind == "Pod");
+                let member = pod.to_executor();
+                let is_unfinished = !member.has_stopped && metadata.deletion_timestamp.is_none();
                 Some(Role::Executor {
                     driver_uid: driver.map(|owner| owner.uid.as_str().into()),
-                    member: pod.to_executor(),
+                    unfinished_at: is_unfinished.then(|| metadata.version()),
+                    member,
                 })
             }
             (Form::Standing, role) if role == api.server_role().unwrap_or("master") => {
@@ -208,7 +218,9 @@ impl CachedPod {
         let (Role::Executor { driver_uid, .. }, Role::Driver(candidate)) = (&self.role, &driver.role) else {
             return false;
         };
-        driver_uid.as_deref().is_none_or(|uid| uid == candidate.uid)
-            && self.app_id.as_ref().is_none_or(|id| Some(id) == driver.app_id.as_ref())
+        match driver_uid {
+            Some(uid) => **uid == candidate.uid,
+            None => self.app_id.as_ref().is_none_or(|id| Some(id) == driver.app_id.as_ref()),
+        }
     }
 }

@@ -8,8 +8,9 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
 use super::Controller;
+use super::reconcile::Sitting;
 use crate::cache::Key;
-use crate::cluster::{ApiError, Class, Path};
+use crate::cluster::{AnyObject, ApiError, Class, Path};
 
 /// The driver carries the list of its companions, which spares a search at the attempt's end.
 pub fn write_list(all: &[Made]) -> String {
@@ -20,10 +21,6 @@ fn read_list(list: &str) -> Option<Vec<Made>> {
     let entries = list.split_terminator(',').map(|entry| {
         let [kind, name, uid] = entry.split('/').collect::<Vec<_>>().try_into().ok()?;
         let resource = COMPANION_KINDS.into_iter().find(|resource| listed_kind(*resource) == kind)?;
-        // Whoever may patch the pod can edit the list, so what holds data goes by its owner alone.
-        if matches!(resource.kind, "Secret" | "PersistentVolumeClaim") {
-            return None;
-        }
         Some(Made { resource, name: name.to_owned(), uid: uid.to_owned(), address: None })
     });
     entries.collect()
@@ -114,11 +111,16 @@ impl Controller {
 
     pub(super) async fn sweep(
         &self,
-        job: &Key,
+        sitting: &mut Sitting,
         application: &Application,
         driver: Option<&Driver>,
     ) -> Result<(), ApiError> {
-        if let Some(listed) = driver.and_then(|driver| read_list(driver.companions.as_ref()?)) {
+        let (job, list) = (&sitting.job, driver.and_then(|driver| driver.companions.as_ref()));
+        // Whoever may patch the pod can edit the list, so only the one that we wrote is taken at its word.
+        let is_trusted = sitting.companions.take().as_ref() == list;
+        if let Some(listed) = list.and_then(|list| read_list(list))
+            && (is_trusted || self.owns_all(application, &listed).await?)
+        {
             match self.remove_all(job, &listed).await {
                 // One was replaced after the list was written, so the list cannot be trusted.
                 Err(error) if error.class == Class::Conflict => {}
@@ -129,6 +131,17 @@ impl Controller {
         self.remove_all(job, &owned).await
     }
 
+    async fn owns_all(&self, application: &Application, listed: &[Made]) -> Result<bool, ApiError> {
+        for Made { resource, name, uid, .. } in listed {
+            match self.cluster.get::<AnyObject>(&Path::object(*resource, &application.namespace, name)).await {
+                Ok(AnyObject { metadata }) if metadata.uid == *uid && is_owned(&metadata, application) => {}
+                Err(error) if error.class == Class::Passing => return Err(error.during(&format!("read {name}"))),
+                _ => return Ok(false),
+            }
+        }
+        Ok(!listed.is_empty())
+    }
+
     async fn remove_all(&self, job: &Key, companions: &[Made]) -> Result<(), ApiError> {
         for Made { resource, name, uid, .. } in companions {
             let removed = self.cluster.remove(&Path::object(*resource, &job.namespace, name), uid).await;
@@ -137,8 +150,8 @@ impl Controller {
         Ok(())
     }
 
-    async fn search(&self, job: &Key, application: &Application) -> Result<Vec<Made>, ApiError> {
-        let (selector, mut owned) = (format!("{}={}", self.api.job_label(), job.name), Vec::new());
+    pub(super) async fn search(&self, job: &Key, application: &Application) -> Result<Vec<Made>, ApiError> {
+        let (selector, mut owned) = (self.selector_of(job), Vec::new());
         for resource in COMPANION_KINDS {
             let path = Path::collection(resource, Some(&job.namespace)).with("labelSelector", &selector);
             let found = match self.cluster.list_metadata(&path).await {
@@ -149,15 +162,22 @@ impl Controller {
                 }
                 Err(error) => return Err(error.during(&format!("list {}", resource.plural))),
             };
-            let ours = found.into_iter().map(|found| found.metadata).filter(|found| is_owned(found, application));
+            let is_ours = |found: &Metadata| is_owned(found, application) || was_owned(found, application);
+            let ours = found.into_iter().map(|found| found.metadata).filter(is_ours);
             owned.extend(ours.map(|found| Made { resource, name: found.name, uid: found.uid, address: None }));
         }
         Ok(owned)
     }
 }
 
-fn is_owned(object: &Metadata, application: &Application) -> bool {
+pub(super) fn is_owned(object: &Metadata, application: &Application) -> bool {
     object.owner_references.iter().any(|owner| owner.uid == application.job.uid)
+}
+
+/// A restore takes the owner off a job's companions.
+fn was_owned(object: &Metadata, application: &Application) -> bool {
+    let is_companion = object.annotations.contains_key(ATTEMPT_ANNOTATION) && object.owner_references.is_empty();
+    is_companion && object.is_restored() && application.job.is_restored
 }
 
 fn is_as_wanted(existing: &Metadata, application: &Application, wanted: &Companion) -> bool {

@@ -1,22 +1,19 @@
 //! Carries out the lifecycle's effects. Whatever the server answers goes into the caches.
 
-use std::sync::Arc;
-use std::time::Duration;
-
-use firesteel_api::launch::{POD, owner_reference};
+use firesteel_api::launch::POD;
 use firesteel_api::{Application, RawObject};
 use firesteel_lifecycle::pod::Pod;
 use firesteel_lifecycle::{Driver, Effect, Form, Job, Outcome};
 use firesteel_spark::driver::ROLE_LABEL;
-use firesteel_spark::json::{self, text};
+use firesteel_spark::json::text;
 use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 
-use super::Controller;
-use super::cached::{CachedJob, CachedPod};
-use super::reconcile::{SLOW_RETRY, Sitting};
-use crate::cache::Key;
-use crate::cluster::{AnyObject, ApiError, Backoff, Class, EVENT, List, Patch, Path};
+use super::cached::{CachedJob, CachedPod, is_gone};
+use super::reconcile::Sitting;
+use super::{Controller, unlabelled};
+use crate::cache::{Key, Sighting};
+use crate::cluster::{AnyObject, ApiError, Class, EVENT, List, Patch, Path};
 use crate::release;
 use crate::selection::NAMESPACE;
 
@@ -49,6 +46,8 @@ impl Controller {
             (Effect::DeletePart(part), _) => self.delete_part(job, part).await,
             (Effect::LookUpNamespace, _) => Ok(self.look_up_namespace(job).await),
             (Effect::LookUpComplaint(driver), _) => self.look_up_complaint(job, driver).await,
+            (Effect::LookUpStopEvents(driver), _) => self.look_up_stop_events(job, driver).await,
+            (Effect::DeleteExecutors(executors), _) => self.delete_executors(job, executors).await,
             (Effect::LookUpRunDrivers(run), _) => self.look_up_run_drivers(job, run).await,
             (Effect::Release(driver), _) => self.release(job, driver).await,
             (Effect::DeleteDriver { driver, force, if_unchanged }, _) => {
@@ -60,6 +59,7 @@ impl Controller {
             (Effect::StoreLogbook { logbook, notice }, Some(found)) => {
                 self.store_logbook(sitting, &found, logbook, *notice).await
             }
+            (Effect::LookUpTick(asked), Some(found)) => self.look_up_tick(&found, *asked).await,
             (Effect::StartRun { tick }, Some(found)) => self.start_run(job, &found, *tick).await,
             (Effect::Claim(driver), Some(found)) => self.claim(job, &found, driver).await,
             (Effect::DropInheritedFinalizer, Some(found)) => self.drop_inherited_finalizer(sitting, &found).await,
@@ -72,7 +72,7 @@ impl Controller {
                 self.request_admission(job, &found, existing.as_deref()).await
             }
             (Effect::Sweep(driver), Some(found)) => {
-                self.sweep(job, &found, driver.as_deref()).await.map(|()| Outcome::Swept)
+                self.sweep(sitting, &found, driver.as_deref()).await.map(|()| Outcome::Swept)
             }
         }
     }
@@ -82,8 +82,12 @@ impl Controller {
     }
 
     pub(super) fn learn_job(&self, sitting: &mut Sitting, object: RawObject) -> Outcome {
-        self.world().jobs.learn(CachedJob::sight(self.api, self.settings(), object));
+        self.world().jobs.learn(self.sight_job(object));
         self.current_job(sitting)
+    }
+
+    fn sight_job(&self, object: RawObject) -> Sighting<CachedJob> {
+        CachedJob::sight(self.api, self.settings(), object, self.cluster.clock().now())
     }
 
     fn current_job(&self, sitting: &mut Sitting) -> Outcome {
@@ -93,8 +97,15 @@ impl Controller {
     }
 
     pub(super) fn learn_pod(&self, job: &Key, pod: &Pod) -> Outcome {
-        let mut world = self.world();
+        let (mut world, metadata) = (self.world(), &pod.metadata);
         world.pods.learn(CachedPod::sight_written(self.api, pod));
+        // One that has lost its owner as well is of interest only until it is released.
+        let is_stray = metadata.holds_result() && release::api_of(metadata).is_none();
+        if !is_gone(metadata) && (is_stray || unlabelled::job_of(self.api, metadata).as_ref() == Some(job)) {
+            world.confirm_unlabelled(job, pod.to_driver(|owner| self.api.resource().is_target_of(owner)));
+        } else {
+            world.forget_unlabelled(job, &metadata.name);
+        }
         Outcome::Pods(world.pods_of(job))
     }
 
@@ -108,8 +119,7 @@ impl Controller {
         match self.cluster.get::<List<RawObject>>(&path).await {
             Ok(list) => {
                 let version = list.version();
-                let found =
-                    list.items.into_iter().map(|object| CachedJob::sight(self.api, self.settings(), object)).collect();
+                let found = list.items.into_iter().map(|object| self.sight_job(object)).collect();
                 self.world().jobs.learn_list(&sitting.job, version, found, |_| true);
                 let (before, outcome) = (sitting.application.clone(), self.current_job(sitting));
                 // A write of ours whose reply was lost has not been announced yet.
@@ -138,12 +148,16 @@ impl Controller {
         let action = if self.api.form() == Form::Driven { "look up the driver" } else { "look up its pods" };
         let list: List<Pod> = self.cluster.get(&path).await.map_err(|error| error.during(action))?;
         let found = list.items.iter().map(|pod| CachedPod::sight(self.api, pod)).collect();
-        let mut world = self.world();
-        for change in world.pods.learn_list(job, list.version(), found, |pod| with_executors || pod.driver().is_some())
         {
-            world.take_note(&change);
+            let (mut world, is_listed) = (self.world(), |pod: &CachedPod| with_executors || pod.driver().is_some());
+            for change in world.pods.learn_list(job, list.version(), found, is_listed) {
+                world.take_note(&change);
+            }
         }
-        Ok(Outcome::Pods(world.pods_of(job)))
+        if self.api.form() == Form::Driven {
+            self.look_up_unlabelled(job, &list.items).await.map_err(|error| error.during(action))?;
+        }
+        Ok(Outcome::Pods(self.world().pods_of(job)))
     }
 
     /// If this cannot be read, the next launch finds out all the same.
@@ -187,52 +201,6 @@ impl Controller {
         match self.cluster.delete::<IgnoredAny>(&self.job_path(application), &options).await {
             Ok(_) => self.look_up_job(sitting).await,
             Err(error) => stale_or(error, "delete the expired application"),
-        }
-    }
-
-    /// For a driver that no pass will see again.
-    pub(super) async fn release_persistently(self: Arc<Self>, job: Key, driver: Arc<Driver>) {
-        let mut backoff = Backoff::default();
-        while self.release(&job, &driver).await.is_err() {
-            tokio::time::sleep(backoff.next(Duration::from_millis(100), SLOW_RETRY)).await;
-        }
-    }
-
-    async fn release(&self, job: &Key, driver: &Driver) -> Answer {
-        self.patch_driver(job, driver, &release::driver_patch(&driver.uid), "remove the driver's finalizer").await
-    }
-
-    async fn claim(&self, job: &Key, application: &Application, driver: &Driver) -> Answer {
-        let owners = [owner_reference(self.api, application)];
-        let patch = json!({"metadata": {"resourceVersion": driver.version.to_string(), "ownerReferences": owners}});
-        self.patch_driver(job, driver, &patch, "become the driver's owner").await
-    }
-
-    /// A deadline that has passed makes the kubelet stop every container, and leave the pod.
-    async fn stop_sidecars(&self, job: &Key, driver: &Driver) -> Answer {
-        let patch = json!({"metadata": {"uid": driver.uid}, "spec": {"activeDeadlineSeconds": 1}});
-        self.patch_driver(job, driver, &patch, "stop the driver's sidecars").await
-    }
-
-    async fn patch_driver(&self, job: &Key, driver: &Driver, patch: &Value, action: &str) -> Answer {
-        match self.cluster.patch(&Path::object(POD, &job.namespace, &driver.name), Patch::Strategic, patch).await {
-            Ok(pod) => Ok(self.learn_pod(job, &pod)),
-            Err(error) => stale_or(error, action),
-        }
-    }
-
-    async fn delete_driver(&self, job: &Key, driver: &Driver, force: bool, if_unchanged: bool) -> Answer {
-        let mut options =
-            json::into_object(json!({"preconditions": {"uid": driver.uid}, "propagationPolicy": "Background"}));
-        if if_unchanged {
-            json::extend(&mut options, "preconditions", [("resourceVersion", driver.version.to_string())]);
-        }
-        if force {
-            json::set(&mut options, "gracePeriodSeconds", 0);
-        }
-        match self.cluster.delete(&Path::object(POD, &job.namespace, &driver.name), &options.into()).await {
-            Ok(pod) => Ok(self.learn_pod(job, &pod)),
-            Err(error) => stale_or(error, "delete the driver"),
         }
     }
 }

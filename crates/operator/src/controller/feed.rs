@@ -36,9 +36,9 @@ impl Controller {
     pub(super) fn feeds(self: &Arc<Self>, scope: &Scope) -> Vec<BoxFuture<'static, ()>> {
         let mut feeds = Vec::new();
         let (api, label) = (self.api, self.api.job_label());
-        let shared = self.shared.clone();
-        let sight = move |object: RawObject| CachedJob::sight(api, &shared.settings, object);
-        let jobs = self.feed(
+        let (shared, clock) = (self.shared.clone(), self.cluster.clock().clone());
+        let sight = move |object: RawObject| CachedJob::sight(api, &shared.settings, object, clock.now());
+        let mut jobs = self.feed(
             api.resource(),
             scope,
             None,
@@ -51,6 +51,9 @@ impl Controller {
                 world.wake_owner(change);
             },
         );
+        if api.reruns_on_edit() {
+            jobs.watch = jobs.watch.noticing_new_schemas();
+        }
         feeds.push(jobs.register().boxed());
 
         if api.form() != Form::Recurring {

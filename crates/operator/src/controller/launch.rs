@@ -4,23 +4,23 @@ use firesteel_api::kueue::{self, Admission, QUEUE_LABEL};
 use firesteel_api::launch::POD;
 use firesteel_api::{Application, Launch};
 use firesteel_lifecycle::pod::{COMPANIONS_ANNOTATION, INSTANCE_ANNOTATION, Pod, SUMMARY_ANNOTATION};
-use firesteel_lifecycle::{Outcome, Phase, Refusal, Workload};
+use firesteel_lifecycle::{Driver, Outcome, Phase, Refusal, Workload};
 use firesteel_spark::json::{self, as_object, object_in, text};
 use firesteel_spark::{Finding, Findings};
 use serde_json::Value;
 
 use super::Controller;
 use super::cached::CachedPod;
-use super::companions;
 use super::effects::Answer;
 use super::reconcile::Sitting;
+use super::{companions, unlabelled};
 use crate::cache::Cached;
 use crate::cluster::{ApiError, Class, Path};
 
 /// What it means for the job that the cluster turned one of its objects down.
 pub fn refused_or(error: ApiError) -> Answer {
     match error.class {
-        Class::Refused | Class::NotFound => Ok(Outcome::Refused(Refusal::Unlaunchable(error.message))),
+        Class::Refused | Class::NotFound => Ok(Outcome::Refused(Refusal::Denied(error.message, error.symptom))),
         Class::NamespaceTerminating => Ok(Outcome::Refused(Refusal::NamespaceTerminating)),
         // Two writes that race, as for one quota.
         Class::Conflict => Err(ApiError { class: Class::Passing, ..error }),
@@ -31,7 +31,7 @@ pub fn refused_or(error: ApiError) -> Answer {
 impl Controller {
     pub(super) async fn launch(
         &self,
-        sitting: &Sitting,
+        sitting: &mut Sitting,
         application: &Application,
         attempt: i64,
         workload: Option<&Workload>,
@@ -89,7 +89,7 @@ impl Controller {
     /// Also returns why any optional companion was left out.
     async fn create_objects(
         &self,
-        sitting: &Sitting,
+        sitting: &mut Sitting,
         application: &Application,
         launch: &Launch,
         mut pod: Value,
@@ -115,7 +115,11 @@ impl Controller {
         }
         self.mark_as_ours(&mut pod);
         let metadata = object_in(as_object(&mut pod), "metadata");
-        json::extend(metadata, "annotations", [(COMPANIONS_ANNOTATION, companions::write_list(&created))]);
+        json::extend(
+            metadata,
+            "annotations",
+            [(COMPANIONS_ANNOTATION, sitting.companions.insert(companions::write_list(&created)).clone())],
+        );
         let summary = launch.summary.clone().map(|planned| self.api.complete_summary(planned, &created));
         json::extend(metadata, "annotations", summary.map(|summary| (SUMMARY_ANNOTATION, summary.to_string())));
         let outcome = self.create_driver(sitting, &pod).await.map_err(|error| error.during("create the driver pod"))?;
@@ -133,11 +137,17 @@ impl Controller {
         let pods = Path::collection(POD, Some(&job.namespace));
         let pod: Pod = match self.cluster.create(&pods, wanted).await {
             Err(error) if error.class == Class::AlreadyExists => self.read_clashing(&pods.join(name)).await?,
+            Err(error) if error.class == Class::Passing => {
+                // The pod may exist, and a webhook may have taken off the labels by which a list would find it.
+                self.world().suspect_unlabelled(job, &Driver { name: name.to_owned(), ..Driver::default() });
+                return Err(error);
+            }
             created => created?,
         };
-        // One with our labels is the lifecycle's to adopt or to wait for.
+        // One with our labels, or with the job as its owner, is the lifecycle's to adopt or to wait for.
         let cached = CachedPod::sight(self.api, &pod).value;
-        if cached.is_some_and(|cached| cached.job() == job && cached.driver().is_some()) {
+        let is_labelled = cached.is_some_and(|cached| cached.job() == job && cached.driver().is_some());
+        if is_labelled || unlabelled::job_of(self.api, &pod.metadata).as_ref() == Some(job) {
             return Ok(self.learn_pod(job, &pod));
         }
         let message = format!("an unrelated pod is named {name}; waiting for it to go, or for another driver name");

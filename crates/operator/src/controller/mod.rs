@@ -1,7 +1,9 @@
 //! Serves one job API: watches feed the caches, changes wake jobs, and each job gets passes.
 
 mod cached;
+mod claim;
 mod companions;
+mod drivers;
 mod effects;
 mod feed;
 mod launch;
@@ -10,6 +12,7 @@ mod quota;
 mod reconcile;
 mod runs;
 mod status;
+pub mod unlabelled;
 mod world;
 
 use std::collections::HashMap;
@@ -103,9 +106,6 @@ impl Controller {
         loop {
             let next_timer = {
                 let mut world = self.world();
-                for (job, driver) in world.unlabelled.drain(..) {
-                    passes.spawn(self.clone().release_persistently(job, driver));
-                }
                 while let Some(job) = world.start_pass() {
                     let task = passes.spawn(self.clone().reconcile(job.clone(), stop.clone()));
                     jobs_by_task.insert(task.id(), job);

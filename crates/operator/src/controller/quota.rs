@@ -4,10 +4,9 @@ use std::collections::BTreeMap;
 
 use firesteel_api::kueue::{self, Admission, Change, Grant, PriorityClass, RESOURCE_FLAVOR, Request, WORKLOAD};
 use firesteel_api::{Application, RawObject};
-use firesteel_lifecycle::{Outcome, Workload, WorkloadChange};
+use firesteel_lifecycle::{Outcome, Refusal, Symptom, Workload, WorkloadChange};
 use firesteel_spark::Findings;
 use firesteel_spark::json::text;
-use jiff::Timestamp;
 use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 
@@ -68,11 +67,14 @@ impl Controller {
         self.mark_as_ours(&mut request.workload);
         let name = text(&request.workload["metadata"]["name"]);
         let written = match existing.map(|workload| kueue::amendment(workload, &request)) {
-            None => self.cluster.create(&workloads(job), &request.workload).await,
+            None => self.cluster.create::<RawObject>(&workloads(job), &request.workload).await,
             Some(Some(patch)) => self.cluster.patch(&workloads(job).join(name), Patch::Merge, &patch).await,
             Some(None) => return Ok(Outcome::Outgrown),
         };
         let error = match written {
+            Ok(object) if kueue::job_of(self.api, &object.metadata).map(String::as_str) != Some(&job.name) => {
+                return self.withdraw_unlabelled(job, object).await;
+            }
             Ok(object) => return Ok(self.learn_workload(job, object)),
             Err(error) => error.during(&format!("write Workload {name}")),
         };
@@ -88,6 +90,22 @@ impl Controller {
             },
             _ => refused_or(error),
         }
+    }
+
+    /// No watch would show this Workload, so it would keep its quota and its finalizer for ever.
+    async fn withdraw_unlabelled(&self, job: &Key, object: RawObject) -> Answer {
+        let (name, uid) = (&object.metadata.name, &object.metadata.uid);
+        let (path, patch) = (workloads(job).join(name), json!({"metadata": {"uid": uid, "finalizers": null}}));
+        let withdrawn = async {
+            self.cluster.patch::<IgnoredAny>(&path, Patch::Merge, &patch).await?;
+            self.cluster.remove(&path, uid).await
+        };
+        withdrawn.await.map_err(|error| error.during(&format!("delete Workload {name}")))?;
+        let label = self.api.job_label();
+        let problem = format!(
+            "An admission webhook or policy drops or changes the label {label} of Workload {name}; make it leave that alone."
+        );
+        Ok(Outcome::Refused(Refusal::Denied(problem, Some(Symptom::Policy))))
     }
 
     async fn resolve_priority(&self, request: &mut Request) -> Result<(), ApiError> {
@@ -125,7 +143,7 @@ impl Controller {
 
     pub(super) async fn change_workload(&self, job: &Key, workload: &Workload, change: WorkloadChange) -> Answer {
         let (path, action) = (workloads(job).join(&workload.name), format!("update Workload {}", workload.name));
-        let written = match kueue::change(workload, change, Timestamp::now()) {
+        let written = match kueue::change(workload, change, self.cluster.clock().now()) {
             Change::Object(mut patch) => {
                 if change == WorkloadChange::Protect {
                     self.mark_as_ours(&mut patch);

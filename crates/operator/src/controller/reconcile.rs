@@ -4,8 +4,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use firesteel_api::Application;
-use firesteel_lifecycle::{Effect, Memory, Outcome, Pass, Quota, State, Step, WorkloadChange};
-use jiff::Timestamp;
+use firesteel_lifecycle::{Effect, Memory, Note, Outcome, Pass, Quota, Reason, State, Step, WorkloadChange};
 use tokio_util::sync::CancellationToken;
 
 use super::{Controller, LONGEST_SLEEP};
@@ -23,6 +22,7 @@ const PATIENCE: Duration = Duration::from_secs(10);
 #[derive(Default)]
 pub struct Carried {
     memory: Memory,
+    companions: Option<String>,
     backoff: Backoff,
     failing_since: Option<Instant>,
     /// The passing error that the status shows, and since when.
@@ -38,10 +38,13 @@ pub struct Sitting {
     pub pass: Pass,
     /// Passing errors have kept its passes from finishing for a while.
     pub is_out_of_patience: bool,
+    /// The list of companions that this process wrote on the latest driver.
+    pub companions: Option<String>,
 }
 
 impl Controller {
     pub(super) async fn reconcile(self: Arc<Self>, job: Key, stop: CancellationToken) {
+        let clock = self.cluster.clock();
         let (mut sitting, mut carried, is_blind) = {
             let mut world = self.world();
             let mut carried = world.carried.remove(&job).unwrap_or_default();
@@ -54,14 +57,15 @@ impl Controller {
                 cached => cached.map_or(Quota::Absent, Quota::Present),
             };
             let misses_parts = world.is_blind_to_parts(&job) && is_served;
-            if misses_parts {
+            if misses_parts || world.has_suspects(&job) {
                 memory.doubt_pods();
             }
             let is_queued = is_served && application.as_ref().is_some_and(|found| found.queueing.is_some());
             let is_blind = misses_parts || (is_queued && quota == Quota::Unknown);
-            let pass = Pass::new(found, world.pods_of(&job), quota, memory);
+            let pass = Pass::new(found, world.pods_of(&job), quota, memory, clock.now());
             let is_out_of_patience = carried.failing_since.is_some_and(|since| since.elapsed() >= PATIENCE);
-            (Sitting { job, application, pass, is_out_of_patience }, carried, is_blind)
+            let companions = carried.companions.take();
+            (Sitting { job, application, pass, is_out_of_patience, companions }, carried, is_blind)
         };
         if sitting
             .pass
@@ -74,7 +78,7 @@ impl Controller {
         }
         let (mut errors, mut rest) = (Vec::new(), None);
         for _ in (0..EFFECTS_PER_PASS).take_while(|_| !stop.is_cancelled()) {
-            let effect = match sitting.pass.next(Timestamp::now()) {
+            let effect = match sitting.pass.next(clock.now()) {
                 Step::Do(effect) => effect,
                 Step::Rest { wake, is_unfinished } => {
                     rest = Some((wake, is_unfinished));
@@ -86,7 +90,7 @@ impl Controller {
                 errors.push(error);
                 Outcome::Failed { trouble }
             });
-            sitting.pass.absorb(effect, outcome, Timestamp::now());
+            sitting.pass.absorb(effect, outcome, clock.now());
             // Waiting here keeps the worker, so that neither news nor the next job brings a call sooner.
             if let Some(pause) = errors.last_mut().and_then(|error| error.retry_after.take()) {
                 stop.run_until_cancelled(tokio::time::sleep(pause)).await;
@@ -95,9 +99,9 @@ impl Controller {
 
         let (wake, is_unfinished) = rest.unwrap_or((None, true));
         let retry = is_unfinished.then(|| carried.retry_pause(&errors));
-        let deadline = wake.map(|at| Duration::try_from(at.duration_since(Timestamp::now())).unwrap_or_default());
-        let carried =
-            Carried { memory: sitting.pass.into_memory(), ..if is_unfinished { carried } else { Carried::default() } };
+        let deadline = wake.map(|at| Duration::try_from(at.duration_since(clock.now())).unwrap_or_default());
+        let (memory, companions) = (sitting.pass.into_memory(), sitting.companions);
+        let carried = Carried { memory, companions, ..if is_unfinished { carried } else { Carried::default() } };
         let mut world = self.world();
         if let Some(pause) = retry.into_iter().chain(deadline).chain(is_blind.then_some(SLOW_RETRY)).min() {
             world.queue.set_timer(&sitting.job, Instant::now() + pause.min(LONGEST_SLEEP));
@@ -114,7 +118,7 @@ impl Controller {
     }
 
     /// Logs an error, warns of a lasting one once, and returns what the status should say.
-    fn report(&self, sitting: &Sitting, effect: &Effect, error: &ApiError, carried: &mut Carried) -> Option<String> {
+    fn report(&self, sitting: &Sitting, effect: &Effect, error: &ApiError, carried: &mut Carried) -> Option<Note> {
         const REMEMBERED: usize = 8;
         let (namespace, name) = (&*sitting.job.namespace, &*sitting.job.name);
         if error.class == Class::Passing {
@@ -124,14 +128,15 @@ impl Controller {
             carried.shown.take_if(|(since, _)| since.elapsed() >= SLOW_RETRY);
             let mut shown =
                 || carried.shown.get_or_insert_with(|| (Instant::now(), format!("Retrying. {error}"))).1.clone();
-            return sitting.is_out_of_patience.then(&mut shown);
+            return sitting.is_out_of_patience.then(|| Note::new(Reason::ApiError, None, &shown()));
         }
         if carried.reported.len() < REMEMBERED && !carried.reported.contains(&error.message) {
             carried.reported.push(error.message.clone());
             tracing::warn!(namespace, name, %error, "blocked until this is mended");
             self.warn(sitting, event_reason(sitting, effect, error), &error.message);
         }
-        Some(error.message.clone())
+        let reason = if error.class == Class::AlreadyExists { Reason::NameClash } else { Reason::ApiError };
+        Some(Note::new(reason, error.symptom, &error.message))
     }
 
     pub(super) fn warn(&self, sitting: &Sitting, reason: &'static str, message: &str) {
@@ -147,7 +152,12 @@ fn event_reason(sitting: &Sitting, effect: &Effect, error: &ApiError) -> &'stati
     });
     let is_removal = matches!(
         effect,
-        Effect::Release(_) | Effect::DeleteDriver { .. } | Effect::Sweep(_) | Effect::DeletePart(_) | Effect::DeleteJob
+        Effect::Release(_)
+            | Effect::DeleteDriver { .. }
+            | Effect::DeleteExecutors(_)
+            | Effect::Sweep(_)
+            | Effect::DeletePart(_)
+            | Effect::DeleteJob
     );
     error.reason.unwrap_or(match effect {
         _ if error.class == Class::AlreadyExists => "NameClash",

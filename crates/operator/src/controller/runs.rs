@@ -1,10 +1,12 @@
 //! Creates a schedule's runs, and looks at their drivers.
 
+use std::time::Duration;
+
 use firesteel_api::kueue::Admission;
 use firesteel_api::launch::{POD, job_label_value};
 use firesteel_api::{Application, RawObject};
 use firesteel_lifecycle::pod::Pod;
-use firesteel_lifecycle::{Outcome, Part};
+use firesteel_lifecycle::{Outcome, Part, TickHistory, Unserved};
 use firesteel_spark::Findings;
 use firesteel_spark::driver::ROLE_LABEL;
 use jiff::Timestamp;
@@ -14,9 +16,38 @@ use super::cached::CachedPart;
 use super::effects::Answer;
 use super::launch::refused_or;
 use crate::cache::Key;
-use crate::cluster::{ApiError, Class, List, Path};
+use crate::cluster::{AnyObject, ApiError, Class, List, Path, Watch, WatchEvent};
+
+/// A watch sends what it has missed at once, and has no way to say that it is done.
+const REPLAY_TIME: Duration = Duration::from_secs(1);
 
 impl Controller {
+    /// Replays what has happened to the run's name, since a run that was deleted leaves no other trace.
+    pub(super) async fn look_up_tick(&self, schedule: &Application, asked: Unserved) -> Answer {
+        let (settings, findings) = (&self.settings().launch, &mut Findings::default());
+        let launch = self.api.prepare(schedule, asked.tick.as_second(), Admission::NotNeeded, settings, findings);
+        let run = match launch.map(|mut launch| launch.companions.pop()) {
+            Ok(Some(run)) => run,
+            Ok(None) => return Ok(Outcome::Stale),
+            Err(refusal) => return Ok(Outcome::Refused(refusal)),
+        };
+        let path = Path::collection(run.resource, Some(&schedule.namespace)).named(run.name());
+        let action = format!("look for an earlier {}", run.name());
+        let present = self.cluster.list_metadata(&path).await.map_err(|error| error.during(&action))?;
+        if !present.items.is_empty() {
+            return Ok(Outcome::Tick(TickHistory::Served(run.name().to_owned())));
+        }
+        let mut replay =
+            Watch::new(self.cluster.clone(), path, REPLAY_TIME, |_: AnyObject| ()).starting_after(asked.version);
+        Ok(Outcome::Tick(match replay.next().await {
+            WatchEvent::Changed(()) | WatchEvent::Deleted(()) => TickHistory::Served(run.name().to_owned()),
+            WatchEvent::Interrupted(error) if error.class == Class::Expired => TickHistory::Expired(present.version()),
+            WatchEvent::Interrupted(error) => return Err(error.during(&action)),
+            // A bookmark comes only after every event before it, and so does the end of the watch.
+            WatchEvent::Current { .. } | WatchEvent::Listed { .. } => TickHistory::Unserved(present.version()),
+        }))
+    }
+
     pub(super) async fn look_up_run_drivers(&self, job: &Key, run: &Part) -> Answer {
         let Some(api) = self.api.run_api() else { return Ok(Outcome::RunDrivers(Vec::new())) };
         let selector = format!("{}={},{ROLE_LABEL}=driver", api.job_label(), job_label_value(&run.name));

@@ -2,7 +2,7 @@
 
 use firesteel_api::launch::job_label_value;
 use firesteel_api::{Announcement, Application, RawObject};
-use firesteel_lifecycle::{Logbook, Notice, Record};
+use firesteel_lifecycle::{Logbook, Note, Notice, Record};
 use serde_json::{Value, json};
 
 use super::Controller;
@@ -34,7 +34,7 @@ impl Controller {
             Err(error) => return stale_or(error, "write the status"),
         };
         self.announce(application, record);
-        self.give_notice(application, notice, record.note.as_deref());
+        self.give_notice(application, notice, record.note.as_ref());
         Ok(self.learn_job(sitting, object))
     }
 
@@ -47,15 +47,15 @@ impl Controller {
     ) -> Answer {
         match self.write_status(schedule, &self.api.logbook_status(logbook)).await {
             Ok(object) => {
-                self.give_notice(schedule, notice, logbook.note.as_deref());
+                self.give_notice(schedule, notice, logbook.note.as_ref());
                 Ok(self.learn_job(sitting, object))
             }
             Err(error) => stale_or(error, "write the status"),
         }
     }
 
-    fn give_notice(&self, application: &Application, notice: Option<Notice>, note: Option<&str>) {
-        match notice.zip(note) {
+    fn give_notice(&self, application: &Application, notice: Option<Notice>, note: Option<&Note>) {
+        match notice.zip(note.map(|note| note.text.as_str())) {
             Some((Notice::Normal(reason), note)) => self.events.publish(self.api, application, reason, false, note),
             Some((Notice::Warning(reason), note)) => self.events.publish(self.api, application, reason, true, note),
             None => {}

@@ -1,13 +1,13 @@
 //! All that a controller holds in memory, and which changes wake which job.
 
-use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet, VecDeque};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use firesteel_api::kueue::WORKLOAD;
 use firesteel_api::{Application, Resource};
 use firesteel_lifecycle::pod::Health;
-use firesteel_lifecycle::{Driver, ExecutorState, Executors, Job, Phase, Pods, Progress, Workload};
+use firesteel_lifecycle::{Driver, Ending, Executor, ExecutorState, Executors, Job, Phase, Pods, Progress, Workload};
 
 use super::cached::{CachedJob, CachedPart, CachedPod, CachedWorkload, Role};
 use super::reconcile::Carried;
@@ -32,8 +32,8 @@ pub struct World {
     /// The jobs whose last pass met a lasting error.
     pub blocked: HashSet<Key>,
     namespaces: Namespaces,
-    /// Drivers that left our sight by losing their labels, and must not take our finalizer along.
-    pub unlabelled: Vec<(Key, Arc<Driver>)>,
+    /// By job and pod name, the drivers that no watch shows for lack of their labels.
+    unlabelled: HashMap<Key, BTreeMap<String, Unlabelled>>,
     /// By job. Spark deletes failed executors, so they are counted as they are seen.
     failures: HashMap<Key, ExecutorFailures>,
     /// The watches that are not [`Sight::Clear`], by kind.
@@ -49,10 +49,16 @@ pub enum Sight {
     Clear,
 }
 
+struct Unlabelled {
+    driver: Arc<Driver>,
+    /// A read has shown it so. Until then it may as well be gone, and is only asked about.
+    is_confirmed: bool,
+}
+
 struct ExecutorFailures {
     driver_uid: String,
     count: u32,
-    last: String,
+    last: Box<Ending>,
     latest_names: VecDeque<Arc<str>>,
 }
 
@@ -93,8 +99,16 @@ impl World {
 
     pub fn pods_of(&self, job: &Key) -> Pods {
         let drivers: Vec<_> = self.pods.of_job(job).filter(|pod| pod.driver().is_some()).collect();
+        let is_watched = |name: &str| drivers.iter().any(|pod| *pod.name == *name);
+        let unlabelled = self.unlabelled_of(job).filter(|one| one.is_confirmed && !is_watched(&one.driver.name));
         let mut pods = Pods {
-            drivers: drivers.iter().filter_map(|pod| pod.driver()).cloned().collect(),
+            drivers: drivers
+                .iter()
+                .filter_map(|pod| pod.driver())
+                .chain(unlabelled.map(|one| &one.driver))
+                .cloned()
+                .collect(),
+            runs_version: self.parts.values().find_map(|cache| cache.position(&job.namespace)).unwrap_or(0),
             parts: self.parts.values().flat_map(|cache| cache.of_job(job)).map(|part| part.object.clone()).collect(),
             ..Pods::default()
         };
@@ -113,6 +127,7 @@ impl World {
             pods.executors.hold_resources |= !member.has_stopped;
             let counts = matches!(pod.role, Role::Worker(_)) || drivers.iter().any(|driver| pod.serves(driver));
             pods.executors.states.extend(counts.then(|| (pod.name.clone(), member.state)));
+            pods.executors.left_behind.extend(left_behind(pod, &pods.drivers));
             if let Some(master) = pod.master() {
                 pods.parts.extend(master.part.clone());
                 pods.master_address.clone_from(&master.address);
@@ -125,7 +140,7 @@ impl World {
                 _ => {}
             }
             if let Health::Starting(Some(obstacle)) = &member.health {
-                pods.obstacle.get_or_insert_with(|| obstacle.clone());
+                pods.obstacle.get_or_insert_with(|| (**obstacle).clone());
             }
         }
         pods
@@ -139,7 +154,7 @@ impl World {
         };
         if before.unwrap_or(Sight::Clear) != sight {
             let jobs = self.jobs.jobs_in(scope).chain(self.pods.jobs_in(scope)).chain(self.workloads.jobs_in(scope));
-            let jobs: Vec<_> = jobs.cloned().collect();
+            let jobs: Vec<_> = jobs.chain(self.unlabelled.keys()).cloned().collect();
             jobs.iter().for_each(|job| self.wake(job));
         }
     }
@@ -159,7 +174,10 @@ impl World {
     }
 
     pub fn forget_if_gone(&mut self, job: &Key) {
-        if self.jobs.of_job(job).next().is_none() && !self.pods.of_job(job).any(|pod| pod.driver().is_some()) {
+        if self.jobs.of_job(job).next().is_none()
+            && !self.unlabelled.contains_key(job)
+            && !self.pods.of_job(job).any(|pod| pod.driver().is_some())
+        {
             self.carried.remove(job);
             self.failures.remove(job);
         }
@@ -201,14 +219,47 @@ impl World {
         self.count_failure(change);
         let Some((before, driver)) = change.before.as_ref().and_then(|pod| Some((pod, pod.driver()?))) else { return };
         let is_still_driver = change.after.as_ref().is_some_and(|pod| pod.driver().is_some());
+        // The watch reports a pod that has lost its label as deleted, which our finalizer rules out.
         let may_be_gone = driver.deletion.is_some_and(|deletion| deletion.is_final);
         if driver.holds_result && !is_still_driver && !may_be_gone {
-            self.unlabelled.push((before.job().clone(), driver.clone()));
+            self.suspect_unlabelled(before.job(), driver);
         }
     }
 
+    pub fn suspect_unlabelled(&mut self, job: &Key, driver: &Driver) {
+        let suspect = || Unlabelled { driver: Arc::new(driver.clone()), is_confirmed: false };
+        self.unlabelled.entry(job.clone()).or_default().entry(driver.name.clone()).or_insert_with(suspect);
+    }
+
+    pub fn confirm_unlabelled(&mut self, job: &Key, mut driver: Driver) {
+        let known = self.unlabelled.entry(job.clone()).or_default();
+        known.get(&driver.name).into_iter().for_each(|earlier| driver.remember(&earlier.driver));
+        driver.is_unlabelled = true;
+        known.insert(driver.name.clone(), Unlabelled { driver: Arc::new(driver), is_confirmed: true });
+    }
+
+    pub fn forget_unlabelled(&mut self, job: &Key, name: &str) {
+        if self.unlabelled.get_mut(job).is_some_and(|known| known.remove(name).is_some() && known.is_empty()) {
+            self.unlabelled.remove(job);
+        }
+    }
+
+    pub fn has_suspects(&self, job: &Key) -> bool {
+        self.unlabelled_of(job).any(|one| !one.is_confirmed)
+    }
+
+    /// The names under which the job may have a driver that a list by label would miss.
+    pub fn driver_names(&self, job: &Key) -> BTreeSet<String> {
+        let recorded = self.application(job).and_then(|found| found.job.record.as_ref()?.launched.driver_name.clone());
+        self.unlabelled_of(job).map(|one| one.driver.name.clone()).chain(recorded).collect()
+    }
+
+    fn unlabelled_of(&self, job: &Key) -> impl Iterator<Item = &Unlabelled> {
+        self.unlabelled.get(job).into_iter().flat_map(BTreeMap::values)
+    }
+
     fn count_failure(&mut self, change: &Change<CachedPod>) {
-        let Some((executor, description)) = new_failure(change) else { return };
+        let Some((executor, ending)) = new_failure(change) else { return };
         let Some(driver) =
             self.pods.of_job(executor.job()).find(|pod| executor.serves(pod)).and_then(CachedPod::driver)
         else {
@@ -219,7 +270,7 @@ impl World {
             earlier.map(|failures| (failures.count, failures.latest_names)).unwrap_or_default();
         latest_names.push_front(executor.name.clone());
         latest_names.truncate(FAILED_NAMES_KEPT);
-        let (driver_uid, last) = (driver.uid.clone(), description.clone());
+        let (driver_uid, last) = (driver.uid.clone(), Box::new(ending.clone()));
         self.failures.insert(
             executor.job().clone(),
             ExecutorFailures { driver_uid, count: count.saturating_add(1), last, latest_names },
@@ -237,11 +288,22 @@ impl World {
     }
 }
 
-fn new_failure(change: &Change<CachedPod>) -> Option<(&CachedPod, &String)> {
+/// The pod as an executor that a driver which has ended leaves behind, if it is one.
+fn left_behind(pod: &CachedPod, drivers: &[Arc<Driver>]) -> Option<Executor> {
+    // Labels alone do not make a pod the job's to delete.
+    let Role::Executor { driver_uid: Some(owner), unfinished_at: Some(version), member } = &pod.role else {
+        return None;
+    };
+    let driver = drivers.iter().find(|driver| driver.uid == **owner && driver.has_ended())?;
+    let is_running = member.state != ExecutorState::Pending;
+    Some(Executor { name: pod.name.clone(), version: *version, driver_uid: driver.uid.clone(), is_running })
+}
+
+fn new_failure(change: &Change<CachedPod>) -> Option<(&CachedPod, &Ending)> {
     let after = change.after.as_ref()?;
     match (change.before.as_ref().and_then(CachedPod::health), after.health()?) {
         (Some(Health::Failed(_)), _) => None,
-        (_, Health::Failed(description)) => Some((after, description)),
+        (_, Health::Failed(ending)) => Some((after, ending)),
         _ => None,
     }
 }

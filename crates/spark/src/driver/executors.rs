@@ -9,7 +9,7 @@ use crate::finding::Findings;
 use crate::json;
 use crate::pod_set::PodSet;
 
-const ROLE: &str = "executor";
+pub const ROLE: &str = "executor";
 const INSTANCES_KEY: &str = "spark.executor.instances";
 const DEFAULT_INSTANCES: u32 = 2;
 

@@ -76,6 +76,8 @@ pub struct Identity {
     pub prefix: String,
     pub service_name: String,
     pub conf_map_name: String,
+    /// What the name of Volcano's PodGroup starts with, unless that is the id.
+    pub pod_group_prefix: Option<String>,
 }
 
 impl Identity {
@@ -91,6 +93,7 @@ impl Identity {
             app_id: format!("spark-{}", names::uuid_from(&random.to_string()).replace('-', "")),
             service_name: service_name.unwrap_or_else(|| format!("spark-{unique}-driver-svc")),
             conf_map_name: format!("spark-drv-{unique}-conf-map"),
+            pod_group_prefix: None,
             prefix,
         }
     }

@@ -14,7 +14,8 @@ pub fn configure(draft: &mut Draft) {
     let mut group = template.and_then(|(key, text)| one_object(draft, key, &text)).unwrap_or_default();
     json::object_in(json::as_object(&mut group), "spec");
 
-    let name = names::subdomain(&format!("{}-podgroup", draft.app_id()));
+    let prefix = draft.submission.identity.pod_group_prefix.as_deref().unwrap_or(draft.app_id());
+    let name = names::subdomain(&format!("{prefix}-podgroup"));
     draft.add_companion("scheduling.volcano.sh/v1beta1", "PodGroup", &name, group);
     json::extend(&mut draft.metadata, "annotations", [("scheduling.k8s.io/group-name", name)]);
 }

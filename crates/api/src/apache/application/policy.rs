@@ -36,7 +36,7 @@ pub fn read_live(spec: Option<&RawValue>, annotations: &[(String, String)], sett
     let is_dynamic =
         spec.spark_conf.dynamic_allocation.as_str().is_some_and(|on| on.trim().eq_ignore_ascii_case("true"));
     let mut policy = read(tolerations.flatten().unwrap_or_default(), is_dynamic, ignored);
-    policy.timeouts.run = settings.run_deadline;
+    (policy.timeouts.run, policy.holds_results) = (settings.run_deadline, settings.driver_finalizer);
     annotations::apply(annotations, &mut policy, ignored);
     if spec.deployment_mode == "ClientMode" {
         policy.restart.when = RestartWhen::Never;

@@ -36,6 +36,8 @@ pub fn build(spec: &Spec, context: Context, findings: &mut Findings) -> Submissi
     let own = spec.spark_conf.iter().flatten().map(|(key, value)| (key.as_str(), value.as_str()));
     let mut conf = with_version(site.defaults.iter().chain(own), &version);
     size::normalize_memory(&mut conf, findings);
+    let identity = identity(&conf, context, findings);
+    conf.set_if_missing("spark.app.id", &identity.app_id);
     inject_settings(&mut conf, context, findings);
     let (language, main_resource) = place_resources(spec, &mut conf);
     let runner = match language {
@@ -47,7 +49,7 @@ pub fn build(spec: &Spec, context: Context, findings: &mut Findings) -> Submissi
     let executor_template = inline_template(&spec.executor_spec, driver::EXECUTOR_TEMPLATE_KEY, &mut conf, findings);
     let files = settle_files(&mut conf, context.settings);
     Submission {
-        identity: identity(&conf, findings),
+        identity,
         host: Host { files, ..site.host(&conf, false) },
         version,
         conf,
@@ -108,7 +110,6 @@ fn inject_settings(conf: &mut Conf, context: Context, findings: &mut Findings) {
     }
     let prefix = conf.get("spark.master.url.prefix").unwrap_or("k8s://");
     conf.set_if_missing("spark.master", format!("{prefix}https://$KUBERNETES_SERVICE_HOST:$KUBERNETES_SERVICE_PORT"));
-    conf.set_if_missing("spark.app.id", default_app_id(application, context.attempt));
     for key in [
         "spark.authenticate",
         "spark.io.encryption.enabled",
@@ -122,7 +123,8 @@ fn inject_settings(conf: &mut Conf, context: Context, findings: &mut Findings) {
     }
 }
 
-fn default_app_id(application: &Application, attempt: i64) -> String {
+/// Apache's operator has this for the id, and names every object after it.
+fn name_prefix(application: &Application, attempt: i64) -> String {
     const LONGEST: usize = 46;
     let id = format!("{}-{attempt}", application.name);
     if id.len() <= LONGEST {
@@ -146,16 +148,20 @@ fn base36(mut number: Vec<u8>) -> impl Iterator<Item = char> {
     digits.into_iter().rev()
 }
 
-fn identity(conf: &Conf, findings: &mut Findings) -> Identity {
-    let id = conf.get("spark.app.id").unwrap_or_default();
-    if id.is_empty() || !names::is_label_value(id) {
+/// Spark refuses to write a second event log under one id, so ours has a hash of the job's UID.
+fn identity(conf: &Conf, Context { application, attempt, .. }: Context, findings: &mut Findings) -> Identity {
+    let given = conf.get("spark.app.id");
+    if given.is_some_and(|id| id.is_empty() || !names::is_label_value(id)) {
         findings.error("spark.app.id", "becomes a label; use 1 to 63 letters, digits, dashes, dots and underscores");
     }
+    let prefix = given.map_or_else(|| name_prefix(application, attempt), str::to_owned);
+    let unique = names::hex_digest(format!("{}/{attempt}", application.job.uid).as_bytes());
     Identity {
-        app_id: id.to_owned(),
-        prefix: id.to_owned(),
-        service_name: names::service(&format!("{id}-driver-svc")),
-        conf_map_name: names::subdomain(&format!("{id}-spark-drv-conf-map")),
+        app_id: given.map_or_else(|| format!("{prefix}-{}", &unique[..16]), str::to_owned),
+        service_name: names::service(&format!("{prefix}-driver-svc")),
+        conf_map_name: names::subdomain(&format!("{prefix}-spark-drv-conf-map")),
+        pod_group_prefix: Some(prefix.clone()),
+        prefix,
     }
 }
 

@@ -1,8 +1,8 @@
 //! Upstream's events, one for each change of what the status shows.
 
-use firesteel_lifecycle::{ExecutorState, Record};
+use firesteel_lifecycle::{End, ExecutorState, Record};
 
-use super::status::{DRIVER_NOT_FOUND, error_text, shown_state};
+use super::status::{error_text, shown_state};
 use crate::Announcement;
 
 pub fn between(before: Option<&Record>, record: &Record) -> Vec<Announcement> {
@@ -36,6 +36,7 @@ pub fn executors_entering<'a>(
 
 fn reasons(record: &Record) -> Vec<(&'static str, bool)> {
     let has_failed = record.outcome().is_some();
+    let end = record.outcome().and_then(|outcome| Some(&outcome.ending.as_ref()?.end));
     vec![match shown_state(record) {
         "SUBMITTED" if record.launched.driver_name.is_some() => {
             return vec![("SparkApplicationSubmitted", false), ("SparkDriverPending", false)];
@@ -43,7 +44,7 @@ fn reasons(record: &Record) -> Vec<(&'static str, bool)> {
         "RUNNING" => ("SparkDriverRunning", false),
         "SUCCEEDING" => ("SparkDriverCompleted", false),
         "COMPLETED" => ("SparkApplicationCompleted", false),
-        "FAILING" if error_text(record).starts_with(DRIVER_NOT_FOUND) => ("SparkDriverNotFound", true),
+        "FAILING" if matches!(end, Some(End::Unreported | End::Missing)) => ("SparkDriverNotFound", true),
         "FAILING" => ("SparkDriverFailed", true),
         "FAILED" => ("SparkApplicationFailed", true),
         "SUBMISSION_FAILED" if has_failed => ("SparkApplicationSubmissionFailed", true),

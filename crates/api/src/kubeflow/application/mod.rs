@@ -74,14 +74,15 @@ impl JobApi for SparkApplication {
         let parsed: Value = spec.as_ref().and_then(|spec| serde_json::from_str(spec.get()).ok()).unwrap_or_default();
         let is_left_to_kueue = settings.kubeflow.is_queued_by_kueue || was_admitted_by_kueue(&parsed);
         let queueing = Queueing::of(&metadata).filter(|_| !is_left_to_kueue);
-        let labels = Vec::from_iter(std::mem::take(&mut metadata.labels));
+        let labels = Vec::from_iter(common::labels_to_pass_on(&metadata));
+        let writes = std::mem::take(&mut metadata.managed_fields);
         let mut application = common::application(metadata, Form::Driven, None);
         let job = &mut application.job;
         job.is_suspended = parsed["suspend"] == true;
         job.request = queueing.as_ref().map(|queueing| queueing.fingerprint(job.generation));
         job.policy = policy::read(&parsed, &application.annotations, settings);
         job.revision = Some(revision::of(parsed));
-        match status.map_or(Some(None), |status| status::read(status.get(), job.created)) {
+        match status.map_or(Some(None), |status| status::read(status.get(), job, &writes)) {
             Some(record) => job.record = record,
             None => job.record_is_unreadable = true,
         }
@@ -92,8 +93,12 @@ impl JobApi for SparkApplication {
         Application { spec, labels, queueing: queueing.map(Box::new), ..application }
     }
 
+    fn reruns_on_edit(&self) -> bool {
+        true
+    }
+
     fn statuses<'a>(&'a self, job: &'a Application, record: &'a Record) -> Box<dyn Iterator<Item = Value> + Send + 'a> {
-        Box::new(std::iter::once(status::write(&job.job.uid, record)))
+        Box::new(std::iter::once(status::write(&job.job, record)))
     }
 
     fn announcements(&self, application: &Application, record: &Record) -> Vec<Announcement> {

@@ -41,6 +41,8 @@ pub fn read(spec: &Value, annotations: &[(String, String)], settings: &LaunchSet
         },
         retain: Retain::Driver,
         time_to_live: time_to_live.or(settings.kubeflow.time_to_live),
+        holds_results: settings.driver_finalizer,
+        is_silent_after_success: true,
         ignores_readiness: true,
         suspends_before_start: true,
         roster_length: settings.kubeflow.tracked_executors,

@@ -1,7 +1,7 @@
 //! From an application to the objects of one attempt.
 
 use firesteel_lifecycle::Attempt;
-use firesteel_lifecycle::pod::REVISION_ANNOTATION;
+use firesteel_lifecycle::pod::{GENERATION_ANNOTATION, REVISION_ANNOTATION};
 use firesteel_spark::driver::{self, DEFAULT_CONTAINER, Driver, Host, Submission};
 use firesteel_spark::json::{self, as_object, object_in, text};
 use firesteel_spark::{Findings, size};
@@ -74,8 +74,10 @@ pub fn launch(context: Context, findings: &mut Findings) -> Option<Launch> {
     volumes.warn_of_unused(findings);
     let request = driven::plan_driver(context, &mut driver.pod, executors, findings);
     let group = gang.and_then(|gang| gang.size(&submission, &mut driver.pod, &mut Findings::default()));
-    let revision = context.application.job.revision.map(|revision| (REVISION_ANNOTATION, revision.to_string()));
-    json::extend(object_in(as_object(&mut driver.pod), "metadata"), "annotations", revision);
+    let job = &context.application.job;
+    let revision = job.revision.map(|revision| (REVISION_ANNOTATION, revision.to_string()));
+    let marks = revision.into_iter().chain([(GENERATION_ANNOTATION, job.generation.to_string())]);
+    json::extend(object_in(as_object(&mut driver.pod), "metadata"), "annotations", marks);
     let budget = disruption_budget(spec, &driver.pod, context, findings);
 
     let summary = Summary { spark_application_id: Some(app_id.clone()), driver_info: exposer.info };
@@ -93,7 +95,7 @@ fn submission_id(context: Context) -> String {
     let job = &context.application.job;
     let attempt =
         Attempt { id: context.attempt, ..job.record.as_ref().map(|record| record.attempt).unwrap_or_default() };
-    SubmissionId { attempt, revision: job.revision }.write(&job.uid)
+    SubmissionId { attempt, revision: job.revision, generation: Some(job.generation) }.write(job)
 }
 
 fn add_templates(

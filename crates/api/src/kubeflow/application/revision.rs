@@ -1,4 +1,5 @@
-//! The hash by which an edit is noticed. It is a stored format: a change here reruns every job.
+//! The hash by which an edit is noticed. It is a stored format: after a change here, the next
+//! harmless edit would rerun a job.
 
 use firesteel_spark::json::{self, as_object, object_in};
 use firesteel_spark::quantity;

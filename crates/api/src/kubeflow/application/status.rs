@@ -4,24 +4,24 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use firesteel_lifecycle::pod::Metadata;
+use firesteel_lifecycle::pod::{ManagedFields, Metadata};
 use firesteel_lifecycle::{
-    Attempt, Entry, ExecutorState, HELD, Launched, Phase, Record, Roster, State, SuspendReason, Verdict, WAS_DELETED,
+    Attempt, Cause, End, Entry, ExecutorState, Job, Launched, Phase, Reason, Record, Roster, State, SuspendReason,
+    words,
 };
 use firesteel_spark::json::{self, text};
-use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
-use super::submission_id::SubmissionId;
+use super::submission_id::{SubmissionId, has_format_1_seen_the_spec, with_whole_counters};
 use crate::kubeflow::{SUBMISSION_LABEL, time_text};
 use crate::message::{self, Facts};
 use crate::schema::structural;
 
 const SUBMISSION_FAILURE: &str = "failed to submit spark application: ";
-pub const DRIVER_NOT_FOUND: &str = "driver pod not found";
+const DRIVER_NOT_FOUND: &str = "driver pod not found";
 const EXECUTOR_STATES: [(ExecutorState, &str); 4] = [
     (ExecutorState::Pending, "PENDING"),
     (ExecutorState::Running, "RUNNING"),
@@ -106,13 +106,15 @@ pub fn schema() -> Value {
     structural::<Status>()
 }
 
-pub fn stored_state(status: &RawValue) -> Option<String> {
+/// With what the job waits for.
+pub fn stored_state(status: &RawValue) -> Option<(String, Option<Reason>)> {
     #[derive(Deserialize)]
     #[serde(rename_all = "camelCase")]
     struct Brief {
         application_state: ApplicationState,
     }
-    serde_json::from_str::<Brief>(status.get()).ok()?.application_state.state
+    let ApplicationState { state, error_message } = serde_json::from_str::<Brief>(status.get()).ok()?.application_state;
+    Some((state?, error_message.and_then(|message| message::split(&message)?.facts.wait)))
 }
 
 /// A job with no driver yet shows SUBMITTED, since clients take any other state for a start.
@@ -134,41 +136,46 @@ pub fn shown_state(record: &Record) -> &'static str {
     }
 }
 
+/// The entry that `errorMessage` tells of.
+fn trouble(record: &Record) -> Option<&Entry> {
+    let retried = || record.previous.as_ref().and_then(|previous| previous.history.last()).unwrap_or(&record.current);
+    match record.state() {
+        State::ScheduledToRestart if record.attempt.scheduling_failures > 0 => Some(retried()),
+        State::Suspended => Some(&record.current).filter(|it| it.suspend_reason == Some(SuspendReason::LostQuota)),
+        _ => record.outcome().filter(|outcome| outcome.state.is_failure()),
+    }
+}
+
 /// What went wrong, in upstream's words wherever it has some, since clients match on them.
 pub fn error_text(record: &Record) -> String {
-    let retried = || record.previous.as_ref().and_then(|previous| previous.history.last()).unwrap_or(&record.current);
-    let failure = match record.state() {
-        State::ScheduledToRestart if record.attempt.scheduling_failures > 0 => Some(retried()),
-        State::Suspended if record.current.suspend_reason == Some(SuspendReason::LostQuota) => {
-            return record.current.message.clone();
-        }
-        _ => record.outcome().filter(|outcome| outcome.state.is_failure() && record.state() != State::Suspended),
-    };
-    let Some(Entry { state, message, ending, disrupted, .. }) = failure else { return String::new() };
-    let ending = ending.as_deref();
-    let upstreams = match ending.and_then(|ending| ending.exit.as_ref()).filter(|exit| exit.code != 0) {
-        _ if *state == State::SchedulingFailure && !message.starts_with(SUBMISSION_FAILURE) => {
-            return format!("{SUBMISSION_FAILURE}{message}");
-        }
+    let Some(Entry { state, message, ending, .. }) = trouble(record) else { return String::new() };
+    if *state == State::SchedulingFailure && !message.starts_with(SUBMISSION_FAILURE) {
+        return format!("{SUBMISSION_FAILURE}{message}");
+    }
+    let Some(ending) = ending else { return message.clone() };
+    let is_gone = matches!(ending.end, End::Unreported | End::Missing);
+    let upstreams = match ending.exit().filter(|exit| exit.code != 0) {
         Some(exit) => format!("driver container failed with ExitCode: {}, Reason: {}", exit.code, exit.reason),
-        None if ending.is_some_and(|ending| ending.verdict == Verdict::Vanished) => DRIVER_NOT_FOUND.to_owned(),
+        None if is_gone => DRIVER_NOT_FOUND.to_owned(),
         None => return message.clone(),
     };
     // Spark's exit code tells nothing of what stopped it.
-    let was_deleted = message.contains(WAS_DELETED) && upstreams != DRIVER_NOT_FOUND;
-    if *disrupted || was_deleted { format!("{upstreams}. {message}") } else { upstreams }
+    let says_it_all = ending.stop.is_none() || (is_gone && ending.cause == Cause::Deleted);
+    if says_it_all { upstreams } else { format!("{upstreams}. {message}") }
 }
 
-pub fn write(job_uid: &str, record: &Record) -> Value {
+pub fn write(job: &Job, record: &Record) -> Value {
     let state = shown_state(record);
     let outcome = record.outcome().filter(|_| record.state() != State::Suspended);
     let facts = Facts {
-        note: record.note.clone().filter(|note| note != HELD),
-        interruption: record.interruption.clone(),
-        disrupted: outcome.is_some_and(|outcome| outcome.disrupted),
-        ..Facts::default()
+        // Once a submission works, their count starts again anyway.
+        refusals: Some(record.attempt.scheduling_failures).filter(|count| *count > 0 && state == "SUBMISSION_FAILED"),
+        restored: record.stands_in.then_some(true),
+        ..trouble(record).map(Facts::of_outcome).unwrap_or_default().with_interruption(record.interruption.as_ref())
     };
-    let message = message::join(&error_text(record), &facts).trim_start().to_owned();
+    let note = record.note.as_ref().filter(|note| note.reason != Reason::Held);
+    let message = message::join(&error_text(record), note, facts);
+    let Launched { revision, generation, .. } = record.launched;
     let has_driver = state != "SUSPENDED";
     let summary =
         record.launched.summary.as_deref().filter(|_| has_driver).and_then(|json| serde_json::from_str(json).ok());
@@ -186,9 +193,7 @@ pub fn write(job_uid: &str, record: &Record) -> Value {
             error_message: (!message.is_empty()).then_some(message)
         }),
         spark_application_id,
-        submission_id: Some(
-            SubmissionId { attempt: record.attempt, revision: record.launched.revision }.write(job_uid)
-        ),
+        submission_id: Some(SubmissionId { attempt: record.attempt, revision, generation }.write(job)),
         submission_attempts: count(launches),
         execution_attempts: count(drivers),
         last_submission_attempt_time: submitted.map(|entry| time_text(entry.at)),
@@ -201,13 +206,13 @@ pub fn write(job_uid: &str, record: &Record) -> Value {
     })
 }
 
-/// Nothing if it cannot be read. `created` stands in for a time that is missing.
-pub fn read(text: &str, created: Timestamp) -> Option<Option<Record>> {
+/// Nothing if it cannot be read. The job's creation stands in for a time that is missing.
+pub fn read(text: &str, job: &Job, writes: &[ManagedFields]) -> Option<Option<Record>> {
     let status: Status = serde_json::from_str(text).ok()?;
     let ApplicationState { state, error_message } = status.application_state.unwrap_or_default();
     let Some(state) = state.filter(|state| !state.is_empty()) else { return Some(None) };
-    let (text, facts) = message::split_bare(&error_message.unwrap_or_default());
-    let ours = status.submission_id.as_deref().and_then(SubmissionId::read);
+    let message = message::split(&error_message.unwrap_or_default())?;
+    let ours = status.submission_id.as_deref().and_then(|id| SubmissionId::read(id, job));
     let driver_info = status.driver_info.unwrap_or_default();
     let is_pending = ours.is_some_and(|id| id.revision.is_none());
     // Upstream also names the driver of a submission that failed.
@@ -216,35 +221,40 @@ pub fn read(text: &str, created: Timestamp) -> Option<Option<Record>> {
     let states = states_behind(&state, is_pending, has_driver)?;
 
     let time = |text: Option<String>| text.and_then(|text| text.parse().ok());
-    let submitted = time(status.last_submission_attempt_time).unwrap_or(created);
+    let submitted = time(status.last_submission_attempt_time).unwrap_or(job.created);
     let ended = time(status.termination_time).filter(|_| state != "SUBMISSION_FAILED").unwrap_or(submitted);
     let entries = states.iter().zip(0..).map(|(&entered, number)| {
         let at = if matches!(entered.phase(), Phase::Stopping | Phase::Retained) { ended } else { submitted };
         let reason = match &*state {
             "INVALIDATING" => SuspendReason::Edited,
-            _ if text.is_empty() => SuspendReason::Spec,
+            _ if message.text.is_empty() => SuspendReason::Spec,
             _ => SuspendReason::LostQuota,
         };
         let suspend_reason = (entered == State::Suspended).then_some(reason);
-        Entry { disrupted: facts.disrupted, suspend_reason, ..Entry::new(number, entered, at, &text) }
+        Entry { suspend_reason, ..message.entry(number, entered, at) }
     });
     let mut earlier: Vec<_> = entries.collect();
     let mut record = Record::starting_at(earlier.pop()?);
     record.earlier = earlier;
-    record.note = facts.note.or((state == "SUSPENDED").then(|| HELD.to_owned()));
-    record.interruption = facts.interruption;
+    record.note = message.note.or((state == "SUSPENDED").then(words::held));
+    (record.interruption, record.stands_in) = (message.facts.interruption(), message.facts.restored == Some(true));
 
     let (launches, drivers) = record.launches_and_drivers();
     let earlier_launches = (i64::from(status.submission_attempts.unwrap_or(0)) - launches).max(0);
     let earlier_drivers = (i64::from(status.execution_attempts.unwrap_or(0)) - drivers).max(0);
     let attempt =
         ours.map_or_else(|| inherited_attempt(record.state(), earlier_launches, earlier_drivers), |id| id.attempt);
-    record.attempt = Attempt { earlier_launches, earlier_drivers, ..attempt };
+    let scheduling_failures = message.facts.refusals.unwrap_or(attempt.scheduling_failures);
+    record.attempt = with_whole_counters(Attempt { earlier_launches, earlier_drivers, scheduling_failures, ..attempt });
     if record.state().phase() != Phase::Initial {
         let driver_name = driver_info.pod_name.clone().filter(|name| !name.is_empty());
         let summary = json!(Summary { spark_application_id: status.spark_application_id, driver_info }).to_string();
-        record.launched =
-            Launched { revision: ours.and_then(|id| id.revision), driver_name, summary: Some(summary.into()) };
+        let (revision, generation) = ours.map(|id| (id.revision, id.generation)).unwrap_or_default();
+        // An id whose revision fits is written anew in any case. An edit of a suspended job is seen, but waits.
+        let stored_id = status.submission_id.as_deref().filter(|_| revision != job.revision && !job.is_suspended);
+        let generation =
+            generation.or(stored_id.filter(|id| has_format_1_seen_the_spec(id, writes)).map(|_| job.generation));
+        record.launched = Launched { revision, generation, driver_name, summary: Some(summary.into()) };
         let state_named =
             |name: &str| EXECUTOR_STATES.iter().find(|(_, known)| *known == name).map(|(state, _)| *state);
         let executors = status.executor_state.into_iter().flatten();
@@ -255,7 +265,7 @@ pub fn read(text: &str, created: Timestamp) -> Option<Option<Record>> {
 
 /// Upstream follows only pods whose label is the status's id, and takes SUBMITTED to mean a driver.
 pub fn handed_back(stored: &Value, driver: Option<&Metadata>) -> Option<Value> {
-    let ours = SubmissionId::read(text(&stored["submissionID"]))?;
+    let ours = SubmissionId::read(text(&stored["submissionID"]), &Job::default())?;
     let pending_as = ours.revision.is_none().then(|| text(&stored["applicationState"]["state"]));
     let is_pending = pending_as == Some("SUBMITTED");
     let mut status = json::into_object(stored.clone());

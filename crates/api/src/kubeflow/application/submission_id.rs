@@ -1,12 +1,23 @@
-//! `status.submissionID`: a UUID of version 8 whose bits hold what upstream's CRD has no field
-//! for. The layout is a stored format.
+//! `status.submissionID`: a UUID in form, whose bits hold what upstream's CRD has no field for and
+//! what must outlast an empty `errorMessage`. Its version digit names the layout, a stored format.
 
-use firesteel_lifecycle::Attempt;
+use firesteel_lifecycle::pod::ManagedFields;
+use firesteel_lifecycle::{Attempt, Job};
 use sha2::{Digest, Sha256};
 
-/// The bits of each number, most significant first: a hash of the job's UID, the revision, whether
-/// it is launched, and the attempt's number and four counters.
-const WIDTHS: [u32; 8] = [24, 32, 1, 22, 9, 13, 13, 8];
+const VERSION: u128 = 9;
+/// The bits of each number, most significant first: a hash of the job's UID, the revision, the
+/// generation (0 until it is launched), the attempt's number, its restarts, failures and
+/// disruptions, and a spare byte.
+const WIDTHS: [u32; 8] = [22, 32, 8, 22, 9, 13, 8, 8];
+const GENERATIONS: i64 = (1 << WIDTHS[2]) - 1;
+const MOST_FAILURES: i64 = (1 << WIDTHS[5]) - 1;
+const MOST_DISRUPTIONS: i64 = (1 << WIDTHS[6]) - 1;
+
+const FORMAT_1_VERSION: u128 = 8;
+/// A hash of the job's UID, the revision, whether it is launched, the attempt's number, and its
+/// restarts, failures, scheduling failures and disruptions.
+const FORMAT_1_WIDTHS: [u32; 8] = [24, 32, 1, 22, 9, 13, 13, 8];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct SubmissionId {
@@ -14,40 +25,97 @@ pub struct SubmissionId {
     pub attempt: Attempt,
     /// Unset until the attempt is launched.
     pub revision: Option<u32>,
+    /// Unset if it is known not to be the job's present one.
+    pub generation: Option<i64>,
 }
 
 impl SubmissionId {
-    pub fn write(self, job_uid: &str) -> String {
-        let job = Sha256::digest(job_uid).iter().take(3).fold(0, |hash, byte| hash << 8 | i64::from(*byte));
-        let Attempt { id, restarts, failures, scheduling_failures, disruptions, .. } = self.attempt;
-        let (revision, is_launched) = (self.revision.unwrap_or(0).into(), self.revision.is_some().into());
-        let numbers =
-            [job, revision, is_launched, id % (1 << WIDTHS[3]), restarts, failures, scheduling_failures, disruptions];
+    pub fn write(self, job: &Job) -> String {
+        let Attempt { id, restarts, failures, disruptions, .. } = self.attempt;
+        // Any other than the present generation will do for one that is not known.
+        let generation = self.generation.unwrap_or(job.generation.saturating_sub(1));
+        let generation = self.revision.map_or(0, |_| short_generation(generation));
+        let (revision, id) = (self.revision.unwrap_or(0).into(), id % (1 << WIDTHS[3]));
+        let numbers = [job_hash(job), revision, generation, id, restarts, failures, disruptions, 0];
         let bits = numbers.into_iter().zip(WIDTHS).fold(0, |bits: u128, (number, width)| {
             bits << width | u128::from(number.clamp(0, (1 << width) - 1).unsigned_abs())
         });
-        let hex =
-            format!("{:032x}", (bits >> 74) << 80 | 8 << 76 | low(bits >> 62, 12) << 64 | 2 << 62 | low(bits, 62));
+        let uuid = (bits >> 74) << 80 | VERSION << 76 | low(bits >> 62, 12) << 64 | 2 << 62 | low(bits, 62);
+        let hex = format!("{uuid:032x}");
         format!("{}-{}-{}-{}-{}", &hex[..8], &hex[8..12], &hex[12..16], &hex[16..20], &hex[20..])
     }
 
     /// Nothing for one that is not ours.
-    pub fn read(text: &str) -> Option<Self> {
-        let uuid = u128::from_str_radix(&text.replace('-', ""), 16)
-            .ok()
-            .filter(|uuid| text.len() == 36 && low(uuid >> 76, 4) == 8)?;
-        let (bits, mut left) =
-            ((uuid >> 80) << 74 | low(uuid >> 64, 12) << 62 | low(uuid, 62), WIDTHS.iter().sum::<u32>());
-        let [_, revision, is_launched, id, restarts, failures, scheduling_failures, disruptions] =
-            WIDTHS.map(|width| {
-                left -= width;
-                low(bits >> left, width) as i64
-            });
-        Some(Self {
-            attempt: Attempt { id, restarts, failures, scheduling_failures, disruptions, ..Attempt::default() },
-            revision: (is_launched == 1).then_some(revision as u32),
-        })
+    pub fn read(text: &str, job: &Job) -> Option<Self> {
+        let uuid = bits_of(text)?;
+        match low(uuid >> 76, 4) {
+            VERSION => {
+                let [of_job, revision, generation, id, restarts, failures, disruptions, _] = unpack(uuid, WIDTHS);
+                // A restored job has a new UID, and counts its generations anew.
+                let is_present = of_job == job_hash(job) && generation == short_generation(job.generation);
+                Some(Self {
+                    attempt: Attempt { id, restarts, failures, disruptions, ..Attempt::default() },
+                    revision: (generation > 0).then_some(revision as u32),
+                    generation: is_present.then_some(job.generation),
+                })
+            }
+            FORMAT_1_VERSION => {
+                let [_, revision, is_launched, id, restarts, failures, scheduling_failures, disruptions] =
+                    unpack(uuid, FORMAT_1_WIDTHS);
+                Some(Self {
+                    attempt: Attempt { id, restarts, failures, scheduling_failures, disruptions, ..Attempt::default() },
+                    revision: (is_launched == 1).then_some(revision as u32),
+                    generation: None,
+                })
+            }
+            _ => None,
+        }
     }
+}
+
+/// An id of format 1 has no generation. But if the spec has not been written since the status was,
+/// whoever wrote that status had seen every edit.
+pub fn has_format_1_seen_the_spec(id: &str, writes: &[ManagedFields]) -> bool {
+    let latest =
+        |is_wanted: fn(&&ManagedFields) -> bool| writes.iter().filter(is_wanted).filter_map(|write| write.time).max();
+    let (spec, status) =
+        (latest(|write| write.fields_v1.spec.is_some()), latest(|write| write.subresource == "status"));
+    bits_of(id).is_some_and(|bits| low(bits >> 76, 4) == FORMAT_1_VERSION) && spec.is_some() && spec < status
+}
+
+fn bits_of(id: &str) -> Option<u128> {
+    u128::from_str_radix(&id.replace('-', ""), 16).ok().filter(|_| id.len() == 36)
+}
+
+/// A counter that has stopped goes on by the number of earlier drivers, which the status holds in
+/// full. That also counts the ones that were suspended, so a limit is never passed.
+pub fn with_whole_counters(mut attempt: Attempt) -> Attempt {
+    let Attempt { failures, disruptions, earlier_drivers, .. } = attempt;
+    if failures == MOST_FAILURES {
+        attempt.failures = failures.max(earlier_drivers - disruptions);
+    }
+    if disruptions == MOST_DISRUPTIONS {
+        attempt.disruptions = disruptions.max(earlier_drivers - failures);
+    }
+    attempt
+}
+
+fn job_hash(job: &Job) -> i64 {
+    let hash = Sha256::digest(&job.uid).iter().take(4).fold(0, |hash, byte| hash << 8 | i64::from(*byte));
+    hash >> (32 - WIDTHS[0])
+}
+
+fn short_generation(generation: i64) -> i64 {
+    generation.rem_euclid(GENERATIONS) + 1
+}
+
+fn unpack(uuid: u128, widths: [u32; 8]) -> [i64; 8] {
+    let bits = (uuid >> 80) << 74 | low(uuid >> 64, 12) << 62 | low(uuid, 62);
+    let mut left = widths.iter().sum::<u32>();
+    widths.map(|width| {
+        left -= width;
+        low(bits >> left, width) as i64
+    })
 }
 
 fn low(bits: u128, width: u32) -> u128 {

@@ -62,8 +62,8 @@ impl JobApi for SparkConnect {
         Some(SERVER_ROLE)
     }
 
-    fn read(&self, RawObject { mut metadata, spec, status }: RawObject, _: &LaunchSettings) -> Application {
-        let labels = Vec::from_iter(std::mem::take(&mut metadata.labels));
+    fn read(&self, RawObject { metadata, spec, status }: RawObject, _: &LaunchSettings) -> Application {
+        let labels = Vec::from_iter(common::labels_to_pass_on(&metadata));
         let mut application = Application { labels, spec, ..common::application(metadata, Form::Standing, None) };
         let job = &mut application.job;
         job.policy = Policy { keeps_census: true, outlasts_refusals: true, ..Policy::default() };

@@ -96,12 +96,12 @@ pub fn write(application: &Application, record: &Record) -> Value {
         "Failed" => ("False", "ServerPodNotReady", current.message.as_str()),
         _ => ("False", "ServerPodNotReady", "The server pod is not ready."),
     };
-    let facts = Facts { note: record.note.clone(), generation: current.generation, ..Facts::default() };
+    let facts = Facts { generation: current.generation, ..Facts::of_outcome(current) };
     let condition = Condition {
         r#type: Some(CONDITION.to_owned()),
         status: Some(status.to_owned()),
         reason: Some(reason.to_owned()),
-        message: Some(message::join(text, &facts)),
+        message: Some(message::join(text, record.note.as_ref(), facts)),
         last_transition_time: Some(time_text(census.map_or(current.at, |census| census.since))),
         observed_generation: Some(census.map_or(application.job.generation, |census| census.generation)),
     };
@@ -132,16 +132,16 @@ pub fn read(text: &str, created: Timestamp) -> Option<Record> {
         .flatten()
         .find(|one| one.r#type.as_deref() == Some(CONDITION))
         .unwrap_or_default();
-    let (message, facts) = message::split(condition.message.as_deref().unwrap_or_default());
+    let message = message::split(condition.message.as_deref().unwrap_or_default())?;
+    let generation = message.facts.generation;
     let time = |text: &Option<String>| text.as_ref().and_then(|text| text.parse().ok()).unwrap_or(created);
     let (state, at) = match (status.state.as_deref()?, &status.start_time) {
-        ("Failed", _) if facts.generation.is_some() => (State::Failed, &status.last_update_time),
+        ("Failed", _) if generation.is_some() => (State::Failed, &status.last_update_time),
         (_, Some(_)) => (State::RunningHealthy, &status.start_time),
         _ => (State::Submitted, &status.last_update_time),
     };
-    let mut record =
-        Record::starting_at(Entry { generation: facts.generation, ..Entry::new(0, state, time(at), message) });
-    record.note = facts.note;
+    let mut record = Record::starting_at(Entry { generation, ..message.entry(0, state, time(at)) });
+    record.note = message.note;
     let counts = status.executors.unwrap_or_default();
     let counted = |(state, name): (ExecutorState, &str)| Some((state, u32::try_from(*counts.get(name)?).ok()?));
     record.census = (state == State::RunningHealthy).then(|| {

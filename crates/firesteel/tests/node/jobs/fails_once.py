@@ -1,4 +1,4 @@
 import os
 
-if os.environ["SPARK_APPLICATION_ID"].endswith("-0"):
+if os.environ["SPARK_APPLICATION_ID"].split("-")[-2] == "0":
     raise ValueError("first try")

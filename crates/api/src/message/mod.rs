@@ -1,0 +1,139 @@
+//! Facts that ride in a message, because upstream's CRDs prune any status field of our own.
+//!
+//! A message is a line of text, then any line of a note, then any line of facts as JSON. Only the
+//! facts are read by anything but people, and they are a stored format. A later release may add keys
+//! and values, which are passed over. It changes the version only for what must not be passed over.
+
+mod prose;
+
+use firesteel_lifecycle::{Asked, Cause, Entry, MESSAGE_LIMIT, Note, Reason, State, Stop, Symptom, one_line};
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+const FACTS: &str = "Facts v2: ";
+const ANY_FACTS: &str = "Facts v";
+const NOTE: &str = "Note: ";
+/// Tells people and their scripts of a suspension that the CRD has no state for.
+const SUSPENDED: &str = "Counts as: Suspended, by ";
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Facts {
+    /// This and the next two are of an outcome.
+    pub cause: Option<Cause>,
+    pub exit_code: Option<i64>,
+    pub symptom: Option<Symptom>,
+    /// This and the next are of the note.
+    pub wait: Option<Reason>,
+    pub wait_symptom: Option<Symptom>,
+    pub driver: Option<String>,
+    pub driver_uid: Option<String>,
+    /// This and the next two are of a stop that was seen while Spark ran.
+    pub stop: Option<Cause>,
+    pub stop_reason: Option<String>,
+    pub stop_at: Option<Timestamp>,
+    /// How many retries of disruptions have been used.
+    pub disruptions: Option<i64>,
+    /// How many submissions in a row have failed.
+    pub refusals: Option<i64>,
+    /// That of the spec with which a standing job failed.
+    pub generation: Option<i64>,
+    /// The reason of a `Suspended` that the CRD has no word for.
+    pub suspension: Option<String>,
+    /// The job was restored without its status.
+    pub restored: Option<bool>,
+    /// The tick whose run a schedule is creating, and a resource version from before that.
+    pub starting: Option<(Timestamp, u64)>,
+    /// The facts of the outcome can be told from the text again, unless others bring a line about.
+    #[serde(skip)]
+    pub is_inferred: bool,
+}
+
+#[derive(Debug, Default)]
+pub struct Message {
+    pub text: String,
+    pub note: Option<Note>,
+    pub facts: Facts,
+    /// It has no line of facts, so that those of an outcome must be told from its words.
+    is_prose: bool,
+}
+
+impl Facts {
+    /// A success needs none, and nor does an outcome that another operator's words do not explain.
+    pub fn of_outcome(entry: &Entry) -> Self {
+        let cause = entry.cause.filter(|cause| !matches!(cause, Cause::Completed | Cause::Unknown));
+        let Entry { exit_code, symptom, is_inferred, .. } = *entry;
+        Self { cause, exit_code, symptom, is_inferred, ..Self::default() }
+    }
+
+    pub fn with_wait(self, note: Option<&Note>) -> Self {
+        Self { wait: note.map(|note| note.reason), wait_symptom: note.and_then(|note| note.symptom), ..self }
+    }
+
+    pub fn with_interruption(self, stop: Option<&Stop>) -> Self {
+        let Some(Stop { cause, reason, asked }) = stop else { return self };
+        let stop_at = if let Asked::At(time) = asked { Some(*time) } else { None };
+        Self { stop: Some(*cause), stop_reason: (!reason.is_empty()).then(|| reason.clone()), stop_at, ..self }
+    }
+
+    pub fn interruption(&self) -> Option<Stop> {
+        let (reason, asked) = (self.stop_reason.clone().unwrap_or_default(), self.stop_at.map(Asked::At));
+        Some(Stop { cause: self.stop?, reason, asked: asked.unwrap_or(Asked::Unknown) })
+    }
+
+    fn line(&self) -> Option<String> {
+        if self.is_inferred
+            && (Self { cause: None, exit_code: None, symptom: None, is_inferred: false, ..self.clone() })
+                == Self::default()
+        {
+            return None;
+        }
+        let mut fields = firesteel_spark::json::into_object(serde_json::to_value(self).ok()?);
+        fields.retain(|_, value| !value.is_null());
+        (!fields.is_empty()).then(|| format!("{FACTS}{}", serde_json::Value::from(fields)))
+    }
+}
+
+pub fn join(text: &str, note: Option<&Note>, facts: Facts) -> String {
+    let facts = if note.is_some() { facts.with_wait(note) } else { facts };
+    let suspension = facts.suspension.as_ref().map(|reason| format!("{SUSPENDED}{reason}"));
+    // A text that would pass for one of the other lines is followed by facts, even if there are none.
+    let is_ambiguous =
+        || split(&one_line(text, MESSAGE_LIMIT)).is_none_or(|read| read.text.is_empty() && !text.is_empty());
+    let facts = facts.line().or_else(|| is_ambiguous().then(|| format!("{FACTS}{{}}")));
+    let lines = [note.map(|note| format!("{NOTE}{}", note.text)), facts, suspension];
+    let trailer: String = lines.into_iter().flatten().map(|line| format!("\n{line}")).collect();
+    let message = one_line(text, MESSAGE_LIMIT.saturating_sub(trailer.len())) + &trailer;
+    message.trim_start().to_owned()
+}
+
+/// Nothing, if it has facts that this release cannot read.
+pub fn split(message: &str) -> Option<Message> {
+    let mut lines = Vec::from_iter(message.split('\n'));
+    let suspension = lines.pop_if(|line| line.starts_with(SUSPENDED));
+    let Some(line) = lines.pop_if(|line| line.starts_with(ANY_FACTS)) else {
+        lines.extend(suspension);
+        return Some(prose::split(lines));
+    };
+    let facts: Facts = serde_json::from_str(line.strip_prefix(FACTS)?).ok()?;
+    let note = facts.wait.and_then(|reason| {
+        let line = lines.pop_if(|line| line.starts_with(NOTE))?;
+        Some(Note::new(reason, facts.wait_symptom, &line[NOTE.len()..]))
+    });
+    Some(Message { text: lines.join("\n"), note, facts, is_prose: false })
+}
+
+impl Message {
+    /// The entry that this is the message of.
+    pub fn entry(&self, number: u64, state: State, at: Timestamp) -> Entry {
+        let entry = Entry::new(number, state, at, &self.text);
+        let Facts { cause, exit_code, symptom, .. } = self.facts;
+        match state {
+            State::Succeeded => Entry { cause: Some(Cause::Completed), ..entry },
+            _ if state.is_failure() && self.is_prose => prose::explain(entry, cause),
+            _ if state.is_failure() => Entry { cause: cause.or(Some(Cause::Unknown)), exit_code, symptom, ..entry },
+            State::Suspended | State::ScheduledToRestart => Entry { cause, symptom, ..entry },
+            _ => entry,
+        }
+    }
+}

@@ -1,0 +1,105 @@
+//! Why an attempt ended, and what Kubernetes' own words say is wrong. The names are a stored format.
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Cause {
+    /// Spark exited 0 before anything asked it to stop.
+    Completed,
+    /// Spark exited with another code, by itself.
+    Exited,
+    OutOfMemory,
+    InitContainer,
+    /// The kubelet started Spark's container a second time.
+    Restarted,
+    /// The kubelet stopped Spark for failing a liveness or startup probe.
+    Probe,
+    /// The pod outgrew an `emptyDir` or its limit of ephemeral storage.
+    StorageLimit,
+    /// The pod's own `activeDeadlineSeconds` passed.
+    PodDeadline,
+    /// The kubelet failed the pod for a reason that has no cause of its own here.
+    PodFailed,
+    /// The cluster took the driver away: by a drain, a preemption, node pressure or the loss of a node.
+    Disrupted,
+    Deleted,
+    /// Something keeps our labels off the driver.
+    Unlabelled,
+    Killed,
+    RunDeadline,
+    StartDeadline,
+    ReadyDeadline,
+    ExecutorsDeadline,
+    InvalidSpec,
+    /// The cluster would not have the driver or one of its companions.
+    Refused,
+    /// Another operator or a later release stored the outcome.
+    #[serde(other)]
+    Unknown,
+}
+
+/// A kind of trouble that outlives the pod or the answer that showed it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Symptom {
+    ImagePull,
+    Unschedulable,
+    /// A Secret, ConfigMap, claim or service account does not exist, or lacks a key.
+    MissingObject,
+    /// A container other than Spark's keeps the pod from being ready.
+    Sidecar,
+    Quota,
+    Policy,
+    /// An account lacks a right.
+    Forbidden,
+    /// The API server found an object malformed.
+    Invalid,
+    OutOfMemory,
+    OutOfHeap,
+    /// By the cluster for a pod, and by Kueue for a Workload.
+    Evicted,
+    /// By Kueue.
+    Preempted,
+    /// A later release stored it.
+    #[serde(other)]
+    Unknown,
+}
+
+/// Spark's exit code for a JVM that ran out of heap.
+const OUT_OF_HEAP: i64 = 52;
+
+impl Symptom {
+    /// `words` are the API server's, the scheduler's or the kubelet's, and never our own.
+    pub fn in_words(words: &str) -> Option<Self> {
+        let says = |phrases: &[&str]| phrases.iter().any(|phrase| words.contains(phrase));
+        let names_object = says(&["secret \"", "configmap \"", "persistentvolumeclaim \"", "serviceaccount \""]);
+        if (names_object && says(&["\" not found"])) || says(&["couldn't find key "]) {
+            return Some(Self::MissingObject);
+        }
+        let policies = [
+            "violates PodSecurity",
+            "denied the request",
+            "denied request",
+            "usage per ",
+            "no PriorityClass with name",
+        ];
+        let by_phrase = [
+            (Self::ImagePull, &["ErrImagePull", "ImagePullBackOff", "InvalidImageName", "ErrImageNeverPull"][..]),
+            (Self::Quota, &["exceeded quota", "failed quota"]),
+            (Self::Policy, &policies),
+            (Self::Forbidden, &["is forbidden: User "]),
+            (Self::Invalid, &[" is invalid"]),
+        ];
+        by_phrase.into_iter().find_map(|(symptom, phrases)| says(phrases).then_some(symptom))
+    }
+
+    /// `reason` is the container runtime's.
+    pub fn of_exit(code: i64, reason: &str) -> Option<Self> {
+        match (code, reason) {
+            (_, "OOMKilled") => Some(Self::OutOfMemory),
+            (OUT_OF_HEAP, _) => Some(Self::OutOfHeap),
+            _ => None,
+        }
+    }
+}

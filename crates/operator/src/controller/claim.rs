@@ -1,0 +1,107 @@
+//! Gives a driver the owner, the labels and the finalizer that it lacks.
+
+use std::collections::BTreeMap;
+
+use firesteel_api::Application;
+use firesteel_api::launch::{POD, SERVICE, driver_labels, owner_reference};
+use firesteel_lifecycle::pod::{ATTEMPT_ANNOTATION, Metadata, RESULT_FINALIZER};
+use firesteel_lifecycle::{Driver, Outcome};
+use firesteel_spark::driver::{APP_ID_LABEL, ROLE_LABEL};
+use firesteel_spark::json::{self, as_object, object_in};
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+use serde_json::json;
+
+use super::Controller;
+use super::companions::is_owned;
+use super::effects::Answer;
+use crate::cache::Key;
+use crate::cluster::{ApiError, Class, List, Patch, Path};
+
+#[derive(Deserialize)]
+struct Service {
+    metadata: Metadata,
+    spec: ServiceSpec,
+}
+
+#[derive(Deserialize)]
+struct ServiceSpec {
+    #[serde(default)]
+    selector: BTreeMap<String, String>,
+}
+
+impl Controller {
+    pub(super) async fn claim(&self, job: &Key, application: &Application, driver: &Driver) -> Answer {
+        let mut patch = json!({"metadata": {"resourceVersion": driver.version.to_string()}});
+        let metadata = object_in(as_object(&mut patch), "metadata");
+        if driver.is_unlabelled {
+            let selected = self.selected_labels(job, application, driver).await;
+            json::extend(metadata, "labels", selected.map_err(|error| error.during("read the driver's Service"))?);
+        }
+        json::extend(metadata, "labels", driver_labels(self.api, &application.name));
+        if driver.owner.is_none() {
+            // This comes first, since a driver that has its owner is not claimed again.
+            if driver.is_restored && application.job.is_restored {
+                self.settle_restore(job, application).await.map_err(|error| error.during("adopt what was restored"))?;
+            }
+            json::push(metadata, "ownerReferences", owner_reference(self.api, application));
+        }
+        if application.job.policy.holds_results && driver.deletion.is_none() {
+            json::push(metadata, "finalizers", RESULT_FINALIZER);
+            self.mark_as_ours(&mut patch);
+        }
+        match self.patch_driver(job, driver, &patch, "take charge of the driver").await {
+            // A policy that refuses the labels or the finalizer is the same as one that takes them off.
+            Err(error) if error.class == Class::Refused && driver.owner.is_some() => {
+                Ok(Outcome::Pods(self.world().pods_of(job)))
+            }
+            answer => answer,
+        }
+    }
+
+    /// Executors reach their driver through a Service that selects it by all the labels that Spark gave it.
+    async fn selected_labels(
+        &self,
+        job: &Key,
+        application: &Application,
+        driver: &Driver,
+    ) -> Result<BTreeMap<String, String>, ApiError> {
+        let attempt = driver.attempt.map(|attempt| attempt.to_string());
+        let is_the_drivers = |Service { metadata, spec }: &Service| {
+            is_owned(metadata, application)
+                && metadata.annotations.get(ATTEMPT_ANNOTATION) == attempt.as_ref()
+                && spec.selector.contains_key(APP_ID_LABEL)
+                && spec.selector.get(ROLE_LABEL).is_some_and(|role| role == "driver")
+        };
+        let path = Path::collection(SERVICE, Some(&job.namespace)).with("labelSelector", &self.selector_of(job));
+        let services = self.cluster.get::<List<Service>>(&path).await?.items;
+        Ok(services.into_iter().filter(is_the_drivers).flat_map(|service| service.spec.selector).collect())
+    }
+
+    /// A restore takes the owner off all that goes with a driver, so that nothing would ever delete it.
+    async fn settle_restore(&self, job: &Key, application: &Application) -> Result<(), ApiError> {
+        // The driver starts afresh, and makes executors of its own.
+        let selector = format!("{},{ROLE_LABEL}=executor", self.selector_of(job));
+        let pods = Path::collection(POD, Some(&job.namespace));
+        for executor in self.cluster.list_metadata(&pods.clone().with("labelSelector", &selector)).await?.items {
+            if executor.metadata.is_restored() && executor.metadata.owner_references.is_empty() {
+                self.cluster.remove(&pods.clone().join(&executor.metadata.name), &executor.metadata.uid).await?;
+            }
+        }
+        for companion in self.search(job, application).await? {
+            let owners = [owner_reference(self.api, application)];
+            let patch = json!({"metadata": {"uid": companion.uid, "ownerReferences": owners}});
+            let path = Path::object(companion.resource, &job.namespace, &companion.name);
+            // One that cannot be patched is still deleted at the attempt's end.
+            match self.cluster.patch::<IgnoredAny>(&path, Patch::Merge, &patch).await {
+                Err(error) if error.class == Class::Passing => return Err(error),
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn selector_of(&self, job: &Key) -> String {
+        format!("{}={}", self.api.job_label(), job.name)
+    }
+}

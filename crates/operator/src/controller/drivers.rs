@@ -1,0 +1,66 @@
+//! Carries out the effects on a driver that exists, and on its executors.
+
+use firesteel_api::launch::POD;
+use firesteel_lifecycle::{Driver, Executor, Outcome};
+use firesteel_spark::json;
+use serde::de::IgnoredAny;
+use serde_json::{Value, json};
+
+use super::Controller;
+use super::effects::{Answer, stale_or};
+use crate::cache::Key;
+use crate::cluster::{Patch, Path};
+use crate::release;
+
+impl Controller {
+    pub(super) async fn look_up_stop_events(&self, job: &Key, driver: &Driver) -> Answer {
+        let Some(evidence) = &driver.evidence else { return Ok(Outcome::Stale) };
+        let events = self.cluster.stop_events(&job.namespace, &driver.uid, evidence).await;
+        events.map(Outcome::StopEvents).map_err(|error| error.during("read the driver's events"))
+    }
+
+    pub(super) async fn release(&self, job: &Key, driver: &Driver) -> Answer {
+        self.patch_driver(job, driver, &release::driver_patch(&driver.uid), "remove the driver's finalizer").await
+    }
+
+    /// A deadline that has passed makes the kubelet stop every container, and leave the pod.
+    pub(super) async fn stop_sidecars(&self, job: &Key, driver: &Driver) -> Answer {
+        let patch = json!({"metadata": {"uid": driver.uid}, "spec": {"activeDeadlineSeconds": 1}});
+        self.patch_driver(job, driver, &patch, "stop the driver's sidecars").await
+    }
+
+    pub(super) async fn patch_driver(&self, job: &Key, driver: &Driver, patch: &Value, action: &str) -> Answer {
+        match self.cluster.patch(&Path::object(POD, &job.namespace, &driver.name), Patch::Strategic, patch).await {
+            Ok(pod) => Ok(self.learn_pod(job, &pod)),
+            Err(error) => stale_or(error, action),
+        }
+    }
+
+    pub(super) async fn delete_driver(&self, job: &Key, driver: &Driver, force: bool, if_unchanged: bool) -> Answer {
+        let mut options =
+            json::into_object(json!({"preconditions": {"uid": driver.uid}, "propagationPolicy": "Background"}));
+        if if_unchanged {
+            json::extend(&mut options, "preconditions", [("resourceVersion", driver.version.to_string())]);
+        }
+        if force {
+            json::set(&mut options, "gracePeriodSeconds", 0);
+        }
+        match self.cluster.delete(&Path::object(POD, &job.namespace, &driver.name), &options.into()).await {
+            Ok(pod) => Ok(self.learn_pod(job, &pod)),
+            Err(error) => stale_or(error, "delete the driver"),
+        }
+    }
+
+    pub(super) async fn delete_executors(&self, job: &Key, executors: &[Executor]) -> Answer {
+        for Executor { name, version, .. } in executors {
+            // One that has ended meanwhile has another version, and stays for its log.
+            let options = json!({"preconditions": {"resourceVersion": version.to_string()}});
+            if let Err(error) =
+                self.cluster.delete::<IgnoredAny>(&Path::object(POD, &job.namespace, name), &options).await
+            {
+                stale_or(error, &format!("delete the executor {name}"))?;
+            }
+        }
+        self.look_up_pods(job, true).await
+    }
+}

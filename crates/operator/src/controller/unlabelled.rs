@@ -1,0 +1,102 @@
+//! Drivers that have lost the labels by which they are watched. They are read by name instead.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use firesteel_api::JobApi;
+use firesteel_api::launch::{POD, driver_labels, job_label_value};
+use firesteel_lifecycle::Driver;
+use firesteel_lifecycle::pod::{ATTEMPT_ANNOTATION, Metadata, Pod};
+use firesteel_spark::driver::APP_ID_LABEL;
+use serde::de::IgnoredAny;
+
+use super::Controller;
+use crate::cache::{Key, Scope};
+use crate::cluster::{ApiError, Backoff, Class, Cluster, Patch, Path};
+use crate::release;
+
+const SEARCH_INTERVAL: Duration = Duration::from_secs(3600);
+
+/// The job that owns this driver of ours, if the driver's labels do not say so.
+pub fn job_of(api: &dyn JobApi, pod: &Metadata) -> Option<Key> {
+    let is_our_driver = pod.holds_result() || pod.annotations.contains_key(ATTEMPT_ANNOTATION);
+    let owner = pod.owner(|owner| api.resource().is_target_of(owner)).filter(|_| is_our_driver)?;
+    let is_labelled = driver_labels(api, &owner.name).iter().all(|(key, value)| pod.labels.get(*key) == Some(value));
+    // Without its id it is still watched, but its Service does not select it.
+    (!is_labelled || !pod.labels.contains_key(APP_ID_LABEL))
+        .then(|| Key::new(&pod.namespace, &job_label_value(&owner.name)))
+}
+
+impl Controller {
+    /// Reads the drivers that a list by label cannot show: those known to be unlabelled, and the recorded one.
+    pub(super) async fn look_up_unlabelled(&self, job: &Key, listed: &[Pod]) -> Result<(), ApiError> {
+        let names = self.world().driver_names(job);
+        for name in names {
+            if let Some(pod) = listed.iter().find(|pod| pod.metadata.name == name) {
+                // It has its labels back or, in a list of all roles, just another role.
+                self.learn_pod(job, pod);
+                continue;
+            }
+            let found = self.cluster.find::<Pod>(&Path::object(POD, &job.namespace, &name)).await?;
+            match found {
+                Some(pod) => drop(self.learn_pod(job, &pod)),
+                None => self.world().forget_unlabelled(job, &name),
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Finds the drivers that lost their labels unseen, as while no operator ran. One whose job is gone would keep our
+/// finalizer for ever.
+pub async fn search(cluster: Cluster, controllers: Vec<Arc<Controller>>, scope: Scope) {
+    // Drivers are never restarted, and most of a cluster's other pods are.
+    let path = Path::collection(POD, scope.as_deref()).with("fieldSelector", "spec.restartPolicy=Never");
+    let is_lost = |pod: &Metadata| release::api_of(pod).map_or(pod.holds_result(), |api| job_of(api, pod).is_some());
+    let mut backoff = Backoff::default();
+    loop {
+        let searched = async {
+            // One that cannot be released must not shield those after it.
+            let mut result = Ok(());
+            for pod in cluster.search(&path, is_lost).await? {
+                if let Err(error) = take_in(&cluster, &controllers, &pod).await {
+                    tracing::warn!(%error, namespace = pod.namespace, pod = pod.name, "cannot release a driver with no job");
+                    result = Err(error);
+                }
+            }
+            result
+        };
+        let pause = match searched.await {
+            Ok(()) => {
+                backoff.reset();
+                SEARCH_INTERVAL
+            }
+            Err(error) => {
+                tracing::debug!(%error, "cannot search for unlabelled drivers");
+                backoff.next(Duration::from_secs(1), SEARCH_INTERVAL)
+            }
+        };
+        tokio::time::sleep(pause).await;
+    }
+}
+
+async fn take_in(cluster: &Cluster, controllers: &[Arc<Controller>], pod: &Metadata) -> Result<(), ApiError> {
+    if release::api_of(pod).is_none() {
+        // With neither an owner nor a label, it holds no job's result.
+        let (path, patch) = (Path::object(POD, &pod.namespace, &pod.name), release::driver_patch(&pod.uid));
+        return match cluster.patch::<IgnoredAny>(&path, Patch::Strategic, &patch).await {
+            Err(error) if !matches!(error.class, Class::NotFound | Class::Conflict) => Err(error),
+            _ => Ok(()),
+        };
+    }
+    for controller in controllers {
+        if let Some(job) = job_of(controller.api, pod) {
+            let driver = Driver { name: pod.name.clone(), uid: pod.uid.clone(), ..Driver::default() };
+            let mut world = controller.world();
+            world.suspect_unlabelled(&job, &driver);
+            world.wake(&job);
+            controller.has_work.notify_one();
+        }
+    }
+    Ok(())
+}
