@@ -3,9 +3,10 @@
 use firesteel_lifecycle::pod::{Metadata, RESTORE_LABEL};
 use firesteel_lifecycle::{Form, Job, JobDeletion};
 use firesteel_spark::finding::quoted;
-use firesteel_spark::{Conf, Findings, shape};
-use serde::de::DeserializeOwned;
+use firesteel_spark::{Conf, Finding, Findings, limits, shape};
+use serde::de::{DeserializeOwned, Deserializer, IgnoredAny, MapAccess, Visitor};
 use serde_json::Value;
+use serde_json::value::RawValue;
 
 use crate::{Application, annotations};
 
@@ -38,22 +39,64 @@ pub fn application(metadata: Metadata, form: Form, inherited_finalizer: Option<&
     let annotations =
         metadata.annotations.into_iter().filter(|(key, _)| key.starts_with(annotations::PREFIX)).collect();
     let Metadata { namespace, name, finalizers, .. } = metadata;
-    Application { namespace, name, finalizers, annotations, labels: Vec::new(), queueing: None, spec: None, job }
+    let (labels, queueing, spec, service_name, is_abridged) = Default::default();
+    Application { namespace, name, finalizers, annotations, labels, queueing, spec, service_name, is_abridged, job }
 }
 
 /// What a restore marked this object with is not true of the runs and pods that it makes.
 pub fn labels_to_pass_on(metadata: &Metadata) -> impl Iterator<Item = (String, String)> {
     let own = metadata.labels.iter().filter(|(key, _)| !RESTORE_LABELS.contains(&key.as_str()));
-    own.map(|(key, value)| (key.clone(), value.clone()))
+    // One past the limit is enough for the job to be refused.
+    own.take(limits::LABELS + 1).map(|(key, value)| (key.clone(), value.clone()))
 }
 
 pub fn read_spec<T: DeserializeOwned>(application: &Application, findings: &mut Findings) -> Option<T> {
-    match application.spec.as_ref().map(|spec| serde_json::from_str::<Value>(spec.get())) {
+    let queued = application.queueing.as_ref().map_or(0, |queueing| queueing.label_count());
+    match application.spec.as_deref().map(parse) {
+        _ if application.labels.len().max(queued) > limits::LABELS => {
+            findings.error("metadata.labels", limits::too_many(limits::LABELS, "labels; make annotations of some"));
+        }
         Some(Ok(mut spec)) => return shape::read(&mut spec, "spec", findings),
-        Some(Err(error)) => findings.error("spec", format!("cannot be read: {error}")),
+        Some(Err(excess)) => findings.add(excess),
         None => findings.error("spec", "is required"),
     }
     None
+}
+
+/// The only way in which a spec becomes a tree, since that may take a hundred times its size.
+pub fn parse(spec: &RawValue) -> Result<Value, Finding> {
+    limits::check_json(spec.get(), "spec")?;
+    serde_json::from_str(spec.get()).map_err(|error| Finding::error("spec", format!("cannot be read: {error}")))
+}
+
+/// Some fields of a map, without parsing any.
+pub fn fields<'a, const N: usize>(map: &'a RawValue, names: [&str; N]) -> [Option<&'a RawValue>; N] {
+    struct Picker<'n, const N: usize>([&'n str; N]);
+
+    impl<'de, const N: usize> Visitor<'de> for Picker<'_, N> {
+        type Value = [Option<&'de RawValue>; N];
+
+        fn expecting(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+            f.write_str("a map")
+        }
+
+        fn visit_map<A: MapAccess<'de>>(self, mut entries: A) -> Result<Self::Value, A::Error> {
+            let mut found = [None; N];
+            while let Some(name) = entries.next_key::<String>()? {
+                match self.0.iter().zip(&mut found).find(|(wanted, _)| **wanted == name) {
+                    Some((_, field)) => *field = Some(entries.next_value()?),
+                    None => _ = entries.next_value::<IgnoredAny>()?,
+                }
+            }
+            Ok(found)
+        }
+    }
+
+    map.deserialize_map(Picker(names)).unwrap_or([None; N])
+}
+
+pub fn field<'a>(map: &'a RawValue, path: &[&str]) -> Option<&'a RawValue> {
+    path.iter().try_fold(map, |map, name| fields(map, [name])[0])
 }
 
 pub fn force_setting(conf: &mut Conf, key: &str, value: &str, findings: &mut Findings) {

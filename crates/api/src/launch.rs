@@ -5,10 +5,9 @@ use std::collections::{BTreeMap, HashSet};
 use firesteel_lifecycle::pod::{
     ATTEMPT_ANNOTATION, CONTAINER_ANNOTATION, GENERATION_ANNOTATION, RESULT_FINALIZER, WORKLOAD_ANNOTATION,
 };
-use firesteel_spark::driver::{self, Driver, Submission};
+use firesteel_spark::driver::{self, Driver};
 use firesteel_spark::json::{self, as_object, object_in, text};
-use firesteel_spark::redact::Redactor;
-use firesteel_spark::{Conf, Findings, names, uri};
+use firesteel_spark::{Conf, Findings, limits, names, uri};
 use jiff::SignedDuration;
 use serde_json::{Value, json};
 
@@ -84,7 +83,6 @@ pub struct Launch {
     pub summary: Option<Value>,
     /// Set if admission is needed.
     pub request: Option<Request>,
-    pub redactor: Redactor,
 }
 
 #[derive(Clone, Debug)]
@@ -154,6 +152,11 @@ pub fn owner_reference(api: &dyn JobApi, application: &Application) -> Value {
     })
 }
 
+pub(crate) fn too_many_companions() -> String {
+    let limit = limits::COMPANIONS;
+    format!("asks for more than the limit of {limit} objects beside the driver; create some of them apart from the job")
+}
+
 /// What a launch is made for.
 #[derive(Clone, Copy)]
 pub(crate) struct Context<'a> {
@@ -165,12 +168,11 @@ pub(crate) struct Context<'a> {
 }
 
 impl Launch {
-    pub(crate) fn new(submission: &Submission, driver: Driver) -> Self {
+    pub(crate) fn new(driver: Driver) -> Self {
         let Driver { mut pod, container, companions, .. } = driver;
         json::extend(object_in(as_object(&mut pod), "metadata"), "annotations", [(CONTAINER_ANNOTATION, container)]);
         Self {
             companions: companions.into_iter().filter_map(|object| Companion::new(object, false)).collect(),
-            redactor: Redactor::new(&submission.conf, &submission.arguments, [&pod]),
             driver: Some(pod),
             summary: None,
             request: None,
@@ -220,8 +222,12 @@ impl Launch {
         }
     }
 
-    /// Entries may share a Service if they agree on it. Any other repeated name is an error.
-    pub(crate) fn merge_repeats(&mut self, findings: &mut Findings) {
+    /// Entries may share a Service if they agree on it. Any other repeated name is an error, as are too many.
+    pub(crate) fn check_companions(&mut self, findings: &mut Findings) {
+        if self.companions.len() > limits::COMPANIONS {
+            self.companions.clear();
+            return findings.error("spec", too_many_companions());
+        }
         let (mut objects, mut names) = (HashSet::new(), HashSet::new());
         if self.companions.iter().map(Companion::name).collect::<HashSet<_>>().len() == self.companions.len() {
             return;

@@ -17,7 +17,8 @@ mod site_conf;
 
 use firesteel_lifecycle::pod::{Metadata, OwnerReference, Pod};
 use firesteel_lifecycle::{Form, Job, Logbook, Record, Refusal, Run};
-use firesteel_spark::Findings;
+use firesteel_spark::redact::Redactor;
+use firesteel_spark::{Findings, Shallow};
 use serde::Deserialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
@@ -72,6 +73,18 @@ pub struct RawObject {
     pub status: Option<Box<RawValue>>,
 }
 
+impl RawObject {
+    /// The size of what a user writes in it.
+    pub fn bytes(&self) -> usize {
+        /// For quotes and commas.
+        const AROUND_AN_ENTRY: usize = 6;
+        let Metadata { labels, annotations, finalizers, .. } = &self.metadata;
+        let entries = labels.iter().chain(annotations).map(|(key, value)| key.len() + value.len());
+        let metadata = entries.chain(finalizers.iter().map(String::len)).map(|bytes| bytes + AROUND_AN_ENTRY);
+        metadata.sum::<usize>() + self.spec.as_ref().map_or(0, |spec| spec.get().len())
+    }
+}
+
 /// An object that a watch can resume from.
 pub trait Versioned {
     /// Its resource version, or 0.
@@ -87,6 +100,12 @@ impl Versioned for RawObject {
 impl Versioned for Pod {
     fn version(&self) -> u64 {
         self.metadata.version()
+    }
+}
+
+impl Versioned for Shallow {
+    fn version(&self) -> u64 {
+        self.0.version()
     }
 }
 
@@ -109,7 +128,27 @@ pub struct Application {
     pub queueing: Option<Box<Queueing>>,
     /// Dropped once no attempt can follow.
     pub spec: Option<Box<RawValue>>,
+    /// What a server's spec calls its Service.
+    pub service_name: Option<String>,
+    pub is_abridged: bool,
     pub job: Job,
+}
+
+impl Application {
+    /// Drops what only a launch needs, or the removal of a finalizer.
+    pub fn abridge(&mut self) {
+        const ANNOTATIONS: usize = 16;
+        const ANNOTATION_BYTES: usize = 512;
+        (self.spec, self.labels, self.finalizers, self.is_abridged) = (None, Vec::new(), Vec::new(), true);
+        self.queueing.iter_mut().for_each(|queueing| queueing.abridge());
+        let is_short = |(key, value): &(String, String)| key.len() + value.len() <= ANNOTATION_BYTES;
+        self.annotations = self.annotations.iter().filter(|one| is_short(one)).take(ANNOTATIONS).cloned().collect();
+    }
+
+    /// Null if it has none, or one that is past a limit.
+    pub fn parsed_spec(&self) -> Value {
+        self.spec.as_deref().and_then(|spec| common::parse(spec).ok()).unwrap_or_default()
+    }
 }
 
 /// An event, and unless it is of an executor also a line of the log.
@@ -154,8 +193,28 @@ pub trait JobApi: Send + Sync {
     fn state_name(&self, application: &Application) -> Option<&'static str>;
 
     /// The objects of one attempt, or of the tick at that many seconds. Every error and warning is
-    /// also added to `findings`.
+    /// also added to `findings`, with the job's secrets cut out.
     fn prepare(
+        &self,
+        application: &Application,
+        attempt: i64,
+        admission: Admission,
+        settings: &LaunchSettings,
+        findings: &mut Findings,
+    ) -> Result<Launch, Refusal> {
+        let launch = self.build(application, attempt, admission, settings, findings);
+        if findings.iter().next().is_some() {
+            Redactor::of(&application.parsed_spec()).and_conf(&settings.site.defaults).clean_findings(findings);
+        }
+        launch.map_err(|refusal| match refusal {
+            Refusal::InvalidSpec(_) => Refusal::InvalidSpec(findings.error_summary()),
+            Refusal::Unlaunchable(_) => Refusal::Unlaunchable(findings.error_summary()),
+            other => other,
+        })
+    }
+
+    /// The part of [`Self::prepare`] that differs between the kinds.
+    fn build(
         &self,
         application: &Application,
         attempt: i64,

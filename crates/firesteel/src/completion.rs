@@ -66,8 +66,9 @@ fn names_in(collections: impl Fn(&Session) -> Vec<Path>) -> Vec<CompletionCandid
         let flags = typed_flags()?;
         let (place, target) = (Place::from_arg_matches(&flags).ok()?, Target::from_arg_matches(&flags).ok()?);
         let session = Session::open(&place, &target).await.ok()?;
-        let lists = join_all(collections(&session).iter().map(|path| session.cluster.list_metadata(path))).await;
-        Some(Vec::from_iter(lists.into_iter().flatten().flat_map(|list| list.items).map(|one| one.metadata.name)))
+        let paths = collections(&session);
+        let lists = join_all(paths.iter().map(|path| session.cluster.search(path, |found| Some(found.name)))).await;
+        Some(Vec::from_iter(lists.into_iter().flatten().flat_map(|(_, names)| names)))
     };
     let Ok(runtime) = tokio::runtime::Builder::new_current_thread().enable_all().build() else { return Vec::new() };
     let mut found =

@@ -12,6 +12,7 @@ mod offline;
 mod operator;
 mod output;
 mod release;
+mod signals;
 mod site_options;
 mod submit;
 mod ui;

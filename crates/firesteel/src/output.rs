@@ -2,8 +2,28 @@
 
 use std::fmt::Display;
 use std::io::{self, ErrorKind, Write};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
+
+static WRITING_SINCE: Mutex<Option<Instant>> = Mutex::new(None);
+
+fn writing_since() -> MutexGuard<'static, Option<Instant>> {
+    WRITING_SINCE.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+fn write(mut stream: impl Write, text: &str) -> io::Result<()> {
+    *writing_since() = Some(Instant::now());
+    let written = stream.write_all(text.as_bytes()).and_then(|()| stream.flush());
+    *writing_since() = None;
+    written
+}
+
+/// Whether a reader has kept a write waiting for so long.
+pub fn is_stuck_for(patience: Duration) -> bool {
+    writing_since().is_some_and(|since| since.elapsed() >= patience)
+}
 
 /// Writes a command's result to standard output.
 pub fn print(text: &str) -> Result<()> {
@@ -12,7 +32,7 @@ pub fn print(text: &str) -> Result<()> {
 
 /// Returns whether anyone still reads it.
 pub fn print_to_reader(text: &str) -> Result<bool> {
-    match io::stdout().lock().write_all(text.as_bytes()) {
+    match write(io::stdout().lock(), text) {
         Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(false),
         written => written.map(|()| true).context("cannot write to standard output"),
     }
@@ -34,7 +54,7 @@ pub fn tell(message: impl Display) {
 
 /// For text that is harmless already, but for our own colours.
 pub fn tell_painted(text: &str) {
-    let _ = io::stderr().lock().write_all(text.as_bytes());
+    let _ = write(io::stderr().lock(), text);
 }
 
 /// Escapes what a terminal would obey.

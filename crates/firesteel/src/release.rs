@@ -50,8 +50,7 @@ fn lease(text: &str) -> Result<(String, String), &'static str> {
 
 pub fn run(arguments: &Arguments, target: &Target) -> Result<ExitCode> {
     tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
-        let cluster =
-            Cluster::new(target.config().await?, REQUEST_TIMEOUT).context("cannot use the cluster's credentials")?;
+        let cluster = Cluster::connect(target.config().await?, REQUEST_TIMEOUT).await?;
         let Some((namespace, name)) = arguments.pause.clone() else { return release(arguments, &cluster).await };
         let election = Election {
             namespace,

@@ -6,7 +6,6 @@ mod kind;
 mod overview;
 mod pods;
 mod report;
-pub mod secrets;
 mod subject;
 mod timeline;
 mod why;

@@ -2,12 +2,12 @@
 
 use firesteel_lifecycle::{MESSAGE_LIMIT, one_line};
 use firesteel_spark::json::{items, text};
+use firesteel_spark::redact::Redactor;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::pods::time;
-use crate::secrets::Secrets;
 use crate::{BriefPod, Dossier, Explanation, Overview, Step, WirePod, timeline, why};
 
 const LOG_LINES: usize = 200;
@@ -60,7 +60,7 @@ pub struct SparkUi {
 
 impl Report {
     pub fn new(dossier: &Dossier) -> Self {
-        let secrets = Secrets::of(&dossier.object["spec"]);
+        let secrets = Redactor::of(&dossier.object["spec"]);
         let briefs =
             Vec::from_iter(dossier.pods().filter_map(|pod| WirePod::deserialize(pod.0).ok()).map(BriefPod::from));
         let briefs = dossier.pods.as_ref().map(|_| Vec::from_iter(&briefs));

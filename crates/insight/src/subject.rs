@@ -5,9 +5,10 @@ use std::collections::BTreeMap;
 use firesteel_api::launch::job_label_value;
 use firesteel_api::{Application, LaunchSettings, RawObject};
 use firesteel_lifecycle::{Entry, Job, Note, Phase, Record, State};
+use firesteel_spark::Shallow;
+use firesteel_spark::redact::Redactor;
 use serde_json::Value;
 
-use crate::secrets::Secrets;
 use crate::{Kind, Standing};
 
 #[derive(Clone, Debug)]
@@ -16,7 +17,7 @@ pub struct Subject {
     pub application: Application,
     pub labels: BTreeMap<String, String>,
     /// Set if its status may quote its spec, which a routine one does not.
-    pub(crate) secrets: Option<Secrets>,
+    pub(crate) secrets: Option<Redactor>,
 }
 
 impl Subject {
@@ -27,7 +28,7 @@ impl Subject {
         let is_routine = subject.record().is_some_and(|record| record.note.is_none())
             && subject.last_outcome().is_none_or(|outcome| !outcome.state.is_failure());
         let spec = spec.filter(|_| !is_routine).and_then(|spec| serde_json::from_str(spec.get()).ok());
-        Self { secrets: spec.as_ref().map(Secrets::of), ..subject }
+        Self { secrets: spec.map(|Shallow(spec)| Redactor::of(&spec)), ..subject }
     }
 
     pub fn of_value(kind: Kind, object: &Value) -> Self {

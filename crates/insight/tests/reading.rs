@@ -1,7 +1,6 @@
-//! Exceptions in logs, secrets in text, and objects of any shape.
+//! Exceptions in logs, and objects of any shape.
 #![allow(clippy::unwrap_used)]
 
-use firesteel_insight::secrets::Secrets;
 use firesteel_insight::{Dossier, Kind, Report, exception, span};
 use jiff::{SignedDuration, Timestamp};
 use proptest::prelude::*;
@@ -44,30 +43,6 @@ fn the_last_cause_is_found_in_each_kind_of_trace() {
 }
 
 #[test]
-fn secrets_are_cut_and_the_names_of_secrets_are_not() {
-    let spec = json!({
-        "sparkConf": {
-            "spark.redaction.regex": "(?i)pin",
-            "spark.card.pin": "11223344",
-            "spark.kubernetes.driver.secrets.database": "/mounted/here",
-            "spark.driver.extraJavaOptions": "-Xss1m -Dapi.token=of-the-jvm",
-        },
-        "driver": {"env": [{"name": "API_KEY", "value": "of-the-env"}, {"name": "DAY", "value": "monday"}]},
-        "volumes": [{"secret": {"secretName": "database"}}],
-    });
-    let secrets = Secrets::of(&spec);
-    assert_eq!(secrets.clean("11223344 of-the-jvm of-the-env"), "[redacted] [redacted] [redacted]");
-    assert_eq!(
-        secrets.clean(r#"a.password=x, "token": "y z" --api-key k s3://u:p@b Bearer 0123456789abcdef0"#),
-        r#"a.password=[redacted], "token": [redacted] --api-key [redacted] s3://u:[redacted]@b Bearer [redacted]"#
-    );
-    let more = secrets.clean("token: Bearer 0123456789abcdef0 ;PWD=hunter22 jdbc:oracle:thin:scott/tiger@db");
-    assert!(["0123", "hunter", "tiger"].iter().all(|secret| !more.contains(secret)), "{more}");
-    let harmless = r#"secret "database" not found at /mounted/here on monday; InvalidTokenException: expired"#;
-    assert_eq!(secrets.clean(harmless), harmless);
-}
-
-#[test]
 fn a_span_has_two_units_at_most() {
     let spans = [-5, 59, 60, 200, 3599, 7260, 90_000].map(|seconds| span(SignedDuration::from_secs(seconds)));
     assert_eq!(spans, ["0s", "59s", "1m", "3m20s", "59m59s", "2h1m", "1d1h"]);
@@ -75,13 +50,6 @@ fn a_span_has_two_units_at_most() {
 
 proptest! {
     #![proptest_config(Config { rng_seed: RngSeed::Fixed(9), failure_persistence: None, cases: 100, ..Config::default() })]
-
-    #[test]
-    fn a_secret_of_the_spec_never_shows(secret in "[!-~]{12,30}", before in "\\PC{0,20}", after in "\\PC{0,20}") {
-        let secrets = Secrets::of(&json!({"hadoopConf": {"fs.s3a.secret.key": secret}}));
-        let cleaned = secrets.clean(&format!("{before}{secret}{after}"));
-        prop_assert!(!cleaned.contains(&secret));
-    }
 
     #[test]
     fn any_failure_with_any_log_gets_an_explanation_of_single_lines(

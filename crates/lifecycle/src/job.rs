@@ -60,11 +60,9 @@ impl Job {
         let (record, restart) = (self.record.as_ref()?, &self.policy.restart);
         let backoff = match (record.state(), self.sequel(record)) {
             (State::ScheduledToRestart, _) if !restart.pauses_before_release => {
-                restart.backoff_after(record.previous_outcome(), record.attempt)
+                restart.backoff_after(record, record.attempt)
             }
-            (state, Sequel::Retry(next)) if state.phase() == Phase::Stopping => {
-                restart.backoff_after(Some(state), next)
-            }
+            (state, Sequel::Retry(next)) if state.phase() == Phase::Stopping => restart.backoff_after(record, next),
             _ => return None,
         };
         Some(record.current.at.checked_add(backoff).unwrap_or(Timestamp::MAX))

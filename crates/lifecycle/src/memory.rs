@@ -63,6 +63,11 @@ pub(crate) enum TickState {
 }
 
 impl Memory {
+    /// For when a pass broke off, and what it wrote may not have reached the caches.
+    pub fn in_doubt() -> Self {
+        Self { job_in_doubt: true, pods_in_doubt: true, ..Self::default() }
+    }
+
     /// For when a watch that feeds the pods or parts is not working.
     pub fn doubt_pods(&mut self) {
         self.pods_in_doubt = true;

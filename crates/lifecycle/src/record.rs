@@ -185,10 +185,12 @@ impl Record {
         record
     }
 
-    /// How the attempt before this one ended.
-    pub(crate) fn previous_outcome(&self) -> Option<State> {
-        let trimmed_away = self.previous.as_ref().and_then(|previous| previous.history.last());
-        self.earlier.last().or(trimmed_away).map(|entry| entry.state)
+    /// The entries of the latest attempt that has ended, up to its outcome.
+    pub(crate) fn last_attempt(&self) -> impl Iterator<Item = &Entry> {
+        let waits = self.state().phase() == Phase::Initial;
+        let trimmed_away = self.previous.iter().filter(move |_| waits && self.earlier.is_empty());
+        let earlier = trimmed_away.flat_map(|previous| &previous.history).chain(&self.earlier);
+        earlier.chain((!waits).then_some(&self.current))
     }
 
     pub(crate) fn enter(&mut self, state: State, now: Timestamp, message: &str) -> &mut Entry {
@@ -235,6 +237,7 @@ pub fn one_line(text: &str, limit: usize) -> String {
     if line.len() > limit {
         line.truncate(line.floor_char_boundary(limit.saturating_sub('…'.len_utf8())));
         line.push('…');
+        line.shrink_to_fit();
     }
     line
 }

@@ -3,8 +3,8 @@
 use jiff::SignedDuration;
 
 use crate::cause::Cause;
-use crate::record::{Attempt, Record};
-use crate::state::State;
+use crate::record::{Attempt, Entry, Record};
+use crate::state::{Phase, State};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum RestartWhen {
@@ -95,15 +95,31 @@ impl RestartPolicy {
         if next.restarts > self.limit || specific == Some(true) { Sequel::LimitReached } else { Sequel::Retry(next) }
     }
 
-    /// `next` is the attempt that waits.
-    pub(crate) fn backoff_after(&self, outcome: Option<State>, next: Attempt) -> SignedDuration {
+    /// `record` is of the attempt that has ended or else of `next`, the one that waits.
+    pub(crate) fn backoff_after(&self, record: &Record, next: Attempt) -> SignedDuration {
+        let ended = Vec::from_iter(record.last_attempt());
+        let outcome = ended.last().map(|entry| entry.state);
         let specific =
             outcome.and_then(|state| most_specific(state, self.scheduling_failure_backoff, self.failure_backoff));
         let backoff = specific.unwrap_or(self.backoff);
-        let Some(growth) = self.growth else { return backoff };
+        let Some(growth) = self.growth else { return backoff.max(least_backoff(&ended, next)) };
         let in_a_row = if outcome == Some(State::SchedulingFailure) { next.scheduling_failures } else { next.restarts };
         backoff.saturating_mul(in_a_row.max(1).try_into().unwrap_or(i32::MAX)).min(growth.cap.max(backoff))
     }
+}
+
+/// An attempt that Spark does not end may take no time at all, and its job would then call the API server
+/// as fast as that answers. It goes by the attempt's number, since a spec can have the counters reset each time.
+fn least_backoff(ended: &[&Entry], next: Attempt) -> SignedDuration {
+    const PROMPT_RESTARTS: i64 = 3;
+    const LONGEST: SignedDuration = SignedDuration::from_secs(10);
+    let Some(outcome) = ended.last() else { return SignedDuration::ZERO };
+    if matches!(outcome.cause, Some(Cause::Completed | Cause::Exited | Cause::OutOfMemory)) {
+        return SignedDuration::ZERO;
+    }
+    let began = ended.iter().find(|entry| entry.state.phase() != Phase::Initial).unwrap_or(outcome).at;
+    let spacing = SignedDuration::from_secs(next.id.saturating_sub(PROMPT_RESTARTS).max(0)).min(LONGEST);
+    spacing.saturating_sub(outcome.at.duration_since(began).max(SignedDuration::ZERO))
 }
 
 fn most_specific<T>(outcome: State, for_scheduling_failure: Option<T>, for_failure: Option<T>) -> Option<T> {

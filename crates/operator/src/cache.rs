@@ -77,6 +77,11 @@ impl<T: Cached> Cache<T> {
         self.position(namespace).is_some()
     }
 
+    /// Whether it has seen a later version than a fresh list is of, as it has after a restore of etcd.
+    pub fn is_ahead_of(&self, scope: &Scope, version: u64) -> bool {
+        self.positions.get(scope).is_some_and(|position| *position > version)
+    }
+
     /// Takes in a watch event.
     pub fn observe(&mut self, scope: &Scope, sighting: Sighting<T>) -> Option<Change<T>> {
         self.positions.insert(scope.clone(), sighting.version);
@@ -98,14 +103,17 @@ impl<T: Cached> Cache<T> {
 
     /// Takes in a watch's list, which also tells what vanished while it was not looking.
     pub fn relist(&mut self, scope: &Scope, version: u64, sightings: Vec<Sighting<T>>) -> Vec<Change<T>> {
-        let was_restored = self.positions.get(scope).is_some_and(|position| *position > version);
-        if was_restored {
+        if self.is_ahead_of(scope, version) {
             self.slots.iter_mut().filter(|(id, _)| covers(scope, id)).for_each(|(_, slot)| slot.0 = 0);
         }
-        // Under a new CRD an object reads otherwise at the same version, so the list's copy counts.
-        for Sighting { id, version, .. } in &sightings {
-            if let Some((known, Some(_))) = self.slots.get_mut(id).filter(|(known, _)| known == version) {
-                *known = known.saturating_sub(1);
+        for Sighting { id, version: listed, .. } in &sightings {
+            // Under a new CRD an object reads otherwise at the same version, and after a restore it may be at
+            // an earlier one. Either way the list's copy counts.
+            if let Some((known, value)) = self.slots.get_mut(id)
+                && (*listed..=version).contains(known)
+                && (value.is_some() || *known > *listed)
+            {
+                *known = listed.saturating_sub(1);
             }
         }
         let listed: HashSet<_> = sightings.iter().map(|sighting| &sighting.id).collect();

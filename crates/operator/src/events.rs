@@ -4,7 +4,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-use firesteel_api::{Application, JobApi};
+use firesteel_api::{Application, JobApi, Resource};
 use firesteel_lifecycle::{MESSAGE_LIMIT, one_line};
 use firesteel_spark::names;
 use jiff::{SignedDuration, Timestamp};
@@ -32,8 +32,17 @@ pub struct Events {
     busy_until: Arc<Mutex<Instant>>,
 }
 
+/// What an event is about.
+pub struct Subject<'a> {
+    pub resource: Resource,
+    pub namespace: &'a str,
+    pub name: &'a str,
+    pub uid: &'a str,
+}
+
 struct Event {
     api: &'static dyn JobApi,
+    resource: Resource,
     namespace: String,
     name: String,
     uid: String,
@@ -83,15 +92,29 @@ impl Events {
         is_warning: bool,
         message: &str,
     ) {
+        let Application { namespace, name, job, .. } = about;
+        let about = Subject { resource: api.resource(), namespace, name, uid: &job.uid };
+        self.publish_about(api, about, reason, is_warning, message);
+    }
+
+    pub fn publish_about(
+        &self,
+        api: &'static dyn JobApi,
+        about: Subject,
+        reason: &'static str,
+        is_warning: bool,
+        message: &str,
+    ) {
         // One job's events share a writer, which keeps them in order.
         let mut hasher = DefaultHasher::new();
-        about.job.uid.hash(&mut hasher);
+        about.uid.hash(&mut hasher);
         let queue = &self.queues[hasher.finish() as usize % WRITERS];
         let event = Event {
             api,
-            namespace: about.namespace.clone(),
-            name: about.name.clone(),
-            uid: about.job.uid.clone(),
+            resource: about.resource,
+            namespace: about.namespace.to_owned(),
+            name: about.name.to_owned(),
+            uid: about.uid.to_owned(),
             reason,
             is_warning,
             message: one_line(message, MESSAGE_LIMIT),
@@ -109,7 +132,7 @@ impl Event {
     async fn write(&self, cluster: &Cluster) -> Result<(), ApiError> {
         let digest = names::hex_digest(format!("{}/{}", self.uid, self.reason).as_bytes());
         let name = names::subdomain(&format!("{}.{}", self.name, &digest[..16]));
-        let (time, resource) = (format!("{:.0}", self.at), self.api.resource());
+        let (time, resource) = (format!("{:.0}", self.at), self.resource);
         let event = json!({
             "metadata": {"name": name},
             "involvedObject": {

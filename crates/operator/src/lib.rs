@@ -13,19 +13,23 @@ pub mod release;
 pub mod selection;
 pub mod templates;
 mod term;
+mod workers;
 
 use std::sync::Arc;
 use std::time::Duration;
 
 use firesteel_api::{JobApi, LaunchSettings};
 use tokio::net::TcpListener;
+use tokio::runtime::Handle;
+use tokio::sync::mpsc;
 use tokio_util::sync::CancellationToken;
 
-use cluster::Cluster;
+use cluster::{Cluster, Fence};
 use health::Health;
 use lease::{Election, Elector};
 use metrics::Metrics;
 use selection::Selection;
+use workers::Workers;
 
 /// How long a stop waits for the calls in flight, and again for the events in the queue.
 const STOP_GRACE: Duration = Duration::from_secs(3);
@@ -46,34 +50,54 @@ struct Shared {
     settings: Settings,
     health: Health,
     metrics: Metrics,
+    workers: Workers,
 }
 
 /// Serves every kind, whenever it may lead, until `stop` is cancelled.
+///
+/// The Lease and the probes run on `steady`, which does nothing for any job and so cannot be held up by one.
+/// `listeners` must be of that runtime.
 pub async fn run(
     cluster: Cluster,
     settings: Settings,
+    steady: &Handle,
     listeners: Vec<TcpListener>,
     stop: CancellationToken,
 ) -> Result<(), metrics::Error> {
     let (health, metrics) = (Health::new(settings.watch_timeout), Metrics::new(&settings)?);
     let cluster = cluster.measured_by(metrics.calls());
-    let shared = Arc::new(Shared { settings, health, metrics });
-    listeners.into_iter().for_each(|listener| drop(tokio::spawn(http::serve(shared.clone(), listener))));
-    let Some(election) = &shared.settings.election else {
+    let shared = Arc::new(Shared { settings, health, metrics, workers: Workers::default() });
+    listeners.into_iter().for_each(|listener| drop(steady.spawn(http::serve(shared.clone(), listener))));
+    let Some(election) = shared.settings.election.clone() else {
         term::lead(&cluster, &shared, &stop).await;
         return Ok(());
     };
-    let mut elector = Elector::new(&cluster, election, shared.settings.watch_timeout);
-    while let Some(fence) = stop.run_until_cancelled(elector.acquire(&shared.health)).await {
-        let fenced = cluster.behind(fence.clone());
-        tokio::select! {
-            biased;
-            () = elector.keep(&fence, &shared.health) => fence.close(),
-            () = term::lead(&fenced, &shared, &stop) => {
-                fence.close();
-                elector.resign().await;
-            }
-        }
+    let (grant, mut terms) = mpsc::unbounded_channel();
+    steady.spawn(elect(cluster.apart(), election, shared.clone(), grant, stop.clone()));
+    while let Some((fence, over)) = terms.recv().await {
+        over.run_until_cancelled(term::lead(&cluster.behind(fence), &shared, &stop)).await;
+        over.cancel();
     }
     Ok(())
+}
+
+/// Grants one term after another, each with a token that either side cancels to end it.
+async fn elect(
+    cluster: Cluster,
+    election: Election,
+    shared: Arc<Shared>,
+    grant: mpsc::UnboundedSender<(Fence, CancellationToken)>,
+    stop: CancellationToken,
+) {
+    let mut elector = Elector::new(&cluster, &election, shared.settings.watch_timeout);
+    while let Some(fence) = stop.run_until_cancelled(elector.acquire(&shared.health)).await {
+        let over = CancellationToken::new();
+        let _ = grant.send((fence.clone(), over.clone()));
+        let is_lost = over.run_until_cancelled(elector.keep(&fence, &shared.health)).await.is_some();
+        fence.close();
+        over.cancel();
+        if !is_lost {
+            elector.resign().await;
+        }
+    }
 }

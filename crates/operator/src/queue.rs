@@ -9,6 +9,8 @@ use crate::cache::Key;
 
 pub const PASSES_PER_LANE: usize = 64;
 pub const PASSES_PER_NAMESPACE: usize = 16;
+/// A larger job counts as one pass for each such part of it, since every answer about it is as large.
+pub const BYTES_PER_PASS: usize = 32 << 10;
 
 /// In order of urgency.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -22,19 +24,28 @@ pub struct Queue {
     jobs: HashMap<Key, Ticket>,
     timers: BTreeSet<(Instant, Key)>,
     lanes: [Turns; 2],
+    /// Large jobs step aside into these, where they can hold up no small one.
+    side_lanes: [Turns; 2],
 }
 
 #[derive(Default)]
 struct Ticket {
     wanted: Option<Lane>,
-    running: Option<Lane>,
+    running: Option<Running>,
     timer: Option<Instant>,
+}
+
+struct Running {
+    lane: Lane,
+    is_side: bool,
+    weight: usize,
 }
 
 #[derive(Default)]
 struct Turns {
     order: VecDeque<Arc<str>>,
     waiting: HashMap<Arc<str>, VecDeque<Key>>,
+    /// The weight of each namespace's passes.
     running: HashMap<Arc<str>, usize>,
 }
 
@@ -60,7 +71,7 @@ impl Queue {
 
     /// Whether some job is ready for a pass, once all that may start have.
     pub fn has_backlog(&self) -> bool {
-        self.lanes.iter().any(|lane| !lane.order.is_empty())
+        self.lanes.iter().chain(&self.side_lanes).any(|lane| !lane.order.is_empty())
     }
 
     pub fn depth(&self, lane: Lane) -> usize {
@@ -79,31 +90,39 @@ impl Queue {
     }
 
     /// A job that may have its pass now. The pass sets whatever timer is still needed.
-    pub fn start(&mut self) -> Option<Key> {
-        for lane in [Lane::Results, Lane::Launches] {
-            while let Some(job) = self.lanes[lane as usize].pop() {
+    pub fn start(&mut self, bytes_of: impl Fn(&Key) -> usize) -> Option<Key> {
+        for (lane, is_side) in [Lane::Results, Lane::Launches].into_iter().flat_map(|it| [(it, false), (it, true)]) {
+            while let Some(job) = self.turns(lane, is_side).pop() {
                 // A job that moved to the faster lane left an entry in the slower one.
                 let ticket =
                     self.jobs.get_mut(&job).filter(|ticket| ticket.wanted == Some(lane) && ticket.running.is_none());
-                if let Some(ticket) = ticket {
-                    ticket.running = ticket.wanted.take();
-                    ticket.timer.take().map(|at| self.timers.remove(&(at, job.clone())));
-                    *self.lanes[lane as usize].running.entry(job.namespace.clone()).or_default() += 1;
-                    return Some(job);
+                let Some(ticket) = ticket else { continue };
+                let weight = bytes_of(&job).div_ceil(BYTES_PER_PASS).clamp(1, PASSES_PER_NAMESPACE);
+                if weight > 1 && !is_side {
+                    self.turns(lane, true).push(&job);
+                    continue;
                 }
+                (ticket.running, ticket.wanted) = (Some(Running { lane, is_side, weight }), None);
+                ticket.timer.take().map(|at| self.timers.remove(&(at, job.clone())));
+                *self.turns(lane, is_side).running.entry(job.namespace.clone()).or_default() += weight;
+                return Some(job);
             }
         }
         None
     }
 
+    fn turns(&mut self, lane: Lane, is_side: bool) -> &mut Turns {
+        if is_side { &mut self.side_lanes[lane as usize] } else { &mut self.lanes[lane as usize] }
+    }
+
     pub fn finish(&mut self, job: &Key) {
-        let Some(ticket) = self.jobs.get_mut(job) else { return };
-        if let Some(lane) = ticket.running.take() {
-            self.lanes[lane as usize].running.retain(|namespace, count| {
-                *count -= usize::from(*namespace == job.namespace);
+        if let Some(Running { lane, is_side, weight }) = self.jobs.get_mut(job).and_then(|it| it.running.take()) {
+            self.turns(lane, is_side).running.retain(|namespace, count| {
+                *count -= if *namespace == job.namespace { weight } else { 0 };
                 *count > 0
             });
         }
+        let Some(ticket) = self.jobs.get(job) else { return };
         match ticket.wanted {
             Some(lane) => self.lanes[lane as usize].push(job),
             None if ticket.timer.is_none() => drop(self.jobs.remove(job)),
@@ -126,7 +145,7 @@ impl Turns {
             return None;
         }
         let has_room =
-            |namespace: &Arc<str>| self.running.get(namespace).is_none_or(|count| *count < PASSES_PER_NAMESPACE);
+            |namespace: &Arc<str>| self.running.get(namespace).is_none_or(|weight| *weight < PASSES_PER_NAMESPACE);
         let namespace = self.order.remove(self.order.iter().position(has_room)?)?;
         let line = self.waiting.get_mut(&namespace)?;
         let job = line.pop_front();

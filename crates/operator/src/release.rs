@@ -8,10 +8,9 @@ use firesteel_api::launch::POD;
 use firesteel_api::{JOB_APIS, JobApi, RawObject, Resource};
 use firesteel_lifecycle::pod::{INSTANCE_ANNOTATION, Metadata, RESULT_FINALIZER};
 use firesteel_lifecycle::{Form, WorkloadChange};
+use firesteel_spark::Shallow;
 use firesteel_spark::driver::ROLE_LABEL;
-use firesteel_spark::json::{self, as_object};
 use futures::StreamExt;
-use serde::Deserialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::{Value, json};
 
@@ -117,27 +116,26 @@ impl Releaser<'_> {
     async fn plan_drivers(&self) -> Result<Vec<Write>, ApiError> {
         let is_wanted = |api: &dyn JobApi| self.kinds.iter().any(|kind| kind.resource() == api.resource());
         let is_held = |pod: &Metadata| pod.holds_result() && self.is_ours(pod) && api_of(pod).is_none_or(is_wanted);
-        let held = self.cluster.search(&Path::collection(POD, self.scope), is_held).await?.into_iter();
         let write = |pod: Metadata| Write {
             path: Path::object(POD, &pod.namespace, &pod.name),
             patch: Some(Patch::Strategic),
             body: driver_patch(&pod.uid),
         };
-        Ok(held.map(write).collect())
+        let pick = |pod: Metadata| is_held(&pod).then(|| write(pod));
+        Ok(self.cluster.search(&Path::collection(POD, self.scope), pick).await?.1)
     }
 
     async fn plan_workloads(&self, api: &dyn JobApi) -> Result<Vec<Write>, ApiError> {
-        let found: Vec<RawObject> = self.list(WORKLOAD, api.job_label()).await?;
-        let writes = found.into_iter().filter(|found| self.is_ours(&found.metadata)).filter_map(|found| {
+        let write = |found: RawObject| {
             let path = Path::object(WORKLOAD, &found.metadata.namespace, &found.metadata.name);
-            kueue::job_of(api, &found.metadata)?;
+            kueue::job_of(api, &found.metadata).filter(|_| self.is_ours(&found.metadata))?;
             let workload = Some(kueue::read(api.resource(), found)).filter(|workload| workload.is_protected)?;
             match kueue::change(&workload, WorkloadChange::Unprotect, self.cluster.clock().now()) {
                 Change::Object(body) => Some(Write { path, patch: Some(Patch::Merge), body }),
                 _ => None,
             }
-        });
-        Ok(writes.collect())
+        };
+        self.list(WORKLOAD, api.job_label(), write).await
     }
 
     async fn plan_statuses(&self, api: &dyn JobApi) -> Result<Vec<Write>, ApiError> {
@@ -145,33 +143,37 @@ impl Releaser<'_> {
         let owned =
             drivers.iter().filter_map(|pod| Some((pod.owner(|one| api.resource().is_target_of(one))?.uid, pod)));
         let driver_of: HashMap<_, _> = owned.collect();
-        let jobs: Vec<Value> = self.list(api.resource(), "").await?;
-        let writes = jobs.into_iter().filter_map(|mut body| {
-            let job = Metadata::deserialize(&body["metadata"]).ok().filter(|job| (self.covers)(&job.namespace))?;
-            let driver = driver_of.get(&job.uid).copied();
-            let status =
-                api.handed_back(&body["status"], driver).filter(|_| driver.is_none_or(|pod| self.is_ours(pod)))?;
-            json::set(as_object(&mut body), "status", status);
-            Some(Write {
-                path: Path::object(api.resource(), &job.namespace, &job.name).join("status"),
-                patch: None,
-                body,
-            })
-        });
-        Ok(writes.collect())
+        // The spec is neither read nor sent, so that no shape of it matters.
+        let write = |RawObject { metadata: job, status, .. }| {
+            let (driver, resource) = (driver_of.get(&job.uid).copied(), api.resource());
+            let is_ours = (self.covers)(&job.namespace) && driver.is_none_or(|pod| self.is_ours(pod));
+            let Shallow(stored) = serde_json::from_str(status.filter(|_| is_ours)?.get()).ok()?;
+            let body = json!({
+                "apiVersion": resource.api_version,
+                "kind": resource.kind,
+                "metadata": {"name": job.name, "uid": job.uid, "resourceVersion": job.resource_version},
+                "status": api.handed_back(&stored, driver)?,
+            });
+            Some(Write { path: Path::object(resource, &job.namespace, &job.name).join("status"), patch: None, body })
+        };
+        self.list(api.resource(), "", write).await
     }
 
     async fn drivers_of(&self, api: &dyn JobApi) -> Result<Vec<Metadata>, ApiError> {
-        let pods: Vec<AnyObject> = self.list(POD, &format!("{},{ROLE_LABEL}=driver", api.job_label())).await?;
-        Ok(pods.into_iter().map(|pod| pod.metadata).collect())
+        self.list(POD, &format!("{},{ROLE_LABEL}=driver", api.job_label()), |pod: AnyObject| Some(pod.metadata)).await
     }
 
     /// A kind that is not installed has no objects.
-    async fn list<T: DeserializeOwned>(&self, kind: Resource, selector: &str) -> Result<Vec<T>, ApiError> {
+    async fn list<R: DeserializeOwned, T>(
+        &self,
+        kind: Resource,
+        selector: &str,
+        pick: impl Fn(R) -> Option<T>,
+    ) -> Result<Vec<T>, ApiError> {
         let path = Path::collection(kind, self.scope).with("labelSelector", selector);
-        match self.cluster.list_all(&path, |object| object).await {
+        match self.cluster.list_all(&path, pick).await {
             Err(error) if error.class == Class::NotFound => Ok(Vec::new()),
-            listed => listed.map(|(_, objects)| objects),
+            listed => listed.map(|(_, picked)| picked.into_iter().flatten().collect()),
         }
     }
 

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use firesteel_api::JobApi;
 use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 
@@ -49,10 +50,11 @@ async fn serve(cluster: &Cluster, shared: &Arc<Shared>, events: &Events, listed:
     };
     let scopes = shared.settings.selection.scopes(listed);
     let kinds = shared.settings.kinds.iter();
-    let controllers =
-        Vec::from_iter(kinds.map(|kind| Controller::new(*kind, cluster.clone(), shared.clone(), events.clone())));
-    let started =
-        Vec::from_iter(controllers.iter().map(|one| one.clone().start(&scopes, namespaces.clone(), stop.clone())));
+    let new = |kind: &&'static dyn JobApi| {
+        Controller::new(*kind, cluster.clone(), shared.clone(), events.clone(), stop.clone())
+    };
+    let controllers = Vec::from_iter(kinds.map(new));
+    let started = Vec::from_iter(controllers.iter().map(|one| one.clone().start(&scopes, namespaces.clone())));
     let _searches = JoinSet::from_iter(
         scopes.iter().map(|scope| unlabelled::search(cluster.clone(), controllers.clone(), scope.clone())),
     );

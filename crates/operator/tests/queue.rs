@@ -6,7 +6,9 @@ use firesteel_operator::cache::Key;
 use firesteel_operator::queue::{Lane, PASSES_PER_LANE, PASSES_PER_NAMESPACE, Queue};
 
 fn start_all(queue: &mut Queue) -> Vec<String> {
-    std::iter::from_fn(|| queue.start()).map(|job| format!("{}/{}", job.namespace, job.name)).collect()
+    std::iter::from_fn(|| queue.start(|job| if job.name.starts_with("large") { 1 << 20 } else { 1 }))
+        .map(|job| format!("{}/{}", job.namespace, job.name))
+        .collect()
 }
 
 #[test]
@@ -56,4 +58,19 @@ fn the_earliest_timer_wins() {
         assert_eq!(start_all(&mut queue).len(), started);
     }
     assert_eq!(queue.next_timer(), None);
+}
+
+#[test]
+fn large_jobs_go_one_at_a_time_in_a_namespace_and_leave_the_lane_open_to_small_ones() {
+    let mut queue = Queue::default();
+    for (namespace, name) in ["a", "b", "c", "d", "e"].into_iter().flat_map(|one| [(one, "large-1"), (one, "large-2")])
+    {
+        queue.wake(&Key::new(namespace, name), Lane::Launches);
+    }
+    queue.wake(&Key::new("a", "small"), Lane::Launches);
+    assert_eq!(start_all(&mut queue), ["a/small", "a/large-1", "b/large-1", "c/large-1", "d/large-1"]);
+    queue.finish(&Key::new("a", "large-1"));
+    assert_eq!(start_all(&mut queue), ["e/large-1"]);
+    queue.wake(&Key::new("b", "small"), Lane::Launches);
+    assert_eq!(start_all(&mut queue), ["b/small"]);
 }

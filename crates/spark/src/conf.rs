@@ -5,8 +5,8 @@ use std::ops::Bound;
 use std::time::Duration;
 
 use crate::finding::{Findings, quoted};
-use crate::size;
 use crate::version::Rules;
+use crate::{limits, size};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Conf(BTreeMap<String, String>);
@@ -99,10 +99,13 @@ impl Reader<'_> {
     }
 
     pub fn list(&mut self, key: &str) -> Vec<String> {
-        const MAX_ITEMS: usize = 10_000;
+        self.list_of_at_most(key, limits::LIST_ITEMS)
+    }
+
+    pub fn list_of_at_most(&mut self, key: &str, limit: usize) -> Vec<String> {
         let text = self.text(key).unwrap_or_default();
-        if list_items(&text).nth(MAX_ITEMS).is_some() {
-            self.findings.error(key, format!("has more than the limit of {MAX_ITEMS} items"));
+        if list_items(&text).nth(limit).is_some() {
+            self.findings.error(key, limits::too_many(limit, "items"));
             return Vec::new();
         }
         list_items(&text).map(str::to_owned).collect()

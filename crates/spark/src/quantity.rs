@@ -70,11 +70,15 @@ impl Amounts {
     pub fn of_pod(pod: &Value) -> Self {
         let (mut running, mut peak) = (Self::default(), Self::default());
         for container in items(&pod["spec"]["initContainers"]) {
-            let with_it = running.clone().plus(&Self::of_container(container), 1);
+            let mut own = Self::of_container(container);
             if container["restartPolicy"] == "Always" {
-                running = with_it;
+                running = running.plus(&own, 1);
             } else {
-                peak = peak.at_least(&with_it);
+                // What it does not request cannot peak here, since the sidecars run on to the end.
+                for (name, amount) in &mut own.0 {
+                    *amount = amount.saturating_add(running.0.get(name).copied().unwrap_or(0));
+                }
+                peak = peak.at_least(&own);
             }
         }
         let containers = items(&pod["spec"]["containers"]).iter().map(Self::of_container);

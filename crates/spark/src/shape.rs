@@ -4,14 +4,12 @@
 //! field, and mends the JSON in place: nulls go, and unquoted numbers become text where text
 //! belongs. It never repeats a text value in a message, since that may be a secret.
 
-use std::fmt;
-
 use serde::de::value::{Error, MapDeserializer, SeqDeserializer};
 use serde::de::{DeserializeOwned, Deserializer, Error as _, Expected, IntoDeserializer, Visitor};
 use serde_json::Value;
 use std::cell::RefCell;
 
-use crate::finding::{Findings, closest, quoted};
+use crate::finding::{Findings, Path, Severity, closest};
 use crate::json;
 
 pub fn read<T: DeserializeOwned>(value: &mut Value, path: &str, findings: &mut Findings) -> Option<T> {
@@ -23,27 +21,6 @@ pub fn read<T: DeserializeOwned>(value: &mut Value, path: &str, findings: &mut F
         findings.error(path, "does not have the expected shape");
     }
     result.ok()
-}
-
-#[derive(Clone, Copy)]
-enum Path<'a> {
-    Root(&'a str),
-    Field(&'a Path<'a>, &'a str),
-    Index(&'a Path<'a>, usize),
-}
-
-impl fmt::Display for Path<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match *self {
-            Path::Root(root) => f.write_str(root),
-            Path::Field(Path::Root(""), name) => f.write_str(name),
-            Path::Field(parent, name) if name.chars().all(|c| c.is_ascii_alphanumeric()) => {
-                write!(f, "{parent}.{name}")
-            }
-            Path::Field(parent, name) => write!(f, "{parent}[{}]", quoted(name)),
-            Path::Index(parent, index) => write!(f, "{parent}[{index}]"),
-        }
-    }
 }
 
 struct Node<'a> {
@@ -222,7 +199,8 @@ impl<'de> Deserializer<'de> for Node<'_> {
     }
 
     fn deserialize_ignored_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
-        if let Path::Field(_, name) = self.path {
+        let is_wanted = !self.findings.borrow().is_full(Severity::Warning);
+        if let (Path::Field(_, name), true) = (self.path, is_wanted) {
             self.warn(match closest(name, self.known_siblings.iter().copied()) {
                 Some(known) => format!("unknown field; did you mean {known}?"),
                 None => "unknown field".to_owned(),

@@ -1,6 +1,6 @@
 //! Which Spark release's submission rules apply.
 
-use crate::names;
+use crate::{Findings, limits, names};
 
 /// The releases whose Kubernetes submission differs, oldest first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -24,9 +24,17 @@ impl SparkVersion {
     /// Takes any text: one that does not start like `4.2` gets the newest rules.
     pub fn new(text: &str) -> Self {
         let text = Some(text.trim()).filter(|text| !text.is_empty()).unwrap_or(Self::NEWEST);
+        let text = &text[..text.floor_char_boundary(limits::VERSION_BYTES)];
         let mut numbers = text.trim_start_matches('v').split(['.', '-', '_', '+']).map(|part| part.parse().ok());
         let release = numbers.next().flatten().zip(numbers.next().flatten());
         Self { text: text.to_owned(), release }
+    }
+
+    /// For the text that a spec gives. It fills placeholders, so its length counts many times.
+    pub fn check(text: Option<&str>, field: &str, findings: &mut Findings) {
+        if text.is_some_and(|text| text.trim().len() > limits::VERSION_BYTES) {
+            findings.error(field, limits::too_many(limits::VERSION_BYTES, "bytes; give a release, such as 4.2.0"));
+        }
     }
 
     pub fn rules(&self) -> Rules {

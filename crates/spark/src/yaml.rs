@@ -3,8 +3,10 @@
 use serde::{Serialize, Serializer};
 use serde_json::Value;
 
+use crate::limits;
+
 pub const MAX_BYTES: usize = 64 << 20;
-pub const MAX_DEPTH: usize = 64;
+pub const MAX_DEPTH: usize = limits::DEPTH;
 const MAX_DOCUMENTS: usize = 100_000;
 const MAX_NODES: usize = 5_000_000;
 
@@ -31,18 +33,21 @@ pub fn check_size(bytes: usize) -> Result<(), String> {
 
 /// Every document that is not empty, as kubectl reads it. JSON documents may simply follow one another.
 pub fn documents(text: &str) -> Result<Vec<Value>, String> {
-    read(text, options())
+    read(text, options(MAX_NODES, MAX_BYTES))
 }
 
-/// As [`documents`], but as Spark reads a template: `on`, `yes` and `n` are text.
+/// As [`documents`], but as Spark reads a template: `on`, `yes` and `n` are text. Its aliases may expand
+/// only as far as a job can go.
 pub fn template_documents(text: &str) -> Result<Vec<Value>, String> {
-    let mut options = options();
+    // Keys count as nodes too.
+    let mut options = options(2 * limits::VALUES, 2 << 20);
     options.strict_booleans = true;
     read(text, options)
 }
 
 fn read(text: &str, options: serde_saphyr::Options) -> Result<Vec<Value>, String> {
     check_size(text.len())?;
+    let nodes = options.budget.as_ref().map_or(MAX_NODES, |budget| budget.max_nodes);
     // Concatenated files bring their byte-order marks along.
     let text = text.trim_start_matches('\u{feff}').replace("\n\u{feff}", "\n");
     let as_json = || serde_json::Deserializer::from_str(&text).into_iter().collect::<Result<Vec<Value>, _>>().ok();
@@ -51,7 +56,9 @@ fn read(text: &str, options: serde_saphyr::Options) -> Result<Vec<Value>, String
             return Err(format!("is nested deeper than the limit of {MAX_DEPTH} levels"));
         }
         Some(documents) => documents,
-        None => serde_saphyr::from_multiple_with_options(&text, options).map_err(|error| explain(&error, &text))?,
+        None => {
+            serde_saphyr::from_multiple_with_options(&text, options).map_err(|error| explain(&error, &text, nodes))?
+        }
     };
     documents.retain(|document| !document.is_null());
     Ok(documents)
@@ -80,11 +87,11 @@ fn is_ordinary(text: &str) -> bool {
         && text.chars().all(|c| matches!(c, ' '..='~' | '\n'))
 }
 
-fn explain(error: &serde_saphyr::Error, text: &str) -> String {
+fn explain(error: &serde_saphyr::Error, text: &str, nodes: usize) -> String {
     let message = error.to_string();
     if message.contains("budget breached") || message.contains("limit exceeded") {
         return format!(
-            "is beyond the limit of {MAX_DEPTH} levels, {MAX_DOCUMENTS} documents or {MAX_NODES} nodes, \
+            "is beyond the limit of {MAX_DEPTH} levels, {MAX_DOCUMENTS} documents or {nodes} nodes, \
              or its aliases expand too far"
         );
     }
@@ -103,12 +110,13 @@ fn depth(value: &Value) -> usize {
     }
 }
 
-fn options() -> serde_saphyr::Options {
+fn options(nodes: usize, expanded_bytes: usize) -> serde_saphyr::Options {
     let mut budget = serde_saphyr::Budget::default();
     budget.max_depth = MAX_DEPTH;
     budget.max_documents = MAX_DOCUMENTS;
-    budget.max_nodes = MAX_NODES;
-    budget.max_events = 2 * MAX_NODES;
+    budget.max_nodes = nodes;
+    budget.max_events = 2 * nodes;
+    budget.max_total_scalar_bytes = expanded_bytes;
     // One anchor may rightly have many aliases; the limit on nodes stops expansion bombs.
     budget.enforce_alias_anchor_ratio = false;
     let mut options = serde_saphyr::Options::default();

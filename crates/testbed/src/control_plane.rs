@@ -20,7 +20,8 @@ pub struct ControlPlane {
     pub kube: Kube,
     pub url: String,
     api_server: Mutex<Option<Process>>,
-    _others: [Process; 2],
+    _controllers: Process,
+    etcd: Mutex<Option<Process>>,
     site: Site,
 }
 
@@ -61,7 +62,8 @@ impl ControlPlane {
         crate::until("the first namespace exists", || kube.get(&format!("/api/v1/namespaces/{OPERATOR_NAMESPACE}")));
         chart::grant(&kube, OPERATOR_NAMESPACE, json!({"kueue": {"enabled": true}}))?;
         let controllers = site.start_controller_manager()?;
-        Ok(Self { kube, url, api_server: Mutex::new(Some(api_server)), _others: [controllers, etcd], site })
+        let [api_server, etcd] = [api_server, etcd].map(|process| Mutex::new(Some(process)));
+        Ok(Self { kube, url, api_server, _controllers: controllers, etcd, site })
     }
 
     pub fn kubeconfig(&self) -> PathBuf {
@@ -106,6 +108,30 @@ impl ControlPlane {
         *api_server = None;
         meanwhile();
         *api_server = Some(self.site.start_api_server(&self.kube).unwrap());
+    }
+
+    /// Copies etcd's data, with etcd and the API server down meanwhile.
+    pub fn take_snapshot(&self) {
+        self.with_etcd_down("cp -a etcd snapshot");
+    }
+
+    /// Takes the cluster back to the snapshot, resource versions included.
+    pub fn restore_snapshot(&self) {
+        self.with_etcd_down("rm -r etcd && cp -a snapshot etcd");
+    }
+
+    fn with_etcd_down(&self, script: &str) {
+        self.restart_api_server(|| {
+            let mut etcd = self.etcd.lock().unwrap();
+            *etcd = None;
+            stdout_of(self.site.command(Path::new("sh")).args(["-c", script]), "").unwrap();
+            *etcd = Some(self.site.start_etcd().unwrap());
+        });
+    }
+
+    /// Runs in the folder of [`Self::file`].
+    pub fn openssl(&self, arguments: &str) {
+        self.site.openssl(arguments).unwrap();
     }
 
     pub(crate) fn site(&self) -> &Site {
@@ -191,14 +217,16 @@ impl Site {
             ("server", format!("-subj /CN=kube-apiserver {signed} {names}")),
             ("admin", format!("-subj /O=system:masters/CN=admin {signed}")),
         ] {
-            let arguments =
-                format!("req -x509 -newkey rsa:2048 -noenc -days 30 -keyout {name}.key -out {name}.crt {details}");
-            stdout_of(
-                Command::new(self.programs.join("openssl")).args(arguments.split(' ')).current_dir(self.folder.path()),
-                "",
-            )?;
+            self.openssl(&format!(
+                "req -x509 -newkey rsa:2048 -noenc -days 30 -keyout {name}.key -out {name}.crt {details}"
+            ))?;
         }
         Ok(())
+    }
+
+    fn openssl(&self, arguments: &str) -> Result<String> {
+        let mut openssl = Command::new(self.programs.join("openssl"));
+        stdout_of(openssl.args(arguments.split(' ')).current_dir(self.folder.path()), "")
     }
 
     fn write_kubeconfig(&self, name: &str, url: &str, acts_as: Option<&str>) -> Result<PathBuf> {

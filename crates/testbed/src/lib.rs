@@ -4,6 +4,7 @@
 
 mod application;
 mod browser;
+pub mod bulky;
 pub mod chart;
 mod control_plane;
 mod kube;

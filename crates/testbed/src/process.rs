@@ -102,6 +102,11 @@ impl Process {
         self.mebibytes("VmRSS:")
     }
 
+    /// The most that it has had resident.
+    pub fn peak_mebibytes(&self) -> f64 {
+        self.mebibytes("VmHWM:")
+    }
+
     /// Without the binary's own pages, which the kernel may drop at any time and so hide growth.
     pub fn anonymous_mebibytes(&self) -> f64 {
         self.mebibytes("RssAnon:")

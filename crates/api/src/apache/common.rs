@@ -31,6 +31,8 @@ pub fn check_versions(versions: Option<&RuntimeVersions>, findings: &mut Finding
         findings
             .error("spec.runtimeVersions.sparkVersion", "is required; give the image's Spark version, such as 4.2.0");
     }
+    let version = versions.and_then(|versions| versions.spark_version.as_deref());
+    SparkVersion::check(version, "spec.runtimeVersions.sparkVersion", findings);
     let unused = versions
         .into_iter()
         .flat_map(|given| [("scalaVersion", &given.scala_version), ("jdkVersion", &given.jdk_version)]);

@@ -4,6 +4,7 @@ mod application;
 mod cluster;
 mod common;
 mod definition;
+mod driver_status;
 mod status;
 
 use firesteel_lifecycle::pod::Metadata;
@@ -117,7 +118,7 @@ impl JobApi for Kind {
         let may_launch = !stored.record.as_ref().is_some_and(is_over);
         let suspension = spec.as_ref().and_then(|spec| serde_json::from_str::<Suspension>(spec.get()).ok());
         (job.is_sentinel, job.is_suspended) = (is_sentinel, suspension.is_some_and(|given| given.suspend));
-        job.request = queueing.as_ref().map(|queueing| queueing.fingerprint(job.generation));
+        job.request = queueing.as_ref().map(|queueing| queueing.fingerprint.clone());
         job.policy = (self.policy)(spec.as_deref(), &application.annotations, settings);
         (job.record, job.record_was_trimmed, job.record_is_unreadable) =
             (stored.record, stored.was_trimmed, stored.is_unreadable);
@@ -141,7 +142,7 @@ impl JobApi for Kind {
         status::handed_back(status, self.form)
     }
 
-    fn prepare(
+    fn build(
         &self,
         application: &Application,
         attempt: i64,

@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
+use super::driver_status;
 use crate::STATUS_LIMIT;
 use crate::message::{self, Facts, Message};
 use crate::schema::{Whole, structural};
@@ -309,7 +310,7 @@ fn write_entry(entry: &Entry, note: Option<&Note>, facts: Facts, dialect: Dialec
         suspend_reason,
         last_transition_time: Some(format!("{:.6}", entry.at)),
         message: Some(message::join(&entry.message, note, facts)),
-        last_observed_driver_status: entry.driver_status.as_ref().and_then(|json| serde_json::from_str(json).ok()),
+        last_observed_driver_status: entry.driver_status.as_deref().and_then(driver_status::to_store),
     };
     (entry.number.to_string(), stored)
 }

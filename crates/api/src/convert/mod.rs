@@ -5,6 +5,7 @@ mod command;
 use firesteel_lifecycle::RestartPolicy;
 use firesteel_spark::driver::Submission;
 use firesteel_spark::json::{self, Object, as_object, items, object_in, text};
+use firesteel_spark::redact::Redactor;
 use firesteel_spark::{Finding, Findings, Severity, names, shape};
 use jiff::SignedDuration;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
@@ -89,6 +90,7 @@ pub fn manifest(object: &Value, to: Dialect) -> Converted {
         Dialect::Apache => apache::portable::read(context, &mut findings),
         Dialect::Kubeflow => kubeflow::portable::read(context, &mut findings),
     };
+    Redactor::of(&object["spec"]).clean_findings(&mut findings);
     match portable.filter(|_| !findings.has_errors()) {
         Some(portable) => write(portable, metadata, to, findings),
         None => Converted { objects: Vec::new(), findings },

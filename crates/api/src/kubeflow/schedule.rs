@@ -1,10 +1,11 @@
 //! ScheduledSparkApplication. Doc comments on its types become the CRD's descriptions.
 
-use firesteel_lifecycle::{Form, Logbook, Note, Overlap, Reason, Refusal, Run, Schedule, Timetable, Unserved};
+use firesteel_lifecycle::{
+    Form, Logbook, MESSAGE_LIMIT, Note, Overlap, Reason, Refusal, Run, Schedule, Timetable, Unserved, one_line,
+};
 use firesteel_spark::finding::quoted;
 use firesteel_spark::json::{self, as_object, object_in};
-use firesteel_spark::redact::Redactor;
-use firesteel_spark::{Conf, Finding, Findings, names};
+use firesteel_spark::{Finding, Findings, names};
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -131,14 +132,24 @@ impl JobApi for ScheduledSparkApplication {
         let labels = Vec::from_iter(common::labels_to_pass_on(&metadata));
         let mut application = Application { labels, spec, ..common::application(metadata, Form::Recurring, None) };
         let findings = &mut Findings::default();
-        let spec: Spec = common::read_spec(&application, findings).unwrap_or_default();
+        let spec: Option<Spec> = common::read_spec(&application, findings);
         let logbook =
             read_logbook(status.and_then(|status| serde_json::from_str(status.get()).ok()).unwrap_or_default());
-        application.job.is_suspended = spec.suspend == Some(true);
+        application.job.is_suspended = spec.as_ref().is_some_and(|spec| spec.suspend == Some(true));
         application.job.record_is_unreadable = logbook.is_none();
         let logbook = logbook.unwrap_or_default();
-        application.job.schedule =
-            Some(Box::new(Schedule { logbook, ..schedule(&spec, &settings.kubeflow, findings) }));
+        let schedule = match spec {
+            Some(spec) => schedule(&spec, &settings.kubeflow, findings),
+            // Nothing is started, and with its limits unknown no run is deleted.
+            None => Schedule {
+                timetable: Err(findings.error_summary()),
+                overlap: Overlap::Forbid,
+                successes_kept: usize::MAX,
+                failures_kept: usize::MAX,
+                logbook: Logbook::default(),
+            },
+        };
+        application.job.schedule = Some(Box::new(Schedule { logbook, ..schedule }));
         application
     }
 
@@ -168,7 +179,7 @@ impl JobApi for ScheduledSparkApplication {
         status
     }
 
-    fn prepare(
+    fn build(
         &self,
         application: &Application,
         tick: i64,
@@ -176,16 +187,16 @@ impl JobApi for ScheduledSparkApplication {
         settings: &LaunchSettings,
         findings: &mut Findings,
     ) -> Result<Launch, Refusal> {
-        let spec: Spec = common::read_spec(application, findings).unwrap_or_default();
-        schedule(&spec, &settings.kubeflow, findings);
-        if findings.has_errors() {
+        let spec: Option<Spec> = common::read_spec(application, findings);
+        spec.iter().for_each(|spec| drop(schedule(spec, &settings.kubeflow, findings)));
+        let Some(spec) = spec.filter(|_| !findings.has_errors()) else {
             return Err(Refusal::InvalidSpec(findings.error_summary()));
-        }
+        };
         let run = run_at(tick, application, spec.template.unwrap_or_default().0, &settings.kubeflow);
         // A run with a bad template is made all the same, to fail where people look for failures.
-        let redactor = check_run(&run, application, settings, findings);
+        check_run(&run, application, settings, findings);
         let run = Companion { resource: application::RESOURCE, object: run, is_optional: false, gives_way: false };
-        Ok(Launch { companions: vec![run], driver: None, summary: None, request: None, redactor })
+        Ok(Launch { companions: vec![run], driver: None, summary: None, request: None })
     }
 }
 
@@ -220,7 +231,10 @@ fn schedule(spec: &Spec, settings: &Settings, findings: &mut Findings) -> Schedu
         overlap,
         successes_kept: limit("successfulRunHistoryLimit", spec.successful_run_history_limit),
         failures_kept: limit("failedRunHistoryLimit", spec.failed_run_history_limit),
-        timetable: timetable.ok().filter(|_| !findings.has_errors()).ok_or_else(|| findings.error_summary()),
+        timetable: timetable
+            .ok()
+            .filter(|_| !findings.has_errors())
+            .ok_or_else(|| one_line(&findings.error_summary(), MESSAGE_LIMIT)),
         logbook: Logbook::default(),
     }
 }
@@ -289,16 +303,15 @@ pub fn manual_run(schedule: &Value) -> Option<Value> {
 }
 
 /// Reports what the run would, by the schedule's names for the fields.
-fn check_run(run: &Value, schedule: &Application, settings: &LaunchSettings, findings: &mut Findings) -> Redactor {
+fn check_run(run: &Value, schedule: &Application, settings: &LaunchSettings, findings: &mut Findings) {
     let mut of_run = Findings::default();
     let mut run = APPLICATION.read(serde_json::from_str(&run.to_string()).unwrap_or_default(), settings);
     run.job.uid.clone_from(&schedule.job.uid);
     let admission = if settings.kueue && run.queueing.is_some() { Admission::Wanted } else { Admission::NotNeeded };
-    let launch = APPLICATION.prepare(&run, 0, admission, settings, &mut of_run);
+    let _ = APPLICATION.build(&run, 0, admission, settings, &mut of_run);
     for finding in of_run.iter() {
         let field =
             finding.field.strip_prefix("spec").map_or(finding.field.clone(), |rest| format!("spec.template{rest}"));
         findings.add(Finding { field, ..finding.clone() });
     }
-    launch.map_or_else(|_| Redactor::new(&Conf::default(), &[], []), |launch| launch.redactor)
 }

@@ -44,9 +44,11 @@ pub(crate) fn plan_driver(
         return None;
     }
     drop_claims(object_in(as_object(pod), "metadata"), "the driver's template", findings);
-    let sets = Vec::from_iter([PodSet::single("driver", pod.clone())].into_iter().chain(executors));
+    let mut sets = Vec::from_iter([PodSet::single("driver", pod.take())].into_iter().chain(executors));
+    let request = Request::new(context.api, context.application, &sets, findings);
+    *pod = sets.swap_remove(0).pod;
     if let Some(grant) = context.admission.grant() {
         grant.apply("driver", pod, findings);
     }
-    Request::new(context.api, context.application, &sets, findings)
+    request
 }

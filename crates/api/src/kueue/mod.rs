@@ -9,8 +9,8 @@ use std::collections::BTreeMap;
 
 use firesteel_lifecycle::pod::Metadata;
 use firesteel_spark::json::{Object, as_object};
-use firesteel_spark::{Conf, Findings, names};
-use serde_json::{Value, json};
+use firesteel_spark::{Conf, Findings, limits, names};
+use serde::Serialize;
 
 use crate::{JobApi, Resource, resource};
 pub use grant::Grant;
@@ -53,6 +53,8 @@ pub enum Admission<'a> {
 pub struct Queueing {
     labels: BTreeMap<String, String>,
     annotations: BTreeMap<String, String>,
+    /// Of the job's generation, labels and those annotations.
+    pub(crate) fingerprint: String,
 }
 
 pub fn workload_name(job_kind: Resource, job_label_value: &str) -> String {
@@ -79,16 +81,23 @@ impl Queueing {
         job.labels.get(QUEUE_LABEL).filter(|queue| !queue.is_empty())?;
         let mut annotations = job.annotations.clone();
         annotations.retain(|key, _| key.starts_with(PROVISIONING_PREFIX));
-        Some(Self { labels: job.labels.clone(), annotations })
+        // One label past the limit is enough for the job to be refused.
+        let labels = job.labels.iter().take(limits::LABELS + 1).map(|(key, value)| (key.clone(), value.clone()));
+        let fingerprint = digest(&(job.generation, &job.labels, &annotations));
+        Some(Self { labels: labels.collect(), annotations, fingerprint })
     }
 
-    pub(crate) fn fingerprint(&self, generation: i64) -> String {
-        digest(&json!([generation, self.labels, self.annotations]))
+    pub(crate) fn label_count(&self) -> usize {
+        self.labels.len()
+    }
+
+    pub(crate) fn abridge(&mut self) {
+        (self.labels, self.annotations) = Default::default();
     }
 }
 
-fn digest(value: &Value) -> String {
-    names::hex_digest(value.to_string().as_bytes())[..16].to_owned()
+fn digest(value: &impl Serialize) -> String {
+    names::hex_digest(&serde_json::to_vec(value).unwrap_or_default())[..16].to_owned()
 }
 
 const COUNTED_ONCE: &str = "is left out, so that Kueue does not count the pods twice";

@@ -58,7 +58,7 @@ impl Request {
         sets.iter().for_each(|set| warn_of_topology(set, findings));
         let label_value = job_label_value(&application.name);
         let fewest = sets.get(1).map_or(0, |set| set.fewest);
-        let hash = digest(&sets.iter().map(|set| pod_set(set, &[])).collect());
+        let hash = digest(&Vec::from_iter(sets.iter().map(|set| pod_set(set, &[]))));
 
         let mut metadata = json::into_object(json!({
             "name": workload_name(api.resource(), &label_value),

@@ -66,7 +66,13 @@ pub fn read(job_kind: Resource, RawObject { metadata, spec, status }: RawObject)
         json.and_then(|json| serde_json::from_str(json.get()).ok()).unwrap_or_default()
     }
     let (owner, version) = (metadata.owner(|owner| job_kind.is_target_of(owner)), metadata.version());
-    let (generation, finalizers, annotations) = (metadata.generation, metadata.finalizers, metadata.annotations);
+    let (generation, finalizers, mut annotations) = (metadata.generation, metadata.finalizers, metadata.annotations);
+    // Of those that come from the job, only the keys are needed.
+    annotations.retain(|key, _| key.starts_with(PROVISIONING_PREFIX) || key.starts_with(crate::annotations::PREFIX));
+    annotations
+        .iter_mut()
+        .filter(|(key, _)| key.starts_with(PROVISIONING_PREFIX))
+        .for_each(|(_, it)| *it = String::new());
     let details = Details { generation, finalizers, annotations, spec: parsed(spec), status: parsed(status) };
     let readiness = details.condition("PodsReady").map(|condition| {
         let is_ready = condition["status"] == "True";

@@ -87,7 +87,9 @@ pub async fn set_suspended(job: &Named, is_wanted: bool, target: &Target) -> Res
 }
 
 pub async fn trigger(arguments: &TriggerArguments, target: &Target) -> Result<ExitCode> {
-    let (session, Found { subject, object }) = arguments.schedule.find(target, |kind| kind == Kind::Schedule).await?;
+    let (session, found) = arguments.schedule.find(target, |kind| kind == Kind::Schedule).await?;
+    found.ensure_within_limits()?;
+    let Found { subject, object } = found;
     let kind = Kind::KubeflowApplication;
     let runs = Path::collection(kind.api().resource(), Some(&session.namespace));
     let overlap = subject.job().schedule.as_ref().map(|schedule| schedule.overlap).unwrap_or_default();

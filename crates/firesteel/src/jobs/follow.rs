@@ -5,13 +5,12 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use anyhow::{Result, bail};
-use firesteel_insight::secrets::Secrets;
 use firesteel_insight::{Kind, Overview, Standing, Subject, timeline};
 use firesteel_operator::cluster::{Class, Path, Watch, WatchEvent};
+use firesteel_spark::redact::Redactor;
 use jiff::Timestamp;
-use serde_json::Value;
-use tokio::signal::unix::{SignalKind, signal};
 
+use super::patience::{Farewell, Patience};
 use super::session::{Found, Named, Session, WATCH_TIMEOUT, title};
 use super::table::local_time;
 use crate::connect::Target;
@@ -19,8 +18,6 @@ use crate::output::{self, tell};
 
 pub const EXIT_STATUSES: &str = "Exits 0 if the job succeeded, 1 if it failed or was killed, 2 if that could not be told, \
     124 after --timeout and 130 when interrupted.";
-const TIMED_OUT: u8 = 124;
-const INTERRUPTED: u8 = 130;
 /// An operator gives a new job its status well within this.
 const UNSERVED_AFTER: Duration = Duration::from_secs(5);
 
@@ -35,13 +32,6 @@ pub struct Arguments {
     patience: Patience,
 }
 
-#[derive(clap::Args)]
-pub struct Patience {
-    /// Stop waiting after so long, as in 30m; the job goes on [default: never]
-    #[arg(long, value_name = "DURATION", value_parser = timeout)]
-    timeout: Option<Duration>,
-}
-
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 enum Stage {
     /// Its outcome, after any retries
@@ -50,56 +40,29 @@ enum Stage {
     Running,
 }
 
-fn timeout(text: &str) -> Result<Duration, &'static str> {
-    firesteel_api::annotations::duration(text).map(|it| it.unsigned_abs()).ok_or("give a duration, such as 90s or 2h")
+pub async fn wait(arguments: &Arguments, target: &Target) -> Result<ExitCode> {
+    arguments.patience.attend(async |farewell| await_stage(arguments, target, farewell).await).await
 }
 
-pub async fn wait(arguments: &Arguments, target: &Target) -> Result<ExitCode> {
+async fn await_stage(arguments: &Arguments, target: &Target, farewell: &Farewell) -> Result<ExitCode> {
     let (session, found) = arguments.job.find(target, |kind| kind != Kind::Schedule).await?;
     let (subject, for_end) = (&found.subject, arguments.stage == Stage::End);
     if for_end && !subject.kind.is_application() {
         bail!("the {} has no end to wait for; use --for running", title(subject));
     }
+    farewell.name(&session, subject);
     let is_reached = |job: &Subject| job.has_ended() || (!for_end && Standing::of(job) == Standing::Running);
-    let waiting = async {
-        let last = Follower::quiet(&session).until(&found, is_reached).await?.subject;
-        let standing = Standing::of(&last);
-        output::print(&format!("{}: {standing}\n", last.application.name))?;
-        if matches!(standing, Standing::Failed) {
-            tell(format_args!("For the cause: {}", session.hint("why", subject)));
-        }
-        Ok(exit_code(standing))
-    };
-    arguments.patience.attend(&session, subject, waiting).await
+    let last = Follower::quiet(&session).until(&found, is_reached).await?.subject;
+    let standing = Standing::of(&last);
+    output::print(&format!("{}: {standing}\n", last.application.name))?;
+    if matches!(standing, Standing::Failed) {
+        tell(format_args!("For the cause: {}", session.hint("why", subject)));
+    }
+    Ok(exit_code(standing))
 }
 
 pub fn exit_code(standing: Standing) -> ExitCode {
     if matches!(standing, Standing::Failed | Standing::Killed) { ExitCode::FAILURE } else { ExitCode::SUCCESS }
-}
-
-impl Patience {
-    /// Gives up on `work` at the timeout or a signal, and says how to go on.
-    pub async fn attend(
-        &self,
-        session: &Session,
-        subject: &Subject,
-        work: impl Future<Output = Result<ExitCode>>,
-    ) -> Result<ExitCode> {
-        let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
-        let (status, what) = tokio::select! {
-            biased;
-            result = work => return result,
-            _ = interrupt.recv() => (INTERRUPTED, "Detached"),
-            _ = terminate.recv() => (INTERRUPTED, "Detached"),
-            () = tokio::time::sleep(self.timeout.unwrap_or(Duration::MAX)) => (TIMED_OUT, "Timed out"),
-        };
-        tell(format_args!("\n{what}. The {} goes on.", title(subject)));
-        let ways = [("Its log:    ", "logs -f"), ("Its outcome:", "wait"), ("To stop it: ", "kill")];
-        for (purpose, command) in ways.into_iter().take(if subject.kind.is_application() { ways.len() } else { 1 }) {
-            tell(format_args!("  {purpose} {}", session.hint(command, subject)));
-        }
-        Ok(ExitCode::from(status))
-    }
 }
 
 pub struct Follower<'a> {
@@ -133,7 +96,7 @@ impl<'a> Follower<'a> {
         }
         let (kind, job) = (start.kind, &start.application);
         let path = Path::collection(kind.api().resource(), Some(&job.namespace)).named(&job.name);
-        let read = move |object: Value| Found::new(kind, object);
+        let read = move |object| Found::new(kind, object);
         let mut watch =
             Watch::new(self.session.cluster.clone(), path, WATCH_TIMEOUT, read).starting_after(job.job.version);
         let (mut is_connected, mut is_unserved) = (true, start.record().is_none() || start.is_superseded());
@@ -182,7 +145,7 @@ impl<'a> Follower<'a> {
 
 impl Shown {
     fn narrate(&mut self, Found { subject, object }: &Found) {
-        let secrets = Secrets::of(&object["spec"]);
+        let secrets = Redactor::of(&object["spec"]);
         let line = |at: Option<Timestamp>, text: String| {
             tell(format_args!(
                 "{} {}",

@@ -40,8 +40,10 @@ pub struct Options {
     tail: Option<usize>,
 }
 
-fn print(lines: &[String]) -> bool {
-    output::print_to_reader(&output::harmless(&(lines.join("\n") + "\n"))).unwrap_or(false)
+/// Returns whether to go on. `printed` keeps the error that ends it, unless the reader has just had enough.
+fn print(lines: &[String], printed: &mut Result<()>) -> bool {
+    let is_read = output::print_to_reader(&output::harmless(&(lines.join("\n") + "\n")));
+    is_read.map_err(|error| *printed = Err(error)).unwrap_or(false)
 }
 
 pub async fn run(arguments: &Arguments, target: &Target) -> Result<ExitCode> {
@@ -65,10 +67,11 @@ pub async fn run(arguments: &Arguments, target: &Target) -> Result<ExitCode> {
     let container = container_of(pod, options)?;
     let why = session.hint("why", subject);
     ensure!(pod.has_log(container), "{container} has not started in {}, so it has no log; see `{why}`", pod.name());
-    let mut log = Log::new(cluster, pod, container, options.tail, print);
+    let mut printed = Ok(());
+    let mut log = Log::new(cluster, pod, container, options.tail, |lines: &[String]| print(lines, &mut printed));
     let read = if arguments.follow { log.follow(&CancellationToken::new()).await } else { log.read_once().await };
     read.with_context(|| format!("cannot read the log of {}", pod.name()))?;
-    Ok(ExitCode::SUCCESS)
+    printed.map(|()| ExitCode::SUCCESS)
 }
 
 fn choose<'a>(
@@ -125,13 +128,14 @@ pub async fn follow_drivers(
             let container = container_of(driver, options)?;
             if driver.has_log(container) && done.insert(driver.uid().to_owned()) {
                 tail.0.clear();
+                let mut printed = Ok(());
                 let sink = |lines: &[String]| {
                     lines.iter().for_each(|line| tail.push(line));
-                    print(lines)
+                    print(lines, &mut printed)
                 };
                 let mut log = Log::new(cluster, driver, container, options.tail.filter(|_| done.len() == 1), sink);
                 match log.follow(ended).await {
-                    Ok(()) if log.is_unwanted => return Ok(()),
+                    Ok(()) if log.is_unwanted => return printed,
                     Ok(()) => {}
                     Err(error) if error.class == Class::Lasting => return Err(error).context("cannot read the log"),
                     Err(error) => {

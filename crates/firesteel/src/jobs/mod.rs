@@ -8,6 +8,7 @@ mod inspect;
 mod list;
 mod log_stream;
 mod logs;
+mod patience;
 mod rerun;
 mod run;
 pub mod session;
@@ -54,7 +55,8 @@ pub enum Command {
 }
 
 pub fn run(command: &Command, target: &Target) -> Result<ExitCode> {
-    let result = tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let result = runtime.block_on(async {
         match command {
             Command::Run(arguments) => run::run(arguments, target).await,
             Command::List(arguments) => list::run(arguments, target).await,
@@ -69,6 +71,8 @@ pub fn run(command: &Command, target: &Target) -> Result<ExitCode> {
             Command::Trigger(arguments) => change::trigger(arguments, target).await,
         }
     });
+    // A look-up of the server's name may still hang.
+    runtime.shutdown_background();
     match result {
         Err(error) if matches!(command, Command::Run(_) | Command::Wait(_)) => {
             output::tell(format_args!("error: {error:#}"));

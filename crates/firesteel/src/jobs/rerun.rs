@@ -8,18 +8,17 @@ use anyhow::{Context, Result, anyhow, ensure};
 use firesteel_api::{RESTORE_LABELS, annotations};
 use firesteel_insight::{Kind, Standing, Subject};
 use firesteel_operator::cluster::{ApiError, Backoff, Class, Path};
+use firesteel_spark::driver::POD_NAME_KEY;
 use firesteel_spark::json::{self, as_object, object_in, text};
-use firesteel_spark::yaml;
+use firesteel_spark::{Shallow, yaml};
 use serde::de::IgnoredAny;
 use serde_json::Value;
-use tokio::signal::unix::{SignalKind, signal};
-
-use firesteel_spark::driver::POD_NAME_KEY;
 
 use super::follow::Follower;
 use super::session::{Found, Named, Session, path_of, title};
 use crate::connect::Target;
 use crate::output;
+use crate::signals::Signals;
 
 /// For the old object's finalizers, and for a connection that is lost in between.
 const PATIENCE: Duration = Duration::from_secs(60);
@@ -39,6 +38,7 @@ pub async fn run(arguments: &Arguments, target: &Target) -> Result<ExitCode> {
     let (standing, kill) = (Standing::of(&subject), session.hint("kill", &subject));
     let may_rerun = standing.has_ended() || subject.job().awaits_status();
     ensure!(may_rerun, "the {} has not ended: {standing}. Wait for it, or run `{kill}`", title(&subject));
+    old.ensure_within_limits()?;
     forget_life(&mut manifest);
     object_in(as_object(&mut manifest), "spec").remove("suspend");
     let new = match &arguments.new_name {
@@ -94,7 +94,7 @@ pub async fn replace(session: &Session, old: &Subject, manifest: &Value) -> Resu
         }
         _ => {}
     }
-    let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+    let mut signals = Signals::listen(None)?;
     let replacing = async {
         let mut backoff = Backoff::default();
         loop {
@@ -108,8 +108,7 @@ pub async fn replace(session: &Session, old: &Subject, manifest: &Value) -> Resu
     let replaced = tokio::select! {
         replaced = replacing => replaced,
         () = tokio::time::sleep(PATIENCE) => Err(anyhow!("the old one has not gone, or the cluster does not answer")),
-        _ = interrupt.recv() => Err(anyhow!("interrupted")),
-        _ = terminate.recv() => Err(anyhow!("interrupted")),
+        () = signals.next() => Err(anyhow!("interrupted")),
     };
     if replaced.is_err() {
         output::print(&yaml::write(&[manifest])?)?;
@@ -120,10 +119,10 @@ pub async fn replace(session: &Session, old: &Subject, manifest: &Value) -> Resu
 }
 
 /// Safe to repeat after a lost reply. Nothing, while the old one is still there.
-async fn try_to_replace(session: &Session, old: &Subject, manifest: &Value) -> Result<Option<Value>, ApiError> {
+async fn try_to_replace(session: &Session, old: &Subject, manifest: &Value) -> Result<Option<Shallow>, ApiError> {
     let (cluster, path, uid) = (&session.cluster, path_of(old), &old.job().uid);
-    match cluster.find::<Value>(&path).await? {
-        Some(found) if text(&found["metadata"]["uid"]) == uid => cluster.remove(&path, uid).await.map(|()| None),
+    match cluster.find::<Shallow>(&path).await? {
+        Some(found) if text(&found.0["metadata"]["uid"]) == uid => cluster.remove(&path, uid).await.map(|()| None),
         Some(successor) => Ok(Some(successor)),
         None => cluster.create(&collection_of(old), manifest).await.map(Some),
     }

@@ -7,12 +7,14 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use firesteel_api::resource;
 use firesteel_insight::{Kind, Report, Standing, Subject};
 use firesteel_operator::cluster::{ApiError, Class, Patch, Path};
+use firesteel_spark::Shallow;
 use firesteel_spark::json::{self, as_object, items, object_in, text};
 use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 
-use super::follow::{Follower, Patience, exit_code};
+use super::follow::{Follower, exit_code};
 use super::gather::{self, Tail};
+use super::patience::{Farewell, Patience};
 use super::session::{Found, Place, Session, path_of, title};
 use super::table::Palette;
 use super::{inspect, logs, rerun};
@@ -50,12 +52,27 @@ pub async fn run(arguments: &Arguments, target: &Target) -> Result<ExitCode> {
     }
     let (mut jobs, others): (Vec<_>, Vec<_>) = documents.into_iter().partition(|one| application_kind(one).is_some());
     let count = jobs.len();
-    let Some((kind, mut manifest)) =
-        jobs.pop().filter(|_| count == 1).and_then(|job| Some((application_kind(&job)?, job)))
+    let Some((kind, manifest)) = jobs.pop().filter(|_| count == 1).and_then(|job| Some((application_kind(&job)?, job)))
     else {
         bail!("run follows exactly one SparkApplication, and the input has {count}; use kubectl apply for it")
     };
-    let mut session = Session::open(&arguments.place, target).await?;
+    let work = async |farewell: &Farewell| {
+        let mut session = Session::open(&arguments.place, target).await?;
+        let job = start(arguments, &mut session, kind, manifest, &others, farewell).await?;
+        farewell.name(&session, &job.subject);
+        follow(arguments, &session, &job).await
+    };
+    arguments.patience.attend(work).await
+}
+
+async fn start(
+    arguments: &Arguments,
+    session: &mut Session,
+    kind: Kind,
+    mut manifest: Value,
+    others: &[Value],
+    farewell: &Farewell,
+) -> Result<Found> {
     if let Some(own) = manifest["metadata"]["namespace"].as_str().filter(|own| !own.is_empty()) {
         let given = arguments.place.namespace.as_deref().unwrap_or(own);
         ensure!(given == own, "metadata.namespace is {own}, but --namespace is {given}; leave one out");
@@ -68,9 +85,8 @@ pub async fn run(arguments: &Arguments, target: &Target) -> Result<ExitCode> {
     json::extend(as_object(&mut manifest), "metadata", finalizers.map(|all| ("finalizers", all)));
 
     // A dry run finds what is wrong before anything is changed.
-    let foreseen = Found::new(kind, apply(&session, &manifest, true).await?);
-    let existing =
-        session.cluster.find::<Value>(&path_of(&foreseen.subject)).await.context("cannot look for the job")?;
+    let foreseen = Found::new(kind, apply(session, &manifest, true).await?);
+    let existing = session.cluster.find(&path_of(&foreseen.subject)).await.context("cannot look for the job")?;
     let existing = existing.map(|object| Found::new(kind, object));
     if let Some(old) = existing.as_ref().filter(|old| old.object["spec"] != foreseen.object["spec"])
         && old.subject.outlasts_edits()
@@ -88,33 +104,35 @@ pub async fn run(arguments: &Arguments, target: &Target) -> Result<ExitCode> {
         let past = if standing.has_ended() { format!("has ended: {standing}") } else { "was restored".to_owned() };
         bail!("the {name} exists and {past}. Pass --rerun to replace it, or give it another name");
     }
-    for other in &others {
-        apply(&session, other, false).await?;
+    let rerun = if ended.is_some() { ", and the old one may be gone" } else { "" };
+    farewell.set(format!("The {} may or may not have been created{rerun}.", title(&foreseen.subject)));
+    for other in others {
+        apply(session, other, false).await?;
     }
-    let job = match ended {
-        Some(old) => rerun::replace(&session, &old, &manifest).await?,
-        None => Found::new(kind, apply(&session, &manifest, false).await?),
-    };
+    match ended {
+        Some(old) => rerun::replace(session, &old, &manifest).await,
+        None => Ok(Found::new(kind, apply(session, &manifest, false).await?)),
+    }
+}
+
+async fn follow(arguments: &Arguments, session: &Session, job: &Found) -> Result<ExitCode> {
     let subject = &job.subject;
     let what = if subject.record().is_some() { "exists already, and is updated" } else { "is created" };
-    let attended = async {
-        tell(format_args!("The {} {what} in the namespace {}.", title(subject), session.namespace));
-        let (ended, mut tail) = (CancellationToken::new(), Tail::default());
-        let states =
-            async { Follower::narrating(&session).until(&job, Subject::has_ended).await.inspect(|_| ended.cancel()) };
-        let log = async {
-            let (cluster, options) = (&session.cluster, logs::Options::default());
-            if !arguments.no_logs
-                && let Err(error) = logs::follow_drivers(cluster, subject, &options, &ended, &mut tail).await
-            {
-                tell(format_args!("warning: {error:#}"));
-            }
-            Ok(())
-        };
-        let (last, ()) = tokio::try_join!(states, log)?;
-        conclude(&session, last, tail).await
+    tell(format_args!("The {} {what} in the namespace {}.", title(subject), session.namespace));
+    let (ended, mut tail) = (CancellationToken::new(), Tail::default());
+    let states =
+        async { Follower::narrating(session).until(job, Subject::has_ended).await.inspect(|_| ended.cancel()) };
+    let log = async {
+        let (cluster, options) = (&session.cluster, logs::Options::default());
+        if !arguments.no_logs
+            && let Err(error) = logs::follow_drivers(cluster, subject, &options, &ended, &mut tail).await
+        {
+            tell(format_args!("warning: {error:#}"));
+        }
+        Ok(())
     };
-    arguments.patience.attend(&session, subject, attended).await
+    let (last, ()) = tokio::try_join!(states, log)?;
+    conclude(session, last, tail).await
 }
 
 async fn conclude(session: &Session, last: Found, tail: Tail) -> Result<ExitCode> {
@@ -134,7 +152,7 @@ async fn conclude(session: &Session, last: Found, tail: Tail) -> Result<ExitCode
 }
 
 /// Server-side. An object with only a `generateName` is created.
-async fn apply(session: &Session, object: &Value, is_dry: bool) -> Result<Value> {
+async fn apply(session: &Session, object: &Value, is_dry: bool) -> Result<Shallow> {
     let (kind, name) = (text(&object["kind"]), text(&object["metadata"]["name"]));
     let applied = async {
         let (collection, mut object) = (collection_of(session, object).await?, object.clone());

@@ -7,7 +7,7 @@ use clap_complete::ArgValueCandidates;
 use firesteel_insight::{Kind, Subject};
 use firesteel_operator::cluster::{Class, Cluster, Path};
 use firesteel_spark::finding::quoted;
-use firesteel_spark::names;
+use firesteel_spark::{Shallow, limits, names};
 use futures::future::join_all;
 use serde_json::Value;
 
@@ -54,8 +54,14 @@ pub struct Found {
 }
 
 impl Found {
-    pub fn new(kind: Kind, object: Value) -> Self {
+    pub fn new(kind: Kind, Shallow(object): Shallow) -> Self {
         Self { subject: Subject::of_value(kind, &object), object }
+    }
+
+    /// For a command that makes a new job of its spec. What was read of a spec that is too deep is not all of it.
+    pub fn ensure_within_limits(&self) -> Result<()> {
+        let checked = limits::check_json(&self.object["spec"].to_string(), "spec");
+        checked.with_context(|| format!("the {} cannot run as it is", title(&self.subject)))
     }
 }
 
@@ -78,8 +84,7 @@ impl Named {
 
 impl Session {
     pub async fn open(place: &Place, target: &Target) -> Result<Self> {
-        let cluster =
-            Cluster::new(target.config().await?, REQUEST_TIMEOUT).context("cannot use the cluster's credentials")?;
+        let cluster = Cluster::connect(target.config().await?, REQUEST_TIMEOUT).await?;
         let namespace = place.namespace.clone().unwrap_or_else(|| cluster.default_namespace().to_owned());
         ensure!(names::is_subdomain(&namespace), "--namespace: {} cannot be a namespace's name", quoted(&namespace));
         let apis = Api::kinds(place.api);
@@ -116,7 +121,7 @@ impl Session {
         ensure!(!kinds.is_empty(), "{} names no kind; use application, cluster, schedule or connect", quoted(given));
         ensure!(names::is_subdomain(name), "{} cannot be a job's name; `list` shows those that exist", quoted(name));
         let read = async |kind: Kind| {
-            (kind, self.cluster.find::<Value>(&Path::object(kind.api().resource(), &self.namespace, name)).await)
+            (kind, self.cluster.find(&Path::object(kind.api().resource(), &self.namespace, name)).await)
         };
         let (mut found, mut denial) = (Vec::new(), None);
         for (kind, answer) in join_all(kinds.into_iter().map(read)).await {

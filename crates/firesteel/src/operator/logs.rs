@@ -1,8 +1,10 @@
 //! The operator's log.
 
 use std::io::IsTerminal;
+use std::time::Duration;
 
 use tracing::level_filters::LevelFilter;
+use tracing_appender::non_blocking::{NonBlockingBuilder, WorkerGuard};
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
 
@@ -36,16 +38,36 @@ fn kubeflows_level(text: &str) -> Result<LevelFilter, &'static str> {
     }
 }
 
-pub fn start(options: &LogOptions) {
+/// Lines are written in the background, and dropped once so many wait for a reader that has stopped.
+const WAITING_LINES: usize = 4096;
+
+/// Dropping it writes out the lines that still wait.
+pub struct Log(Option<WorkerGuard>);
+
+impl Drop for Log {
+    /// With a full queue the guard complains on standard output, which may have the same reader.
+    fn drop(&mut self) {
+        let (guard, (done, is_done)) = (self.0.take(), std::sync::mpsc::channel::<()>());
+        let _ = std::thread::Builder::new().spawn(move || drop((guard, done)));
+        let _ = is_done.recv_timeout(Duration::from_secs(2));
+    }
+}
+
+pub fn start(options: &LogOptions) -> Log {
     let level = options.log_level.or(options.zap_log_level).unwrap_or(LevelFilter::INFO);
     // Libraries stay silent at every level: they log whole requests and answers, secrets included.
     let ours = Targets::new().with_target("firesteel", level);
     let on_terminal = std::io::stderr().is_terminal();
-    let lines =
-        tracing_subscriber::fmt::layer().with_writer(std::io::stderr).with_target(false).log_internal_errors(false);
+    let (writer, guard) = NonBlockingBuilder::default().buffered_lines_limit(WAITING_LINES).finish(std::io::stderr());
+    let lines = tracing_subscriber::fmt::layer().with_writer(writer).with_target(false).log_internal_errors(false);
     let registry = tracing_subscriber::registry().with(ours);
     match options.log_format.unwrap_or(if on_terminal { LogFormat::Text } else { LogFormat::Json }) {
         LogFormat::Text => registry.with(lines.with_ansi(on_terminal && std::env::var_os("NO_COLOR").is_none())).init(),
         LogFormat::Json => registry.with(lines.json().flatten_event(true)).init(),
     }
+    // A panic's own message may quote a job's text.
+    std::panic::set_hook(Box::new(|panic| {
+        tracing::error!(at = panic.location().map(ToString::to_string), "the operator met a fault of its own");
+    }));
+    Log(Some(guard))
 }

@@ -15,6 +15,7 @@ use firesteel_operator::cluster::{Cluster, Pace};
 use firesteel_operator::selection::Selection;
 use firesteel_operator::{Settings, metrics};
 use tokio::net::TcpListener;
+use tokio::runtime::Handle;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio_util::sync::CancellationToken;
 
@@ -26,26 +27,41 @@ use properties::Settled;
 /// `words` are the whole command line, which a properties file may add to.
 pub fn run(words: Vec<OsString>, target: &Target) -> Result<ExitCode> {
     let settled = properties::settle(words)?;
-    logs::start(&settled.arguments.logs);
+    let _log = logs::start(&settled.arguments.logs);
     // One thread keeps up with an API server, and a second would spend its time on being woken.
     let (mut builder, pace) = (tokio::runtime::Builder::new_current_thread(), Pace::default());
     let heeded = pace.clone();
     let runtime = builder.enable_all().on_thread_park(move || std::thread::sleep(heeded.pause())).build()?;
-    runtime.block_on(serve(settled, target, pace))?;
-    Ok(ExitCode::SUCCESS)
+    let steady = tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build()?;
+    let served = runtime.block_on(serve(settled, target, pace, steady.handle()));
+    // A worker may still be preparing a job that no longer matters.
+    runtime.shutdown_background();
+    served.map(|()| ExitCode::SUCCESS)
 }
 
-async fn serve(Settled { mut arguments, file, warnings }: Settled, target: &Target, pace: Pace) -> Result<()> {
+async fn serve(
+    Settled { mut arguments, file, warnings }: Settled,
+    target: &Target,
+    pace: Pace,
+    steady: &Handle,
+) -> Result<()> {
     let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+    let stop = CancellationToken::new();
+    let stopper = stop.clone();
+    tokio::spawn(async move {
+        tokio::select! { _ = terminate.recv() => {}, _ = interrupt.recv() => {} }
+        stopper.cancel();
+    });
     arguments.jobs.site.inherit_environment();
     let (mut launch, findings) = arguments.jobs.settings()?;
     arguments.metrics.set_buckets(&mut launch.kubeflow)?;
     let warnings = warnings.into_iter().chain(arguments.ignored.warnings());
     warnings.chain(findings).for_each(|warning| tracing::warn!("{warning}"));
     let listed = namespaces::parse(arguments.scope.namespaces.iter().map(String::as_str)).context("--namespaces")?;
-    let cluster = Cluster::new(target.config().await?, arguments.request_timeout)
-        .context("cannot use the cluster's credentials")?
-        .setting(pace);
+    let cluster = tokio::select! {
+        cluster = Cluster::connect(target.config().await?, arguments.request_timeout) => cluster?.setting(pace),
+        () = stop.cancelled() => return Ok(()),
+    };
     let home = arguments.leadership.namespace(&cluster);
     let settings = Settings {
         kinds: Api::kinds(arguments.scope.api),
@@ -66,23 +82,17 @@ async fn serve(Settled { mut arguments, file, warnings }: Settled, target: &Targ
         },
         launch,
     };
-    let listeners = listen(&arguments).await?;
+    let listeners = listen(&arguments, steady).await?;
     let http_address = listeners.first().and_then(|listener| listener.local_addr().ok()).map(|at| at.to_string());
     tracing::info!(version = env!("CARGO_PKG_VERSION"), cluster = cluster.address(), http_address, "starting");
 
-    let stop = CancellationToken::new();
-    let stopper = stop.clone();
-    tokio::spawn(async move {
-        tokio::select! { _ = terminate.recv() => {}, _ = interrupt.recv() => {} }
-        stopper.cancel();
-    });
-    let served = firesteel_operator::run(cluster, settings, listeners, stop).await;
+    let served = firesteel_operator::run(cluster, settings, steady, listeners, stop).await;
     served.context("cannot set up the metrics; check --metrics-prefix and --metrics-labels")?;
     tracing::info!("stopped");
     Ok(())
 }
 
-async fn listen(arguments: &Arguments) -> Result<Vec<TcpListener>> {
+async fn listen(arguments: &Arguments, steady: &Handle) -> Result<Vec<TcpListener>> {
     let second = arguments.metrics.metrics_bind_address.as_ref().filter(|second| **second != arguments.http_address);
     let wanted = [("--http-address", Some(&arguments.http_address)), ("--metrics-bind-address", second)];
     let mut listeners = Vec::new();
@@ -96,7 +106,9 @@ async fn listen(arguments: &Arguments) -> Result<Vec<TcpListener>> {
             },
             None => TcpListener::bind(address).await,
         };
-        listeners.push(bound.with_context(|| format!("cannot listen on {address}; choose another {flag}"))?);
+        let bound = bound.with_context(|| format!("cannot listen on {address}; choose another {flag}"))?.into_std()?;
+        let _entered = steady.enter();
+        listeners.push(TcpListener::from_std(bound)?);
     }
     Ok(listeners)
 }

@@ -58,7 +58,7 @@ impl Options {
         config.connect_timeout = Some(self.connect_timeout);
         config.accept_invalid_certs |= self.trusts_any_certificate;
         override_credentials(&mut config, conf)?;
-        Cluster::new(config, self.request_timeout).context("cannot use the cluster's credentials")
+        Ok(Cluster::connect(config, self.request_timeout).await?)
     }
 }
 

@@ -4,7 +4,7 @@ use std::process::ExitCode;
 
 use anyhow::{Result, bail, ensure};
 use firesteel_api::launch::POD;
-use firesteel_operator::cluster::{Class, Cluster, List, Path};
+use firesteel_operator::cluster::{Class, Cluster, Path};
 use firesteel_spark::driver::{DEFAULT_CONTAINER, ROLE_LABEL};
 use firesteel_spark::json::text;
 use serde_json::{Value, json};
@@ -50,9 +50,9 @@ async fn find(cluster: &Cluster, namespace: &str, pattern: &str) -> Result<Vec<V
         };
     };
     let path = pods.with("labelSelector", &format!("{ROLE_LABEL}=driver"));
-    let list: List<Value> =
-        with_retries(async || cluster.get(&path).await).await.map_err(|error| error.during("list drivers"))?;
-    Ok(list.items.into_iter().filter(|pod| text(&pod["metadata"]["name"]).starts_with(prefix)).collect())
+    let pick = |pod: Value| text(&pod["metadata"]["name"]).starts_with(prefix).then_some(pod);
+    let listed = with_retries(async || cluster.list_all(&path, pick).await).await;
+    Ok(listed.map_err(|error| error.during("list drivers"))?.1.into_iter().flatten().collect())
 }
 
 async fn kill(cluster: &Cluster, options: &Options, namespace: &str, pod: &Value) -> Result<()> {

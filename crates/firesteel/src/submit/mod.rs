@@ -16,10 +16,10 @@ use firesteel_spark::conf::Reader;
 use firesteel_spark::driver::{self, Identity, LocalFiles, Submission};
 use firesteel_spark::redact::{self, Redactor};
 use firesteel_spark::{Conf, Findings, Severity, SparkVersion, hadoop};
-use tokio::signal::unix::{SignalKind, signal};
 
 use crate::connect::Target;
 use crate::output::{self, tell};
+use crate::signals::{INTERRUPTED, Signals};
 use create::Creation;
 use host::Environment;
 pub use host::{properties_files, random};
@@ -27,7 +27,6 @@ use storage::Storage;
 pub use storage::read_file;
 
 const OWN_FLAGS: [&str; 3] = ["--spark-version", "--kubeconfig", "--context"];
-const INTERRUPTED: u8 = 130;
 
 pub fn run(words: Vec<String>, mut target: Target) -> Result<ExitCode> {
     if words.is_empty() {
@@ -62,8 +61,9 @@ async fn act(flags: &Flags, version: SparkVersion, environment: Environment, tar
         command_line::settings(flags, &host::properties_files(flags, &environment)?, &environment, &mut findings);
     let mut read = Reader { conf: &conf, environment: &environment, rules: version.rules(), findings: &mut findings };
     let options = client::Options::read(&mut read);
+    let redactor = Redactor::of(&Redactor::spec_of(&conf, &flags.arguments));
     if let Action::Status(id) | Action::Kill(id) = &flags.action {
-        if !report_findings(&findings) {
+        if !report_findings(findings, &redactor) {
             return Ok(ExitCode::FAILURE);
         }
         let cluster = options.connect(&conf, target).await?;
@@ -71,14 +71,15 @@ async fn act(flags: &Flags, version: SparkVersion, environment: Environment, tar
     }
     let submission = submission(flags, version, conf, environment, &mut findings).await?;
     let driver = submission.as_ref().and_then(|submission| driver::build(submission, &mut findings));
-    match (report_findings(&findings), submission.zip(driver)) {
+    match (report_findings(findings, &redactor), submission.zip(driver)) {
         (true, Some((submission, driver))) => submit(&submission, &driver, &options, target).await,
         _ => Ok(ExitCode::FAILURE),
     }
 }
 
 /// Returns whether there is no error among them.
-fn report_findings(findings: &Findings) -> bool {
+fn report_findings(mut findings: Findings, redactor: &Redactor) -> bool {
+    redactor.clean_findings(&mut findings);
     for finding in findings.iter() {
         tell(format_args!("{}: {finding}", if finding.severity == Severity::Error { "error" } else { "warning" }));
     }
@@ -100,9 +101,8 @@ async fn submission(
     host::expand_globs(&mut conf, findings);
     let now = u64::try_from(jiff::Timestamp::now().as_millisecond()).unwrap_or_default();
     conf.set_if_missing("spark.app.submitTime", now.to_string());
-    let is_sensitive = redact::sensitivity(&conf);
-    for (key, value) in conf.iter().filter(|_| flags.verbose) {
-        tell(format_args!("{key}={}", if is_sensitive(key, value) { "[redacted]" } else { value }));
+    if flags.verbose {
+        redact::shown_settings(&conf).for_each(|(key, value)| tell(format_args!("{key}={value}")));
     }
     Ok(Some(Submission {
         host: host::survey(flags, &conf, environment, &version, findings).await,
@@ -127,22 +127,22 @@ async fn submit(
 ) -> Result<ExitCode> {
     let cluster = options.connect(&submission.conf, target).await?;
     let mut storage = Storage::new(hadoop::settings(&submission.conf, submission.host.hadoop_conf_files.as_ref()));
-    let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
-    let mut signalled = async || tokio::select! { _ = terminate.recv() => {}, _ = interrupt.recv() => {} };
+    let mut signals = Signals::listen(None)?;
 
     let mut creation = Creation::new(&cluster, &submission.identity.app_id);
     let launch = async {
         storage.upload(&driver.uploads).await?;
-        let redactor = Redactor::new(&submission.conf, &submission.arguments, [&driver.pod]);
+        let redactor =
+            Redactor::of_launch(&Redactor::spec_of(&submission.conf, &submission.arguments), Some(&driver.pod));
         creation.run(driver).await.map_err(|error| anyhow!(redactor.clean(&error.message)))
     };
-    let launched = tokio::select! { pod = launch => Some(pod), () = signalled() => None };
+    let launched = tokio::select! { pod = launch => Some(pod), () = signals.next() => None };
     let Some(Ok(pod)) = launched else {
         let undo = async {
             creation.undo().await;
             storage.remove_uploads().await;
         };
-        tokio::select! { () = undo => {}, () = signalled() => tell("warning: interrupted; objects may be left behind") }
+        tokio::select! { () = undo => {}, () = signals.next() => tell("warning: interrupted; objects may be left behind") }
         return launched.transpose().map(|_| ExitCode::from(INTERRUPTED));
     };
 
@@ -156,7 +156,7 @@ async fn submit(
         succeeded = wait::until_end(&cluster, options, &job, &pod) => {
             Ok(if succeeded? { ExitCode::SUCCESS } else { ExitCode::FAILURE })
         }
-        () = signalled() => {
+        () = signals.next() => {
             let id = &job.submission_id;
             tell(format_args!("The driver keeps running. Use --status {id} to see it, or --kill {id} to stop it."));
             Ok(ExitCode::from(INTERRUPTED))

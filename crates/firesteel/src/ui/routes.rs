@@ -10,9 +10,9 @@ use axum::http::{HeaderMap, Method, StatusCode, Uri};
 use axum::response::{IntoResponse, Response};
 use firesteel_insight::Report;
 use firesteel_operator::cluster::Path;
-use firesteel_spark::names;
+use firesteel_spark::{Shallow, names};
 use serde::Serialize;
-use serde_json::{Value, json};
+use serde_json::json;
 use tokio::sync::watch;
 
 use super::ledger::Ledger;
@@ -104,8 +104,8 @@ impl Site {
                 "No such job is in view. Start the page with -A to see every namespace.",
             );
         };
-        match cluster.find::<Value>(&Path::object(kind.api().resource(), namespace, name)).await {
-            Ok(Some(object)) => as_json(&Report::new(&gather::dossier(cluster, kind, object).await)),
+        match cluster.find(&Path::object(kind.api().resource(), namespace, name)).await {
+            Ok(Some(Shallow(object))) => as_json(&Report::new(&gather::dossier(cluster, kind, object).await)),
             Ok(None) => problem(StatusCode::NOT_FOUND, "This job does not exist. It may have been deleted."),
             Err(error) => problem(StatusCode::BAD_GATEWAY, &format!("Cannot read this job: {error}.")),
         }

@@ -26,7 +26,7 @@ impl Planner<'_> {
             return self.hold(job, &record);
         }
         let restart = &job.policy.restart;
-        let backoff = restart.backoff_after(record.previous_outcome(), record.attempt);
+        let backoff = restart.backoff_after(&record, record.attempt);
         if record.state() == State::ScheduledToRestart
             && !restart.pauses_before_release
             && !self.has_elapsed(record.current.at, backoff)

@@ -47,7 +47,7 @@ impl Planner<'_> {
         match (sequel, self.pass.namespace_is_terminating) {
             (Sequel::Retry(_), None) => return self.add(Effect::LookUpNamespace),
             (Sequel::Retry(next), Some(false)) => {
-                let backoff = policy.restart.backoff_after(Some(record.state()), next);
+                let backoff = policy.restart.backoff_after(&record, next);
                 let message = words::next_attempt(next.id, (!policy.restart.pauses_before_release).then_some(backoff));
                 record.begin_attempt(next, State::ScheduledToRestart, self.now, &message);
             }
@@ -70,7 +70,7 @@ impl Planner<'_> {
 
     fn pauses(&mut self, job: &Job, record: &Record, next: Attempt) -> bool {
         let restart = &job.policy.restart;
-        let backoff = restart.backoff_after(Some(record.state()), next);
+        let backoff = restart.backoff_after(record, next);
         restart.pauses_before_release && !job.is_suspended && !self.has_elapsed(record.current.at, backoff)
     }
 

@@ -31,6 +31,8 @@ pub const GENERATION_ANNOTATION: &str = "firesteel.dev/generation";
 pub const RESTORE_LABEL: &str = "velero.io/restore-name";
 
 const SUMMARY_LIMIT: usize = 4096;
+/// Of a driver's annotation or status, which its tenant may make larger than is worth keeping.
+const KEPT_BYTES: usize = 64 << 10;
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default)]
@@ -62,6 +64,7 @@ pub struct Metadata {
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct ManagedFields {
+    #[serde(deserialize_with = "time_if_in_range")]
     pub time: Option<Timestamp>,
     pub subresource: String,
     pub fields_v1: FieldSet,
@@ -144,6 +147,11 @@ pub enum Health {
     Failed(Box<Ending>),
 }
 
+/// A client may write any year here.
+fn time_if_in_range<'de, D: serde::Deserializer<'de>>(reader: D) -> Result<Option<Timestamp>, D::Error> {
+    Ok(Option::<String>::deserialize(reader)?.and_then(|time| time.parse().ok()))
+}
+
 impl Metadata {
     pub fn version(&self) -> u64 {
         self.resource_version.parse().unwrap_or_default()
@@ -177,7 +185,7 @@ impl Pod {
         let obstacle = status.obstacle("driver", progress);
         let is_waiting = spark.is_none_or(|spark| spark.state.waiting.is_some());
         let is_unreported = evidence.as_ref().is_none_or(|evidence| evidence.end == End::Unreported);
-        let annotation = |key: &str| metadata.annotations.get(key);
+        let annotation = |key: &str| metadata.annotations.get(key).filter(|text| text.len() <= KEPT_BYTES);
         Driver {
             name: metadata.name.clone(),
             uid: metadata.uid.clone(),
@@ -213,7 +221,7 @@ impl Pod {
                 && !self.every_container_has_ended(&status)
                 && self.spec.active_deadline_seconds != Some(1),
             companions: annotation(COMPANIONS_ANNOTATION).cloned(),
-            status: self.status.as_ref().map(|status| status.get().into()),
+            status: self.status.as_ref().map(|status| status.get()).filter(|it| it.len() <= KEPT_BYTES).map(Into::into),
         }
     }
 

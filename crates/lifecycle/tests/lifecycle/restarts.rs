@@ -135,6 +135,26 @@ fn a_restart_moves_the_history_aside_and_keeps_counting() {
 }
 
 #[test]
+fn a_driver_that_is_refused_again_and_again_is_tried_ever_less_often_whatever_the_back_off() {
+    let eager = |reset_after| {
+        tuned(Always, |policy| {
+            (policy.restart.backoff, policy.restart.limit, policy.restart.reset_after) =
+                (seconds(0), i64::MAX, reset_after);
+        })
+    };
+    for policy in [eager(None), eager(Some(seconds(0)))] {
+        let mut run = after(policy, &[Refused], 0);
+        let mut attempts = vec![run.record().attempt.id];
+        for pause in [1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 10] {
+            assert_eq!(run.crash().wait(pause - 1), "");
+            run.wait(1);
+            attempts.push(run.record().attempt.id);
+        }
+        assert_eq!(attempts, Vec::from_iter(4..=15));
+    }
+}
+
+#[test]
 fn a_long_attempt_resets_the_counters_and_back_off_does_not_count() {
     let policy = || tuned(OnFailure, |policy| policy.restart.reset_after = Some(seconds(5)));
     assert_eq!(counters(&after(policy(), &[Failure; 3], 4)), [3, 3, 3, 0, 0]);

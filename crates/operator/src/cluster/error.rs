@@ -7,6 +7,9 @@ use serde::Deserialize;
 
 /// Past this, a gateway's mistake would look like a hang.
 const LONGEST_RETRY_AFTER: Duration = Duration::from_secs(300);
+/// A refusal may repeat a whole object. This is more than is ever shown, so that a secret which the
+/// cut goes through is still known for one.
+const LONGEST_MESSAGE: usize = 8 << 10;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Class {
@@ -31,6 +34,8 @@ pub struct ApiError {
     pub message: String,
     /// What the API server's own words show.
     pub symptom: Option<Symptom>,
+    /// Of the HTTP answer, if one came.
+    pub code: Option<u16>,
     pub retry_after: Option<Duration>,
     /// The reason of its event, where the effect that met it does not tell.
     pub reason: Option<&'static str>,
@@ -46,7 +51,7 @@ pub(super) struct Status {
 
 impl ApiError {
     pub fn new(class: Class, message: impl Into<String>) -> Self {
-        Self { class, message: message.into(), symptom: None, retry_after: None, reason: None }
+        Self { class, message: message.into(), symptom: None, code: None, retry_after: None, reason: None }
     }
 
     /// Puts what was being attempted in front of the message.
@@ -99,7 +104,8 @@ impl From<Status> for ApiError {
             400..=499 => Class::Refused,
             _ => Class::Passing,
         };
-        Self { symptom: Symptom::in_words(&status.message), ..Self::new(class, status.message) }
+        let message = &status.message[..status.message.floor_char_boundary(LONGEST_MESSAGE)];
+        Self { symptom: Symptom::in_words(message), code: Some(status.code), ..Self::new(class, message) }
     }
 }
 

@@ -1,18 +1,21 @@
-//! A list and watch that survives expired versions and broken or silent connections.
+//! A list and watch that survives expired versions, broken or silent connections, a restore of etcd, and
+//! objects that cannot be read.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::Duration;
 
 use firesteel_api::Versioned;
 use futures::{StreamExt, TryStreamExt, stream::BoxStream};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
-use serde_json::Value;
+use serde_json::value::RawValue;
 use tokio::time::{Instant, sleep_until, timeout_at};
 use tokio_util::codec::{FramedRead, LinesCodec, LinesCodecError};
 use tokio_util::io::StreamReader;
 
 use super::error::Status;
-use super::{ApiError, Class, Cluster, Path};
+use super::list::{PAGE_LENGTH, SHRINK, give_way_after, parse};
+use super::{ApiError, Class, Cluster, JSON, Path};
 
 /// Far above etcd's limit for one object, even with every byte escaped.
 const LONGEST_EVENT: usize = 64 << 20;
@@ -45,6 +48,10 @@ pub struct Watch<R, T> {
     reduce: Box<dyn Fn(R) -> T + Send + Sync>,
     version: Option<u64>,
     lists_if_cut_short: bool,
+    lists_after_outage: bool,
+    /// Its last stream did not end at its timeout, so the next may come from another etcd.
+    was_cut: bool,
+    page_length: usize,
     stream: Option<Stream>,
     backoff: Backoff,
     not_before: Instant,
@@ -61,6 +68,20 @@ struct Line<'a, R> {
     object: R,
 }
 
+/// As much of any object as can always be read.
+#[derive(Deserialize)]
+struct Outline {
+    metadata: OutlineMetadata,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct OutlineMetadata {
+    namespace: String,
+    name: String,
+    resource_version: String,
+}
+
 impl<R: DeserializeOwned + Versioned, T> Watch<R, T> {
     pub fn new(
         cluster: Cluster,
@@ -69,13 +90,33 @@ impl<R: DeserializeOwned + Versioned, T> Watch<R, T> {
         reduce: impl Fn(R) -> T + Send + Sync + 'static,
     ) -> Self {
         let (reduce, backoff) = (Box::new(reduce), Backoff::default());
-        let (version, stream, not_before) = (None, None, Instant::now());
-        Self { cluster, path, timeout, reduce, version, lists_if_cut_short: false, stream, backoff, not_before }
+        let (version, stream, lists_if_cut_short, lists_after_outage, was_cut) = Default::default();
+        let (page_length, not_before) = (PAGE_LENGTH, Instant::now());
+        Self {
+            cluster,
+            path,
+            timeout,
+            reduce,
+            version,
+            lists_if_cut_short,
+            lists_after_outage,
+            was_cut,
+            page_length,
+            stream,
+            backoff,
+            not_before,
+        }
     }
 
     /// A change of the CRD ends its watches early. Objects may then read otherwise, with no event for it.
     pub fn noticing_new_schemas(self) -> Self {
         Self { lists_if_cut_short: true, ..self }
+    }
+
+    /// A restore of etcd takes the API servers down, and its versions may have caught up by the time that they
+    /// are back. Only a list can then tell what has changed.
+    pub fn doubting_outages(self) -> Self {
+        Self { lists_after_outage: true, ..self }
     }
 
     /// Skips the list, and delivers every change after `version`.
@@ -90,7 +131,7 @@ impl<R: DeserializeOwned + Versioned, T> Watch<R, T> {
             Some(version) => self.follow(version).await,
         };
         result.unwrap_or_else(|error| {
-            self.stream = None;
+            (self.stream, self.was_cut) = (None, true);
             if matches!(error.class, Class::Expired | Class::NotFound) {
                 self.version = None;
             }
@@ -101,25 +142,42 @@ impl<R: DeserializeOwned + Versioned, T> Watch<R, T> {
     }
 
     async fn list(&mut self) -> Result<WatchEvent<T>, ApiError> {
-        let (version, objects) = self.cluster.list_all(&self.path, &self.reduce).await?;
-        self.version = Some(version);
+        let (path, reduce, started) = (&self.path, &self.reduce, Instant::now());
+        let pick = |object: &str| {
+            let read = parse(object).ok().and_then(|read| catch_unwind(AssertUnwindSafe(|| reduce(read))).ok());
+            read.map_or_else(|| pass_over(path, object).map(|_| None), |read| Ok(Some(read)))
+        };
+        let listed = self.cluster.list_pages(path, JSON, self.page_length, pick).await;
+        // A page of large objects may take the server longer than we wait.
+        let is_late = |error: &ApiError| error.class == Class::Passing && started.elapsed() >= self.cluster.deadline;
+        self.page_length = match &listed {
+            Err(error) if is_late(error) => self.page_length.div_ceil(SHRINK).max(SHRINK),
+            Err(_) => self.page_length,
+            Ok(_) => PAGE_LENGTH,
+        };
+        let (version, objects) = listed?;
+        (self.version, self.was_cut) = (Some(version), false);
         Ok(WatchEvent::Listed { version, objects })
     }
 
     async fn follow(&mut self, version: u64) -> Result<WatchEvent<T>, ApiError> {
         let mut stream = match self.stream.take() {
             Some(stream) => stream,
-            None => self.open(version).await?,
+            None => self.reopen(version).await?,
         };
         // Counted from the opening, so that a trickle of old events cannot keep a lagging watch alive.
         let line = timeout_at(stream.opened + self.timeout + LEEWAY, stream.lines.next()).await;
         let line = line.map_err(|_| ApiError::new(Class::Passing, "the watch went silent"))?;
-        if self.lists_if_cut_short && line.is_none() && stream.opened.elapsed() + EARLY < self.timeout {
+        let is_early = stream.opened.elapsed() + EARLY < self.timeout;
+        self.was_cut = line.is_none() && (is_early || stream.opened.elapsed() > self.timeout + LEEWAY);
+        if self.lists_if_cut_short && line.is_none() && is_early {
             self.version = None;
         }
         match line {
             Some(line) => {
-                let event = self.read(&line.map_err(|error| ApiError::broken_stream(&error))?)?;
+                let line = line.map_err(|error| ApiError::broken_stream(&error))?;
+                give_way_after(&line).await;
+                let event = self.read(&line)?;
                 self.stream = Some(stream);
                 self.backoff.reset();
                 Ok(event)
@@ -134,6 +192,22 @@ impl<R: DeserializeOwned + Versioned, T> Watch<R, T> {
         }
     }
 
+    /// After a restore of etcd, a watch from a version that is now in the future is silent, not refused.
+    async fn reopen(&mut self, version: u64) -> Result<Stream, ApiError> {
+        let opened = async {
+            if self.was_cut && self.cluster.current_version(&self.path).await? < version {
+                return Err(ApiError::new(Class::Expired, "the cluster has gone back to an earlier version"));
+            }
+            self.open(version).await
+        };
+        let opened = opened.await;
+        let is_outage = |error: &ApiError| error.class == Class::Passing && error.retry_after.is_none();
+        if self.lists_after_outage && opened.as_ref().is_err_and(is_outage) {
+            self.version = None;
+        }
+        opened
+    }
+
     async fn open(&mut self, version: u64) -> Result<Stream, ApiError> {
         let path = (self.path.clone())
             .with("watch", "true")
@@ -146,28 +220,37 @@ impl<R: DeserializeOwned + Versioned, T> Watch<R, T> {
     }
 
     fn read(&mut self, line: &str) -> Result<WatchEvent<T>, ApiError> {
-        let unreadable = |error| ApiError::unreadable(&error);
         let event = match serde_json::from_str::<Line<R>>(line) {
-            Ok(Line { r#type: "ADDED" | "MODIFIED", object }) => WatchEvent::Changed(self.take_in(object)),
-            Ok(Line { r#type: "DELETED", object }) => WatchEvent::Deleted(self.take_in(object)),
-            // The rest are rare, and their objects need not have the kind's shape.
-            as_kind => match serde_json::from_str::<Line<Value>>(line).map_err(unreadable)? {
-                Line { r#type: "ERROR", object } => {
-                    return Err(Status::deserialize(object).map_err(unreadable)?.into());
-                }
-                Line { r#type: "BOOKMARK", object } => {
-                    WatchEvent::Current { version: *self.version.insert(object.version()) }
-                }
-                _ => WatchEvent::Changed(self.take_in(as_kind.map_err(unreadable)?.object)),
-            },
+            Ok(Line { r#type: "ADDED" | "MODIFIED", object }) => self.take_in(object).map(WatchEvent::Changed),
+            Ok(Line { r#type: "DELETED", object }) => self.take_in(object).map(WatchEvent::Deleted),
+            _ => None,
         };
-        Ok(event)
+        if let Some(event) = event {
+            return Ok(event);
+        }
+        // The rest are rare, and their objects need not have the kind's shape.
+        let line = serde_json::from_str::<Line<&RawValue>>(line).map_err(|error| ApiError::unreadable(&error))?;
+        let metadata = match line.r#type {
+            "ERROR" => return Err(parse::<Status>(line.object.get())?.into()),
+            "BOOKMARK" => parse::<Outline>(line.object.get())?.metadata,
+            _ => pass_over(&self.path, line.object.get())?,
+        };
+        Ok(WatchEvent::Current { version: *self.version.insert(metadata.resource_version.parse().unwrap_or_default()) })
     }
 
-    fn take_in(&mut self, object: R) -> T {
+    fn take_in(&mut self, object: R) -> Option<T> {
         self.version = Some(object.version());
-        (self.reduce)(object)
+        catch_unwind(AssertUnwindSafe(|| (self.reduce)(object))).ok()
     }
+}
+
+/// One object must not stop the watch of all the others. Nothing is decided from its absence without a live
+/// read, which then fails for its job alone.
+fn pass_over(path: &Path, object: &str) -> Result<OutlineMetadata, ApiError> {
+    let metadata = parse::<Outline>(object)?.metadata;
+    let OutlineMetadata { namespace, name, .. } = &metadata;
+    tracing::error!(namespace, name, resource = path.plural, "an object cannot be read, and is passed over");
+    Ok(metadata)
 }
 
 /// Doubling pauses, with jitter so that jobs that failed together do not retry together.

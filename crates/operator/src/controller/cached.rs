@@ -15,12 +15,16 @@ use super::unlabelled;
 use crate::Settings;
 use crate::cache::{Cached, Key, Sighting};
 
+/// A larger job is read again for each launch, so that the cache grows only with the number of jobs.
+const LARGEST_KEPT_WHOLE: usize = 32 << 10;
+
 #[derive(Clone)]
 pub struct CachedJob {
     key: Key,
     pub application: Arc<Application>,
     /// Its labels fit this installation's selector.
     pub is_selected: bool,
+    pub bytes: usize,
     first_seen: Timestamp,
 }
 
@@ -112,9 +116,14 @@ impl CachedJob {
         let (metadata, seen) = (&object.metadata, sighting(&object.metadata, None));
         let key = Key { name: job_label_value(&metadata.name).into(), ..seen.id.clone() };
         let is_selected = settings.selection.job_selector.matches(&metadata.labels);
-        let exists = !is_gone(metadata);
-        let cached =
-            || Self { key, application: Arc::new(api.read(object, &settings.launch)), is_selected, first_seen };
+        let (exists, bytes) = (!is_gone(metadata), object.bytes());
+        let cached = || {
+            let mut application = api.read(object, &settings.launch);
+            if bytes > LARGEST_KEPT_WHOLE {
+                application.abridge();
+            }
+            Self { key, application: Arc::new(application), is_selected, bytes, first_seen }
+        };
         Sighting { value: exists.then(cached), ..seen }
     }
 

@@ -16,7 +16,7 @@ use super::Controller;
 use super::companions::is_owned;
 use super::effects::Answer;
 use crate::cache::Key;
-use crate::cluster::{ApiError, Class, List, Patch, Path};
+use crate::cluster::{ApiError, Class, Patch, Path};
 
 #[derive(Deserialize)]
 struct Service {
@@ -74,8 +74,8 @@ impl Controller {
                 && spec.selector.get(ROLE_LABEL).is_some_and(|role| role == "driver")
         };
         let path = Path::collection(SERVICE, Some(&job.namespace)).with("labelSelector", &self.selector_of(job));
-        let services = self.cluster.get::<List<Service>>(&path).await?.items;
-        Ok(services.into_iter().filter(is_the_drivers).flat_map(|service| service.spec.selector).collect())
+        let selector = |service: Service| is_the_drivers(&service).then_some(service.spec.selector);
+        Ok(self.cluster.list_all(&path, selector).await?.1.into_iter().flatten().flatten().collect())
     }
 
     /// A restore takes the owner off all that goes with a driver, so that nothing would ever delete it.
@@ -83,10 +83,10 @@ impl Controller {
         // The driver starts afresh, and makes executors of its own.
         let selector = format!("{},{ROLE_LABEL}=executor", self.selector_of(job));
         let pods = Path::collection(POD, Some(&job.namespace));
-        for executor in self.cluster.list_metadata(&pods.clone().with("labelSelector", &selector)).await?.items {
-            if executor.metadata.is_restored() && executor.metadata.owner_references.is_empty() {
-                self.cluster.remove(&pods.clone().join(&executor.metadata.name), &executor.metadata.uid).await?;
-            }
+        let stray =
+            |pod: Metadata| (pod.is_restored() && pod.owner_references.is_empty()).then_some((pod.name, pod.uid));
+        for (name, uid) in self.cluster.search(&pods.clone().with("labelSelector", &selector), stray).await?.1 {
+            self.cluster.remove(&pods.clone().join(&name), &uid).await?;
         }
         for companion in self.search(job, application).await? {
             let owners = [owner_reference(self.api, application)];

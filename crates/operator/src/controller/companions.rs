@@ -154,17 +154,16 @@ impl Controller {
         let (selector, mut owned) = (self.selector_of(job), Vec::new());
         for resource in COMPANION_KINDS {
             let path = Path::collection(resource, Some(&job.namespace)).with("labelSelector", &selector);
-            let found = match self.cluster.list_metadata(&path).await {
-                Ok(list) => list.items,
-                // A kind that is not installed, or that we are not trusted with, holds nothing of ours.
-                Err(error) if error.class != Class::Passing && !matches!(resource.kind, "ConfigMap" | "Service") => {
-                    continue;
-                }
-                Err(error) => return Err(error.during(&format!("list {}", resource.plural))),
+            let ours = |found: Metadata| {
+                let is_ours = is_owned(&found, application) || was_owned(&found, application);
+                is_ours.then_some(Made { resource, name: found.name, uid: found.uid, address: None })
             };
-            let is_ours = |found: &Metadata| is_owned(found, application) || was_owned(found, application);
-            let ours = found.into_iter().map(|found| found.metadata).filter(is_ours);
-            owned.extend(ours.map(|found| Made { resource, name: found.name, uid: found.uid, address: None }));
+            match self.cluster.search(&path, ours).await {
+                Ok((_, found)) => owned.extend(found),
+                // A kind that is not installed, or that we are not trusted with, holds nothing of ours.
+                Err(error) if error.class != Class::Passing && !matches!(resource.kind, "ConfigMap" | "Service") => {}
+                Err(error) => return Err(error.during(&format!("list {}", resource.plural))),
+            }
         }
         Ok(owned)
     }

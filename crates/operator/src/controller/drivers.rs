@@ -1,6 +1,7 @@
 //! Carries out the effects on a driver that exists, and on its executors.
 
 use firesteel_api::launch::POD;
+use firesteel_lifecycle::pod::RESULT_FINALIZER;
 use firesteel_lifecycle::{Driver, Executor, Outcome};
 use firesteel_spark::json;
 use serde::de::IgnoredAny;
@@ -20,7 +21,8 @@ impl Controller {
     }
 
     pub(super) async fn release(&self, job: &Key, driver: &Driver) -> Answer {
-        self.patch_driver(job, driver, &release::driver_patch(&driver.uid), "remove the driver's finalizer").await
+        let action = format!("remove the finalizer {RESULT_FINALIZER}, which keeps the pod {}", driver.name);
+        self.patch_driver(job, driver, &release::driver_patch(&driver.uid), &action).await
     }
 
     /// A deadline that has passed makes the kubelet stop every container, and leave the pod.

@@ -3,17 +3,16 @@
 use firesteel_api::launch::POD;
 use firesteel_api::{Application, RawObject};
 use firesteel_lifecycle::pod::Pod;
-use firesteel_lifecycle::{Driver, Effect, Form, Job, Outcome};
+use firesteel_lifecycle::{Effect, Form, Job, Outcome};
 use firesteel_spark::driver::ROLE_LABEL;
-use firesteel_spark::json::text;
 use serde::de::IgnoredAny;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::cached::{CachedJob, CachedPod, is_gone};
 use super::reconcile::Sitting;
 use super::{Controller, unlabelled};
 use crate::cache::{Key, Sighting};
-use crate::cluster::{AnyObject, ApiError, Class, EVENT, List, Patch, Path};
+use crate::cluster::{AnyObject, ApiError, Class, Patch, Path};
 use crate::release;
 use crate::selection::NAMESPACE;
 
@@ -59,17 +58,23 @@ impl Controller {
             (Effect::StoreLogbook { logbook, notice }, Some(found)) => {
                 self.store_logbook(sitting, &found, logbook, *notice).await
             }
-            (Effect::LookUpTick(asked), Some(found)) => self.look_up_tick(&found, *asked).await,
-            (Effect::StartRun { tick }, Some(found)) => self.start_run(job, &found, *tick).await,
+            (Effect::LookUpTick(asked), Some(found)) => self.look_up_tick(&self.unabridged(found).await?, *asked).await,
+            (Effect::StartRun { tick }, Some(found)) => {
+                self.start_run(job, &self.unabridged(found).await?, *tick).await
+            }
             (Effect::Claim(driver), Some(found)) => self.claim(job, &found, driver).await,
-            (Effect::DropInheritedFinalizer, Some(found)) => self.drop_inherited_finalizer(sitting, &found).await,
+            (Effect::DropInheritedFinalizer, Some(found)) => {
+                self.drop_inherited_finalizer(sitting, &*self.unabridged(found).await?).await
+            }
             (Effect::DeleteJob, Some(found)) => self.delete_job(sitting, &found).await,
             (Effect::Launch { attempt, admission }, Some(found)) => {
-                self.launch(sitting, &found, *attempt, admission.as_deref()).await
+                self.launch(sitting, &self.unabridged(found).await?, *attempt, admission.as_deref()).await
             }
-            (Effect::Apply { admission }, Some(found)) => self.launch(sitting, &found, 0, admission.as_deref()).await,
+            (Effect::Apply { admission }, Some(found)) => {
+                self.launch(sitting, &self.unabridged(found).await?, 0, admission.as_deref()).await
+            }
             (Effect::RequestAdmission(existing), Some(found)) => {
-                self.request_admission(job, &found, existing.as_deref()).await
+                self.request_admission(job, &self.unabridged(found).await?, existing.as_deref()).await
             }
             (Effect::Sweep(driver), Some(found)) => {
                 self.sweep(sitting, &found, driver.as_deref()).await.map(|()| Outcome::Swept)
@@ -82,11 +87,12 @@ impl Controller {
     }
 
     pub(super) fn learn_job(&self, sitting: &mut Sitting, object: RawObject) -> Outcome {
-        self.world().jobs.learn(self.sight_job(object));
+        let sighting = self.sight_job(object);
+        self.world().jobs.learn(sighting);
         self.current_job(sitting)
     }
 
-    fn sight_job(&self, object: RawObject) -> Sighting<CachedJob> {
+    pub(super) fn sight_job(&self, object: RawObject) -> Sighting<CachedJob> {
         CachedJob::sight(self.api, self.settings(), object, self.cluster.clock().now())
     }
 
@@ -116,10 +122,8 @@ impl Controller {
         let name = sitting.application.as_ref().map(|found| &*found.name).or(owner.map(|owner| &*owner.name));
         let path = Path::collection(self.api.resource(), Some(&sitting.job.namespace))
             .named(name.unwrap_or(&sitting.job.name));
-        match self.cluster.get::<List<RawObject>>(&path).await {
-            Ok(list) => {
-                let version = list.version();
-                let found = list.items.into_iter().map(|object| self.sight_job(object)).collect();
+        match self.cluster.list_all(&path, |object| self.sight_job(object)).await {
+            Ok((version, found)) => {
                 self.world().jobs.learn_list(&sitting.job, version, found, |_| true);
                 let (before, outcome) = (sitting.application.clone(), self.current_job(sitting));
                 // A write of ours whose reply was lost has not been announced yet.
@@ -146,16 +150,21 @@ impl Controller {
         let selector = format!("{}={},{role}", self.api.job_label(), job.name);
         let path = Path::collection(POD, Some(&job.namespace)).with("labelSelector", &selector);
         let action = if self.api.form() == Form::Driven { "look up the driver" } else { "look up its pods" };
-        let list: List<Pod> = self.cluster.get(&path).await.map_err(|error| error.during(action))?;
-        let found = list.items.iter().map(|pod| CachedPod::sight(self.api, pod)).collect();
+        let names = self.world().driver_names(job);
+        let reduce =
+            |pod: Pod| (CachedPod::sight(self.api, &pod), (names.contains(&pod.metadata.name)).then(|| Box::new(pod)));
+        let (version, listed) = self.cluster.list_all(&path, reduce).await.map_err(|error| error.during(action))?;
+        let (found, named): (Vec<_>, Vec<_>) = listed.into_iter().unzip();
         {
             let (mut world, is_listed) = (self.world(), |pod: &CachedPod| with_executors || pod.driver().is_some());
-            for change in world.pods.learn_list(job, list.version(), found, is_listed) {
+            for change in world.pods.learn_list(job, version, found, is_listed) {
                 world.take_note(&change);
             }
         }
         if self.api.form() == Form::Driven {
-            self.look_up_unlabelled(job, &list.items).await.map_err(|error| error.during(action))?;
+            self.look_up_unlabelled(job, &Vec::from_iter(named.into_iter().flatten().map(|pod| *pod)))
+                .await
+                .map_err(|error| error.during(action))?;
         }
         Ok(Outcome::Pods(self.world().pods_of(job)))
     }
@@ -164,21 +173,6 @@ impl Controller {
     async fn look_up_namespace(&self, job: &Key) -> Outcome {
         let namespace = self.cluster.get::<AnyObject>(&Path::collection(NAMESPACE, None).join(&job.namespace)).await;
         Outcome::Namespace { is_terminating: namespace.is_ok_and(|found| found.metadata.deletion_timestamp.is_some()) }
-    }
-
-    async fn look_up_complaint(&self, job: &Key, driver: &Driver) -> Answer {
-        let selector = format!("involvedObject.uid={},type=Warning", driver.uid);
-        let path = Path::collection(EVENT, Some(&job.namespace)).with("fieldSelector", &selector);
-        let events = self
-            .cluster
-            .get::<List<Value>>(&path)
-            .await
-            .map_err(|error| error.during("read the driver's events"))?
-            .items;
-        // The pod has a node by now, so the scheduler's complaints are history.
-        let current = events.iter().filter(|event| event["reason"] != "FailedScheduling");
-        let latest = current.max_by_key(|event| text(&event["lastTimestamp"]));
-        Ok(Outcome::Complaint(latest.map(|event| format!("{}: {}", text(&event["reason"]), text(&event["message"])))))
     }
 
     async fn drop_inherited_finalizer(&self, sitting: &mut Sitting, application: &Application) -> Answer {

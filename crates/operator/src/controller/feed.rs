@@ -20,6 +20,9 @@ use crate::cache::{Cache, Cached, Change, Scope, Sighting};
 use crate::cluster::{ApiError, Class, Path, Watch, WatchEvent};
 use crate::health::Standing;
 
+/// Each is a request.
+const WARNINGS_OF_AN_EDIT: usize = 8;
+
 type CacheOf<T> = Box<dyn Fn(&mut World) -> &mut Cache<T> + Send + Sync>;
 
 struct Feed<R, T> {
@@ -46,7 +49,7 @@ impl Controller {
             Box::new(|world| &mut world.jobs),
             |controller, world, change| {
                 if change.after.as_ref().is_some_and(|cached| world.serves(cached)) {
-                    controller.check_changed_annotations(change);
+                    controller.check_edit(change);
                 }
                 world.wake_owner(change);
             },
@@ -91,17 +94,17 @@ impl Controller {
     ) -> Feed<R, T> {
         let all = Path::collection(resource, scope.as_deref());
         let path = selector.into_iter().fold(all, |path, selector| path.with("labelSelector", selector));
-        let watch = Watch::new(self.cluster.clone(), path, self.settings().watch_timeout, sight);
+        let watch = Watch::new(self.cluster.clone(), path, self.settings().watch_timeout, sight).doubting_outages();
         Feed { controller: self.clone(), resource, scope: scope.clone(), watch, cache, on_change }
     }
 
-    /// Annotations apply at once, so a mistake in one cannot wait for the next launch to be told.
-    fn check_changed_annotations(&self, change: &Change<CachedJob>) {
+    /// Annotations apply at once, so no launch will tell of their mistakes.
+    fn check_edit(&self, change: &Change<CachedJob>) {
         let Some((before, after)) = change.before.as_ref().zip(change.after.as_ref()) else { return };
         if before.application.annotations != after.application.annotations {
             let mut findings = Findings::default();
             annotations::apply(&after.application.annotations, &mut Policy::default(), &mut findings);
-            for finding in findings.iter() {
+            for finding in findings.iter().take(WARNINGS_OF_AN_EDIT) {
                 self.events.publish(self.api, &after.application, "SpecWarning", true, &finding.to_string());
             }
         }
@@ -207,6 +210,12 @@ impl<R: DeserializeOwned + Versioned, T: Cached> Feed<R, T> {
         let (mut world, scope) = (self.controller.world(), &self.scope);
         let cache = (self.cache)(&mut world);
         let changes = match event {
+            WatchEvent::Listed { version, .. } if cache.is_ahead_of(scope, version) => {
+                tracing::warn!(
+                    "the cluster has gone back in time, as after a restore of etcd; reading everything anew"
+                );
+                return self.controller.round.cancel();
+            }
             WatchEvent::Listed { version, objects } => cache.relist(scope, version, objects),
             WatchEvent::Changed(sighting) => Vec::from_iter(cache.observe(scope, sighting)),
             WatchEvent::Deleted(last) => Vec::from_iter(cache.observe(scope, Sighting { value: None, ..last })),

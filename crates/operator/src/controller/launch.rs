@@ -1,17 +1,20 @@
 //! Launches a job: creates an attempt's companions and then its driver, or applies its parts.
 
-use firesteel_api::kueue::{self, Admission, QUEUE_LABEL};
+use std::sync::Arc;
+
+use firesteel_api::kueue::{self, QUEUE_LABEL};
 use firesteel_api::launch::POD;
 use firesteel_api::{Application, Launch};
 use firesteel_lifecycle::pod::{COMPANIONS_ANNOTATION, INSTANCE_ANNOTATION, Pod, SUMMARY_ANNOTATION};
 use firesteel_lifecycle::{Driver, Outcome, Phase, Refusal, Workload};
+use firesteel_spark::Finding;
 use firesteel_spark::json::{self, as_object, object_in, text};
-use firesteel_spark::{Finding, Findings};
 use serde_json::Value;
 
 use super::Controller;
 use super::cached::CachedPod;
 use super::effects::Answer;
+use super::prepare::Standing;
 use super::reconcile::Sitting;
 use super::{companions, unlabelled};
 use crate::cache::Cached;
@@ -32,28 +35,29 @@ impl Controller {
     pub(super) async fn launch(
         &self,
         sitting: &mut Sitting,
-        application: &Application,
+        application: &Arc<Application>,
         attempt: i64,
         workload: Option<&Workload>,
     ) -> Answer {
-        let prepare = |admission, findings: &mut Findings| {
-            self.api.prepare(application, attempt, admission, &self.settings().launch, findings)
-        };
-        let grant = match workload {
+        let standing = match workload {
             // Before the grant is applied, since a spec that has outgrown it may well contradict it.
-            Some(workload) => match prepare(Admission::Wanted, &mut Findings::default()).map(|launch| launch.request) {
-                Ok(Some(request)) if kueue::fits(workload, &request) => Some(self.read_grant(workload).await?),
-                Ok(_) => return Ok(Outcome::Outgrown),
-                Err(refusal) => return Ok(Outcome::Refused(refusal)),
-            },
-            None => None,
+            Some(workload) => {
+                match self.prepare(application, attempt, Standing::Asking).await.map(|(it, _)| it.request) {
+                    Ok(Some(request)) if kueue::fits(workload, &request) => {
+                        Standing::Admitted(self.read_grant(workload).await?)
+                    }
+                    Ok(_) => return Ok(Outcome::Outgrown),
+                    Err(refusal) => return Ok(Outcome::Refused(refusal)),
+                }
+            }
+            None => Standing::NotQueued,
         };
-        let mut findings = Findings::default();
-        let mut launch = match prepare(grant.as_ref().map_or(Admission::NotNeeded, Admission::Granted), &mut findings) {
-            Ok(launch) => launch,
+        let (mut launch, findings) = match self.prepare(application, attempt, standing).await {
+            Ok(prepared) => prepared,
             Err(refusal) => return Ok(Outcome::Refused(refusal)),
         };
-        let created = match launch.driver.take() {
+        let mut driver = launch.driver.take();
+        let created = match &mut driver {
             Some(pod) => self.create_objects(sitting, application, &launch, pod).await,
             None => {
                 self.apply_parts(sitting, application, &launch.companions).await.map(|outcome| (outcome, Vec::new()))
@@ -61,13 +65,19 @@ impl Controller {
         };
         let (outcome, left_out) = match created {
             Ok(created) => created,
-            Err(error) => return refused_or(ApiError { message: launch.redactor.clean(&error.message), ..error }),
-        };
-        let warnings: Vec<_> = findings.warnings().map(Finding::to_string).collect();
-        for (reason, messages) in [("SpecWarning", warnings), ("CompanionRefused", left_out)] {
-            if !messages.is_empty() {
-                self.warn(sitting, reason, &launch.redactor.clean(&messages.join("; ")));
+            Err(error) => {
+                return refused_or(ApiError {
+                    message: self.redact(application, driver, error.message).await,
+                    ..error
+                });
             }
+        };
+        let warnings = Vec::from_iter(findings.warnings().map(Finding::to_string));
+        if !warnings.is_empty() {
+            self.warn(sitting, "SpecWarning", &warnings.join("; "));
+        }
+        if !left_out.is_empty() {
+            self.warn(sitting, "CompanionRefused", &self.redact(application, driver, left_out.join("; ")).await);
         }
         self.announce_admission(application, workload);
         Ok(outcome)
@@ -92,7 +102,7 @@ impl Controller {
         sitting: &mut Sitting,
         application: &Application,
         launch: &Launch,
-        mut pod: Value,
+        pod: &mut Value,
     ) -> Result<(Outcome, Vec<String>), ApiError> {
         let is_hopeless = |error: &ApiError| match error.class {
             Class::Passing => sitting.is_out_of_patience,
@@ -113,8 +123,8 @@ impl Controller {
                 Err(error) => return Err(error),
             }
         }
-        self.mark_as_ours(&mut pod);
-        let metadata = object_in(as_object(&mut pod), "metadata");
+        self.mark_as_ours(pod);
+        let metadata = object_in(as_object(pod), "metadata");
         json::extend(
             metadata,
             "annotations",
@@ -122,7 +132,7 @@ impl Controller {
         );
         let summary = launch.summary.clone().map(|planned| self.api.complete_summary(planned, &created));
         json::extend(metadata, "annotations", summary.map(|summary| (SUMMARY_ANNOTATION, summary.to_string())));
-        let outcome = self.create_driver(sitting, &pod).await.map_err(|error| error.during("create the driver pod"))?;
+        let outcome = self.create_driver(sitting, pod).await.map_err(|error| error.during("create the driver pod"))?;
         Ok((outcome, left_out))
     }
 

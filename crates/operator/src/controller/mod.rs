@@ -3,11 +3,13 @@
 mod cached;
 mod claim;
 mod companions;
+mod complaints;
 mod drivers;
 mod effects;
 mod feed;
 mod launch;
 mod parts;
+mod prepare;
 mod quota;
 mod reconcile;
 mod runs;
@@ -46,12 +48,20 @@ pub struct Controller {
     has_work: Notify,
     /// Cancelled once any object of this kind's has been seen.
     is_in_use: CancellationToken,
+    /// Ends every kind's controller. Unless the term is over, new ones then start from empty caches.
+    round: CancellationToken,
 }
 
 impl Controller {
-    pub fn new(api: &'static dyn JobApi, cluster: Cluster, shared: Arc<Shared>, events: Events) -> Arc<Self> {
+    pub fn new(
+        api: &'static dyn JobApi,
+        cluster: Cluster,
+        shared: Arc<Shared>,
+        events: Events,
+        round: CancellationToken,
+    ) -> Arc<Self> {
         let (world, has_work, is_in_use) = Default::default();
-        let controller = Arc::new(Self { api, cluster, shared, events, world, has_work, is_in_use });
+        let controller = Arc::new(Self { api, cluster, shared, events, world, has_work, is_in_use, round });
         controller.shared.metrics.include(&controller);
         controller
     }
@@ -84,36 +94,31 @@ impl Controller {
         self: Arc<Self>,
         scopes: &[Scope],
         mut namespaces: watch::Receiver<Namespaces>,
-        stop: CancellationToken,
     ) -> impl Future<Output = ()> + use<> {
         self.world().set_namespaces(namespaces.borrow_and_update().clone());
         let started: Vec<_> = scopes.iter().flat_map(|scope| self.feeds(scope)).collect();
         async move {
             let mut feeds = JoinSet::from_iter(started);
-            let passes = self.dispatch(namespaces, &stop).await;
+            let passes = self.dispatch(namespaces).await;
             feeds.shutdown().await;
             let _ = tokio::time::timeout(STOP_GRACE, passes.join_all()).await;
         }
     }
 
     /// Returns the passes that were still under way when told to stop.
-    async fn dispatch(
-        self: &Arc<Self>,
-        mut namespaces: watch::Receiver<Namespaces>,
-        stop: &CancellationToken,
-    ) -> JoinSet<()> {
+    async fn dispatch(self: &Arc<Self>, mut namespaces: watch::Receiver<Namespaces>) -> JoinSet<()> {
         let (mut passes, mut jobs_by_task) = (JoinSet::new(), HashMap::new());
         loop {
             let next_timer = {
                 let mut world = self.world();
                 while let Some(job) = world.start_pass() {
-                    let task = passes.spawn(self.clone().reconcile(job.clone(), stop.clone()));
+                    let task = passes.spawn(self.clone().reconcile(job.clone()));
                     jobs_by_task.insert(task.id(), job);
                 }
                 world.queue.next_timer().unwrap_or_else(|| Instant::now() + LONGEST_SLEEP)
             };
             tokio::select! {
-                () = stop.cancelled() => return passes,
+                () = self.round.cancelled() => return passes,
                 () = self.has_work.notified() => {}
                 () = selection::changed(&mut namespaces) => self.world().set_namespaces(namespaces.borrow().clone()),
                 () = tokio::time::sleep_until(next_timer.into()) => {}
@@ -121,10 +126,6 @@ impl Controller {
                     let task = ended.as_ref().map_or_else(tokio::task::JoinError::id, |(task, ())| *task);
                     let Some(job) = jobs_by_task.remove(&task) else { continue };
                     let mut world = self.world();
-                    if let Err(error) = ended {
-                        tracing::error!(namespace = &*job.namespace, name = &*job.name, %error, "a pass crashed");
-                        world.queue.set_timer(&job, Instant::now() + reconcile::SLOW_RETRY);
-                    }
                     if world.queue.has_backlog() {
                         self.events.give_way();
                     }

@@ -13,7 +13,7 @@ use super::cached::CachedPart;
 use super::effects::{Answer, stale_or};
 use super::reconcile::Sitting;
 use crate::cache::Key;
-use crate::cluster::{ApiError, Class, List, Patch, Path};
+use crate::cluster::{ApiError, Class, Patch, Path};
 
 impl Controller {
     pub(super) fn part_selector(&self, of_job: &str) -> String {
@@ -24,10 +24,10 @@ impl Controller {
         let selector = self.part_selector(&format!("{}={}", self.api.job_label(), job.name));
         for &kind in kinds {
             let path = Path::collection(kind, Some(&job.namespace)).with("labelSelector", &selector);
-            let list = self.cluster.get::<List<RawObject>>(&path).await;
-            let list = list.map_err(|error| error.during(&format!("list its {}", kind.plural)))?;
-            let found = list.items.iter().map(|object| CachedPart::sight(self.api, kind, object)).collect();
-            self.world().parts_of_kind(kind).learn_list(job, list.version(), found, |_| true);
+            let listed =
+                self.cluster.list_all(&path, |object: RawObject| CachedPart::sight(self.api, kind, &object)).await;
+            let (version, found) = listed.map_err(|error| error.during(&format!("list its {}", kind.plural)))?;
+            self.world().parts_of_kind(kind).learn_list(job, version, found, |_| true);
         }
         Ok(Outcome::Pods(self.world().pods_of(job)))
     }

@@ -1,11 +1,11 @@
 //! Carries out the effects on a job's Workload.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
-use firesteel_api::kueue::{self, Admission, Change, Grant, PriorityClass, RESOURCE_FLAVOR, Request, WORKLOAD};
+use firesteel_api::kueue::{self, Change, Grant, PriorityClass, RESOURCE_FLAVOR, Request, WORKLOAD};
 use firesteel_api::{Application, RawObject};
 use firesteel_lifecycle::{Outcome, Refusal, Symptom, Workload, WorkloadChange};
-use firesteel_spark::Findings;
 use firesteel_spark::json::text;
 use serde::de::IgnoredAny;
 use serde_json::{Value, json};
@@ -14,8 +14,9 @@ use super::Controller;
 use super::cached::CachedWorkload;
 use super::effects::{Answer, stale_or};
 use super::launch::refused_or;
+use super::prepare::Standing;
 use crate::cache::Key;
-use crate::cluster::{ApiError, Class, List, Patch, Path};
+use crate::cluster::{ApiError, Class, Patch, Path};
 
 pub const KUEUE_IS_MISSING: &str = "Kueue is not installed: the cluster does not serve kueue.x-k8s.io/v1beta2. Jobs with \
                                     a queue label wait until it is, or until they lose the label.";
@@ -23,16 +24,15 @@ pub const KUEUE_IS_MISSING: &str = "Kueue is not installed: the cluster does not
 impl Controller {
     pub(super) async fn look_up_workload(&self, job: &Key) -> Answer {
         let name = kueue::workload_name(self.api.resource(), &job.name);
-        let list: List<RawObject> = match self.cluster.get(&workloads(job).named(&name)).await {
-            Ok(list) => list,
+        let sight = |object| CachedWorkload::sight(self.api, object);
+        let (version, found) = match self.cluster.list_all(&workloads(job).named(&name), sight).await {
+            Ok(listed) => listed,
             // With no CRD there is none, provided that the 404 is the API server's own.
             Err(error) if error.class == Class::NotFound => {
                 return self.look_up_pods(job, false).await.map(|_| Outcome::Workload(None));
             }
             Err(error) => return Err(error.during(&format!("read Workload {name}"))),
         };
-        let version = list.version();
-        let found = list.items.into_iter().map(|object| CachedWorkload::sight(self.api, object)).collect();
         let mut world = self.world();
         world.workloads.learn_list(job, version, found, |_| true);
         Ok(Outcome::Workload(world.workload(job)))
@@ -47,22 +47,16 @@ impl Controller {
     pub(super) async fn request_admission(
         &self,
         job: &Key,
-        application: &Application,
+        application: &Arc<Application>,
         existing: Option<&Workload>,
     ) -> Answer {
         let attempt = application.job.record.as_ref().map_or(0, |record| record.attempt.id);
-        let prepared = self.api.prepare(
-            application,
-            attempt,
-            Admission::Wanted,
-            &self.settings().launch,
-            &mut Findings::default(),
-        );
-        let mut request = match prepared.map(|launch| launch.request) {
-            Ok(Some(request)) => request,
-            Ok(None) => return Ok(Outcome::Stale),
-            Err(refusal) => return Ok(Outcome::Refused(refusal)),
-        };
+        let mut request =
+            match self.prepare(application, attempt, Standing::Asking).await.map(|(launch, _)| launch.request) {
+                Ok(Some(request)) => request,
+                Ok(None) => return Ok(Outcome::Stale),
+                Err(refusal) => return Ok(Outcome::Refused(refusal)),
+            };
         self.resolve_priority(&mut request).await?;
         self.mark_as_ours(&mut request.workload);
         let name = text(&request.workload["metadata"]["name"]);
@@ -119,8 +113,8 @@ impl Controller {
             return Ok(());
         }
         let resource = PriorityClass::OF_PODS;
-        let all = self.cluster.get::<List<Value>>(&Path::collection(resource, None)).await;
-        let all = all.map_err(|error| error.during("look up the default PriorityClass"))?.items;
+        let all = self.cluster.list_all(&Path::collection(resource, None), |class: Value| class).await;
+        let all = all.map_err(|error| error.during("look up the default PriorityClass"))?.1;
         // Should there be several, Kubernetes takes the lowest.
         let default = all.iter().filter(|class| class["globalDefault"] == true).min_by_key(|class| value_of(class));
         let class = default.map(|class| PriorityClass { resource, name: text(&class["metadata"]["name"]).to_owned() });

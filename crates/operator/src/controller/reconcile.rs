@@ -1,20 +1,23 @@
 //! Drives one pass over one job, and decides when it gets the next.
 
+use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use firesteel_api::Application;
+use firesteel_api::launch::POD;
 use firesteel_lifecycle::{Effect, Memory, Note, Outcome, Pass, Quota, Reason, State, Step, WorkloadChange};
-use tokio_util::sync::CancellationToken;
+use futures::FutureExt;
 
 use super::{Controller, LONGEST_SLEEP};
 use crate::cache::Key;
 use crate::cluster::{ApiError, Backoff, Class};
+use crate::events::Subject;
 
 /// A job that keeps restarting with no back-off gives way to the others after this many effects.
 const EFFECTS_PER_PASS: usize = 32;
 const QUICK_RETRY: Duration = Duration::from_secs(5);
-pub const SLOW_RETRY: Duration = Duration::from_secs(20);
+const SLOW_RETRY: Duration = Duration::from_secs(20);
 /// A passing error that has lasted this long is shown in the status, though with no event.
 const PATIENCE: Duration = Duration::from_secs(10);
 
@@ -29,6 +32,8 @@ pub struct Carried {
     shown: Option<(Instant, String)>,
     /// The lasting errors that the user has been told of.
     reported: Vec<String>,
+    /// Its last pass panicked, and no news earns it another before this.
+    stalled_until: Option<Instant>,
 }
 
 /// A pass with what its effects need besides.
@@ -43,8 +48,36 @@ pub struct Sitting {
 }
 
 impl Controller {
-    pub(super) async fn reconcile(self: Arc<Self>, job: Key, stop: CancellationToken) {
-        let clock = self.cluster.clock();
+    /// A panic stalls this job alone, and like a crash of the process changes nothing that has happened to it.
+    pub(super) async fn reconcile(self: Arc<Self>, job: Key) {
+        let (backoff, stalled_until) =
+            self.world().carried.get(&job).map(|carried| (carried.backoff, carried.stalled_until)).unwrap_or_default();
+        if let Some(until) = stalled_until.filter(|until| *until > Instant::now()) {
+            return self.world().queue.set_timer(&job, until);
+        }
+        if AssertUnwindSafe(self.sit(job.clone())).catch_unwind().await.is_err() {
+            self.stall(&job, backoff, stalled_until.is_none());
+        }
+    }
+
+    fn stall(&self, job: &Key, mut backoff: Backoff, is_news: bool) {
+        const MESSAGE: &str = "The operator met a fault of its own on this job, and keeps trying. Its pods and its result \
+                               are left as they are. Please report this, with the operator's log.";
+        let (mut world, until) = (self.world(), Instant::now() + backoff.next(Duration::from_secs(1), SLOW_RETRY));
+        if is_news {
+            tracing::error!(namespace = &*job.namespace, name = &*job.name, "a pass panicked");
+            world
+                .application(job)
+                .inspect(|found| self.events.publish(self.api, found, "InternalError", true, MESSAGE));
+        }
+        let carried = Carried { memory: Memory::in_doubt(), backoff, stalled_until: Some(until), ..Carried::default() };
+        world.carried.insert(job.clone(), carried);
+        world.blocked.insert(job.clone());
+        world.queue.set_timer(job, until);
+    }
+
+    async fn sit(&self, job: Key) {
+        let (clock, stop) = (self.cluster.clock(), &self.round);
         let (mut sitting, mut carried, is_blind) = {
             let mut world = self.world();
             let mut carried = world.carried.remove(&job).unwrap_or_default();
@@ -101,7 +134,12 @@ impl Controller {
         let retry = is_unfinished.then(|| carried.retry_pause(&errors));
         let deadline = wake.map(|at| Duration::try_from(at.duration_since(clock.now())).unwrap_or_default());
         let (memory, companions) = (sitting.pass.into_memory(), sitting.companions);
-        let carried = Carried { memory, companions, ..if is_unfinished { carried } else { Carried::default() } };
+        let carried = Carried {
+            memory,
+            companions,
+            stalled_until: None,
+            ..if is_unfinished { carried } else { Carried::default() }
+        };
         let mut world = self.world();
         if let Some(pause) = retry.into_iter().chain(deadline).chain(is_blind.then_some(SLOW_RETRY)).min() {
             world.queue.set_timer(&sitting.job, Instant::now() + pause.min(LONGEST_SLEEP));
@@ -133,7 +171,13 @@ impl Controller {
         if carried.reported.len() < REMEMBERED && !carried.reported.contains(&error.message) {
             carried.reported.push(error.message.clone());
             tracing::warn!(namespace, name, %error, "blocked until this is mended");
-            self.warn(sitting, event_reason(sitting, effect, error), &error.message);
+            let reason = event_reason(sitting, effect, error);
+            self.warn(sitting, reason, &error.message);
+            // The job may be gone, and whoever wonders why the pod is not looks at the pod.
+            if let Effect::Release(driver) = effect {
+                let pod = Subject { resource: POD, namespace, name: &driver.name, uid: &driver.uid };
+                self.events.publish_about(self.api, pod, reason, true, &error.message);
+            }
         }
         let reason = if error.class == Class::AlreadyExists { Reason::NameClash } else { Reason::ApiError };
         Some(Note::new(reason, error.symptom, &error.message))

@@ -3,11 +3,11 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use firesteel_api::JobApi;
 use firesteel_api::launch::{POD, driver_labels, job_label_value};
+use firesteel_api::{JOB_APIS, JobApi};
 use firesteel_lifecycle::Driver;
 use firesteel_lifecycle::pod::{ATTEMPT_ANNOTATION, Metadata, Pod};
-use firesteel_spark::driver::APP_ID_LABEL;
+use firesteel_spark::driver::{APP_ID_LABEL, ROLE_LABEL};
 use serde::de::IgnoredAny;
 
 use super::Controller;
@@ -58,7 +58,7 @@ pub async fn search(cluster: Cluster, controllers: Vec<Arc<Controller>>, scope: 
         let searched = async {
             // One that cannot be released must not shield those after it.
             let mut result = Ok(());
-            for pod in cluster.search(&path, is_lost).await? {
+            for pod in cluster.search(&path, |pod| is_lost(&pod).then(|| essentials(pod))).await?.1 {
                 if let Err(error) = take_in(&cluster, &controllers, &pod).await {
                     tracing::warn!(%error, namespace = pod.namespace, pod = pod.name, "cannot release a driver with no job");
                     result = Err(error);
@@ -78,6 +78,15 @@ pub async fn search(cluster: Cluster, controllers: Vec<Arc<Controller>>, scope: 
         };
         tokio::time::sleep(pause).await;
     }
+}
+
+/// All by which a driver and its job are told, since a tenant may have made many with large metadata.
+fn essentials(mut pod: Metadata) -> Metadata {
+    let is_ours =
+        |key: &str| [ROLE_LABEL, APP_ID_LABEL].contains(&key) || JOB_APIS.iter().any(|api| api.job_label() == key);
+    pod.labels.retain(|key, _| is_ours(key));
+    pod.annotations.retain(|key, _| key == ATTEMPT_ANNOTATION);
+    pod
 }
 
 async fn take_in(cluster: &Cluster, controllers: &[Arc<Controller>], pod: &Metadata) -> Result<(), ApiError> {

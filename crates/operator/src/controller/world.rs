@@ -10,6 +10,7 @@ use firesteel_lifecycle::pod::Health;
 use firesteel_lifecycle::{Driver, Ending, Executor, ExecutorState, Executors, Job, Phase, Pods, Progress, Workload};
 
 use super::cached::{CachedJob, CachedPart, CachedPod, CachedWorkload, Role};
+use super::complaints::Complaints;
 use super::reconcile::Carried;
 use crate::cache::{Cache, Cached, Change, Key, Scope};
 use crate::queue::{Lane, Queue};
@@ -31,6 +32,7 @@ pub struct World {
     pub carried: HashMap<Key, Carried>,
     /// The jobs whose last pass met a lasting error.
     pub blocked: HashSet<Key>,
+    pub complaints: Complaints,
     namespaces: Namespaces,
     /// By job and pod name, the drivers that no watch shows for lack of their labels.
     unlabelled: HashMap<Key, BTreeMap<String, Unlabelled>>,
@@ -146,6 +148,12 @@ impl World {
         pods
     }
 
+    /// The UIDs of the namespace's drivers that have a node and have not started.
+    pub fn mounting_drivers(&self, namespace: &Arc<str>) -> HashSet<String> {
+        let drivers = self.pods.values().filter(|pod| pod.job().namespace == *namespace).filter_map(CachedPod::driver);
+        drivers.filter(|driver| driver.is_mounting).map(|driver| driver.uid.clone()).collect()
+    }
+
     pub fn set_sight(&mut self, scope: &Scope, resource: Resource, sight: Sight) {
         let impaired = self.impaired.entry(scope.clone()).or_default();
         let before = match sight {
@@ -170,7 +178,7 @@ impl World {
     pub fn start_pass(&mut self) -> Option<Key> {
         let (jobs, pods) = (&self.jobs, &self.pods);
         self.queue.wake_due(Instant::now(), |job| lane(jobs, pods, job));
-        self.queue.start()
+        self.queue.start(|job| jobs.of_job(job).next().map_or(0, |cached| cached.bytes))
     }
 
     pub fn forget_if_gone(&mut self, job: &Key) {

@@ -7,9 +7,8 @@ use serde_json::json;
 use super::draft::Draft;
 use super::{APP_ID_LABEL, ROLE_LABEL, dependencies, resources, service};
 use crate::finding::quoted;
-use crate::json;
-use crate::names;
 use crate::version::Rules;
+use crate::{json, limits, names};
 
 pub const POD_NAME_KEY: &str = "spark.kubernetes.driver.pod.name";
 
@@ -97,7 +96,7 @@ fn configure_pod(draft: &mut Draft) {
     json::extend(&mut draft.metadata, "annotations", annotations);
 
     json::set(&mut draft.spec, "restartPolicy", "Never");
-    for name in draft.read.list("spark.kubernetes.container.image.pullSecrets") {
+    for name in draft.read.list_of_at_most("spark.kubernetes.container.image.pullSecrets", limits::POD_LIST_ITEMS) {
         json::push(&mut draft.spec, "imagePullSecrets", json!({"name": name}));
     }
     place(draft, "driver");

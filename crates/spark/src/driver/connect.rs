@@ -1,5 +1,6 @@
 //! A Spark Connect server: a driver in client mode that is its own pod.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use serde_json::{Value, json};
@@ -125,8 +126,8 @@ fn set_command(draft: &mut Draft) {
     json::push(&mut draft.container, "env", json!({"name": "POD_IP", "valueFrom": pod_ip}));
     draft.add_env("SPARK_NO_DAEMONIZE", "true");
     let variables = draft.container.get("env").map(items).unwrap_or_default();
-    let is_defined =
-        |name: &str| draft.container.contains_key("envFrom") || variables.iter().any(|one| one["name"] == name);
+    let variables = BTreeSet::from_iter(variables.iter().map(|one| text(&one["name"])));
+    let is_defined = |name: &str| draft.container.contains_key("envFrom") || variables.contains(name);
     let settings = draft
         .properties
         .iter()

@@ -117,7 +117,9 @@ impl<'a> Draft<'a> {
         let container = self.container.get("name").map(json::text).unwrap_or_default().to_owned();
         json::push(&mut self.spec, "containers", self.container);
         json::set(&mut self.metadata, "namespace", self.namespace);
-        let pod = json!({"apiVersion": "v1", "kind": "Pod", "metadata": self.metadata, "spec": self.spec});
+        // `json!` would copy them.
+        let mut pod = json!({"apiVersion": "v1", "kind": "Pod"});
+        (pod["metadata"], pod["spec"]) = (self.metadata.into(), self.spec.into());
         Driver { pod, container, companions: self.companions, uploads: self.uploads }
     }
 }

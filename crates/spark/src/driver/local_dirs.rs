@@ -4,8 +4,9 @@ use serde_json::json;
 
 use super::draft::Draft;
 use crate::json::{items, text};
-use crate::names;
+use crate::{limits, names};
 
+const KEY: &str = "spark.local.dir";
 const VOLUME_PREFIX: &str = "spark-local-dir-";
 
 pub fn configure(draft: &mut Draft) {
@@ -15,10 +16,15 @@ pub fn configure(draft: &mut Draft) {
     let in_memory = draft.read.flag("spark.kubernetes.local.dirs.tmpfs") == Some(true);
     if paths.is_empty() {
         let from_environment = draft.submission.host.environment.get("SPARK_LOCAL_DIRS").map(String::as_str);
-        paths = match from_environment.or(draft.conf().get("spark.local.dir")) {
-            Some(list) => list.trim_end_matches(',').split(',').map(str::to_owned).collect(),
+        paths = match from_environment.or(draft.conf().get(KEY)) {
+            Some(list) => {
+                list.trim_end_matches(',').split(',').take(limits::POD_LIST_ITEMS + 1).map(str::to_owned).collect()
+            }
             None => vec![format!("/var/data/spark-{}", names::uuid_from(draft.app_id()))],
         };
+        if paths.len() > limits::POD_LIST_ITEMS {
+            return draft.error(KEY, limits::too_many(limits::POD_LIST_ITEMS, "folders; one for each disk is enough"));
+        }
         let source = if in_memory { json!({"medium": "Memory"}) } else { json!({}) };
         for (path, number) in paths.iter().zip(1..) {
             let volume = json!({"name": format!("{VOLUME_PREFIX}{number}"), "emptyDir": source});

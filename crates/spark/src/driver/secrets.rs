@@ -21,7 +21,7 @@ pub fn mount(draft: &mut Draft) {
 pub fn export(draft: &mut Draft) {
     const PREFIX: &str = "spark.kubernetes.driver.secretKeyRef.";
     for (variable, reference) in draft.conf().under(PREFIX) {
-        match reference.trim_end_matches(':').split(':').collect::<Vec<_>>()[..] {
+        match reference.trim_end_matches(':').splitn(3, ':').collect::<Vec<_>>()[..] {
             [name, key] => {
                 let source = json!({"secretKeyRef": {"name": name, "key": key}});
                 json::push(&mut draft.container, "env", json!({"name": variable, "valueFrom": source}));

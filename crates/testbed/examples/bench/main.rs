@@ -5,6 +5,7 @@ mod bare;
 mod burst;
 mod chart;
 mod cost;
+mod neighbour;
 mod page;
 mod population;
 mod report;
@@ -36,7 +37,7 @@ pub struct Options {
     /// Only this API
     #[arg(long)]
     api: Option<Api>,
-    /// How often each trial is repeated; the soak is run once
+    /// How often each trial is repeated; the soak and the hostile objects are run once
     #[arg(long, default_value = "3")]
     runs: usize,
     /// Divides the size of every trial, for a quick look
@@ -59,6 +60,8 @@ enum Trial {
     Restart,
     Memory,
     Page,
+    Hostile,
+    Crowd,
     Soak,
 }
 
@@ -104,6 +107,8 @@ fn run(trial: Trial, api: Api, options: &Options, results: &mut Results) -> Resu
         Trial::Cost => repeated(cost::of_whole_jobs, results),
         Trial::Requests => repeated(cost::in_requests, results),
         Trial::Churn => repeated(cost::of_churn, results),
+        Trial::Hostile => neighbour::one_at_a_time(options, api, results),
+        Trial::Crowd => repeated(neighbour::in_crowds, results),
         // These fill the cluster once, and repeat our binary's start.
         Trial::Restart => population::restart(options, api, results),
         Trial::Page => page::run(options, api, results),

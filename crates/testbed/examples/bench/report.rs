@@ -32,12 +32,18 @@ pub const RESTART_RATIO: &str = "That time, to the time to list";
 pub const RESTART_WRITES: &str = "Writes after a restart";
 pub const PAGE_START: &str = "Start of `ui` until its page has 10,000 jobs, s";
 pub const PAGE_KEYSTROKE: &str = "A keystroke in that page's filter, ms";
+pub const HOSTILE_CPU: &str = "CPU for the worst of the hostile objects, s";
+pub const HOSTILE_MEMORY: &str = "Memory for the worst of them, MiB";
+pub const BESIDE_LATENCY: &str = "Creation to driver beside 50 of them, to the usual time";
+pub const BESIDE_WORST: &str = "The longest of those times, ms";
+pub const STORED_MEMORY: &str = "Most memory with 300 of them stored, MiB";
+pub const LEASES_LOST: &str = "Leases lost meanwhile";
 pub const SOAK_MEMORY: &str = "Heap and stacks after the soak, MiB";
 pub const SOAK_GROWTH: &str = "That memory, to what it was halfway";
 pub const SOAK_SERIES: &str = "Metric series gained in the second half";
 
 /// Each measure of ours, with the most that it may be.
-const LIMITS: [(&str, Option<f64>); 24] = [
+const LIMITS: [(&str, Option<f64>); 30] = [
     (RATE, None),
     (IDLE_LATENCY, None),
     (RESULT_DELAY, None),
@@ -60,6 +66,12 @@ const LIMITS: [(&str, Option<f64>); 24] = [
     (RESTART_WRITES, Some(0.0)),
     (PAGE_START, None),
     (PAGE_KEYSTROKE, None),
+    (HOSTILE_CPU, Some(0.5)),
+    (HOSTILE_MEMORY, Some(64.0)),
+    (BESIDE_LATENCY, Some(2.0)),
+    (BESIDE_WORST, None),
+    (STORED_MEMORY, Some(256.0)),
+    (LEASES_LOST, Some(0.0)),
     (SOAK_MEMORY, None),
     (SOAK_GROWTH, Some(1.05)),
     (SOAK_SERIES, Some(0.0)),

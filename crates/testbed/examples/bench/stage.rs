@@ -109,11 +109,20 @@ impl Stage {
     }
 
     pub fn start_through(&self, options: &Options, contender: &Contender, kubeconfig: &Path) -> Result<Running> {
+        self.spawn(options, contender, kubeconfig, &[])
+    }
+
+    /// Ours, with these flags.
+    pub fn start_with(&self, options: &Options, flags: &[&str]) -> Result<Running> {
+        self.spawn(options, &Contender::ours(), &self.plane.kubeconfig(), flags)
+    }
+
+    fn spawn(&self, options: &Options, contender: &Contender, kubeconfig: &Path, flags: &[&str]) -> Result<Running> {
         let port = free_port();
         let mut command = Command::new(if contender.command.is_some() { Path::new("sh") } else { &options.firesteel });
         match &contender.command {
             Some(line) => command.args(["-c", &format!("exec {line}")]),
-            None => command.env_clear().args(["operator", &format!("--http-address=127.0.0.1:{port}")]),
+            None => command.env_clear().args(["operator", &format!("--http-address=127.0.0.1:{port}")]).args(flags),
         };
         command.env("KUBECONFIG", kubeconfig).env("NAMESPACE", NAMESPACE);
         Ok(Running { process: Process::start(&mut command, &self.plane.file("operator.log"))?, port })
@@ -241,6 +250,20 @@ impl Running {
     pub fn metric_series(&self) -> usize {
         let (_, metrics) = http_get(self.port, "/metrics").unwrap();
         metrics.lines().filter(|line| line.starts_with("firesteel_") || line.starts_with("spark_")).count()
+    }
+
+    /// The sum of a metric's series.
+    pub fn metric(&self, name: &str) -> Option<f64> {
+        let (_, metrics) = http_get(self.port, "/metrics")?;
+        let series =
+            metrics.lines().filter(|line| line.strip_prefix(name).is_some_and(|rest| rest.starts_with([' ', '{'])));
+        series.filter_map(|line| line.rsplit(' ').next()?.parse::<f64>().ok()).reduce(|sum, value| sum + value)
+    }
+
+    /// Cleanly, so that it gives up its Lease.
+    pub fn stop(mut self) {
+        self.process.terminate();
+        self.process.await_exit();
     }
 
     pub fn cpu_millis(&self) -> f64 {

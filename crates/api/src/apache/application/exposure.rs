@@ -1,14 +1,14 @@
 //! The Services, Ingresses and routes that lead to a driver.
 
 use firesteel_spark::json::{self, Object, as_object, items, text};
-use firesteel_spark::{Findings, shape};
+use firesteel_spark::{Findings, limits, shape};
 use k8s_openapi::api::core::v1::ServiceSpec;
 use k8s_openapi::api::networking::v1::IngressSpec;
 use serde_json::{Value, json};
 
 use super::spec::Spec;
 use crate::apache::common::check_metadata;
-use crate::launch::Companion;
+use crate::launch::{Companion, too_many_companions};
 use crate::schema::Whole;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -52,6 +52,9 @@ impl Exposure {
             Front::HttpRoute => ("driverHttpRouteList", "httpRoute"),
             Front::GrpcRoute => ("driverGrpcRouteList", "grpcRoute"),
         };
+        if 2 * index >= limits::COMPANIONS {
+            findings.error(format!("spec.{list}"), too_many_companions());
+        }
         let field = |name: &str| format!("spec.{list}[{index}].{name}");
         let [mut service_metadata, mut service_spec, mut metadata, mut spec] =
             parts.map(|part| part.map_or_else(|| json!({}), |whole| whole.0));

@@ -2,8 +2,8 @@
 
 use firesteel_lifecycle::Refusal;
 use firesteel_spark::finding::quoted;
-use firesteel_spark::{Finding, Findings, driver, json, names};
-use serde_json::json;
+use firesteel_spark::{Finding, Findings, driver, json, limits, names};
+use serde_json::{Value, json};
 
 use super::spec::{DeploymentMode, Spec};
 use super::{exposure, policy, submission};
@@ -11,7 +11,7 @@ use crate::Launch;
 use crate::apache::common::forbid_privilege_escalation;
 use crate::common::read_spec;
 use crate::kueue::driven;
-use crate::launch::{Companion, Context};
+use crate::launch::{Companion, Context, too_many_companions};
 
 pub fn launch(context: Context, findings: &mut Findings) -> Result<Launch, Refusal> {
     let Some(mut spec) = read_spec::<Spec>(context.application, findings) else {
@@ -34,17 +34,18 @@ pub fn launch(context: Context, findings: &mut Findings) -> Result<Launch, Refus
         findings.add(Finding { field: spec_field(&finding.field, &spec), ..finding.clone() });
     }
     let request = driver.as_mut().and_then(|driver| driven::plan_driver(context, &mut driver.pod, executors, findings));
+    driver.iter().for_each(|driver| check_labels(&driver.pod, &spec, findings));
     let Some(driver) = driver.filter(|_| !findings.has_errors()) else {
         let refusal = if is_spec_valid { Refusal::Unlaunchable } else { Refusal::InvalidSpec };
         return Err(refusal(findings.error_summary()));
     };
 
     let labels = driver.pod["metadata"]["labels"].clone();
-    let mut launch = Launch { request, ..Launch::new(&submission, driver) };
+    let mut launch = Launch { request, ..Launch::new(driver) };
     launch.driver.iter_mut().for_each(forbid_privilege_escalation);
     launch.companions.extend(config_maps);
     launch.companions.extend(exposures.into_iter().flat_map(|exposure| exposure.companions(&labels)));
-    launch.merge_repeats(findings);
+    launch.check_companions(findings);
     launch.stamp_attempt(context, None);
     if findings.has_errors() { Err(Refusal::InvalidSpec(findings.error_summary())) } else { Ok(launch) }
 }
@@ -58,6 +59,23 @@ pub fn check(spec: &mut Spec, findings: &mut Findings) {
         if let Some(template) = role.as_mut().and_then(|role| role.pod_template_spec.as_mut()) {
             driver::check_template(&mut template.0, &format!("spec.{field}.podTemplateSpec"), findings);
         }
+    }
+}
+
+/// Each companion gets a copy of them.
+fn check_labels(driver: &Value, spec: &Spec, findings: &mut Findings) {
+    const PREFIX: &str = "spark.kubernetes.driver.label.";
+    let Some(labels) = driver["metadata"]["labels"].as_object() else { return };
+    let bytes: usize = labels.iter().map(|(key, value)| key.len() + json::text(value).len()).sum();
+    if labels.len() > limits::LABELS || bytes > limits::LABEL_BYTES {
+        let in_conf = spec.spark_conf.iter().flatten().filter(|(key, _)| key.starts_with(PREFIX));
+        let field = match in_conf.map(|(key, value)| key.len() - PREFIX.len() + value.len()).sum::<usize>() {
+            share if share > bytes / 2 => format!("spec.sparkConf[\"{PREFIX}*\"]"),
+            _ => "spec.driverSpec.podTemplateSpec.metadata.labels".to_owned(),
+        };
+        let (count, size) = (limits::LABELS, limits::LABEL_BYTES >> 10);
+        let problem = format!("gives the driver more than the limit of {count} labels or {size} KiB of them");
+        findings.error(field, format!("{problem}; make annotations of those that nothing selects by"));
     }
 }
 
@@ -75,6 +93,9 @@ fn spec_field(key: &str, spec: &Spec) -> String {
 }
 
 pub fn take_config_maps(spec: &mut Spec, findings: &mut Findings) -> Vec<Companion> {
+    if spec.config_map_specs.take_if(|entries| entries.len() > limits::COMPANIONS).is_some() {
+        findings.error("spec.configMapSpecs", too_many_companions());
+    }
     let entries = spec.config_map_specs.take().into_iter().flatten().enumerate();
     let companions = entries.filter_map(|(index, entry)| {
         let name = entry.name.unwrap_or_default();

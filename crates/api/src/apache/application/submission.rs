@@ -150,8 +150,8 @@ fn base36(mut number: Vec<u8>) -> impl Iterator<Item = char> {
 
 /// Spark refuses to write a second event log under one id, so ours has a hash of the job's UID.
 fn identity(conf: &Conf, Context { application, attempt, .. }: Context, findings: &mut Findings) -> Identity {
-    let given = conf.get("spark.app.id");
-    if given.is_some_and(|id| id.is_empty() || !names::is_label_value(id)) {
+    let mut given = conf.get("spark.app.id");
+    if given.take_if(|id| id.is_empty() || !names::is_label_value(id)).is_some() {
         findings.error("spark.app.id", "becomes a label; use 1 to 63 letters, digits, dashes, dots and underscores");
     }
     let prefix = given.map_or_else(|| name_prefix(application, attempt), str::to_owned);

@@ -2,7 +2,6 @@
 
 use firesteel_lifecycle::Refusal;
 use firesteel_spark::json::{self, as_object, object_in};
-use firesteel_spark::redact::Redactor;
 use firesteel_spark::standalone::{self, Objects, Standalone, Template, Templates, Workers};
 use firesteel_spark::{Conf, Finding, Findings, PodSet, driver, quantity, shape};
 use k8s_openapi::api::apps::v1::StatefulSetSpec;
@@ -39,7 +38,6 @@ pub fn launch(context: Context, findings: &mut Findings) -> Result<Launch, Refus
     }
     let master_pod = finish_set(context, "master", &mut master, findings);
     let worker_pod = finish_set(context, "worker", &mut workers, findings);
-    let redactor = Redactor::new(&cluster.conf, &[], [&master_pod, &worker_pod]);
     let sets = [PodSet::single("master", master_pod), PodSet { role: "worker", count, fewest, pod: worker_pod }];
     let request =
         context.admission.is_needed().then(|| Request::new(context.api, context.application, &sets, findings));
@@ -48,7 +46,7 @@ pub fn launch(context: Context, findings: &mut Findings) -> Result<Launch, Refus
     }
     let objects = services.into_iter().chain([master, workers]).chain(others);
     let companions = objects.filter_map(|object| Companion::new(object, false)).collect();
-    let mut launch = Launch { companions, driver: None, summary: None, request: request.flatten(), redactor };
+    let mut launch = Launch { companions, driver: None, summary: None, request: request.flatten() };
     launch.stamp_parts(context, (OPERATOR_LABEL, &context.settings.operator_name));
     Ok(launch)
 }

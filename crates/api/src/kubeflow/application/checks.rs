@@ -6,7 +6,6 @@ use firesteel_spark::{Findings, driver, shape};
 use k8s_openapi::api::core::v1 as core;
 use k8s_openapi::api::networking::v1::IngressTLS;
 use serde::de::DeserializeOwned;
-use serde_json::Value;
 
 use super::policy;
 use super::spec::{DRIVER_ONLY, EXECUTOR_ONLY, Mode, Objects, Role, Spec};
@@ -35,8 +34,7 @@ pub fn check(spec: &mut Spec, context: Context, findings: &mut Findings) {
             findings,
         );
     }
-    let given: Value =
-        context.application.spec.as_ref().and_then(|spec| serde_json::from_str(spec.get()).ok()).unwrap_or_default();
+    let given = context.application.parsed_spec();
     for (name, role, foreign) in
         [("driver", &mut spec.driver, &EXECUTOR_ONLY[..]), ("executor", &mut spec.executor, &DRIVER_ONLY)]
     {

@@ -85,9 +85,11 @@ impl<'a> Gang<'a> {
     /// Returns the PodGroup, or describes the gang on the driver.
     pub fn size(&self, submission: &Submission, driver: &mut Value, findings: &mut Findings) -> Option<Value> {
         let executors = executors::initial_pod_set(submission, findings);
-        let sets = Vec::from_iter([PodSet::single("driver", driver.clone())].into_iter().chain(executors));
+        let mut sets = Vec::from_iter([PodSet::single("driver", driver.take())].into_iter().chain(executors));
         let total =
             sets.iter().fold(Amounts::default(), |total, set| total.plus(&Amounts::of_pod(&set.pod), set.count));
+        let groups = (self.scheduler == Scheduler::YuniKorn).then(|| Value::from_iter(sets.iter().map(task_group)));
+        *driver = sets.swap_remove(0).pod;
         let resources = self
             .options
             .resources
@@ -97,11 +99,10 @@ impl<'a> Gang<'a> {
         let mut spec = json::into_object(json!({"minMember": 1, "minResources": resources}));
         let api_version = match self.scheduler {
             Scheduler::YuniKorn => {
-                let groups = Value::from_iter(sets.iter().map(task_group)).to_string();
                 json::extend(
                     object_in(as_object(driver), "metadata"),
                     "annotations",
-                    [("yunikorn.apache.org/task-groups", groups)],
+                    groups.map(|groups| ("yunikorn.apache.org/task-groups", groups.to_string())),
                 );
                 return None;
             }

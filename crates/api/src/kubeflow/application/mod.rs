@@ -20,7 +20,8 @@ mod volumes;
 use firesteel_lifecycle::pod::Metadata;
 use firesteel_lifecycle::{Form, Phase, Record, Refusal};
 use firesteel_spark::Findings;
-use serde_json::Value;
+use serde_json::value::RawValue;
+use serde_json::{Value, json};
 
 use super::definition::{self, AGE};
 use super::{APP_LABEL, EVENT_SOURCE};
@@ -71,7 +72,10 @@ impl JobApi for SparkApplication {
     }
 
     fn read(&self, RawObject { mut metadata, spec, status }: RawObject, settings: &LaunchSettings) -> Application {
-        let parsed: Value = spec.as_ref().and_then(|spec| serde_json::from_str(spec.get()).ok()).unwrap_or_default();
+        let (parsed, raw_revision) = match spec.as_deref().map(|spec| (spec, common::parse(spec))) {
+            Some((spec, Err(_))) => (fields_of_a_running_job(spec), Some(revision::of_unparsed(spec))),
+            whole => (whole.and_then(|(_, parsed)| parsed.ok()).unwrap_or_default(), None),
+        };
         let is_left_to_kueue = settings.kubeflow.is_queued_by_kueue || was_admitted_by_kueue(&parsed);
         let queueing = Queueing::of(&metadata).filter(|_| !is_left_to_kueue);
         let labels = Vec::from_iter(common::labels_to_pass_on(&metadata));
@@ -79,9 +83,9 @@ impl JobApi for SparkApplication {
         let mut application = common::application(metadata, Form::Driven, None);
         let job = &mut application.job;
         job.is_suspended = parsed["suspend"] == true;
-        job.request = queueing.as_ref().map(|queueing| queueing.fingerprint(job.generation));
+        job.request = queueing.as_ref().map(|queueing| queueing.fingerprint.clone());
         job.policy = policy::read(&parsed, &application.annotations, settings);
-        job.revision = Some(revision::of(parsed));
+        job.revision = raw_revision.or_else(|| Some(revision::of(parsed)));
         match status.map_or(Some(None), |status| status::read(status.get(), job, &writes)) {
             Some(record) => job.record = record,
             None => job.record_is_unreadable = true,
@@ -129,7 +133,7 @@ impl JobApi for SparkApplication {
         exposure::complete_summary(planned, made)
     }
 
-    fn prepare(
+    fn build(
         &self,
         application: &Application,
         attempt: i64,
@@ -143,8 +147,22 @@ impl JobApi for SparkApplication {
     }
 }
 
-/// Kueue's own integration writes these as it lets a job go, and then has its Workload already.
+/// Kueue's own integration writes these on the driver as it lets a job go, and then has its Workload already.
+const KUEUES_MARKS: [(&str, &str); 2] =
+    [("labels", "kueue.x-k8s.io/podset"), ("annotations", "kueue.x-k8s.io/workload")];
+
 fn was_admitted_by_kueue(spec: &Value) -> bool {
-    spec["driver"]["labels"]["kueue.x-k8s.io/podset"].is_string()
-        || spec["driver"]["annotations"]["kueue.x-k8s.io/workload"].is_string()
+    KUEUES_MARKS.iter().any(|(map, key)| spec["driver"][map][key].is_string())
+}
+
+/// What still counts in a spec that is past a limit.
+fn fields_of_a_running_job(spec: &RawValue) -> Value {
+    let [driver, others @ ..] = common::fields(spec, ["driver", "suspend", "restartPolicy", "timeToLiveSeconds"]);
+    let [suspend, restart, time_to_live] = others.map(|field| common::parse(field?).ok());
+    let maps = driver.map_or([None; 2], |driver| common::fields(driver, KUEUES_MARKS.map(|(map, _)| map)));
+    let marks = KUEUES_MARKS
+        .into_iter()
+        .zip(maps)
+        .filter_map(|((name, key), map)| common::field(map?, &[key]).map(|_| (name, json!({key: ""}))));
+    json!({"suspend": suspend, "restartPolicy": restart, "timeToLiveSeconds": time_to_live, "driver": Value::from_iter(marks)})
 }

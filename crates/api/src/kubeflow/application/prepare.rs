@@ -81,12 +81,12 @@ pub fn launch(context: Context, findings: &mut Findings) -> Option<Launch> {
     let budget = disruption_budget(spec, &driver.pod, context, findings);
 
     let summary = Summary { spark_application_id: Some(app_id.clone()), driver_info: exposer.info };
-    let mut launch = Launch { request, summary: Some(json!(summary)), ..Launch::new(&submission, driver) };
+    let mut launch = Launch { request, summary: Some(json!(summary)), ..Launch::new(driver) };
     launch.companions.extend(metrics.and_then(|object| Companion::new(object, false)));
     let incidental =
         group.into_iter().chain(budget).chain(exposer.objects).filter_map(|object| Companion::new(object, true));
     launch.companions.extend(incidental.map(|companion| Companion { gives_way: true, ..companion }));
-    launch.merge_repeats(findings);
+    launch.check_companions(findings);
     label_and_stamp(&mut launch, context, &submission_id);
     Some(launch)
 }

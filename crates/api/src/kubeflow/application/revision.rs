@@ -1,9 +1,12 @@
 //! The hash by which an edit is noticed. It is a stored format: after a change here, the next
 //! harmless edit would rerun a job.
 
+use std::collections::BTreeMap;
+
 use firesteel_spark::json::{self, as_object, object_in};
 use firesteel_spark::quantity;
 use serde_json::Value;
+use serde_json::value::RawValue;
 use sha2::{Digest, Sha256};
 
 /// Their values are users' own, so an empty one counts.
@@ -12,14 +15,28 @@ const MAPS: [&str; 6] = ["sparkConf", "hadoopConf", "labels", "annotations", "no
 const FALSE_BY_DEFAULT: [&str; 8] =
     ["enabled", "readOnly", "hostNetwork", "hostPID", "hostIPC", "stdin", "stdinOnce", "tty"];
 
+const NO_EDITS: [&str; 2] = ["suspend", "timeToLiveSeconds"];
+
 /// It is the same whether or not Kubeflow's webhook has written its defaults into the spec, and
 /// whether or not a typed client has read and written it.
 pub fn of(mut spec: Value) -> u32 {
     apply_defaults(&mut spec);
-    as_object(&mut spec).retain(|field, _| !matches!(field.as_str(), "suspend" | "timeToLiveSeconds"));
+    as_object(&mut spec).retain(|field, _| !NO_EDITS.contains(&field.as_str()));
     normalize("", &mut spec);
     spec.sort_all_objects();
-    Sha256::digest(spec.to_string()).iter().take(4).fold(0, |hash, byte| hash << 8 | u32::from(*byte))
+    hash(&spec.to_string())
+}
+
+/// For a spec that is past a limit. A job that was launched before the limit keeps its generation, and so
+/// takes this revision as it would after a change of CRD.
+pub fn of_unparsed(spec: &RawValue) -> u32 {
+    let mut fields: BTreeMap<String, &RawValue> = serde_json::from_str(spec.get()).unwrap_or_default();
+    fields.retain(|field, _| !NO_EDITS.contains(&field.as_str()));
+    hash(&serde_json::to_string(&fields).unwrap_or_default())
+}
+
+fn hash(text: &str) -> u32 {
+    Sha256::digest(text).iter().take(4).fold(0, |hash, byte| hash << 8 | u32::from(*byte))
 }
 
 fn apply_defaults(spec: &mut Value) {

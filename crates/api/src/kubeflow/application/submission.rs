@@ -38,6 +38,7 @@ pub fn start(spec: &Spec, context: Context, submission_id: &str, findings: &mut 
     if main_resource.is_none() && given(&spec.main_class).is_none() {
         findings.error("spec.mainApplicationFile", "is required; name the jar or script to run");
     }
+    SparkVersion::check(given(&spec.spark_version), "spec.sparkVersion", findings);
     Submission {
         version: SparkVersion::new(given(&spec.spark_version).unwrap_or_default()),
         language,

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use firesteel_spark::finding::quoted;
 use firesteel_spark::json::{self, Object, as_object, items, object_in, text};
-use firesteel_spark::{Conf, Findings};
+use firesteel_spark::{Conf, Findings, limits, names};
 use serde_json::Value;
 
 use super::pods::{objects, spark_container};
@@ -63,7 +63,9 @@ impl<'a> Volumes<'a> {
         let (in_conf, in_template) =
             (made_by_spark(&settings.conf, name), volume_names(object_in(as_object(template), "spec")));
         let mut seen = BTreeSet::new();
-        let scratch = objects(&role.volume_mounts).filter(|mount| text(&mount["name"]).starts_with(SCRATCH_PREFIX));
+        // A name that is too long for Kubernetes would be repeated in several settings, and refused in any case.
+        let is_scratch = |name: &str| name.starts_with(SCRATCH_PREFIX) && name.len() <= names::LABEL_LENGTH;
+        let scratch = objects(&role.volume_mounts).filter(|mount| is_scratch(text(&mount["name"])));
         for mount in scratch.filter(|mount| seen.insert(text(&mount["name"]))) {
             let volume_name = text(&mount["name"]);
             let (volume, in_template) = (self.declared.get(volume_name).copied(), in_template.contains(volume_name));
@@ -133,6 +135,7 @@ impl<'a> Volumes<'a> {
         // Spark makes these itself for a pod that has no scratch space.
         let has_scratch = places.iter().any(|(volume, _)| volume.starts_with(SCRATCH_PREFIX));
         let count = conf.get("spark.local.dir").map_or(1, |list| list.split_terminator(',').count());
+        let count = count.min(limits::POD_LIST_ITEMS);
         present.extend((1..=count).filter(|_| !has_scratch).map(|number| format!("{SCRATCH_PREFIX}{number}")));
         for volume in mounted_names(pod_spec) {
             match self.declared.get(volume.as_str()) {

@@ -64,7 +64,9 @@ impl JobApi for SparkConnect {
 
     fn read(&self, RawObject { metadata, spec, status }: RawObject, _: &LaunchSettings) -> Application {
         let labels = Vec::from_iter(common::labels_to_pass_on(&metadata));
-        let mut application = Application { labels, spec, ..common::application(metadata, Form::Standing, None) };
+        let service_name = spec.as_deref().and_then(spec::service_name);
+        let mut application =
+            Application { labels, spec, service_name, ..common::application(metadata, Form::Standing, None) };
         let job = &mut application.job;
         job.policy = Policy { keeps_census: true, outlasts_refusals: true, ..Policy::default() };
         job.record = status.and_then(|status| status::read(status.get(), job.created));
@@ -79,7 +81,7 @@ impl JobApi for SparkConnect {
         application.job.record.as_ref().map(status::shown_state)
     }
 
-    fn prepare(
+    fn build(
         &self,
         application: &Application,
         attempt: i64,

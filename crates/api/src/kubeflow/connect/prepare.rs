@@ -4,7 +4,6 @@ use firesteel_lifecycle::pod::CONTAINER_ANNOTATION;
 use firesteel_spark::driver::connect::{self, PORTS, Server};
 use firesteel_spark::driver::{self, Submission};
 use firesteel_spark::json::{self, as_object, items, object_in, text};
-use firesteel_spark::redact::Redactor;
 use firesteel_spark::{Findings, SparkVersion, names, quantity, shape, size};
 use k8s_openapi::api::core::v1::Service;
 use serde_json::{Value, json};
@@ -26,10 +25,7 @@ pub fn pod_name(application: &Application) -> String {
 }
 
 pub fn service_name(application: &Application) -> String {
-    let spec: Value =
-        application.spec.as_ref().and_then(|spec| serde_json::from_str(spec.get()).ok()).unwrap_or_default();
-    let own = Some(text(&spec["server"]["service"]["metadata"]["name"])).filter(|name| !name.is_empty());
-    own.map_or_else(|| names::service(&format!("{}-server", application.name)), str::to_owned)
+    application.service_name.clone().unwrap_or_else(|| names::service(&format!("{}-server", application.name)))
 }
 
 pub fn launch(context: Context, findings: &mut Findings) -> Option<Launch> {
@@ -51,6 +47,7 @@ pub fn launch(context: Context, findings: &mut Findings) -> Option<Launch> {
     settings.conf.set("spark.kubernetes.container.image", &executor_image);
     settings.conf.set("spark.kubernetes.executor.container.image", executor_image);
 
+    SparkVersion::check(given(&spec.spark_version), "spec.sparkVersion", findings);
     let version = SparkVersion::new(given(&spec.spark_version).unwrap_or_default());
     let mut submission = Submission {
         version,
@@ -82,10 +79,9 @@ pub fn launch(context: Context, findings: &mut Findings) -> Option<Launch> {
     );
 
     let service = service(server.service, application, selector, ports, findings);
-    let redactor = Redactor::new(&submission.conf, &[], [&pod]);
     let companions =
         [config_map, service, pod].into_iter().filter_map(|object| Companion::new(object, false)).collect();
-    let mut launch = Launch { companions, driver: None, summary: None, request: None, redactor };
+    let mut launch = Launch { companions, driver: None, summary: None, request: None };
     launch.stamp_parts(context, (CREATED_LABEL, "true"));
     Some(launch)
 }

@@ -2,7 +2,9 @@
 
 use schemars::JsonSchema;
 use serde::Deserialize;
+use serde_json::value::RawValue;
 
+use crate::common;
 use crate::kubeflow::conf::{DynamicAllocation, Map};
 use crate::schema::Whole;
 
@@ -55,4 +57,13 @@ pub struct Executor {
     pub instances: Option<i32>,
     /// What each pod starts from.
     pub template: Option<Whole>,
+}
+
+/// The name that the spec gives its Service, read without the rest.
+pub fn service_name(spec: &RawValue) -> Option<String> {
+    /// Longer than any name, so that one which is too long stays so.
+    const KEPT_BYTES: usize = 256;
+    let name = common::field(spec, &["server", "service", "metadata", "name"])?;
+    let name: String = serde_json::from_str(name.get()).ok()?;
+    Some(name[..name.floor_char_boundary(KEPT_BYTES)].to_owned()).filter(|name| !name.is_empty())
 }

@@ -1,0 +1,32 @@
+//! A driver's status as the job's keeps it, where more people may read it than may read the pod or its log.
+
+use firesteel_spark::json::text;
+use firesteel_spark::limits;
+use firesteel_spark::redact::Redactor;
+use serde_json::Value;
+use serde_json::value::{RawValue, to_raw_value};
+
+/// The container never ran, so the message is the runtime's.
+const UNSTARTED: [&str; 3] = ["StartError", "ContainerCannotRun", "ContainerStatusUnknown"];
+
+pub fn to_store(status: &str) -> Option<Box<RawValue>> {
+    limits::check_json(status, "").ok()?;
+    let mut status = serde_json::from_str(status).ok()?;
+    clean("", &mut status);
+    to_raw_value(&status).ok()
+}
+
+/// A termination message is the container's own output, and may hold a secret that no spec names.
+fn clean(key: &str, value: &mut Value) {
+    match value {
+        Value::Object(fields) => {
+            if key == "terminated" && !fields.get("reason").is_some_and(|reason| UNSTARTED.contains(&text(reason))) {
+                fields.remove("message");
+            }
+            fields.iter_mut().for_each(|(key, value)| clean(key, value));
+        }
+        Value::Array(items) => items.iter_mut().for_each(|item| clean(key, item)),
+        Value::String(message) if key == "message" => *message = Redactor::default().clean(message),
+        _ => {}
+    }
+}

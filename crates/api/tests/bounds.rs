@@ -1,0 +1,53 @@
+//! G9: whatever the API server will store, reading and preparing it costs in proportion to its size.
+//!
+//! Work is counted in allocations, which unlike time are the same on every machine.
+#![allow(clippy::unwrap_used)]
+
+use firesteel_api::kueue::{Admission, QUEUE_LABEL};
+use firesteel_api::{JOB_APIS, LaunchSettings, RawObject};
+use firesteel_spark::Findings;
+use firesteel_spark::json::text;
+use firesteel_spark::redact::Redactor;
+use firesteel_testbed::bulky::{self, Bulky};
+
+const MIB: u64 = 1 << 20;
+
+/// Does all that the operator does with a job that is queued and then refused, and says which bound that breaks.
+fn overruns(Bulky { story, mut object }: Bulky) -> Option<String> {
+    let api = JOB_APIS.iter().find(|api| api.resource().describes(text(&object["apiVersion"]), text(&object["kind"])));
+    object["metadata"]["labels"][QUEUE_LABEL] = "team".into();
+    let (api, json) = (api.unwrap(), object.to_string());
+    let (size, settings) = (json.len() as u64, LaunchSettings { kueue: true, ..LaunchSettings::default() });
+    let (mut cached, mut made) = (None, 0);
+    let cost = allocation_counter::measure(|| {
+        let mut application = api.read(serde_json::from_str::<RawObject>(&json).unwrap(), &settings);
+        let launch = api.prepare(&application, 0, Admission::Wanted, &settings, &mut Findings::default());
+        if let Ok(launch) = launch {
+            made = launch.companions.len();
+            Redactor::of_launch(&application.parsed_spec(), launch.driver.as_ref()).clean(&json);
+        }
+        application.abridge();
+        cached = Some(application);
+    });
+    let bounds = [
+        ("bytes at once", cost.bytes_max, (2 * MIB + 1000 * size).min(40 * MIB)),
+        ("bytes in all", cost.bytes_total, (8 * MIB + 2000 * size).min(128 * MIB)),
+        ("allocations", cost.count_total, (50_000 + 20 * size).min(1_000_000)),
+        ("bytes in the cache", cost.bytes_current.unsigned_abs(), MIB / 8),
+        ("companions", made as u64, 100),
+    ];
+    let (what, found, bound) = bounds.into_iter().find(|(_, found, bound)| found > bound)?;
+    Some(format!("{story}, of {size} bytes, takes {found} {what}, above {bound}"))
+}
+
+#[test]
+fn the_worst_known_objects_stay_within_bounds() {
+    assert_eq!(Vec::from_iter(bulky::worst().into_iter().filter_map(overruns)), [""; 0]);
+}
+
+/// `FIRESTEEL_SEEDS` asks for more of them.
+#[test]
+fn seeded_objects_of_every_kind_stay_within_bounds() {
+    let seeds = std::env::var("FIRESTEEL_SEEDS").map_or(150, |count| count.parse().unwrap());
+    assert_eq!(Vec::from_iter((0..seeds).map(bulky::generate).filter_map(overruns)), [""; 0]);
+}

@@ -1,0 +1,239 @@
+//! Cuts a job's secrets out of what is shown or stored: the values that its spec marks as such, and
+//! whatever looks like one.
+
+mod keys;
+mod scan;
+
+use std::collections::BTreeSet;
+use std::collections::btree_set::Range;
+use std::ops::Bound;
+
+use serde_json::Value;
+
+use crate::conf::Conf;
+use crate::finding::{Finding, Findings, QUOTED_CHARACTERS, quoted};
+use keys::{Mark, Marker, PATTERN_KEY};
+
+pub const REDACTED: &str = "[redacted]";
+/// No message or line that we show is longer, and a bound keeps the search cheap.
+const LONGEST_TEXT: usize = 4 << 10;
+/// A shorter value, such as `1`, is part of many harmless words. It is cut only where it stands
+/// alone, and only if its key leaves no doubt.
+const SHORT: usize = 6;
+/// A shorter one may be an exit code or a word of ours, and is cut only between quotes.
+const VERY_SHORT: usize = 3;
+/// A longer key or certificate is known by its first lines.
+const LINES_OF_A_SECRET: usize = 256;
+/// Spark or the operator sets these, to names and paths.
+const OWN_VARIABLES: [&str; 10] = [
+    "SPARK_APPLICATION_ID",
+    "SPARK_CONF_DIR",
+    "SPARK_LOCAL_DIRS",
+    "SPARK_USER",
+    "HADOOP_CONF_DIR",
+    "HADOOP_TOKEN_FILE_LOCATION",
+    "GOOGLE_APPLICATION_CREDENTIALS",
+    "PYSPARK_PYTHON",
+    "PYSPARK_DRIVER_PYTHON",
+    "LC_ALL",
+];
+
+#[derive(Clone, Debug, Default)]
+pub struct Redactor {
+    secrets: BTreeSet<Box<str>>,
+}
+
+/// What a text in a spec is.
+#[derive(Clone, Copy, PartialEq)]
+enum Use {
+    Setting,
+    Variable,
+    Argument,
+    Other,
+}
+
+impl Redactor {
+    /// For a spec of any kind.
+    pub fn of(spec: &Value) -> Self {
+        Self::collect(spec, None, false)
+    }
+
+    /// For what the cluster says of a job's objects, which may repeat any of them. Every argument and
+    /// variable of the spec and the pod counts as a secret too.
+    pub fn of_launch(spec: &Value, pod: Option<&Value>) -> Self {
+        Self::collect(spec, pod, true)
+    }
+
+    /// Adds the secrets of settings that the spec does not show, such as the operator's defaults.
+    pub fn and_conf(mut self, conf: &Conf) -> Self {
+        self.secrets.append(&mut Self::of(&Self::spec_of(conf, &[])).secrets);
+        self
+    }
+
+    /// A command line, as a spec.
+    pub fn spec_of(conf: &Conf, arguments: &[String]) -> Value {
+        serde_json::json!({"sparkConf": Value::from_iter(conf.iter()), "arguments": arguments})
+    }
+
+    fn collect(spec: &Value, pod: Option<&Value>, distrusts_inputs: bool) -> Self {
+        let pattern = [spec, &spec["template"]].into_iter().find_map(|spec| spec["sparkConf"][PATTERN_KEY].as_str());
+        let (marker, mut redactor) = (Marker::new(pattern), Self::default());
+        let mut visit = |key: &str, value: &str, used: Use| {
+            let is_variable = used == Use::Variable || (used == Use::Setting && key.contains("Env."));
+            if is_variable && OWN_VARIABLES.contains(&key.rsplit('.').next().unwrap_or(key)) {
+                return;
+            }
+            let is_input = distrusts_inputs && (is_variable || used == Use::Argument);
+            let mark = if used == Use::Other { keys::mark(key) } else { marker.mark_setting(key, value) };
+            redactor.add(value, if is_input { mark.max(Mark::Likely) } else { mark });
+            let mut word_end = 0;
+            scan::scan(value, |place| {
+                // In running text, a short word after `password:` is too often prose.
+                redactor.add(value[place.clone()].trim_matches(['"', '\'', '\\']), Mark::Likely);
+                // The scan stops at a separator, which may be part of the secret.
+                if place.start >= word_end {
+                    let rest = value[place.start..].split(char::is_whitespace).next().unwrap_or_default();
+                    word_end = place.start + rest.len();
+                    redactor.add(if word_end > place.end { rest } else { "" }, Mark::Likely);
+                }
+            });
+        };
+        [spec].into_iter().chain(pod).for_each(|object| walk("", object, Use::Other, &mut visit));
+        redactor
+    }
+
+    fn add(&mut self, value: &str, mark: Mark) {
+        let value = value.trim();
+        let is_telling = value.len() >= SHORT || (mark == Mark::Certain && !["", "true", "false"].contains(&value));
+        if mark == Mark::None || !is_telling {
+            return;
+        }
+        // A log shows a value of many lines one at a time.
+        let lines = value
+            .lines()
+            .take(LINES_OF_A_SECRET)
+            .map(str::trim)
+            .filter(|line| (SHORT..value.len()).contains(&line.len()));
+        for text in lines.chain([value]) {
+            self.secrets.insert(text[..text.floor_char_boundary(LONGEST_TEXT)].into());
+        }
+        let is_plain = |byte: u8| matches!(byte, b' '..=b'~') && !matches!(byte, b'"' | b'\\');
+        if value.len() <= QUOTED_CHARACTERS && value.bytes().all(is_plain) {
+            return;
+        }
+        // The API server and our own findings quote what they repeat, and ours cut it short.
+        let start = &value[..value.floor_char_boundary(LONGEST_TEXT)];
+        for escaped in [Value::from(start).to_string(), quoted(start)] {
+            let inner = escaped.trim_end_matches('…').strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
+            self.secrets.extend(inner.map(Box::from));
+        }
+    }
+
+    pub fn clean(&self, text: &str) -> String {
+        let is_cut = text.len() > LONGEST_TEXT;
+        let text = &text[..text.floor_char_boundary(LONGEST_TEXT)];
+        let mut is_hidden = vec![false; text.len()];
+        scan::scan(text, |place| is_hidden[place].fill(true));
+        for (start, length) in self.longest_secrets_in(text, is_cut).into_iter().enumerate() {
+            is_hidden[start..start + length].fill(true);
+        }
+        let mut cleaned = String::new();
+        for (at, character) in text.char_indices() {
+            if !is_hidden[at] {
+                cleaned.push(character);
+            } else if at == 0 || !is_hidden[at - 1] {
+                cleaned.push_str(REDACTED);
+            }
+        }
+        cleaned + if is_cut { "…" } else { "" }
+    }
+
+    /// For each byte of the text, the length of the longest secret that starts there. A spec may have
+    /// thousands, so each is looked up among the text's sorted endings rather than searched for.
+    fn longest_secrets_in(&self, text: &str, is_cut: bool) -> Vec<usize> {
+        let mut lengths = vec![0; text.len()];
+        let mut endings = Vec::from_iter(text.char_indices().map(|(at, _)| &text[at..]));
+        endings.sort_unstable();
+        let mut secrets = self.secrets_from("");
+        while let Some(secret) = secrets.next() {
+            let later = &endings[endings.partition_point(|ending| **ending < **secret)..];
+            let Some(next) = later.first() else { break };
+            if let Some(difference) = next.bytes().zip(secret.bytes()).position(|(one, other)| one != other) {
+                // No secret that sorts before this much of the next ending can be in the text.
+                secrets = self.secrets_from(&next[..next.ceil_char_boundary(difference + 1)]);
+            }
+            for ending in &later[..later.partition_point(|ending| ending.starts_with(&**secret))] {
+                let start = text.len() - ending.len();
+                let (before, after) = (&text[..start], &ending[secret.len()..]);
+                let is_meant = match secret.len() {
+                    ..VERY_SHORT => before.ends_with(['"', '\'']) && after.starts_with(['"', '\'', '\\']),
+                    VERY_SHORT..SHORT => {
+                        !before.ends_with(char::is_alphanumeric) && !after.starts_with(char::is_alphanumeric)
+                    }
+                    _ => true,
+                };
+                if is_meant {
+                    lengths[start] = lengths[start].max(secret.len());
+                }
+            }
+        }
+        // A cut may have gone through a secret, be it that of the whole text or of a quotation in it.
+        let mut from = 0;
+        for end in text.match_indices("\"…").map(|(at, _)| at).chain(is_cut.then_some(text.len())) {
+            let starts = text[from..end].char_indices().map(|(at, _)| from + at);
+            for start in starts.filter(|start| end == text.len() || end - start >= VERY_SHORT) {
+                let part = &text[start..end];
+                if self.secrets_from(part).next().is_some_and(|secret| secret.starts_with(part)) {
+                    lengths[start] = lengths[start].max(part.len());
+                }
+            }
+            from = end;
+        }
+        lengths
+    }
+
+    fn secrets_from(&self, start: &str) -> Range<'_, Box<str>> {
+        self.secrets.range::<str, _>((Bound::Included(start), Bound::Unbounded))
+    }
+
+    /// Our own findings quote the values that they refuse.
+    pub fn clean_findings(&self, findings: &mut Findings) {
+        findings.rewrite(|finding| Finding { message: self.clean(&finding.message), ..finding });
+    }
+}
+
+/// Each setting as it may be shown.
+pub fn shown_settings(conf: &Conf) -> impl Iterator<Item = (&str, String)> {
+    let (marker, redactor) = (Marker::new(conf.get(PATTERN_KEY)), Redactor::of(&Redactor::spec_of(conf, &[])));
+    conf.iter().map(move |(key, value)| match marker.mark_setting(key, value) {
+        Mark::None => (key, redactor.clean(value)),
+        _ => (key, REDACTED.to_owned()),
+    })
+}
+
+/// Visits each text with what names it: its key, its variable, or the flag before it.
+fn walk(key: &str, value: &Value, used: Use, visit: &mut impl FnMut(&str, &str, Use)) {
+    let inner = match key {
+        "sparkConf" | "hadoopConf" => Use::Setting,
+        "envVars" => Use::Variable,
+        "env" if value.is_array() => Use::Variable,
+        "arguments" | "driverArgs" => Use::Argument,
+        _ => Use::Other,
+    };
+    match value {
+        Value::String(text) => visit(key, text, used),
+        Value::Number(number) if used != Use::Other => visit(key, &number.to_string(), used),
+        Value::Object(fields) => match (value["name"].as_str(), fields.get("value")) {
+            (Some(name), Some(given)) if inner == Use::Other => walk(name, given, used, visit),
+            _ => fields.iter().for_each(|(key, value)| walk(key, value, inner, visit)),
+        },
+        Value::Array(items) => {
+            let before = std::iter::once(None).chain(items.iter().map(Value::as_str));
+            for (item, flag) in items.iter().zip(before) {
+                let flag = flag.filter(|flag| flag.starts_with('-') && !flag.contains('='));
+                walk(flag.unwrap_or(key), item, inner, visit);
+            }
+        }
+        _ => {}
+    }
+}

@@ -1,0 +1,111 @@
+//! Finds what looks like a secret in free text, in time that grows with the text alone.
+
+use std::ops::Range;
+
+use super::keys::{Mark, mark};
+
+/// Shorter words after `Bearer` and `Basic` are prose.
+const SHORTEST_TOKEN: usize = 16;
+const QUOTES: [&str; 4] = ["\\\"", "\"", "\\'", "'"];
+
+/// Calls `found` with each such place.
+pub fn scan(text: &str, mut found: impl FnMut(Range<usize>)) {
+    let mut start = 0;
+    for word in text.split_inclusive(char::is_whitespace) {
+        password_in_url(word).into_iter().for_each(|place| found(start + place.start..start + place.end));
+        start += word.len();
+    }
+    let mut rest = text;
+    while let Some((before, name, after)) = next_name(rest) {
+        rest = match value_of(before, name, after) {
+            Some((value, after)) => {
+                let end = text.len() - after.len();
+                if !value.is_empty() && !["true", "false"].contains(&value) {
+                    found(end - value.len()..end);
+                }
+                after
+            }
+            None => after,
+        };
+    }
+}
+
+/// It runs to the last `@`, since people do not escape those in a password.
+fn password_in_url(word: &str) -> Option<Range<usize>> {
+    let (start, end) = (word.find(':')?, word.rfind('@').filter(|at| !word[*at..].starts_with("@sha256:"))?);
+    let head = word.get(..end).filter(|_| start < end)?;
+    if let Some((_, account)) = head.split_once("jdbc:oracle:") {
+        return Some(end - account.split_once('/')?.1.len()..end);
+    }
+    let after_user = |(at, _): (usize, &str)| {
+        let user = &head[at + "://".len()..];
+        user[user.find([':', '/'])?..]
+            .strip_prefix(':')
+            .filter(|rest| !rest.starts_with("//") && !starts_with_port(rest))
+    };
+    Some(end - head.match_indices("://").find_map(after_user)?.len()..end)
+}
+
+/// A path or a query may have an `@` of its own, as a Kerberos principal does.
+fn starts_with_port(text: &str) -> bool {
+    text.split_once(['/', ';', '?']).is_some_and(|(port, _)| port.len() > 1 && port.parse::<u16>().is_ok())
+}
+
+fn next_name(text: &str) -> Option<(&str, &str, &str)> {
+    let is_of_name = |character: char| character.is_ascii_alphanumeric() || matches!(character, '.' | '_' | '-');
+    let (before, rest) = text.split_at(text.find(is_of_name)?);
+    let (name, after) = rest.split_at(rest.find(|character| !is_of_name(character)).unwrap_or(rest.len()));
+    Some((before, name, after))
+}
+
+/// The secret that this name introduces, and the text after it.
+fn value_of<'a>(before: &str, name: &str, after: &'a str) -> Option<(&'a str, &'a str)> {
+    if is_scheme(name) {
+        return token(after);
+    }
+    let unquoted = QUOTES.iter().find_map(|quote| after.strip_prefix(quote)).unwrap_or(after);
+    let (needed, rest) = if let Some(rest) = unquoted.trim_start_matches(' ').strip_prefix('=') {
+        (Mark::Likely, rest)
+    } else if let Some(rest) = after.strip_prefix(',').filter(|_| before.ends_with('(')) {
+        return (mark(name) != Mark::None).then(|| in_parentheses(rest));
+    } else if let Some(rest) = unquoted.strip_prefix(':') {
+        // Hadoop's `auth:KERBEROS`, an image's tag and a host's port are no secrets.
+        (Mark::Certain, Some(rest).filter(|rest| !name.ends_with("auth") || rest.starts_with([' ', '"', '\\']))?)
+    } else {
+        (Mark::Certain, after.strip_prefix([' ', '\t']).filter(|_| name.starts_with("--"))?)
+    };
+    (mark(name) >= needed).then(|| value(rest.trim_start_matches([' ', '\t'])))
+}
+
+fn is_scheme(word: &str) -> bool {
+    matches!(word, "Bearer" | "Basic")
+}
+
+fn token(after_scheme: &str) -> Option<(&str, &str)> {
+    let rest = after_scheme.strip_prefix(' ')?;
+    let is_past = |character: char| !character.is_ascii_alphanumeric() && !"._+/=-".contains(character);
+    Some(rest.split_at(rest.find(is_past).unwrap_or(rest.len()))).filter(|(token, _)| token.len() >= SHORTEST_TOKEN)
+}
+
+/// A quoted value keeps its quotes, and one whose quote never closes takes the rest of the line.
+fn value(text: &str) -> (&str, &str) {
+    let Some(quote) = QUOTES.iter().find(|quote| text.starts_with(*quote)) else {
+        let word =
+            |text: &str| text.find(|one: char| one.is_whitespace() || ",;&)".contains(one)).unwrap_or(text.len());
+        let (first, rest) = text.split_at(word(text));
+        return rest.strip_prefix(' ').filter(|_| is_scheme(first)).map_or((first, rest), |it| it.split_at(word(it)));
+    };
+    let closes = |at: usize| text[at..].starts_with(quote) && !text[..at].ends_with('\\');
+    let mut places = text.char_indices().skip(quote.len());
+    let end = places.find_map(|(at, one)| if one == '\n' { Some(at) } else { closes(at).then_some(at + quote.len()) });
+    text.split_at(end.unwrap_or(text.len()))
+}
+
+/// Spark prints its conf as `(key,value)`, whatever the value holds.
+fn in_parentheses(text: &str) -> (&str, &str) {
+    let closes = |rest: &str| {
+        rest.starts_with('\n') || [")\n", ")\r", "), (", "),(", ") ("].iter().any(|end| rest.starts_with(end))
+    };
+    let end = text.char_indices().map(|(at, _)| at).find(|at| closes(&text[*at..]) || &text[*at..] == ")");
+    text.split_at(end.unwrap_or(text.len()))
+}
