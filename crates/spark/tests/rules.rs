@@ -90,7 +90,7 @@ fn references_that_loop_or_explode_are_refused() {
 fn a_small_conf_cannot_grow_into_a_huge_pod() {
     const KEY: &str = "spark.kubernetes.container.image.pullSecrets";
     let names = "a,".repeat(1000);
-    for (references, complaint) in [(250, "expand too far"), (11, "limit of 10000 items")] {
+    for (references, complaint) in [(250, "expand too far"), (11, "limit of 100 items")] {
         let list = "${spark.names}".repeat(references);
         assert!(build(Language::Jvm, &[("spark.names", &names), (KEY, &list)]).unwrap_err().contains(complaint));
     }

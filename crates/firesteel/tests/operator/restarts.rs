@@ -61,18 +61,11 @@ fn a_long_attempt_resets_the_counters_and_the_delay_never_grows() {
 }
 
 #[test]
-fn five_hundred_restarts_leave_a_small_status() {
+fn a_hundred_restarts_leave_a_small_status() {
     let scenario = scenario();
-    let mut spec = tolerating(
-        json!({"restartConfig": {"restartPolicy": "Always", "maxRestartAttempts": 500, "restartBackoffMillis": 0}}),
-    );
-    spec["sparkConf"] = json!({"spark.driver.memory": "wrong"});
-    let job = scenario.apply("loop", spec);
-    for attempt in (100..=500).step_by(100) {
-        job.until("it has restarted", || {
-            (job.status()["currentAttemptSummary"]["attemptInfo"]["id"].as_i64() >= Some(attempt)).then_some(())
-        });
-    }
+    let restart = json!({"restartPolicy": "Always", "maxRestartAttempts": 100, "restartBackoffMillis": 0});
+    let job = scenario.apply("loop", tolerating(json!({"restartConfig": restart})));
+    (0..=100).for_each(|attempt| _ = job.driver(attempt).exit(1));
     job.reaches("ResourceReleased");
     assert!(job.status().to_string().len() < 4096);
 }

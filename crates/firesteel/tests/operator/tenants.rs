@@ -44,7 +44,7 @@ fn a_malformed_application_fails_alone_and_can_be_deleted() {
 
     let field = "spec.driverSpec.podTemplateSpec.spec.containers[0].resources.limits.memory: must be a quantity";
     assert!(text(&bad.entry("Failed")["message"]).starts_with(field));
-    scenario.operator().process.await_log("spec: cannot be read");
+    scenario.operator().process.await_log("is nested deeper than the limit of 64 levels");
     bad.delete("Foreground");
     bad.await_gone();
 }
@@ -154,7 +154,7 @@ fn a_tenant_cannot_reach_another_namespace_an_address_or_a_file() {
 fn secrets_stay_out_of_logs_events_and_status_even_when_the_server_repeats_them() {
     let scenario = scenario_without_operator().with_operator(&["--log-level=trace"]);
     let (version, name) = ("admissionregistration.k8s.io/v1", json!({"name": scenario.namespace}));
-    let echo = "object.spec.containers[0].args.join(' ') + object.spec.containers[0].env.filter(e, has(e.value)).map(e, e.value).join(' ')";
+    let echo = "object.spec.containers[0].args.join(' ') + ' ' + object.spec.containers[0].env.filter(e, has(e.value)).map(e, e.value).join(' ')";
     scenario.create(&json!({"apiVersion": version, "kind": "ValidatingAdmissionPolicy", "metadata": name, "spec": {
         "matchConstraints": {
             "namespaceSelector": {"matchLabels": {"kubernetes.io/metadata.name": scenario.namespace}},
