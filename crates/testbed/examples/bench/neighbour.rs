@@ -43,6 +43,18 @@ fn await_rest(stage: &Stage, operator: &Running) {
     }
 }
 
+fn has_backlog(operator: &Running) -> bool {
+    operator.metric("firesteel_queue_depth").is_some_and(|depth| depth > 0.0)
+}
+
+/// A crowd never comes to rest, since servers whose pod is refused are tried again every 20 s.
+fn await_turns(operator: &Running) {
+    while has_backlog(operator) {
+        std::thread::sleep(Duration::from_millis(100));
+    }
+    std::thread::sleep(Duration::from_secs(2));
+}
+
 /// Each object has a namespace and a fresh operator to itself, from its creation until nothing more happens.
 pub fn one_at_a_time(options: &Options, api: Api, results: &mut Results) -> Result<()> {
     let stage = Stage::new(options, &[])?;
@@ -95,7 +107,7 @@ pub fn in_crowds(options: &Options, api: Api, results: &mut Results) -> Result<(
     let operator = start()?;
     // Jobs are sent for as long as some of the crowd still wait for their turn.
     let mut beside = Vec::new();
-    while beside.is_empty() || operator.metric("firesteel_queue_depth").is_some_and(|depth| depth > 0.0) {
+    while beside.is_empty() || has_backlog(&operator) {
         beside.push(time_to_driver(&format!("beside-{}", beside.len())));
     }
     eprintln!("{} jobs beside the crowd; usually {usual:.1} ms", beside.len());
@@ -103,12 +115,12 @@ pub fn in_crowds(options: &Options, api: Api, results: &mut Results) -> Result<(
     results.add_ours(report::BESIDE_WORST, api, percentile(&beside, 1.0));
 
     store(options.size(CROWD)..options.size(STORED))?;
-    await_rest(&stage, &operator);
+    await_turns(&operator);
     let leases_lost = |operator: &Running| operator.process.log().matches("the lease is lost").count() as f64;
     let (peak, lost) = (operator.process.peak_mebibytes(), leases_lost(&operator));
     operator.stop();
     let operator = start()?;
-    await_rest(&stage, &operator);
+    await_turns(&operator);
     results.add_ours(report::STORED_MEMORY, api, peak.max(operator.process.peak_mebibytes()));
     results.add_ours(report::LEASES_LOST, api, lost + leases_lost(&operator));
     Ok(())
