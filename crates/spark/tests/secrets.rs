@@ -24,6 +24,7 @@ fn what_looks_like_a_secret_is_cut_whole() {
         "a.provider.password=«a» app.secrets.db.password=«b» KEYSTORE_FILE_PASSWORD=«c» dbPwd=«d» DB_PASS_PROD=«e»",
         "(spark.a.password,«with (brackets), and spaces»)\n(spark.app.name,pi)",
         "Array((spark.a.secret,«a»), (spark.b,c))",
+        "s3a://key:«12/ab+c»@bucket postgres://me:«2024;pw»@host",
         "s3a://key:«a/b+c»@bucket/file postgres://user:«p@ss:w/rd»@host:5432/db redis://:«a»@host",
         r#"PlainLoginModule required username="me" password=«"two words"»;"#,
         r#"Invalid value: "required password=«\"two words\"»;""#,

@@ -41,14 +41,15 @@ fn password_in_url(word: &str) -> Option<Range<usize>> {
         let user = &head[at + "://".len()..];
         user[user.find([':', '/'])?..]
             .strip_prefix(':')
-            .filter(|rest| !rest.starts_with("//") && !starts_with_port(rest))
+            .filter(|rest| !rest.starts_with("//") && !is_port_and_path(&head[..at], rest))
     };
     Some(end - head.match_indices("://").find_map(after_user)?.len()..end)
 }
 
-/// A path or a query may have an `@` of its own, as a Kerberos principal does.
-fn starts_with_port(text: &str) -> bool {
-    text.split_once(['/', ';', '?']).is_some_and(|(port, _)| port.len() > 1 && port.parse::<u16>().is_ok())
+/// A Kerberos principal or a login may bring its own `@`. Elsewhere, a password may look like a port and a path.
+fn is_port_and_path(scheme: &str, text: &str) -> bool {
+    (scheme.ends_with("hdfs") || text.contains("user="))
+        && text.split_once(['/', ';', '?']).is_some_and(|(port, _)| port.parse::<u16>().is_ok())
 }
 
 fn next_name(text: &str) -> Option<(&str, &str, &str)> {
