@@ -72,9 +72,6 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but builds with a C compiler alone")]
-    // The only way to fail is that a provider is installed already.
-    let _ = rustls::crypto::ring::default_provider().install_default();
     if completion::answer() {
         return ExitCode::SUCCESS;
     }

@@ -18,7 +18,7 @@ pub mod provision;
 mod proxy;
 mod scenario;
 mod stops;
-mod tls;
+pub mod tls;
 mod wait;
 mod webhook;
 mod workload;

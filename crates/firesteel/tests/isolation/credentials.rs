@@ -1,11 +1,12 @@
 //! A kubeconfig that kubectl takes works for the commands and the operator, and goes on working.
 
-use std::io::{Read, Write};
+use std::io::{BufRead, BufReader, Read, Write};
 use std::net::{TcpListener, TcpStream};
 use std::path::{Path, PathBuf};
 
 use base64::prelude::*;
-use firesteel_testbed::{Operator, Scenario, kubeconfig, merge, stdout_of, until};
+use firesteel_testbed::{Operator, Scenario, kubeconfig, merge, stdout_of, tls, until};
+use http::Method;
 use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
 
@@ -35,13 +36,36 @@ impl Site {
 
     /// An administrator's certificate and key, in PEM.
     fn certificate(&self, name: &str, flags: &str) -> [String; 2] {
+        self.certificate_on("prime256v1", name, flags)
+    }
+
+    fn certificate_on(&self, curve: &str, name: &str, flags: &str) -> [String; 2] {
         let [certificate, key] = ["crt", "key"].map(|ending| self.file(&format!("{name}.{ending}")));
         let files = format!("-out {} -key {}", certificate.display(), key.display());
         // This writes the curve's parameters before the key.
-        self.0.control_plane.openssl(&format!("ecparam -genkey -name prime256v1 -out {}", key.display()));
+        self.0.control_plane.openssl(&format!("ecparam -genkey -name {curve} -out {}", key.display()));
         let signed = "req -config /dev/null -CA ca.crt -CAkey ca.key -subj /O=system:masters/CN=someone";
         self.0.control_plane.openssl(&format!("{signed} {files} {flags}"));
         [certificate, key].map(|file| std::fs::read_to_string(file).unwrap())
+    }
+
+    /// The cluster of a kubeconfig for a gateway to the API server, whose certificate is its own authority.
+    fn self_signed_gateway(&self, name: &str, flags: &str) -> Value {
+        let [certificate, key] = ["crt", "key"].map(|ending| self.file(&format!("{name}.{ending}")));
+        let files = format!("-out {} -keyout {}", certificate.display(), key.display());
+        let authority = "-subj /CN=gateway -addext basicConstraints=critical,CA:TRUE";
+        let request = "req -config /dev/null -x509 -noenc -newkey ec -pkeyopt ec_paramgen_curve:P-521";
+        self.0.control_plane.openssl(&format!("{request} {authority} {files} {flags}"));
+        let kube = self.0.kube.clone();
+        let port = tls::listen_as(&certificate, &key, move |mut stream| {
+            let head = Vec::from_iter(
+                BufReader::new(&mut stream).lines().map_while(Result::ok).take_while(|it| !it.is_empty()),
+            );
+            let Some(path) = head.first().and_then(|line| line.split(' ').nth(1)) else { return Ok(()) };
+            let (code, body) = kube.send(Method::GET, path, None).unwrap();
+            write!(stream, "HTTP/1.1 {code} \r\nConnection: close\r\nContent-Length: {}\r\n\r\n{body}", body.len())
+        });
+        json!({"server": format!("https://127.0.0.1:{port}"), "certificate-authority": certificate})
     }
 
     /// A user whose plugin gives these credentials in turn, and then the last again.
@@ -169,6 +193,7 @@ fn what_kubectl_takes_works() {
             plain.clone(),
             site.with_plugin("old", &[json!({"clientCertificateData": old[0], "clientKeyData": old[1]})]),
         ),
+        ("a P-521 key", plain.clone(), data(&site.certificate_on("secp521r1", "large", "-days 1"))),
         ("an OIDC provider", plain.clone(), json!({"auth-provider": oidc})),
         (
             "wrapped base64",
@@ -198,6 +223,32 @@ fn what_kubectl_takes_works() {
             .map(|error| format!("{case}: {error}"))
     });
     assert_eq!(Vec::from_iter(failures), [""; 0]);
+}
+
+#[test]
+fn a_self_signed_server_is_trusted_exactly_when_kubectl_trusts_it() {
+    let site = Site(scenario_without_operator());
+    site.0.apply("visible", json!({}));
+    let named = "-addext subjectAltName=IP:127.0.0.1";
+    let good = site.self_signed_gateway("good", named);
+    let mut other = site.self_signed_gateway("other", named);
+    other["certificate-authority"] = good["certificate-authority"].clone();
+    let expired = format!("{named} -not_before 20200101000000Z -not_after 20210101000000Z");
+    for (case, cluster, is_trusted) in [
+        ("the certificate that is named", good, true),
+        ("another certificate", other, false),
+        ("an expired one", site.self_signed_gateway("expired", &expired), false),
+        ("one for another host", site.self_signed_gateway("misnamed", "-addext subjectAltName=DNS:elsewhere"), false),
+    ] {
+        let kubeconfig = site.kubeconfig(cluster, json!({"token": "any"}));
+        for answer in [site.kubectl(&kubeconfig), site.list(&kubeconfig)] {
+            let (is_ok, said) = (answer.is_ok(), answer.unwrap_or_else(|error| error.to_string()));
+            assert!(
+                is_ok == is_trusted && said.contains(if is_ok { "visible" } else { "certificate" }),
+                "{case}: {said}"
+            );
+        }
+    }
 }
 
 #[test]

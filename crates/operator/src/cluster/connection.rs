@@ -23,6 +23,7 @@ use rustls::{ClientConfig, InconsistentKeys};
 use tower::{BoxError, Service, ServiceBuilder};
 
 use super::credentials::Certificate;
+use super::trust::Authorities;
 
 /// The kubeconfig, without the credentials that we present ourselves.
 pub struct Server {
@@ -45,6 +46,11 @@ impl Server {
 pub fn open(server: &Server, certificate: Option<&Certificate>) -> Result<Client, BoxError> {
     let config = &server.config;
     let mut tls = config.rustls_client_config()?;
+    // In a pod, kube's own verifier stays, since it follows a rotation of the authority's file.
+    if let (Some(authorities), None, false) = (&config.root_cert, &config.root_cert_file, config.accept_invalid_certs) {
+        let verifier = Authorities::new(authorities, tls.crypto_provider().clone())?;
+        tls.dangerous().set_certificate_verifier(Arc::new(verifier));
+    }
     if let Some(certificate) = certificate {
         tls.client_auth_cert_resolver = Arc::new(SingleCertAndKey::from(certified_key(certificate, &tls)?));
     }
@@ -81,7 +87,7 @@ fn certified_key(Certificate { chain, key }: &Certificate, tls: &ClientConfig) -
     let key = PrivateKeyDer::from_pem_slice(key).map_err(|_| "the client key is not in PEM, or is encrypted")?;
     let key = tls.crypto_provider().key_provider.load_private_key(key);
     let key =
-        key.map_err(|_| "the client key must be RSA of 2048 to 4096 bits, ECDSA on P-256 or P-384, or Ed25519")?;
+        key.map_err(|_| "the client key must be RSA of 2048 to 8192 bits, ECDSA on P-256, P-384 or P-521, or Ed25519")?;
     let certified = CertifiedKey::new(chain, key);
     // Whether the certificate is fit for use is the server's to judge.
     match certified.keys_match() {

@@ -10,6 +10,7 @@ mod pace;
 mod path;
 mod plugin;
 mod transport;
+mod trust;
 mod watch;
 
 use std::sync::Arc;
