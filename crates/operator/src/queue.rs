@@ -74,6 +74,12 @@ impl Queue {
         self.lanes.iter().chain(&self.side_lanes).any(|lane| !lane.order.is_empty())
     }
 
+    /// Whether this is a large job in a pass, which other large jobs of its namespace wait behind.
+    pub fn is_in_large_crowd(&self, job: &Key) -> bool {
+        let running = self.jobs.get(job).and_then(|ticket| ticket.running.as_ref()).filter(|running| running.is_side);
+        running.is_some_and(|running| self.side_lanes[running.lane as usize].waiting.contains_key(&job.namespace))
+    }
+
     pub fn depth(&self, lane: Lane) -> usize {
         self.jobs.values().filter(|ticket| ticket.wanted == Some(lane)).count()
     }

@@ -69,6 +69,7 @@ fn large_jobs_go_one_at_a_time_in_a_namespace_and_leave_the_lane_open_to_small_o
     }
     queue.wake(&Key::new("a", "small"), Lane::Launches);
     assert_eq!(start_all(&mut queue), ["a/small", "a/large-1", "b/large-1", "c/large-1", "d/large-1"]);
+    assert_eq!(["large-1", "small"].map(|name| queue.is_in_large_crowd(&Key::new("a", name))), [true, false]);
     queue.finish(&Key::new("a", "large-1"));
     assert_eq!(start_all(&mut queue), ["e/large-1"]);
     queue.wake(&Key::new("b", "small"), Lane::Launches);

@@ -20,6 +20,7 @@ const QUICK_RETRY: Duration = Duration::from_secs(5);
 const SLOW_RETRY: Duration = Duration::from_secs(20);
 /// A passing error that has lasted this long is shown in the status, though with no event.
 const PATIENCE: Duration = Duration::from_secs(10);
+const LONGEST_COOL_DOWN: Duration = Duration::from_secs(1);
 
 /// What is kept in memory between a job's passes.
 #[derive(Default)]
@@ -55,8 +56,14 @@ impl Controller {
         if let Some(until) = stalled_until.filter(|until| *until > Instant::now()) {
             return self.world().queue.set_timer(&job, until);
         }
+        let began = Instant::now();
         if AssertUnwindSafe(self.sit(job.clone())).catch_unwind().await.is_err() {
             self.stall(&job, backoff, stalled_until.is_none());
+        }
+        // Large objects are costly for the API server too, so a crowd of them gets half of the time at most.
+        let is_crowded = self.world().queue.is_in_large_crowd(&job);
+        if is_crowded {
+            self.round.run_until_cancelled(tokio::time::sleep(began.elapsed().min(LONGEST_COOL_DOWN))).await;
         }
     }
 
