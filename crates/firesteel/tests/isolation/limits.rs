@@ -91,12 +91,16 @@ fn a_large_job_runs_as_it_is_written_and_is_not_kept_in_memory() {
 }
 
 #[test]
-fn a_pattern_that_is_slow_to_match_keeps_no_job_from_its_driver() {
-    let scenario = scenario();
+fn a_pattern_that_is_slow_to_match_costs_no_job_its_driver_and_no_leader_its_lease() {
+    let scenario = scenario_without_operator();
     let slow = bulky::worst().into_iter().find(|one| one.story == "a pattern that is slow to match").unwrap();
-    (0..2).for_each(|number| drop(create(&scenario, &format!("slow-{number}"), slow.copy(number))));
-    (0..2).for_each(|number| drop(scenario.driver(number)));
+    (0..8).for_each(|number| drop(create(&scenario, &format!("slow-{number}"), slow.copy(number))));
+    let place = format!("--leader-election-lock-namespace={}", scenario.namespace);
+    let name = format!("--leader-election-lock-name={}-firesteel", scenario.namespace);
+    let scenario = scenario.with_operator(&["--leader-elect", &place, &name]);
+    (0..8).for_each(|number| drop(scenario.driver(number)));
     scenario.settle();
+    assert_eq!(scenario.operator().metric("firesteel_leader_terms_total"), Some(1.0));
 }
 
 #[test]
