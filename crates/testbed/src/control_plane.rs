@@ -150,8 +150,10 @@ impl Site {
     /// `flags` are split at white space.
     pub fn start(&self, program: &Path, flags: &str) -> Result<Process> {
         let log = self.folder.path().join(program.file_name().unwrap()).with_extension("log");
-        // Collecting garbage less often leaves small machines more time for the tests.
-        Process::start(self.command(program).env("GOGC", "300").args(flags.split_whitespace()), &log)
+        // Collecting garbage less often leaves small machines more time for the tests. Without the limit, the
+        // benchmark's 300 hostile objects take the API server past 19 GiB.
+        let tuning = [("GOGC", "300"), ("GOMEMLIMIT", "15GiB")];
+        Process::start(self.command(program).envs(tuning).args(flags.split_whitespace()), &log)
     }
 
     pub fn start_own(&self, program: &str, flags: &str) -> Result<Process> {

@@ -47,12 +47,17 @@ fn has_backlog(operator: &Running) -> bool {
     operator.metric("firesteel_queue_depth").is_some_and(|depth| depth > 0.0)
 }
 
-/// A crowd never comes to rest, since servers whose pod is refused are tried again every 20 s.
+/// A crowd never comes to rest, since servers whose pod is refused are tried again every 20 s. So this returns
+/// once the backlog has reached no new high or low for that long.
 fn await_turns(operator: &Running) {
-    while has_backlog(operator) {
-        std::thread::sleep(Duration::from_millis(100));
+    let (mut longest, mut shortest, mut since) = (0.0, 0.0, Instant::now());
+    while since.elapsed() < Duration::from_secs(20) {
+        let depth = operator.metric("firesteel_queue_depth").unwrap_or_default();
+        if depth > longest || depth < shortest {
+            (longest, shortest, since) = (depth.max(longest), depth, Instant::now());
+        }
+        std::thread::sleep(Duration::from_millis(500));
     }
-    std::thread::sleep(Duration::from_secs(2));
 }
 
 /// Each object has a namespace and a fresh operator to itself, from its creation until nothing more happens.
