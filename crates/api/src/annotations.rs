@@ -1,8 +1,8 @@
 //! Our own extras, which are annotations so that they work on any CRD.
 
 use firesteel_lifecycle::Policy;
-use firesteel_spark::Findings;
-use firesteel_spark::finding::{closest, quoted};
+use firesteel_objects::finding::{closest, quoted};
+use firesteel_objects::{Findings, Metadata};
 use jiff::SignedDuration;
 
 pub const PREFIX: &str = "firesteel.dev/";
@@ -14,6 +14,15 @@ const RUN_DEADLINE: &str = "firesteel.dev/run-deadline";
 pub const KILL: &str = "firesteel.dev/kill";
 /// On a run of a schedule: the time that it was due.
 pub(crate) const TICK: &str = "firesteel.dev/tick";
+
+pub(crate) fn ours(job: &Metadata) -> Vec<(String, String)> {
+    let ours = job.annotations.iter().filter(|(key, _)| key.starts_with(PREFIX));
+    ours.map(|(key, value)| (key.clone(), value.clone())).collect()
+}
+
+pub(crate) fn is_killed(job: &Metadata) -> bool {
+    job.annotations.get(KILL).is_some_and(|mark| mark == "true" || mark.parse() == Ok(job.generation))
+}
 
 pub fn apply(annotations: &[(String, String)], policy: &mut Policy, findings: &mut Findings) {
     for (key, value) in annotations {

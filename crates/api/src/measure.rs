@@ -1,5 +1,19 @@
 //! The metrics that an API's own operator serves, so that its users' dashboards go on working.
 
+use firesteel_lifecycle::{Application, Record};
+
+use crate::settings::LaunchSettings;
+
+pub trait InheritedMetrics: Sync {
+    fn families(&self, settings: &LaunchSettings) -> Vec<Family>;
+
+    /// What `record` adds to the counters and histograms, beside the record that the application has.
+    fn measures(&self, job: &Application, record: &Record) -> Vec<Measure>;
+
+    /// The job's share of the gauges.
+    fn levels(&self, job: &Application) -> Vec<Measure>;
+}
+
 pub struct Family {
     pub name: &'static str,
     pub help: &'static str,
@@ -8,7 +22,7 @@ pub struct Family {
 
 pub enum Kind {
     Counter,
-    /// The sum of what [`crate::JobApi::levels`] says of each job.
+    /// The sum of what [`InheritedMetrics::levels`] says of each job.
     Gauge,
     /// A sum and a count.
     Summary,

@@ -1,21 +1,51 @@
 //! The objects that a standing job consists of, and the marks by which they are known.
 
 use firesteel_lifecycle::Part;
-use firesteel_lifecycle::pod::{GENERATION_ANNOTATION, Metadata, WORKLOAD_ANNOTATION};
+use firesteel_objects::json::text;
+use firesteel_objects::keys::{GENERATION_ANNOTATION, WORKLOAD_ANNOTATION};
+use firesteel_objects::resource::{AUTOSCALER, BUDGET, CONFIG_MAP, NETWORK_POLICY, POD, SERVICE, STATEFUL_SET};
+use firesteel_objects::{Metadata, Resource};
+use serde_json::Value;
 
-use crate::launch::{BUDGET, NETWORK_POLICY, POD, SERVICE};
-use crate::{Resource, resource};
+use crate::kueue::Request;
 
 /// On a part that another operator made: the generation that it was adopted at.
 pub const INHERITED_ANNOTATION: &str = "firesteel.dev/inherited-at";
 pub const TOTAL_ANNOTATION: &str = "firesteel.dev/parts";
-/// Under which parts are applied.
-pub const FIELD_MANAGER: &str = "firesteel";
-
-pub const STATEFUL_SET: Resource = resource("apps/v1", "StatefulSet", "statefulsets");
-pub const AUTOSCALER: Resource = resource("autoscaling/v2", "HorizontalPodAutoscaler", "horizontalpodautoscalers");
 
 pub(crate) const CLUSTER_PARTS: [Resource; 5] = [SERVICE, STATEFUL_SET, NETWORK_POLICY, AUTOSCALER, BUDGET];
+
+/// The objects that a service's spec asks for.
+#[derive(Clone, Debug)]
+pub struct Parts {
+    /// These are applied in this order.
+    pub parts: Vec<WantedPart>,
+    /// This is set if the job needs admission.
+    pub request: Option<Request>,
+}
+
+#[derive(Clone, Debug)]
+pub struct WantedPart {
+    pub resource: Resource,
+    pub object: Value,
+}
+
+impl Parts {
+    pub(crate) fn new(objects: impl IntoIterator<Item = Value>, request: Option<Request>) -> Self {
+        let parts = objects.into_iter().filter_map(|object| {
+            let mut kinds = CLUSTER_PARTS.into_iter().chain([CONFIG_MAP, POD]);
+            let resource = kinds.find(|kind| kind.describes(text(&object["apiVersion"]), text(&object["kind"])))?;
+            Some(WantedPart { resource, object })
+        });
+        Self { parts: parts.collect(), request }
+    }
+}
+
+impl WantedPart {
+    pub fn name(&self) -> &str {
+        text(&self.object["metadata"]["name"])
+    }
+}
 
 pub fn read(job_kind: Resource, kind: Resource, metadata: &Metadata) -> Part {
     let mark = |key: &str| metadata.annotations.get(key);

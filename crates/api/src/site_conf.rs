@@ -2,8 +2,9 @@
 
 use std::collections::BTreeMap;
 
+use firesteel_objects::Findings;
 use firesteel_spark::driver::{self, Host};
-use firesteel_spark::{Conf, Findings, size};
+use firesteel_spark::{Conf, memory};
 
 /// The operator chooses these, or they would give all jobs one name.
 const OWN_TO_EACH_JOB: [&str; 7] = [
@@ -42,7 +43,7 @@ impl SiteConf {
                 self.defaults.set(key, value.trim());
             }
         }
-        size::normalize_memory(&mut self.defaults, findings);
+        memory::normalize(&mut self.defaults, findings);
     }
 
     /// A job that brings Hadoop's configuration gets none of ours.

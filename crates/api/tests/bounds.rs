@@ -4,9 +4,9 @@
 #![allow(clippy::unwrap_used)]
 
 use firesteel_api::kueue::{Admission, QUEUE_LABEL};
-use firesteel_api::{JOB_APIS, LaunchSettings, RawObject};
-use firesteel_spark::Findings;
-use firesteel_spark::json::text;
+use firesteel_api::{Context, JOB_APIS, LaunchSettings};
+use firesteel_objects::json::text;
+use firesteel_objects::{Findings, RawObject};
 use firesteel_spark::redact::Redactor;
 use firesteel_testbed::bulky::{self, Bulky};
 
@@ -14,17 +14,19 @@ const MIB: u64 = 1 << 20;
 
 /// Does all that the operator does with a job that is queued and then refused, and says which bound that breaks.
 fn overruns(Bulky { story, mut object }: Bulky) -> Option<String> {
-    let api = JOB_APIS.iter().find(|api| api.resource().describes(text(&object["apiVersion"]), text(&object["kind"])));
+    let api = JOB_APIS.iter().find(|api| api.resource.describes(text(&object["apiVersion"]), text(&object["kind"])));
     object["metadata"]["labels"][QUEUE_LABEL] = "team".into();
     let (api, json) = (api.unwrap(), object.to_string());
     let (size, settings) = (json.len() as u64, LaunchSettings { kueue: true, ..LaunchSettings::default() });
     let (mut cached, mut made) = (None, 0);
     let cost = allocation_counter::measure(|| {
         let mut application = api.read(serde_json::from_str::<RawObject>(&json).unwrap(), &settings);
-        let launch = api.prepare(&application, 0, Admission::Wanted, &settings, &mut Findings::default());
-        if let Ok(launch) = launch {
-            made = launch.companions.len();
-            Redactor::of_launch(&application.parsed_spec(), launch.driver.as_ref()).clean(&json);
+        let context = Context { api, object: &application, admission: Admission::Wanted, settings: &settings };
+        if let Ok(objects) = context.objects(&mut Findings::default()) {
+            let driver = objects.last().filter(|_| api.application().is_some());
+            // Neither the Workload nor the driver is a companion.
+            made = objects.iter().filter(|object| object["kind"] != "Workload").count() - usize::from(driver.is_some());
+            Redactor::of_launch(&application.parsed_spec(), driver).clean(&json);
         }
         application.abridge();
         cached = Some(application);

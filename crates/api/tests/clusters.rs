@@ -3,8 +3,8 @@
 
 use firesteel_api::apache::CLUSTER;
 use firesteel_api::kueue::Admission;
-use firesteel_api::{JobApi, LaunchSettings};
-use firesteel_spark::Findings;
+use firesteel_api::{Context, LaunchSettings};
+use firesteel_objects::Findings;
 use serde_json::{Value, json};
 
 fn prepare(spec: &Value) -> (Vec<Value>, Findings) {
@@ -12,8 +12,8 @@ fn prepare(spec: &Value) -> (Vec<Value>, Findings) {
     let object = json!({"metadata": {"name": "c", "namespace": "default", "uid": "uid"}, "spec": spec});
     let cluster = CLUSTER.read(serde_json::from_str(&object.to_string()).unwrap(), &settings);
     let mut findings = Findings::default();
-    let launch = CLUSTER.prepare(&cluster, 0, Admission::NotNeeded, &settings, &mut findings);
-    (launch.into_iter().flat_map(|launch| launch.companions).map(|part| part.object).collect(), findings)
+    let context = Context { api: &CLUSTER, object: &cluster, admission: Admission::NotNeeded, settings: &settings };
+    (context.objects(&mut findings).unwrap_or_default(), findings)
 }
 
 fn base() -> Value {

@@ -5,10 +5,11 @@ use std::collections::BTreeMap;
 
 use firesteel_api::apache::APPLICATION;
 use firesteel_api::kueue::{Admission, QUEUE_LABEL};
-use firesteel_api::{JobApi, Launch, LaunchSettings};
+use firesteel_api::{Context, Launch, LaunchSettings};
 use firesteel_lifecycle::Job;
-use firesteel_spark::json::text;
-use firesteel_spark::{Findings, properties};
+use firesteel_objects::Findings;
+use firesteel_objects::json::text;
+use firesteel_spark::properties;
 use serde_json::{Value, json};
 
 fn prepare(name: &str, spec: Value) -> (Option<Launch>, Job, Findings) {
@@ -25,7 +26,8 @@ fn prepare_under(admission: Admission, name: &str, mut spec: Value) -> (Option<L
     let object = json!({"metadata": metadata, "spec": spec});
     let application = APPLICATION.read(serde_json::from_str(&object.to_string()).unwrap(), &settings);
     let mut findings = Findings::default();
-    (APPLICATION.prepare(&application, 0, admission, &settings, &mut findings).ok(), application.job, findings)
+    let context = Context { api: &APPLICATION, object: &application, admission, settings: &settings };
+    (context.launch(0, &mut findings).ok(), application.job, findings)
 }
 
 fn launch(spec: Value) -> Launch {
@@ -114,11 +116,7 @@ fn the_main_resource_is_the_first_match_and_the_rest_are_distributed() {
         (json!({"sparkRFiles": "a.R,b.R"}), "a.R", ["", "", "b.R"]),
     ] {
         let launch = launch(spec.clone());
-        assert_eq!(
-            launch.driver.as_ref().unwrap()["spec"]["containers"][0]["args"].as_array().unwrap().last().unwrap(),
-            main,
-            "{spec}"
-        );
+        assert_eq!(launch.driver["spec"]["containers"][0]["args"].as_array().unwrap().last().unwrap(), main, "{spec}");
         let listed = ["spark.jars", "spark.submit.pyFiles", "spark.files"]
             .map(|key| settings(&launch).remove(key).unwrap_or_default());
         assert_eq!(listed, [jars, python, files], "{spec}");
@@ -129,7 +127,7 @@ fn the_main_resource_is_the_first_match_and_the_rest_are_distributed() {
 fn settings_are_injected_unless_the_user_has_them() {
     const KEEPS_EXECUTORS: &str = "spark.kubernetes.executor.deleteOnTermination";
     let plain = launch(json!({"mainClass": "a.Main"}));
-    assert_eq!(plain.driver.as_ref().unwrap()["metadata"]["labels"]["spark-app-name"], "spark");
+    assert_eq!(plain.driver["metadata"]["labels"]["spark-app-name"], "spark");
     let told = settings(&plain);
     assert_eq!(told["spark.master"], "k8s://https://$KUBERNETES_SERVICE_HOST:$KUBERNETES_SERVICE_PORT");
     assert_eq!(
@@ -152,7 +150,7 @@ fn a_long_name_gives_upstreams_object_names_and_an_id_that_fits_a_label() {
         let launch = prepare(&"a".repeat(length), json!({"mainClass": "a.Main"})).0.unwrap();
         let id = settings(&launch).remove("spark.app.id").unwrap();
         assert!(id.starts_with(&format!("{prefix}-")) && id.len() == 63, "{id}");
-        assert_eq!(launch.driver.unwrap()["metadata"]["name"], format!("{prefix}-driver"));
+        assert_eq!(launch.driver["metadata"]["name"], format!("{prefix}-driver"));
     }
 }
 
@@ -163,8 +161,7 @@ fn privilege_escalation_is_forbidden_unless_a_container_is_privileged_or_says_ot
     let pod = launch(
         json!({"mainClass": "a.Main", "driverSpec": {"podTemplateSpec": {"spec": {"initContainers": containers}}}}),
     )
-    .driver
-    .unwrap();
+    .driver;
     let allowed = |container: &Value| container["securityContext"]["allowPrivilegeEscalation"].as_bool();
     assert_eq!([0, 1, 2].map(|index| allowed(&pod["spec"]["initContainers"][index])), [Some(false), None, Some(true)]);
     assert_eq!(allowed(&pod["spec"]["containers"][0]), Some(false));

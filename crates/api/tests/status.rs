@@ -4,11 +4,12 @@
 use std::sync::Arc;
 
 use firesteel_api::apache::APPLICATION;
-use firesteel_api::{JobApi, LaunchSettings, RawObject, STATUS_LIMIT};
+use firesteel_api::{LaunchSettings, STATUS_LIMIT};
 use firesteel_lifecycle::{
-    Asked, Attempt, Cause, Entry, Job, MESSAGE_LIMIT, Note, PastAttempt, Reason, Record, State, Stop, SuspendReason,
-    Symptom,
+    Application, Asked, Attempt, Cause, Entry, MESSAGE_LIMIT, Note, PastAttempt, Reason, Record, State, Stop,
+    SuspendReason, Symptom,
 };
+use firesteel_objects::RawObject;
 use jiff::Timestamp;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -19,18 +20,25 @@ fn on_the_wire(status: &Value) -> String {
     status.to_string().replace('<', "\\u003c")
 }
 
-fn read(status: &Value) -> Job {
+fn read(status: &Value) -> Application {
     APPLICATION
         .read(
             serde_json::from_str(&format!(r#"{{"status": {}}}"#, on_the_wire(status))).unwrap(),
             &LaunchSettings::default(),
         )
         .job
+        .application()
+        .unwrap()
+        .clone()
 }
 
 /// The first is the fullest.
 fn statuses(record: &Record) -> Vec<Value> {
-    APPLICATION.statuses(&APPLICATION.read(RawObject::default(), &LaunchSettings::default()), record).collect()
+    APPLICATION
+        .status_format()
+        .unwrap()
+        .statuses(&APPLICATION.read(RawObject::default(), &LaunchSettings::default()), record)
+        .collect()
 }
 
 fn entries(first_number: u64, text: &'static str, status_bytes: usize) -> impl Strategy<Value = Vec<Entry>> {
@@ -203,7 +211,7 @@ fn times_may_have_any_precision_and_an_unknown_state_is_not_taken_for_none() {
         let job = read(&json!({"currentState": {"currentStateSummary": "RunningHealthy", "lastTransitionTime": time}}));
         assert_eq!(job.record.unwrap().current.at, time.parse().unwrap());
     }
-    assert!(read(&json!({"currentState": {"currentStateSummary": "FromTheFuture"}})).record_is_unreadable);
+    assert!(read(&json!({"currentState": {"currentStateSummary": "FromTheFuture"}})).meta.status_is_unreadable);
     let empty = read(&json!({}));
-    assert!(empty.record.is_none() && !empty.record_is_unreadable);
+    assert!(empty.record.is_none() && !empty.meta.status_is_unreadable);
 }

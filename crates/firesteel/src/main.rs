@@ -1,27 +1,25 @@
-//! The `firesteel` binary.
+//! The `firesteel` binary: it reads the command line, and hands over to one module of `commands`.
 
-mod api_choice;
-mod completion;
-mod conf_folder;
-mod connect;
-mod convert;
-mod job_options;
-mod jobs;
-mod manifests;
-mod offline;
-mod operator;
-mod output;
-mod release;
-mod signals;
-mod site_options;
-mod submit;
-mod ui;
-mod values;
+mod commands;
+mod files;
+mod flags;
+mod terminal;
 
 use std::ffi::OsString;
 use std::process::ExitCode;
 
+use anyhow::Result;
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+use firesteel_client::Target;
+
+use commands::{
+    completion, convert, crds, kill, list, logs, migrate_values, operator, reference, release, render, rerun, run,
+    spark_submit, status, suspend, trigger, ui, validate, wait, why,
+};
+use flags::api::Api;
+use flags::cluster::ClusterFlags;
+use flags::job::OneJob;
+use terminal::output;
 
 /// Runs Apache Spark on Kubernetes, with no JVM and no webhook.
 #[derive(Parser)]
@@ -30,13 +28,36 @@ struct Arguments {
     #[command(subcommand)]
     command: Command,
     #[command(flatten)]
-    target: connect::Target,
+    cluster: ClusterFlags,
 }
 
 #[derive(Subcommand)]
 enum Command {
-    #[command(flatten)]
-    Jobs(jobs::Command),
+    /// Apply a manifest, show the job's states and log, and exit with its outcome
+    #[command(after_help = wait::EXIT_STATUSES)]
+    Run(run::Arguments),
+    /// List the jobs of both APIs, with their outcomes
+    #[command(visible_alias = "ls")]
+    List(list::Arguments),
+    /// Show a job's timeline, pods and events
+    Status(status::Arguments),
+    /// Say what a job is waiting for or died of, and what to change
+    Why(status::Arguments),
+    /// Print or follow the log of a job's driver or of an executor
+    Logs(logs::Arguments),
+    /// Wait for a job to end, and exit with its outcome
+    #[command(after_help = wait::EXIT_STATUSES)]
+    Wait(wait::Arguments),
+    /// Stop an application for good, and keep its record
+    Kill(OneJob),
+    /// Stop a job's pods, or hold it before its start
+    Suspend(OneJob),
+    /// Let a suspended job start afresh
+    Resume(OneJob),
+    /// Run an application that has ended again
+    Rerun(rerun::Arguments),
+    /// Start a run of a schedule now
+    Trigger(trigger::Arguments),
     /// Serve a read-only page of all jobs on this machine
     Ui(ui::Arguments),
     /// Turn a spark-submit command or a manifest into a manifest of either API; needs no cluster
@@ -47,18 +68,18 @@ enum Command {
     Crds {
         /// Only those of one API, since both have the short name sparkapp [default: both]
         #[arg(long)]
-        api: Option<api_choice::Api>,
+        api: Option<Api>,
     },
     /// Turn a values file of Apache's or Kubeflow's chart into one of ours; needs no cluster
-    MigrateValues(values::Arguments),
+    MigrateValues(migrate_values::Arguments),
     /// Run the Spark jobs of a cluster, until stopped
     #[command(after_help = "Each flag can also be set by a variable, as in FIRESTEEL_LOG_LEVEL=debug.")]
     Operator(Box<operator::Arguments>),
     /// Take our finalizers off drivers and Workloads, once no operator serves them. Jobs run on
     Release(release::Arguments),
-    /// Print the page docs/settings.md
+    /// Print a generated page of docs/reference
     #[command(hide = true)]
-    SettingsPage,
+    Reference { page: reference::Page },
     /// Submit one job with Spark's own command line; needs no operator
     #[command(disable_help_flag = true)]
     SparkSubmit {
@@ -66,36 +87,62 @@ enum Command {
         words: Vec<String>,
     },
     /// Print the objects that manifests would create; needs no cluster
-    Render(offline::RenderArguments),
+    Render(render::Arguments),
     /// Report every problem in manifests; needs no cluster
-    Validate(offline::Input),
+    Validate(validate::Input),
 }
 
 fn main() -> ExitCode {
-    if completion::answer() {
+    if completion::answer(completion::CommandLine { command, reorder: with_command_first }) {
         return ExitCode::SUCCESS;
     }
     let words = command_line();
     let parsed = Arguments::from_arg_matches(&command().get_matches_from(&words));
-    let Arguments { command, target } = parsed.unwrap_or_else(|error| error.exit());
-    let result = match command {
-        Command::Jobs(command) => jobs::run(&command, &target),
-        Command::Ui(arguments) => ui::run(&arguments, &target),
-        Command::Convert(arguments) => convert::run(&arguments),
-        Command::Completion { shell } => completion::print_script(shell),
-        Command::Crds { api } => offline::print_definitions(api),
-        Command::MigrateValues(arguments) => values::run(&arguments),
-        Command::Operator(_) => operator::run(words, &target),
-        Command::Release(arguments) => release::run(&arguments, &target),
-        Command::SettingsPage => output::print(&operator::reference::page()).map(|()| ExitCode::SUCCESS),
-        Command::SparkSubmit { words } => submit::run(words, target),
-        Command::Render(arguments) => offline::render(&arguments),
-        Command::Validate(input) => offline::validate(&input),
+    let arguments = parsed.unwrap_or_else(|error| error.exit());
+    let failure = match arguments.command {
+        Command::Run(_) | Command::Wait(_) => ExitCode::from(wait::OUTCOME_UNKNOWN),
+        _ => ExitCode::FAILURE,
     };
-    result.unwrap_or_else(|error| {
+    dispatch(arguments, words).unwrap_or_else(|error| {
         output::tell(format_args!("error: {error:#}"));
-        ExitCode::FAILURE
+        failure
     })
+}
+
+fn dispatch(arguments: Arguments, words: Vec<OsString>) -> Result<ExitCode> {
+    let target = &Target::from(arguments.cluster);
+    match arguments.command {
+        Command::Run(arguments) => block_on(run::run(&arguments, target)),
+        Command::List(arguments) => block_on(list::run(&arguments, target)),
+        Command::Status(arguments) => block_on(status::run(&arguments, target)),
+        Command::Why(arguments) => block_on(why::run(&arguments, target)),
+        Command::Logs(arguments) => block_on(logs::run(&arguments, target)),
+        Command::Wait(arguments) => block_on(wait::run(&arguments, target)),
+        Command::Kill(job) => block_on(kill::run(&job, target)),
+        Command::Suspend(job) => block_on(suspend::run(&job, true, target)),
+        Command::Resume(job) => block_on(suspend::run(&job, false, target)),
+        Command::Rerun(arguments) => block_on(rerun::run(&arguments, target)),
+        Command::Trigger(arguments) => block_on(trigger::run(&arguments, target)),
+        Command::Ui(arguments) => block_on(ui::run(&arguments, target)),
+        Command::Convert(arguments) => convert::run(&arguments),
+        Command::Completion { shell } => completion::run(shell),
+        Command::Crds { api } => crds::run(api),
+        Command::MigrateValues(arguments) => migrate_values::run(&arguments),
+        Command::Operator(_) => operator::run(words, command, target),
+        Command::Release(arguments) => block_on(release::run(&arguments, target)),
+        Command::Reference { page } => reference::run(page, command()),
+        Command::SparkSubmit { words } => block_on(spark_submit::run(words, target.clone())),
+        Command::Render(arguments) => render::run(&arguments),
+        Command::Validate(input) => validate::run(&input),
+    }
+}
+
+fn block_on(command: impl Future<Output = Result<ExitCode>>) -> Result<ExitCode> {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let result = runtime.block_on(command);
+    // A look-up of the server's name may still hang.
+    runtime.shutdown_background();
+    result
 }
 
 fn command() -> clap::Command {

@@ -5,10 +5,12 @@ mod common;
 
 use std::process::Command;
 
-use common::{control_plane, firesteel, our_crds, text};
-use firesteel_spark::{properties, yaml};
+use firesteel_objects::yaml;
+use firesteel_spark::properties;
 use firesteel_testbed::{Scenario, Scratch, provision, stdout_of};
 use serde_json::{Value, json};
+
+use common::{control_plane, firesteel, our_crds, text};
 
 const PI: &str = include_str!("../../../examples/pi.yaml");
 

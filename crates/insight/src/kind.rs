@@ -15,7 +15,7 @@ impl Kind {
     pub const ALL: [Self; 5] =
         [Self::ApacheApplication, Self::KubeflowApplication, Self::Cluster, Self::Schedule, Self::Connect];
 
-    pub fn api(self) -> &'static dyn JobApi {
+    pub fn api(self) -> &'static JobApi {
         match self {
             Self::ApacheApplication => &apache::APPLICATION,
             Self::KubeflowApplication => &kubeflow::APPLICATION,
@@ -27,7 +27,7 @@ impl Kind {
 
     /// As `--api` takes it.
     pub fn api_name(self) -> &'static str {
-        if self.api().resource().group() == kubeflow::GROUP { "kubeflow" } else { "apache" }
+        if self.api().resource.group() == kubeflow::GROUP { "kubeflow" } else { "apache" }
     }
 
     pub fn noun(self) -> &'static str {
@@ -45,12 +45,12 @@ impl Kind {
 
     /// Its name for kubectl, whichever APIs are installed.
     pub fn full_name(self) -> String {
-        format!("{}.{}", self.api().resource().plural, self.api().resource().group())
+        format!("{}.{}", self.api().resource.plural, self.api().resource.group())
     }
 
     /// By our noun, or by any of kubectl's names.
     pub fn answers_to(self, word: &str) -> bool {
-        let (resource, word) = (self.api().resource(), word.to_lowercase());
+        let (resource, word) = (self.api().resource, word.to_lowercase());
         let (name, group) = word.split_once('.').unwrap_or((&word, resource.group()));
         let short = match self {
             Self::ApacheApplication | Self::KubeflowApplication => "sparkapp",

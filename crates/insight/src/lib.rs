@@ -1,20 +1,28 @@
 //! What people want to know of a job: how it stands, what happened, and why. Callers do the reading.
+//!
+//! A list needs only a [`JobView`] for each job, and shows an [`Overview`]. For one job, the caller gathers
+//! [`JobDetails`], and shows the [`Report`] that is made from them.
 
-mod dossier;
+mod details;
 pub mod exception;
+mod hints;
+mod job_view;
 mod kind;
 mod overview;
 mod pods;
 mod report;
-mod subject;
+mod spec;
+mod status;
 mod timeline;
 mod why;
 
-pub use dossier::Dossier;
+pub use details::JobDetails;
+pub use hints::Hints;
+pub use job_view::JobView;
 pub use kind::Kind;
-pub use overview::{Overview, Standing, span};
-pub use pods::{BriefPod, PodView, WirePod};
+pub use overview::{Overview, span};
+pub use pods::BriefPod;
 pub use report::Report;
-pub use subject::Subject;
+pub use status::JobStatus;
 pub use timeline::{Step, timeline};
 pub use why::Explanation;

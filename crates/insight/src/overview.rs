@@ -1,28 +1,14 @@
-//! How a job stands, in the same few words for every kind.
+//! A job's row in a list.
 
 use std::collections::BTreeMap;
 
 use firesteel_api::kueue::QUEUE_LABEL;
-use firesteel_lifecycle::{Cause, Phase, Record, State, SuspendReason};
+use firesteel_lifecycle::{Phase, Record, State};
 use jiff::{SignedDuration, Timestamp};
 use serde::Serialize;
 
-use crate::{BriefPod, Kind, Subject};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-pub enum Standing {
-    Pending,
-    Queued,
-    Suspended,
-    Starting,
-    Running,
-    Retrying,
-    Succeeded,
-    Failed,
-    Killed,
-    Scheduled,
-    Unknown,
-}
+use crate::status::JobStatus;
+use crate::{BriefPod, JobView, Kind};
 
 /// Its JSON is what `list -o json` prints.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -34,7 +20,7 @@ pub struct Overview {
     pub name: String,
     pub uid: String,
     pub labels: BTreeMap<String, String>,
-    pub status: Standing,
+    pub status: JobStatus,
     /// The API's own word.
     pub state: Option<&'static str>,
     pub message: String,
@@ -56,85 +42,38 @@ pub struct Executors {
     pub total: usize,
 }
 
-impl Standing {
-    pub fn has_ended(self) -> bool {
-        matches!(self, Self::Succeeded | Self::Failed | Self::Killed)
-    }
-
-    pub fn of(subject: &Subject) -> Self {
-        let job = subject.job();
-        match (&job.schedule, subject.record()) {
-            _ if job.record_is_unreadable => Self::Unknown,
-            (Some(_), _) if job.is_suspended => Self::Suspended,
-            (Some(schedule), _) => match schedule.logbook.is_valid {
-                Some(true) => Self::Scheduled,
-                Some(false) => Self::Failed,
-                None => Self::Pending,
-            },
-            (None, Some(record)) if !subject.is_superseded() => Self::of_record(subject, record),
-            (None, _) => Self::Pending,
-        }
-    }
-
-    fn of_record(subject: &Subject, record: &Record) -> Self {
-        let (job, reason) = (subject.job(), record.current.suspend_reason);
-        match record.state().phase() {
-            Phase::Initial | Phase::Suspended if job.is_suspended => Self::Suspended,
-            Phase::Initial | Phase::Suspended if record.is_queued() => Self::Queued,
-            Phase::Suspended if reason == Some(SuspendReason::LostQuota) => Self::Queued,
-            Phase::Initial if record.state() == State::ScheduledToRestart => Self::Retrying,
-            Phase::Initial | Phase::Suspended => Self::Pending,
-            Phase::Running if record.census.as_ref().is_none_or(|census| census.lead_is_ready) => Self::Running,
-            Phase::Starting | Phase::Running => Self::Starting,
-            Phase::Stopping if job.restart_due().is_some() => Self::Retrying,
-            Phase::Stopping | Phase::Retained | Phase::Released => match record.outcome() {
-                Some(outcome) if outcome.state == State::Succeeded => Self::Succeeded,
-                Some(outcome) if outcome.cause == Some(Cause::Killed) => Self::Killed,
-                Some(_) => Self::Failed,
-                None => Self::Unknown,
-            },
-        }
-    }
-}
-
-impl std::fmt::Display for Standing {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.pad(&format!("{self:?}"))
-    }
-}
-
 impl Overview {
     /// `pods` are those with the job's label, unless they may not be read.
-    pub fn new(subject: &Subject, pods: Option<&[&BriefPod]>) -> Self {
-        let (application, status) = (&subject.application, Standing::of(subject));
-        let record = subject.record().filter(|_| !subject.is_superseded());
+    pub fn new(job: &JobView, pods: Option<&[&BriefPod]>) -> Self {
+        let (meta, status) = (job.meta(), job.status());
+        let record = job.record().filter(|_| !job.is_superseded());
         let entered = |is_it: fn(State) -> bool| Some(record?.history().find(|entry| is_it(entry.state))?.at);
         let driver_created = entered(|state| matches!(state.phase(), Phase::Starting | Phase::Running));
-        let driver = pods.into_iter().flatten().find(|pod| pod.driver_of.as_ref() == Some(&application.job.uid));
+        let driver = pods.into_iter().flatten().find(|pod| pod.driver_of.as_ref() == Some(&meta.uid));
         let ran = entered(|state| state.phase() == Phase::Running);
         let count = |is_counted: fn(&BriefPod) -> bool| {
             pods.into_iter().flatten().filter(|pod| pod.is_worker && is_counted(pod)).count()
         };
-        let is_up = matches!(status, Standing::Starting | Standing::Running);
+        let is_up = matches!(status, JobStatus::Starting | JobStatus::Running);
         let waited = record.filter(|record| record.attempt.id > 0).and_then(|_| entered(|_| true));
         Self {
-            api: subject.kind.api_name(),
-            kind: subject.kind.noun(),
-            namespace: application.namespace.clone(),
-            name: application.name.clone(),
-            uid: application.job.uid.clone(),
-            labels: subject.labels.clone(),
-            state: subject.kind.api().state_name(application),
-            message: subject.secrets.iter().fold(message(subject), |message, secrets| secrets.clean(&message)),
-            attempts: subject.kind.is_application().then(|| record.map_or(0, |record| attempts(subject.kind, record))),
+            api: job.kind.api_name(),
+            kind: job.kind.noun(),
+            namespace: meta.namespace.clone(),
+            name: meta.name.clone(),
+            uid: meta.uid.clone(),
+            labels: job.labels.clone(),
+            state: job.kind.api().state_name(&job.object),
+            message: job.secrets.iter().fold(message(job), |message, secrets| secrets.clean(&message)),
+            attempts: job.kind.is_application().then(|| record.map_or(0, |record| attempts(job.kind, record))),
             executors: pods
                 .filter(|_| is_up)
                 .map(|_| Executors { running: count(|pod| pod.is_running), total: count(|pod| pod.is_live) }),
-            queue: subject.labels.get(QUEUE_LABEL).cloned(),
-            created: application.job.created,
-            waiting_since: waited.unwrap_or(application.job.created),
+            queue: job.labels.get(QUEUE_LABEL).cloned(),
+            created: meta.created,
+            waiting_since: waited.unwrap_or(meta.created),
             // Kubeflow's status does not say when Spark started, and its pod does.
-            running_since: match subject.kind {
+            running_since: match job.kind {
                 Kind::KubeflowApplication => driver_created.and(driver.and_then(|driver| driver.started)).or(ran),
                 _ => ran,
             },
@@ -155,17 +94,17 @@ pub(crate) fn attempts(kind: Kind, record: &Record) -> i64 {
     if kind == Kind::KubeflowApplication { launches } else { record.attempt.id.saturating_add(launches) }
 }
 
-fn message(subject: &Subject) -> String {
-    if let Some(logbook) = subject.job().schedule.as_ref().map(|schedule| &schedule.logbook) {
-        let next = logbook.next_run.filter(|_| !subject.job().is_suspended);
-        let note = logbook.note.as_ref().map(|note| note.text.clone());
+fn message(job: &JobView) -> String {
+    if let Some(status) = job.object.job.schedule().map(|schedule| &schedule.status) {
+        let next = status.next_run.filter(|_| !job.meta().is_suspended);
+        let note = status.note.as_ref().map(|note| note.text.clone());
         return note.or(next.map(|at| format!("The next run is due at {at}."))).unwrap_or_default();
     }
-    let Some(record) = subject.record().filter(|_| !subject.is_superseded()) else { return String::new() };
+    let Some(record) = job.record().filter(|_| !job.is_superseded()) else { return String::new() };
     record
         .note
         .as_ref()
-        .map_or_else(|| &subject.last_outcome().unwrap_or(&record.current).message, |note| &note.text)
+        .map_or_else(|| &job.last_outcome().unwrap_or(&record.current).message, |note| &note.text)
         .clone()
 }
 

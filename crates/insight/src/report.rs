@@ -1,14 +1,13 @@
 //! All that is shown of one job, with its secrets cut out.
 
-use firesteel_lifecycle::{MESSAGE_LIMIT, one_line};
-use firesteel_spark::json::{items, text};
+use firesteel_lifecycle::MESSAGE_LIMIT;
+use firesteel_objects::Event;
+use firesteel_objects::text::one_line;
 use firesteel_spark::redact::Redactor;
 use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde::Serialize;
 
-use crate::pods::time;
-use crate::{BriefPod, Dossier, Explanation, Overview, Step, WirePod, timeline, why};
+use crate::{BriefPod, Explanation, JobDetails, Overview, Step, timeline, why};
 
 const LOG_LINES: usize = 200;
 const PODS_LISTED: usize = 200;
@@ -59,21 +58,20 @@ pub struct SparkUi {
 }
 
 impl Report {
-    pub fn new(dossier: &Dossier) -> Self {
-        let secrets = Redactor::of(&dossier.object["spec"]);
-        let briefs =
-            Vec::from_iter(dossier.pods().filter_map(|pod| WirePod::deserialize(pod.0).ok()).map(BriefPod::from));
-        let briefs = dossier.pods.as_ref().map(|_| Vec::from_iter(&briefs));
-        let overview = Overview::new(&dossier.subject, briefs.as_deref());
-        let mut events = Vec::from_iter(dossier.events.iter().map(EventLine::new));
+    pub fn new(details: &JobDetails) -> Self {
+        let secrets = Redactor::of(details.manifest().spec());
+        let briefs = Vec::from_iter(details.pods().map(BriefPod::from));
+        let briefs = details.pods.as_ref().map(|_| Vec::from_iter(&briefs));
+        let overview = Overview::new(&details.job, briefs.as_deref());
+        let mut events = Vec::from_iter(details.events.iter().map(EventLine::new));
         events.sort_by_key(|event| event.at);
         let mut report = Self {
-            why: why::explain(dossier, overview.status),
-            timeline: timeline(&dossier.subject, &overview),
-            pods: pod_lines(dossier),
-            log: dossier.log.as_ref().map(|log| log[log.len().saturating_sub(LOG_LINES)..].to_vec()),
-            spark_ui: SparkUi::new(dossier),
-            gaps: dossier.gaps.clone(),
+            why: why::explain(details, overview.status),
+            timeline: timeline(&details.job, &overview),
+            pods: pod_lines(details),
+            log: details.log.as_ref().map(|log| log[log.len().saturating_sub(LOG_LINES)..].to_vec()),
+            spark_ui: SparkUi::new(details),
+            gaps: details.gaps.clone(),
             events,
             overview,
         };
@@ -94,48 +92,45 @@ impl Report {
     }
 }
 
-fn pod_lines(dossier: &Dossier) -> Vec<PodLine> {
-    let mut pods = Vec::from_iter(dossier.pods());
-    pods.sort_by_key(|pod| (pod.is_worker(), pod.condition() == "Running", pod.name().len(), pod.name()));
+fn pod_lines(details: &JobDetails) -> Vec<PodLine> {
+    let mut pods = Vec::from_iter(details.pods());
+    pods.sort_by_key(|pod| (pod.is_worker(), pod.status_word() == "Running", pod.name().len(), pod.name()));
     let lines = pods.into_iter().take(PODS_LISTED).map(|pod| PodLine {
         name: pod.name().to_owned(),
         role: pod.role().to_owned(),
-        status: pod.condition().to_owned(),
-        node: text(&pod.0["spec"]["nodeName"]).to_owned(),
+        status: pod.status_word().to_owned(),
+        node: pod.spec.node_name.clone(),
     });
     lines.collect()
 }
 
 impl EventLine {
-    fn new(event: &Value) -> Self {
-        let times = [&event["series"]["lastObservedTime"], &event["lastTimestamp"], &event["eventTime"]];
-        let object = &event["involvedObject"];
+    fn new(event: &Event) -> Self {
+        let object = &event.involved_object;
         Self {
-            at: times.into_iter().find_map(time),
-            r#type: text(&event["type"]).to_owned(),
-            reason: text(&event["reason"]).to_owned(),
-            object: format!("{}/{}", text(&object["kind"]).to_lowercase(), text(&object["name"])),
-            count: event["series"]["count"].as_i64().or(event["count"].as_i64()).unwrap_or(1),
-            message: text(&event["message"]).to_owned(),
+            at: event.last_seen(),
+            r#type: event.r#type.clone(),
+            reason: event.reason.clone(),
+            object: format!("{}/{}", object.kind.to_lowercase(), object.name),
+            count: event.count(),
+            message: event.message.clone(),
         }
     }
 }
 
 impl SparkUi {
-    fn new(dossier: &Dossier) -> Option<Self> {
-        let lead = dossier.lead().filter(|lead| lead.condition() == "Running")?;
-        let ports = items(&lead.0["spec"]["containers"]).iter().flat_map(|container| items(&container["ports"]));
-        let declared = ports.filter(|port| matches!(text(&port["name"]), "spark-ui" | "web"));
-        let declared = declared.filter_map(|port| u16::try_from(port["containerPort"].as_u64()?).ok()).next();
+    fn new(details: &JobDetails) -> Option<Self> {
+        let lead = details.lead().filter(|lead| lead.status_word() == "Running")?;
+        let ports = lead.spec.containers.iter().flat_map(|container| &container.ports);
+        let mut declared = ports.filter(|port| matches!(&*port.name, "spark-ui" | "web"));
+        let declared = declared.find_map(|port| u16::try_from(port.container_port).ok());
         let port = declared.unwrap_or(if lead.role() == "master" { 8080 } else { 4040 });
-        let ingress = &dossier.object["spec"]["driverServiceIngressList"][0]["ingressSpec"];
-        let scheme = if ingress["tls"].is_array() { "https" } else { "http" };
-        let of_spec = ingress["rules"][0]["host"].as_str().map(|host| format!("{scheme}://{host}"));
-        let of_status = dossier.object["status"]["driverInfo"]["webUIIngressAddress"].as_str().map(str::to_owned);
-        let namespace = &dossier.subject.application.namespace;
         Some(Self {
-            url: of_status.or(of_spec).filter(|url| url.starts_with("http://") || url.starts_with("https://")),
-            command: format!("kubectl port-forward -n {namespace} pod/{} {port}", lead.name()),
+            url: details
+                .manifest()
+                .ui_address()
+                .filter(|url| url.starts_with("http://") || url.starts_with("https://")),
+            command: format!("kubectl port-forward -n {} pod/{} {port}", details.job.namespace(), lead.name()),
             port,
         })
     }

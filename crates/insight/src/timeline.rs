@@ -5,7 +5,7 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use crate::overview::attempts;
-use crate::{Kind, Overview, Subject};
+use crate::{JobView, Kind, Overview};
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Step {
@@ -19,10 +19,10 @@ pub struct Step {
     pub message: String,
 }
 
-pub fn timeline(subject: &Subject, overview: &Overview) -> Vec<Step> {
-    let Some(record) = subject.record().filter(|_| !subject.is_superseded()) else { return Vec::new() };
-    if matches!(subject.kind, Kind::KubeflowApplication | Kind::Connect) {
-        return without_history(subject.kind, record, overview);
+pub fn timeline(job: &JobView, overview: &Overview) -> Vec<Step> {
+    let Some(record) = job.record().filter(|_| !job.is_superseded()) else { return Vec::new() };
+    if matches!(job.kind, Kind::KubeflowApplication | Kind::Connect) {
+        return without_history(job.kind, record, overview);
     }
     let earlier = record.previous.iter().flat_map(|past| past.history.iter().map(|entry| (past.attempt, entry)));
     let entries = earlier.chain(record.history().map(|entry| (record.attempt, entry)));

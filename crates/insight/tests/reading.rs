@@ -1,7 +1,7 @@
 //! Exceptions in logs, and objects of any shape.
 #![allow(clippy::unwrap_used)]
 
-use firesteel_insight::{Dossier, Kind, Report, exception, span};
+use firesteel_insight::{JobDetails, Kind, Report, exception, span};
 use jiff::{SignedDuration, Timestamp};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
@@ -58,8 +58,8 @@ proptest! {
         state in "FAILED|FAILING|SUBMITTED|RUNNING|SUSPENDING|PENDING_RERUN|odd",
     ) {
         let object = json!({"metadata": {"name": "a"}, "status": {"applicationState": {"state": state, "errorMessage": message}}});
-        let dossier = Dossier { log: Some(log), ..Dossier::new(Kind::KubeflowApplication, object, Timestamp::UNIX_EPOCH) };
-        let why = Report::new(&dossier).why;
+        let details = JobDetails { log: Some(log), ..JobDetails::new(Kind::KubeflowApplication, object, Timestamp::UNIX_EPOCH) };
+        let why = Report::new(&details).why;
         let mut lines = why.iter().flat_map(|one| one.evidence.iter().chain([&one.summary]));
         prop_assert!(!why.is_empty() && lines.all(|line| !line.contains(char::is_control)));
     }

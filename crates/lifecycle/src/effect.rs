@@ -1,168 +1,206 @@
-//! What a pass asks of the world, and what the world may answer.
+//! What a pass asks of the cluster, and what the cluster may reply.
+//!
+//! Each variant of [`Effect`] has the variant of the same name in [`Outcome`], which fixes the type of its reply.
 
+use std::mem::discriminant;
 use std::sync::Arc;
 
 use jiff::Timestamp;
 
-use crate::cause::{Cause, Symptom};
-use crate::driver::{Driver, Executor, Pods};
+use crate::driver::Driver;
 use crate::ending::StopEvents;
 use crate::job::Job;
 use crate::note::Note;
 use crate::part::Part;
+use crate::pods::{Executor, Pods};
 use crate::record::Record;
-use crate::schedule::{Logbook, TickHistory, Unserved};
-use crate::words;
+use crate::refusal::Refusal;
+use crate::schedule::{ScheduleStatus, TickHistory, Unserved};
 use crate::workload::{Workload, WorkloadChange};
-
-pub type Target = Arc<Driver>;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Effect {
-    /// A live read of the job. Answer with [`Outcome::Job`].
-    LookUpJob,
-    /// A live read of its drivers or parts, and maybe its other pods. Answer with [`Outcome::Pods`].
-    LookUpPods {
-        with_executors: bool,
-    },
-    /// Answer with [`Outcome::Workload`].
-    LookUpWorkload,
-    /// Answer with [`Outcome::Namespace`].
+    Job(JobEffect),
+    Pods(PodsEffect),
+    Workload(WorkloadEffect),
+    /// Ask whether the job's namespace is being deleted.
     LookUpNamespace,
-    /// Ask the pod's events why it does not start. Answer with [`Outcome::Complaint`].
-    LookUpComplaint(Target),
-    /// Ask the pod's events whether the kubelet stopped Spark. Answer with [`Outcome::StopEvents`].
-    LookUpStopEvents(Target),
-    /// Ask whether the tick has had a run since that version. Answer with [`Outcome::Tick`].
+    /// Ask the driver's events why it does not start.
+    LookUpPodWarning(Arc<Driver>),
+    /// Ask the driver's events whether the kubelet stopped Spark.
+    LookUpStopEvents(Arc<Driver>),
+    /// Ask whether a schedule's tick has had a run since that version.
     LookUpTick(Unserved),
-    /// A live read of the drivers that have this run's label. Answer with [`Outcome::RunDrivers`].
+    /// Read the drivers of one of a schedule's runs.
     LookUpRunDrivers(Arc<Part>),
-    /// Write the status, provided the job is still at the version that the pass holds.
+    /// Create a schedule's run for this tick, unless it exists.
+    StartRun {
+        tick: Timestamp,
+    },
+    /// Delete the companions on this driver's list or, with no driver, all that the job owns.
+    Sweep(Option<Arc<Driver>>),
+}
+
+/// A read or a write of the job's own object. A write holds only if the job is still at the version in hand.
+#[derive(Clone, Debug, PartialEq)]
+pub enum JobEffect {
+    LookUpJob,
+    /// Write the status of an application or a service.
     Store {
         record: Box<Record>,
         notice: Option<Notice>,
     },
-    /// Likewise for a schedule.
-    StoreLogbook {
-        logbook: Box<Logbook>,
+    /// Write the status of a schedule.
+    StoreSchedule {
+        status: Box<ScheduleStatus>,
         notice: Option<Notice>,
-    },
-    /// Create a schedule's run for this tick, unless it exists. Answer with [`Outcome::Started`].
-    StartRun {
-        tick: Timestamp,
     },
     DropInheritedFinalizer,
     DeleteJob,
-    /// Create the companions, then the driver.
+}
+
+/// A read or a write of the job's pods or parts.
+#[derive(Clone, Debug, PartialEq)]
+pub enum PodsEffect {
+    /// Read the drivers or parts, and maybe the other pods too.
+    LookUpPods {
+        with_executors: bool,
+    },
+    /// Create an attempt's companions, and then its driver.
     Launch {
         attempt: i64,
         admission: Option<Arc<Workload>>,
     },
-    /// Make a standing job's parts what its spec says.
+    /// Make a service's parts what its spec says.
     Apply {
         admission: Option<Arc<Workload>>,
     },
     DeletePart(Arc<Part>),
-    /// Create the job's Workload, or bring this one up to date.
-    RequestAdmission(Option<Arc<Workload>>),
-    ChangeWorkload(Arc<Workload>, WorkloadChange),
     /// Give a driver what it lacks of the job as its owner, our labels and our finalizer.
-    Claim(Target),
-    /// Take our finalizer off.
-    Release(Target),
+    Claim(Arc<Driver>),
+    /// Take our finalizer off a driver.
+    Release(Arc<Driver>),
     DeleteDriver {
-        driver: Target,
+        driver: Arc<Driver>,
         force: bool,
-        /// Only if the pod is still at the version seen.
+        /// The delete holds only if the pod is still at the version seen.
         if_unchanged: bool,
     },
-    StopSidecars(Target),
-    /// Each only if it is still at the version seen. Answer with [`Outcome::Pods`].
+    StopSidecars(Arc<Driver>),
+    /// Delete each executor that is still at the version seen.
     DeleteExecutors(Vec<Executor>),
-    /// Delete the companions on this driver's list or, with none, all that the job owns.
-    Sweep(Option<Target>),
 }
 
-/// An event that repeats a record's note, by its reason.
+/// A read or a write of the job's Kueue Workload.
+#[derive(Clone, Debug, PartialEq)]
+pub enum WorkloadEffect {
+    LookUpWorkload,
+    /// Create the Workload, or bring this one up to date.
+    RequestAdmission(Option<Arc<Workload>>),
+    ChangeWorkload(Arc<Workload>, WorkloadChange),
+}
+
+/// The type and the reason of an event that repeats a status' note.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Notice {
     Normal(&'static str),
     Warning(&'static str),
 }
 
+/// An effect that was carried out, with its reply.
 #[derive(Clone, Debug, PartialEq)]
 #[expect(clippy::large_enum_variant, reason = "an outcome is made and used at once, and never stored")]
 pub enum Outcome {
-    /// The job as the server now has it.
-    Job(Option<Job>),
-    /// The job's pods, with the effect's result taken into account.
-    Pods(Pods),
-    Namespace {
-        is_terminating: bool,
-    },
-    Workload(Option<Arc<Workload>>),
-    Complaint(Option<String>),
-    StopEvents(StopEvents),
-    Tick(TickHistory),
-    RunDrivers(Vec<Driver>),
-    Swept,
-    /// The name of the run, and the job's parts with that one among them.
-    Started(String, Pods),
-    /// The spec now needs other quota than its Workload has reserved.
-    Outgrown,
-    /// No driver was created, and trying again would not help.
-    Refused(Refusal),
+    /// The reply is the job as the server now has it.
+    Job(JobEffect, Reply<Option<Job>>),
+    /// The reply is the job's pods, with the effect's result taken into account.
+    Pods(PodsEffect, Reply<Pods>),
+    Workload(WorkloadEffect, Reply<Option<Arc<Workload>>>),
+    /// The reply says whether the namespace is being deleted.
+    LookUpNamespace(Reply<bool>),
+    LookUpPodWarning(Arc<Driver>, Reply<Option<String>>),
+    LookUpStopEvents(Arc<Driver>, Reply<StopEvents>),
+    LookUpTick(Unserved, Reply<TickHistory>),
+    LookUpRunDrivers(Arc<Part>, Reply<Vec<Driver>>),
+    StartRun(Timestamp, Reply<StartedRun>),
+    Sweep(Option<Arc<Driver>>, Reply<()>),
+}
+
+pub type Reply<T> = Result<T, Failure>;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct StartedRun {
+    pub name: String,
+    /// The schedule's runs, with this one among them.
+    pub pods: Pods,
+}
+
+/// Why an effect did not do what was asked.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Failure {
     /// A precondition failed.
     Stale,
-    /// It may or may not have happened. `trouble` is for the user, once it is worth showing.
-    Failed {
-        trouble: Option<Note>,
-    },
+    /// The object was not created, and trying again would not help.
+    Refused(Refusal),
+    /// The spec now needs other quota than its Workload has reserved.
+    Outgrown,
+    /// The effect may or may not have happened. `trouble` is for the user, once it is worth showing.
+    Unclear { trouble: Option<Note> },
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Refusal {
-    InvalidSpec(String),
-    /// The driver's objects could not be built from the spec.
-    Unlaunchable(String),
-    /// The cluster would not have them.
-    Denied(String, Option<Symptom>),
-    NamespaceTerminating,
+impl From<JobEffect> for Effect {
+    fn from(effect: JobEffect) -> Self {
+        Self::Job(effect)
+    }
 }
 
-impl Refusal {
-    pub fn problem(&self) -> &str {
-        match self {
-            Self::InvalidSpec(problem) | Self::Unlaunchable(problem) | Self::Denied(problem, _) => problem,
-            Self::NamespaceTerminating => words::NAMESPACE_TERMINATING,
-        }
+impl From<PodsEffect> for Effect {
+    fn from(effect: PodsEffect) -> Self {
+        Self::Pods(effect)
     }
+}
 
-    pub(crate) fn cause(&self) -> Cause {
-        match self {
-            Self::InvalidSpec(_) | Self::Unlaunchable(_) => Cause::InvalidSpec,
-            Self::Denied(..) | Self::NamespaceTerminating => Cause::Refused,
-        }
-    }
-
-    pub(crate) fn symptom(&self) -> Option<Symptom> {
-        match self {
-            Self::Denied(_, symptom) => *symptom,
-            _ => None,
-        }
+impl From<WorkloadEffect> for Effect {
+    fn from(effect: WorkloadEffect) -> Self {
+        Self::Workload(effect)
     }
 }
 
 impl Effect {
+    /// The outcome of this effect if it fails, which is the one reply that fits every effect.
+    pub fn failed(self, failure: Failure) -> Outcome {
+        match self {
+            Self::Job(effect) => Outcome::Job(effect, Err(failure)),
+            Self::Pods(effect) => Outcome::Pods(effect, Err(failure)),
+            Self::Workload(effect) => Outcome::Workload(effect, Err(failure)),
+            Self::LookUpNamespace => Outcome::LookUpNamespace(Err(failure)),
+            Self::LookUpPodWarning(driver) => Outcome::LookUpPodWarning(driver, Err(failure)),
+            Self::LookUpStopEvents(driver) => Outcome::LookUpStopEvents(driver, Err(failure)),
+            Self::LookUpTick(asked) => Outcome::LookUpTick(asked, Err(failure)),
+            Self::LookUpRunDrivers(run) => Outcome::LookUpRunDrivers(run, Err(failure)),
+            Self::StartRun { tick } => Outcome::StartRun(tick, Err(failure)),
+            Self::Sweep(driver) => Outcome::Sweep(driver, Err(failure)),
+        }
+    }
+
     /// Whether both are tries at the same thing.
     pub(crate) fn repeats(&self, other: &Self) -> bool {
-        let target = |effect: &Self| match effect {
-            Self::Release(driver) | Self::DeleteDriver { driver, .. } | Self::Sweep(Some(driver)) => {
-                Some(driver.uid.clone())
-            }
-            Self::DeletePart(part) | Self::LookUpRunDrivers(part) => Some(part.uid.clone()),
-            _ => None,
+        let is_same_kind = match (self, other) {
+            (Self::Job(one), Self::Job(other)) => discriminant(one) == discriminant(other),
+            (Self::Pods(one), Self::Pods(other)) => discriminant(one) == discriminant(other),
+            (Self::Workload(one), Self::Workload(other)) => discriminant(one) == discriminant(other),
+            _ => discriminant(self) == discriminant(other),
         };
-        std::mem::discriminant(self) == std::mem::discriminant(other) && target(self) == target(other)
+        is_same_kind && self.target() == other.target()
+    }
+
+    /// The UID of the object that the effect is about, where one pass may have several such effects.
+    fn target(&self) -> Option<&str> {
+        match self {
+            Self::Pods(PodsEffect::Release(driver) | PodsEffect::DeleteDriver { driver, .. })
+            | Self::Sweep(Some(driver)) => Some(&driver.uid),
+            Self::Pods(PodsEffect::DeletePart(part)) | Self::LookUpRunDrivers(part) => Some(&part.uid),
+            _ => None,
+        }
     }
 }

@@ -1,42 +1,60 @@
 //! What to do next about a job, decided without I/O.
 //!
-//! A [`Pass`] holds what is known about one job. Its caller asks for the next [`Effect`], carries
+//! A [`Pass`] holds what is known about one [`Job`]. Its caller asks for the next [`Effect`], carries
 //! it out, reports the [`Outcome`], and repeats until the pass rests. A crash may come between any
-//! two of those calls: all that must outlast one is in the [`Record`].
+//! two of those calls, so all that must outlast one is in the [`Record`].
+//!
+//! The decisions themselves are in `plan`, with one folder or file for each form of job.
 
+mod application;
 mod cause;
-mod census;
+mod companion;
+mod cron;
 mod driver;
 mod effect;
 mod ending;
 mod job;
 mod memory;
+mod meta;
 mod note;
+mod observe;
 mod part;
 mod pass;
 mod plan;
-pub mod pod;
+mod pods;
+mod policy;
 mod record;
+mod refusal;
 mod restart;
 mod schedule;
+mod service;
 mod state;
-mod timetable;
+mod summary;
+mod view;
 pub mod words;
 mod workload;
 
+pub use application::Application;
 pub use cause::{Cause, Symptom};
-pub use census::{Census, ExecutorState, Roster};
-pub use driver::{Deletion, Driver, Executor, Executors, Owner, Pods, Progress};
-pub use effect::{Effect, Notice, Outcome, Refusal, Target};
+pub use companion::{Clash, Holder, JobIdentity, LaunchMarks, Need, Obstacle};
+pub use cron::Cron;
+pub use driver::{Deletion, Driver, Progress};
+pub use effect::{Effect, Failure, JobEffect, Notice, Outcome, PodsEffect, Reply, StartedRun, WorkloadEffect};
 pub use ending::{Asked, CLOCK_MARGIN, End, Ending, Evidence, Exit, Judgement, Stop, StopEvents};
-pub use job::{Form, Job, JobDeletion, Policy, Retain, Thresholds, Timeouts};
+pub use job::Job;
 pub use memory::Memory;
+pub use meta::{JobDeletion, Meta};
 pub use note::{Note, Reason};
+pub use observe::{Health, Member};
 pub use part::Part;
 pub use pass::{Pass, Step};
-pub use record::{Attempt, Entry, HISTORY_LIMIT, Launched, MESSAGE_LIMIT, PastAttempt, Record, one_line, trim_history};
+pub use pods::{Executor, Executors, Pods};
+pub use policy::{Policy, Retain, Thresholds, Timeouts};
+pub use record::{Attempt, Entry, HISTORY_LIMIT, Launched, MESSAGE_LIMIT, PastAttempt, Record, trim_history};
+pub use refusal::Refusal;
 pub use restart::{Growth, RestartPolicy, RestartWhen};
-pub use schedule::{Logbook, Overlap, Run, Schedule, TickHistory, Unserved};
+pub use schedule::{ConcurrencyPolicy, Run, Schedule, ScheduleStatus, TickHistory, Unserved};
+pub use service::{Service, ServicePolicy};
 pub use state::{Phase, State, SuspendReason};
-pub use timetable::Timetable;
+pub use summary::{ExecutorState, ExecutorStates, PodSummary};
 pub use workload::{Quota, Readiness, Workload, WorkloadChange};

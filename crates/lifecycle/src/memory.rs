@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 
 use jiff::Timestamp;
 
-use crate::driver::Pods;
+use crate::application::SweepMark;
+use crate::pods::Pods;
 use crate::schedule::Unserved;
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -15,15 +16,15 @@ pub struct Memory {
     /// Likewise for a driver or a part.
     pub(crate) pods_in_doubt: bool,
     pub(crate) workload_in_doubt: bool,
-    /// The job's UID and generation and the attempt, when it last had no companions left.
-    pub(crate) swept: Option<(String, i64, i64)>,
+    /// What the job was when it last had no companions left.
+    pub(crate) swept: Option<SweepMark>,
     /// A launch has come since.
     pub(crate) launched_since_sweep: bool,
     /// The job has been in scope.
     pub(crate) was_served: bool,
     /// Since when it has been in scope without a break.
     pub(crate) served_since: Option<Timestamp>,
-    pub(crate) complaint: Option<Complaint>,
+    pub(crate) pod_warning: Option<PodWarning>,
     /// By UID, since when the end of each driver that cannot be judged at once has been known.
     pub(crate) ends_seen: BTreeMap<String, Timestamp>,
     /// The UID of a driver on which a claim did not stick, as under a webhook that undoes it.
@@ -34,7 +35,7 @@ pub struct Memory {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Complaint {
+pub(crate) struct PodWarning {
     pub driver_uid: String,
     pub asked: Timestamp,
     pub text: Option<String>,

@@ -1,9 +1,9 @@
 //! What a job is waiting for or suffering from.
 
+use firesteel_objects::text::one_line;
 use serde::{Deserialize, Serialize};
 
 use crate::cause::Symptom;
-use crate::record::one_line;
 
 /// Leaves room in a message for the longest facts, so that a note comes back as it was stored.
 const NOTE_LIMIT: usize = 480;

@@ -1,8 +1,8 @@
 //! An object that a standing job consists of, or a run of a schedule.
 
+use firesteel_objects::Owner;
 use jiff::Timestamp;
 
-use crate::driver::Owner;
 use crate::schedule::Run;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -32,6 +32,13 @@ impl Part {
     /// We made it, for a job that was deleted and left it behind.
     pub fn is_orphan(&self) -> bool {
         self.owner.is_none() && self.generation.is_some()
+    }
+
+    /// Whether a service is to delete this part, given the kind and name of each part that its spec asks for.
+    /// That comes before any other write, since an autoscaler that is no longer wanted would undo a new count.
+    pub fn is_unwanted(&self, job_uid: &str, wanted: &[(&str, &str)]) -> bool {
+        let is_the_jobs = self.is_owned_by(job_uid) || self.is_orphan();
+        is_the_jobs && !self.is_deleted && !wanted.contains(&(self.kind, &self.name))
     }
 
     pub fn is_owned_by(&self, uid: &str) -> bool {

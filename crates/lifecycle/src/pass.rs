@@ -1,49 +1,28 @@
-//! One sitting on one job: effects are carried out, and their outcomes taken in, until it rests.
+//! One reconciliation of one job: effects are carried out, and their outcomes taken in, until it rests.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use jiff::Timestamp;
 
-use crate::driver::{Driver, Pods};
-use crate::effect::{Effect, Notice, Outcome, Refusal};
-use crate::ending::StopEvents;
+use crate::application::Application;
+use crate::effect::{Effect, Failure, JobEffect, Notice, Outcome, PodsEffect, Reply, StartedRun, WorkloadEffect};
 use crate::job::Job;
-use crate::memory::{Complaint, Memory, TickMemory, TickState};
+use crate::memory::{Memory, PodWarning, TickState};
 use crate::note::Note;
 use crate::plan;
-use crate::record::Record;
-use crate::schedule::{Logbook, Schedule, TickHistory, Unserved};
+use crate::pods::Pods;
+use crate::refusal::Refusal;
+use crate::schedule::ScheduleStatus;
 use crate::state::State;
+use crate::view::View;
 use crate::workload::{Quota, Workload};
 
 #[derive(Clone, Debug)]
 pub struct Pass {
-    pub(crate) job: Option<Job>,
-    pub(crate) pods: Pods,
-    pub(crate) quota: Quota,
-    pub(crate) memory: Memory,
-    /// The job was read live, after every driver, part and Workload here was first seen.
-    pub(crate) job_is_confirmed: bool,
-    /// The drivers or parts were read live, after the job's record was.
-    pub(crate) drivers_are_confirmed: bool,
-    /// So were the other pods, and no driver or part has been written to since.
-    pub(crate) executors_are_confirmed: bool,
-    pub(crate) workload_is_confirmed: bool,
-    /// When the drivers or parts were last read live.
-    pub(crate) pods_read: Option<Timestamp>,
-    /// A write of this pass removed a driver, which proves that one absent as a read would.
-    pub(crate) saw_driver_go: bool,
-    /// By the UID of a schedule's run, for those that were asked about.
-    pub(crate) run_drivers: BTreeMap<String, Vec<Driver>>,
-    /// With the UID of the driver that they are of.
-    pub(crate) stop_events: Option<(String, StopEvents)>,
-    pub(crate) namespace_is_terminating: Option<bool>,
-    pub(crate) refusal: Option<Refusal>,
-    pub(crate) is_outgrown: bool,
-    /// Not to be tried again until a live read has come.
+    view: View,
+    /// These effects are not tried again until a live read has come.
     stale: Vec<Effect>,
-    /// Not to be tried again in this pass.
+    /// These effects are not tried again in this pass.
     failed: Vec<Effect>,
     trouble: Option<Note>,
 }
@@ -52,7 +31,7 @@ pub struct Pass {
 pub enum Step {
     Do(Effect),
     Rest {
-        /// The next deadline.
+        /// The job needs its next pass at this time, even if nothing changes.
         wake: Option<Timestamp>,
         /// Something could not be done, and needs another pass.
         is_unfinished: bool,
@@ -61,56 +40,35 @@ pub enum Step {
 
 impl Pass {
     pub fn new(job: Option<Job>, pods: Pods, quota: Quota, mut memory: Memory, now: Timestamp) -> Self {
-        let is_served = job.as_ref().is_some_and(|job| job.outside_scope_of.is_none());
-        memory.was_served |= is_served;
-        memory.served_since = memory.served_since.or(Some(now)).filter(|_| is_served);
+        let is_in_scope = job.as_ref().is_some_and(|job| job.meta().outside_scope_of.is_none());
+        memory.was_served |= is_in_scope;
+        memory.served_since = memory.served_since.or(Some(now)).filter(|_| is_in_scope);
         memory.note_ends(&pods, now);
-        Self {
-            job,
-            pods,
-            quota,
-            memory,
-            job_is_confirmed: false,
-            drivers_are_confirmed: false,
-            pods_read: None,
-            executors_are_confirmed: false,
-            workload_is_confirmed: false,
-            saw_driver_go: false,
-            run_drivers: BTreeMap::new(),
-            stop_events: None,
-            namespace_is_terminating: None,
-            refusal: None,
-            is_outgrown: false,
-            stale: Vec::new(),
-            failed: Vec::new(),
-            trouble: None,
-        }
+        let view = View { job, pods, quota, memory, ..View::default() };
+        Self { view, stale: Vec::new(), failed: Vec::new(), trouble: None }
     }
 
     pub fn job(&self) -> Option<&Job> {
-        self.job.as_ref()
+        self.view.job.as_ref()
     }
 
     pub fn pods(&self) -> &Pods {
-        &self.pods
+        &self.view.pods
     }
 
     pub fn workload(&self) -> Option<&Arc<Workload>> {
-        match &self.quota {
-            Quota::Present(workload) => Some(workload),
-            _ => None,
-        }
+        self.view.workload()
     }
 
     pub fn into_memory(self) -> Memory {
-        self.memory
+        self.view.memory
     }
 
     pub fn next(&self, now: Timestamp) -> Step {
-        let plan = plan::make(self, now);
+        let plan = plan::make(&self.view, now);
         let is_unfinished = !plan.effects.is_empty();
         let note = if is_unfinished { self.trouble.clone().map(|note| (Some(note), None)) } else { plan.note };
-        let note_write = note.and_then(|(note, notice)| self.note_write(note, notice, now));
+        let note_write = note.and_then(|(note, notice)| self.note_write(note, notice, now)).map(Effect::Job);
         let is_unfinished = is_unfinished || note_write.is_some();
         let is_untried = |effect: &Effect| !self.stale.iter().chain(&self.failed).any(|tried| tried.repeats(effect));
         match plan.effects.into_iter().chain(note_write).find(is_untried) {
@@ -120,180 +78,117 @@ impl Pass {
     }
 
     /// A note is written last, and only when it changes, so that a job at rest causes no writes.
-    fn note_write(&self, note: Option<Note>, notice: Option<Notice>, now: Timestamp) -> Option<Effect> {
-        let job = self
-            .job
-            .as_ref()
-            .filter(|job| job.deletion.is_none() && job.outside_scope_of.is_none() && !job.record_is_unreadable)?;
-        if let Some(Schedule { logbook, .. }) = job.schedule.as_deref() {
-            let is_news = logbook.note != note && logbook.is_valid == Some(true);
-            return is_news
-                .then(|| Effect::StoreLogbook { logbook: Box::new(Logbook { note, ..logbook.clone() }), notice });
-        }
-        let mut record = job.record_or_new(now);
-        let has_completed = record.state() == State::TerminatedWithoutReleaseResources
-            && record.outcome().is_some_and(|outcome| outcome.state == State::Succeeded);
-        let note = note.filter(|_| !(has_completed && job.policy.is_silent_after_success));
+    fn note_write(&self, note: Option<Note>, notice: Option<Notice>, now: Timestamp) -> Option<JobEffect> {
+        let (mut record, note) =
+            match self.job().filter(|job| job.meta().is_served() && !job.meta().status_is_unreadable)? {
+                Job::Schedule(schedule) => {
+                    let is_news = schedule.status.note != note && schedule.status.is_valid == Some(true);
+                    let status = Box::new(ScheduleStatus { note, ..schedule.status.clone() });
+                    return is_news.then_some(JobEffect::StoreSchedule { status, notice });
+                }
+                Job::Service(service) => (service.record_or_new(now), note),
+                Job::Application(job) => {
+                    let record = job.record_or_new(now);
+                    let has_completed = record.state() == State::TerminatedWithoutReleaseResources
+                        && record.outcome().is_some_and(|outcome| outcome.state == State::Succeeded);
+                    (record, note.filter(|_| !(has_completed && job.policy.is_silent_after_success)))
+                }
+            };
         (record.note != note).then(|| {
             record.note = note;
-            Effect::Store { record: Box::new(record), notice }
+            JobEffect::Store { record: Box::new(record), notice }
         })
     }
 
-    pub fn absorb(&mut self, effect: Effect, outcome: Outcome, now: Timestamp) {
-        if matches!(effect, Effect::Launch { .. } | Effect::Apply { .. }) {
-            self.memory.launched_since_sweep = true;
-            // Even a refusal proves no absence: admission runs before the check for a clash.
-            self.drivers_are_confirmed = false;
-        }
-        if let Effect::Store { record, .. } = &effect
-            && self
-                .job
-                .as_ref()
-                .and_then(|job| job.record.as_ref())
-                .is_some_and(|old| old.current.number == record.current.number)
-        {
-            self.memory.amended = Some(now);
-        }
+    pub fn absorb(&mut self, outcome: Outcome, now: Timestamp) {
+        let view = &mut self.view;
         match outcome {
-            Outcome::Job(job) => self.absorb_job(&effect, job),
-            Outcome::Pods(pods) => self.absorb_pods(&effect, pods, now),
-            Outcome::Workload(workload) => self.absorb_workload(&effect, workload),
-            Outcome::Started(name, pods) => {
-                if let Effect::StartRun { tick } = effect {
-                    self.remember_tick(tick, TickState::Served { at: now, name });
-                }
-                self.absorb_pods(&effect, pods, now);
-            }
-            Outcome::Tick(history) => {
-                if let Effect::LookUpTick(asked) = effect {
-                    self.absorb_tick(asked, history, now);
+            Outcome::Job(effect, reply) => self.absorb_job(effect, reply, now),
+            Outcome::Pods(effect, reply) => self.absorb_pods(effect, reply, now),
+            Outcome::Workload(effect, Ok(workload)) => {
+                view.absorb_workload(workload);
+                if effect == WorkloadEffect::LookUpWorkload {
+                    self.stale.clear();
                 }
             }
-            Outcome::StopEvents(events) => {
-                if let Effect::LookUpStopEvents(driver) = effect {
-                    self.stop_events = Some((driver.uid.clone(), events));
-                }
+            Outcome::LookUpNamespace(Ok(is_terminating)) => view.namespace_is_terminating = Some(is_terminating),
+            Outcome::LookUpPodWarning(driver, Ok(text)) => {
+                view.memory.pod_warning = Some(PodWarning { driver_uid: driver.uid.clone(), asked: now, text });
             }
-            Outcome::Outgrown => self.is_outgrown = true,
-            Outcome::Namespace { is_terminating } => self.namespace_is_terminating = Some(is_terminating),
-            Outcome::Complaint(text) => {
-                if let Effect::LookUpComplaint(driver) = effect {
-                    self.memory.complaint = Some(Complaint { driver_uid: driver.uid.clone(), asked: now, text });
-                }
-            }
-            Outcome::RunDrivers(drivers) => {
-                if let Effect::LookUpRunDrivers(run) = effect {
-                    self.run_drivers.insert(run.uid.clone(), drivers);
-                }
+            Outcome::LookUpStopEvents(driver, Ok(events)) => view.stop_events = Some((driver.uid.clone(), events)),
+            Outcome::LookUpTick(asked, Ok(history)) => view.absorb_tick(asked, history, now),
+            Outcome::LookUpRunDrivers(run, Ok(drivers)) => {
+                view.run_drivers.insert(run.uid.clone(), drivers);
                 // A driver that has let go of its result has left it in the run, which only a later read shows.
-                self.drivers_are_confirmed = false;
+                view.drivers_are_confirmed = false;
             }
-            Outcome::Swept => {
-                self.memory.swept = self.job.as_ref().map(plan::sweep_mark);
-                self.memory.launched_since_sweep = false;
+            Outcome::StartRun(tick, Ok(StartedRun { name, pods })) => {
+                view.remember_tick(tick, TickState::Served { at: now, name });
+                view.replace_pods(pods, now);
             }
-            Outcome::Refused(refusal) => {
+            Outcome::Sweep(_, Ok(())) => {
+                view.memory.swept = view.application().map(Application::sweep_mark);
+                view.memory.launched_since_sweep = false;
+            }
+            Outcome::Workload(effect, Err(failure)) => self.fail(effect.into(), failure),
+            Outcome::LookUpNamespace(Err(failure)) => self.fail(Effect::LookUpNamespace, failure),
+            Outcome::LookUpPodWarning(driver, Err(failure)) => self.fail(Effect::LookUpPodWarning(driver), failure),
+            Outcome::LookUpStopEvents(driver, Err(failure)) => self.fail(Effect::LookUpStopEvents(driver), failure),
+            Outcome::LookUpTick(asked, Err(failure)) => self.fail(Effect::LookUpTick(asked), failure),
+            Outcome::LookUpRunDrivers(run, Err(failure)) => self.fail(Effect::LookUpRunDrivers(run), failure),
+            Outcome::StartRun(tick, Err(failure)) => self.fail(Effect::StartRun { tick }, failure),
+            Outcome::Sweep(driver, Err(failure)) => self.fail(Effect::Sweep(driver), failure),
+        }
+    }
+
+    fn absorb_job(&mut self, effect: JobEffect, reply: Reply<Option<Job>>, now: Timestamp) {
+        if let JobEffect::Store { record, .. } = &effect
+            && self.view.record().is_some_and(|old| old.current.number == record.current.number)
+        {
+            self.view.memory.amended = Some(now);
+        }
+        match reply {
+            Ok(job) => self.view.absorb_job(&effect, job),
+            Err(failure) => return self.fail(effect.into(), failure),
+        }
+        if effect == JobEffect::LookUpJob {
+            self.stale.clear();
+        }
+    }
+
+    fn absorb_pods(&mut self, effect: PodsEffect, reply: Reply<Pods>, now: Timestamp) {
+        if matches!(effect, PodsEffect::Launch { .. } | PodsEffect::Apply { .. }) {
+            self.view.memory.launched_since_sweep = true;
+            // Even a refusal proves no absence, since admission runs before the check for a clash of names.
+            self.view.drivers_are_confirmed = false;
+        }
+        match reply {
+            Ok(pods) => self.view.absorb_pods(&effect, pods, now),
+            Err(failure) => return self.fail(effect.into(), failure),
+        }
+        if matches!(effect, PodsEffect::LookUpPods { .. }) {
+            self.stale.clear();
+        }
+    }
+
+    fn fail(&mut self, effect: Effect, failure: Failure) {
+        match failure {
+            Failure::Outgrown => self.view.is_outgrown = true,
+            Failure::Refused(refusal) => {
                 if refusal == Refusal::NamespaceTerminating {
-                    self.namespace_is_terminating = Some(true);
+                    self.view.namespace_is_terminating = Some(true);
                 }
-                self.refusal = Some(refusal);
+                self.view.refusal = Some(refusal);
             }
-            Outcome::Stale => {
-                self.doubt(&effect);
+            Failure::Stale => {
+                self.view.doubt(&effect);
                 self.stale.push(effect);
             }
-            Outcome::Failed { trouble } => {
-                self.doubt(&effect);
+            Failure::Unclear { trouble } => {
+                self.view.doubt(&effect);
                 self.failed.push(effect);
                 self.trouble = self.trouble.take().or(trouble);
             }
-        }
-    }
-
-    fn absorb_job(&mut self, effect: &Effect, job: Option<Job>) {
-        if *effect == Effect::LookUpJob {
-            self.job_is_confirmed = true;
-            self.stale.clear();
-            self.drivers_are_confirmed = false;
-        }
-        self.memory.job_in_doubt = false;
-        let stage =
-            |job: &Option<Job>| job.as_ref().map(|job| job.record.as_ref().map_or(State::Submitted, Record::state));
-        if *effect == Effect::LookUpJob || stage(&job) != stage(&self.job) {
-            self.refusal = None;
-        }
-        self.is_outgrown = false;
-        self.job = job;
-    }
-
-    fn absorb_tick(&mut self, asked: Unserved, history: TickHistory, now: Timestamp) {
-        let starting = self.job.as_ref().and_then(|job| job.schedule.as_ref()?.logbook.starting);
-        let state = match history {
-            TickHistory::Served(name) => TickState::Served { at: now, name },
-            TickHistory::Expired(_) if starting == Some(asked) => TickState::Unknowable,
-            TickHistory::Expired(version) | TickHistory::Unserved(version) => {
-                TickState::Unserved(Unserved { version, ..asked })
-            }
-        };
-        self.remember_tick(asked.tick, state);
-    }
-
-    fn remember_tick(&mut self, tick: Timestamp, state: TickState) {
-        self.memory.tick = self.job.as_ref().map(|job| Box::new(TickMemory { job_uid: job.uid.clone(), tick, state }));
-    }
-
-    fn absorb_pods(&mut self, effect: &Effect, pods: Pods, now: Timestamp) {
-        self.executors_are_confirmed = *effect == Effect::LookUpPods { with_executors: true };
-        if matches!(effect, Effect::LookUpPods { .. }) {
-            (self.drivers_are_confirmed, self.pods_read) = (true, Some(now));
-            self.memory.pods_in_doubt = false;
-            self.stale.clear();
-        }
-        if let Effect::Release(driver) | Effect::DeleteDriver { driver, .. } = effect {
-            self.saw_driver_go = pods.drivers.iter().all(|left| left.uid != driver.uid);
-        }
-        if let (Effect::Claim(claimed), Some(job)) = (effect, &self.job) {
-            let is_unchanged = |driver: &Arc<Driver>| driver.uid == claimed.uid && plan::lacks_claim(job, driver);
-            self.memory.unclaimable = pods.drivers.iter().any(is_unchanged).then(|| claimed.uid.clone());
-        }
-        self.memory.note_ends(&pods, now);
-        self.job_is_confirmed &= pods.uids().all(|uid| self.pods.uids().any(|known| known == uid));
-        // A driver loses its owner when the job is deleted with its pods left running.
-        let ownerless = |pods: &Pods| pods.drivers.iter().filter(|driver| driver.owner.is_none()).count();
-        self.job_is_confirmed &= ownerless(&pods) <= ownerless(&self.pods);
-        self.pods = pods;
-    }
-
-    fn absorb_workload(&mut self, effect: &Effect, workload: Option<Arc<Workload>>) {
-        if *effect == Effect::LookUpWorkload {
-            self.stale.clear();
-        }
-        let is_known = |found: &Arc<Workload>| {
-            self.workload().is_some_and(|known| (&known.uid, &known.owner) == (&found.uid, &found.owner))
-        };
-        self.job_is_confirmed &= workload.as_ref().is_none_or(is_known);
-        self.workload_is_confirmed = true;
-        self.memory.workload_in_doubt = false;
-        self.is_outgrown = false;
-        self.quota = workload.map_or(Quota::Absent, Quota::Present);
-    }
-
-    fn doubt(&mut self, effect: &Effect) {
-        match effect {
-            Effect::Store { .. } | Effect::StoreLogbook { .. } | Effect::DropInheritedFinalizer | Effect::DeleteJob => {
-                self.memory.job_in_doubt = true
-            }
-            Effect::Launch { .. } | Effect::Release(_) | Effect::DeleteDriver { .. } | Effect::StopSidecars(_) => {
-                self.memory.pods_in_doubt = true;
-            }
-            Effect::Apply { .. } | Effect::DeletePart(_) | Effect::Claim(_) => self.memory.pods_in_doubt = true,
-            Effect::StartRun { tick } => {
-                self.memory.pods_in_doubt = true;
-                self.remember_tick(*tick, TickState::InDoubt);
-            }
-            Effect::RequestAdmission(_) | Effect::ChangeWorkload(..) => self.memory.workload_in_doubt = true,
-            _ => {}
         }
     }
 }

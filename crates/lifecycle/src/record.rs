@@ -2,15 +2,14 @@
 
 use std::sync::Arc;
 
+use firesteel_objects::text::one_line;
 use jiff::Timestamp;
 
 use crate::cause::{Cause, Symptom};
-use crate::census::{Census, ExecutorState, Roster};
 use crate::ending::{Ending, Stop};
-use crate::job::Form;
 use crate::note::{Note, Reason};
 use crate::state::{Phase, State, SuspendReason};
-use crate::words;
+use crate::summary::{ExecutorState, ExecutorStates, PodSummary};
 
 pub const HISTORY_LIMIT: usize = 64;
 /// Bytes in a stored message, including the note and facts that are stored with it.
@@ -89,8 +88,8 @@ pub struct Record {
     pub stands_in: bool,
     pub previous: Option<Arc<PastAttempt>>,
     pub launched: Launched,
-    pub roster: Roster,
-    pub census: Option<Box<Census>>,
+    pub executors: ExecutorStates,
+    pub pod_summary: Option<Box<PodSummary>>,
 }
 
 impl Entry {
@@ -115,8 +114,8 @@ impl Entry {
 }
 
 impl Record {
-    pub fn submitted(form: Form, now: Timestamp) -> Self {
-        Self::starting_at(Entry::new(0, State::Submitted, now, words::accepted(form)))
+    pub fn submitted(now: Timestamp, message: &str) -> Self {
+        Self::starting_at(Entry::new(0, State::Submitted, now, message))
     }
 
     pub fn starting_at(current: Entry) -> Self {
@@ -125,8 +124,8 @@ impl Record {
             earlier: Vec::new(),
             current,
             launched: Launched::default(),
-            roster: Roster::default(),
-            census: None,
+            executors: ExecutorStates::default(),
+            pod_summary: None,
             note: None,
             interruption: None,
             stands_in: false,
@@ -204,7 +203,7 @@ impl Record {
     /// Enters the attempt's outcome.
     pub(crate) fn end(&mut self, state: State, cause: Cause, now: Timestamp, message: &str) -> &mut Entry {
         self.interruption = None;
-        self.roster.close(if state == State::Succeeded { ExecutorState::Completed } else { ExecutorState::Failed });
+        self.executors.close(if state == State::Succeeded { ExecutorState::Completed } else { ExecutorState::Failed });
         let entry = self.enter(state, now, message);
         entry.cause = Some(cause);
         entry
@@ -217,7 +216,7 @@ impl Record {
         self.enter(state, now, message);
         self.earlier.clear();
         self.attempt = Attempt { earlier_launches, earlier_drivers, ..attempt };
-        (self.interruption, self.launched, self.roster) = Default::default();
+        (self.interruption, self.launched, self.executors) = Default::default();
     }
 }
 
@@ -229,15 +228,4 @@ pub fn trim_history(entries: &mut Vec<Entry>, limit: usize) {
     if excess > 0 {
         entries.drain(KEPT_AT_START..KEPT_AT_START + excess);
     }
-}
-
-/// Makes any text fit a status or an event: one line, with no control characters, of bounded size.
-pub fn one_line(text: &str, limit: usize) -> String {
-    let mut line = text.trim().replace(char::is_control, " ");
-    if line.len() > limit {
-        line.truncate(line.floor_char_boundary(limit.saturating_sub('…'.len_utf8())));
-        line.push('…');
-        line.shrink_to_fit();
-    }
-    line
 }

@@ -45,15 +45,15 @@ pub struct Growth {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Sequel {
+pub(crate) enum RestartDecision {
     Retry(Attempt),
     NotWanted,
     LimitReached,
 }
 
 impl RestartPolicy {
-    pub(crate) fn sequel(&self, record: &Record) -> Sequel {
-        let Some(outcome) = record.outcome() else { return Sequel::NotWanted };
+    pub(crate) fn restart_decision(&self, record: &Record) -> RestartDecision {
+        let Some(outcome) = record.outcome() else { return RestartDecision::NotWanted };
         let began = record.since_launch().last().map_or(outcome.at, |entry| entry.at);
         let lasted = outcome.at.duration_since(began);
         let is_reset = self.reset_after.is_some_and(|enough| lasted >= enough);
@@ -62,7 +62,12 @@ impl RestartPolicy {
 
         if outcome.cause == Some(Cause::Disrupted) && counted.disruptions < self.disruption_budget {
             let scheduling_failures = if self.keeps_limits_apart { 0 } else { counted.scheduling_failures };
-            return Sequel::Retry(Attempt { id, disruptions: counted.disruptions + 1, scheduling_failures, ..counted });
+            return RestartDecision::Retry(Attempt {
+                id,
+                disruptions: counted.disruptions + 1,
+                scheduling_failures,
+                ..counted
+            });
         }
         let state = outcome.state;
         let is_wanted = match self.when {
@@ -72,7 +77,7 @@ impl RestartPolicy {
             RestartWhen::OnInfrastructureFailure => state.is_infrastructure_failure(),
         };
         if !is_wanted {
-            return Sequel::NotWanted;
+            return RestartDecision::NotWanted;
         }
         let streak = |count: i64, continues: bool| if continues && !is_reset { count.saturating_add(1) } else { 0 };
         let is_apart = self.keeps_limits_apart && state == State::SchedulingFailure;
@@ -92,7 +97,11 @@ impl RestartPolicy {
             self.scheduling_failure_limit.map(|limit| next.scheduling_failures > limit),
             self.failure_limit.map(|limit| next.failures > limit),
         );
-        if next.restarts > self.limit || specific == Some(true) { Sequel::LimitReached } else { Sequel::Retry(next) }
+        if next.restarts > self.limit || specific == Some(true) {
+            RestartDecision::LimitReached
+        } else {
+            RestartDecision::Retry(next)
+        }
     }
 
     /// `record` is of the attempt that has ended or else of `next`, the one that waits.

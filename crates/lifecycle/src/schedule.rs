@@ -2,22 +2,24 @@
 
 use jiff::Timestamp;
 
+use crate::cron::Cron;
+use crate::meta::Meta;
 use crate::note::Note;
-use crate::timetable::Timetable;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Schedule {
-    /// Or what is wrong with the spec.
-    pub timetable: Result<Timetable, String>,
-    pub overlap: Overlap,
+    pub meta: Meta,
+    /// When the runs are due, or else what is wrong with the spec.
+    pub cron: Result<Cron, String>,
+    pub concurrency: ConcurrencyPolicy,
     pub successes_kept: usize,
     pub failures_kept: usize,
-    pub logbook: Logbook,
+    pub status: ScheduleStatus,
 }
 
 /// What a tick does about a run that has not ended.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Overlap {
+pub enum ConcurrencyPolicy {
     #[default]
     Allow,
     Forbid,
@@ -26,7 +28,7 @@ pub enum Overlap {
 
 /// What is stored about a schedule.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Logbook {
+pub struct ScheduleStatus {
     /// Unset until the spec has been looked at.
     pub is_valid: Option<bool>,
     /// What is wrong, or what a run that is due waits for.

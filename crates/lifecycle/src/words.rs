@@ -4,14 +4,16 @@ use jiff::{SignedDuration, Timestamp};
 
 use crate::cause::{Cause, Symptom};
 use crate::driver::Driver;
-use crate::effect::Refusal;
 use crate::ending::{End, Ending, Exit};
-use crate::job::Form;
+use crate::meta::Meta;
 use crate::note::{Note, Reason};
 use crate::part::Part;
+use crate::refusal::Refusal;
 use crate::state::SuspendReason;
 use crate::workload::Workload;
 
+pub(crate) const APPLICATION_ACCEPTED: &str = "The application is accepted.";
+pub(crate) const CLUSTER_ACCEPTED: &str = "The cluster is accepted.";
 pub(crate) const SPARK_STARTED: &str = "Spark's container has started.";
 pub(crate) const DRIVER_READY: &str = "The driver pod is ready.";
 pub(crate) const RUNNING: &str = "Spark is running.";
@@ -26,18 +28,10 @@ pub(crate) const ALL_KEPT: &str = "The driver and its companions are kept, as th
 pub(crate) const NOTHING_TO_KEEP: &str = "There was no driver to keep, and its companions are gone.";
 pub(crate) const DRIVER_KEPT: &str = "The driver is kept, for its log.";
 pub(crate) const JOB_DELETED: &str = "The application is being deleted, and its driver is gone.";
-pub(crate) const NAMESPACE_TERMINATING: &str = "The namespace is being deleted.";
 pub(crate) const NO_RESTARTS_LEFT: &str = "No restarts are left.";
 pub(crate) const RETENTION_ENDED: &str = "Their retention has ended.";
 
 // States.
-
-pub(crate) fn accepted(form: Form) -> &'static str {
-    match form {
-        Form::Driven => "The application is accepted.",
-        Form::Standing | Form::Recurring => "The cluster is accepted.",
-    }
-}
 
 pub(crate) fn driver_created(driver: &Driver) -> String {
     format!("Driver pod {} is created.", driver.name)
@@ -47,8 +41,10 @@ pub(crate) fn ready_executors(ready: u32, wanted: u32) -> String {
     format!("Ready executors: {ready} of {wanted}.")
 }
 
+/// Ids count from 0, and people count attempts from 1.
 pub(crate) fn next_attempt(id: i64, backoff: Option<SignedDuration>) -> String {
-    format!("Attempt {id} starts {}.", backoff.map_or("now".to_owned(), |backoff| format!("in {backoff:#}")))
+    let when = backoff.map_or("now".to_owned(), |backoff| format!("in {backoff:#}"));
+    format!("Attempt {} starts {when}.", id.saturating_add(1))
 }
 
 pub(crate) fn released(detail: &str) -> String {
@@ -177,10 +173,12 @@ pub fn held() -> Note {
     Note::new(Reason::Held, None, "It is held by spec.suspend, and has no pods. Set that to false to go on.")
 }
 
-pub(crate) fn restored() -> Note {
-    let text = "It was restored from a backup without its status, so it may have run already. It waits for that \
-                status. To run it, use `firesteel rerun` or remove the label velero.io/restore-name.";
-    Note::new(Reason::Restored, None, text)
+pub(crate) fn restored(Meta { name, namespace, .. }: &Meta) -> Note {
+    let text = format!(
+        "It was restored from a backup without its status, so it may have run already. It waits for that status. To \
+         run it, remove the label velero.io/restore-name, or use `firesteel rerun {name} -n {namespace}`."
+    );
+    Note::new(Reason::Restored, None, &text)
 }
 
 pub(crate) fn queued(workload: &Workload) -> Note {
@@ -196,10 +194,11 @@ pub(crate) fn deactivated(workload: &Workload) -> Note {
     Note::new(Reason::Deactivated, None, &text)
 }
 
-pub(crate) fn old_driver(old: &Driver) -> Note {
+pub(crate) fn old_driver(job: &Meta, old: &Driver) -> Note {
+    let delete = format!("kubectl delete pod {} -n {}", old.name, job.namespace);
     let way_out = match old.deletion {
-        Some(_) => "It is terminating; if its node is lost for good, delete it with --force.",
-        None => "It belongs to no attempt of this application; delete it if it is no longer needed.",
+        Some(_) => format!("It is terminating. Only if its node is lost for good, run `{delete} --force`."),
+        None => format!("It belongs to no attempt of this application. If it is no longer needed, run `{delete}`."),
     };
     Note::new(Reason::NameClash, None, &format!("Waiting for the old driver pod {} to go. {way_out}", old.name))
 }
@@ -214,14 +213,18 @@ pub(crate) fn old_part(old: &Part) -> Note {
     Note::new(Reason::NameClash, None, &format!("Waiting for the old {} {} to go.", old.kind, old.name))
 }
 
-pub(crate) fn namesakes_part(old: &Part) -> Note {
+pub(crate) fn predecessors_part(old: &Part) -> Note {
     let text = format!("Waiting for the {} {} of an earlier cluster of this name to go.", old.kind, old.name);
     Note::new(Reason::NameClash, None, &text)
 }
 
-pub(crate) fn driver_terminating(driver: &Driver) -> Note {
-    let way_out = "If it stays, check its finalizers and its node; deleting it with --force frees it from a lost node.";
-    Note::new(Reason::PodsStopping, None, &format!("Waiting for driver pod {} to terminate. {way_out}", driver.name))
+pub(crate) fn driver_terminating(job: &Meta, Driver { name, .. }: &Driver) -> Note {
+    let text = format!(
+        "Waiting for driver pod {name} to terminate. If it stays, check its finalizers and its node. Only if the node \
+         is lost for good, run `kubectl delete pod {name} -n {} --force`.",
+        job.namespace
+    );
+    Note::new(Reason::PodsStopping, None, &text)
 }
 
 pub(crate) fn pods_stopping() -> Note {
@@ -264,10 +267,10 @@ pub(crate) fn run_result_pending(tick: Timestamp, run: &Part) -> Note {
     run_waits(tick, &format!("the result of {} to be stored. If this lasts, delete that run", run.name))
 }
 
-pub(crate) fn tick_skipped(tick: Timestamp) -> Note {
+pub(crate) fn tick_skipped(Meta { name, namespace, .. }: &Meta, tick: Timestamp) -> Note {
     let text = format!(
         "The run due at {tick} is left out. It was being created when the operator was cut off, and may have run and \
-         been deleted since. If it did not run, use `firesteel trigger`."
+         been deleted since. If it did not run, use `firesteel trigger {name} -n {namespace}`."
     );
     Note::new(Reason::SkippedTick, None, &text)
 }

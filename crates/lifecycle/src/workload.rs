@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
+use firesteel_objects::Owner;
+
 use crate::cause::Symptom;
-use crate::driver::Owner;
 
 /// What is known of the Workload that bears a job's name.
 #[derive(Clone, Debug, Default, PartialEq)]

@@ -32,7 +32,7 @@ pub trait Cached: Clone {
 
 /// An object as of one version. No value means that it is gone, or of no interest.
 #[derive(Clone, Debug)]
-pub struct Sighting<T> {
+pub struct Observation<T> {
     pub id: Key,
     pub version: u64,
     pub value: Option<T>,
@@ -83,9 +83,9 @@ impl<T: Cached> Cache<T> {
     }
 
     /// Takes in a watch event.
-    pub fn observe(&mut self, scope: &Scope, sighting: Sighting<T>) -> Option<Change<T>> {
-        self.positions.insert(scope.clone(), sighting.version);
-        self.apply(sighting)
+    pub fn observe(&mut self, scope: &Scope, observation: Observation<T>) -> Option<Change<T>> {
+        self.positions.insert(scope.clone(), observation.version);
+        self.apply(observation)
     }
 
     /// Takes in a bookmark.
@@ -102,11 +102,11 @@ impl<T: Cached> Cache<T> {
     }
 
     /// Takes in a watch's list, which also tells what vanished while it was not looking.
-    pub fn relist(&mut self, scope: &Scope, version: u64, sightings: Vec<Sighting<T>>) -> Vec<Change<T>> {
+    pub fn relist(&mut self, scope: &Scope, version: u64, observations: Vec<Observation<T>>) -> Vec<Change<T>> {
         if self.is_ahead_of(scope, version) {
             self.slots.iter_mut().filter(|(id, _)| covers(scope, id)).for_each(|(_, slot)| slot.0 = 0);
         }
-        for Sighting { id, version: listed, .. } in &sightings {
+        for Observation { id, version: listed, .. } in &observations {
             // Under a new CRD an object reads otherwise at the same version, and after a restore it may be at
             // an earlier one. Either way the list's copy counts.
             if let Some((known, value)) = self.slots.get_mut(id)
@@ -116,19 +116,21 @@ impl<T: Cached> Cache<T> {
                 *known = listed.saturating_sub(1);
             }
         }
-        let listed: HashSet<_> = sightings.iter().map(|sighting| &sighting.id).collect();
+        let listed: HashSet<_> = observations.iter().map(|observation| &observation.id).collect();
         let vanished = self.slots.keys().filter(|id| covers(scope, id) && !listed.contains(id));
-        let vanished: Vec<_> = vanished.map(|id| Sighting { id: id.clone(), version, value: None }).collect();
-        let changes = vanished.into_iter().chain(sightings).filter_map(|sighting| self.apply(sighting)).collect();
+        let vanished: Vec<_> = vanished.map(|id| Observation { id: id.clone(), version, value: None }).collect();
+        let changes =
+            vanished.into_iter().chain(observations).filter_map(|observation| self.apply(observation)).collect();
         self.advance(scope, version);
         changes
     }
 
     /// Takes in the answer to a call of ours.
-    pub fn learn(&mut self, sighting: Sighting<T>) -> Option<Change<T>> {
-        let is_overtaken = self.position(&sighting.id.namespace).is_some_and(|position| position >= sighting.version);
+    pub fn learn(&mut self, observation: Observation<T>) -> Option<Change<T>> {
+        let is_overtaken =
+            self.position(&observation.id.namespace).is_some_and(|position| position >= observation.version);
         // The watch has been past this version and holds nothing: it has seen the object go since.
-        if is_overtaken && !self.slots.contains_key(&sighting.id) { None } else { self.apply(sighting) }
+        if is_overtaken && !self.slots.contains_key(&observation.id) { None } else { self.apply(observation) }
     }
 
     /// Takes in a live list of those of a job's objects that `is_listed` picks out.
@@ -136,14 +138,14 @@ impl<T: Cached> Cache<T> {
         &mut self,
         job: &Key,
         version: u64,
-        sightings: Vec<Sighting<T>>,
+        observations: Vec<Observation<T>>,
         is_listed: impl Fn(&T) -> bool,
     ) -> Vec<Change<T>> {
-        let listed: HashSet<_> = sightings.iter().map(|sighting| &sighting.id).collect();
+        let listed: HashSet<_> = observations.iter().map(|observation| &observation.id).collect();
         let should_be_listed = |id: &Key| self.slots.get(id).and_then(|slot| slot.1.as_ref()).is_some_and(&is_listed);
         let vanished = self.ids_of(job).filter(|id| !listed.contains(id) && should_be_listed(id));
-        let vanished: Vec<_> = vanished.map(|id| Sighting { id, version, value: None }).collect();
-        vanished.into_iter().chain(sightings).filter_map(|sighting| self.learn(sighting)).collect()
+        let vanished: Vec<_> = vanished.map(|id| Observation { id, version, value: None }).collect();
+        vanished.into_iter().chain(observations).filter_map(|observation| self.learn(observation)).collect()
     }
 
     fn ids_of(&self, job: &Key) -> impl Iterator<Item = Key> {
@@ -158,7 +160,7 @@ impl<T: Cached> Cache<T> {
         self.positions.get(&None).or_else(|| self.positions.get(&Some(namespace.clone()))).copied()
     }
 
-    fn apply(&mut self, Sighting { id, version, mut value }: Sighting<T>) -> Option<Change<T>> {
+    fn apply(&mut self, Observation { id, version, mut value }: Observation<T>) -> Option<Change<T>> {
         // Removing an object's last finalizer deletes it with no new version.
         let is_news = |known: u64| version > known || (version == known && value.is_none());
         if self.slots.get(&id).is_some_and(|(known, _)| !is_news(*known)) {

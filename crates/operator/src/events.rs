@@ -4,17 +4,18 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-use firesteel_api::{Application, JobApi, Resource};
-use firesteel_lifecycle::{MESSAGE_LIMIT, one_line};
-use firesteel_spark::names;
+use firesteel_api::{JobApi, JobObject};
+use firesteel_client::{ApiError, Class, Client, Clock, Patch, Path};
+use firesteel_lifecycle::MESSAGE_LIMIT;
+use firesteel_objects::resource::EVENT;
+use firesteel_objects::text::one_line;
+use firesteel_objects::{Resource, names};
 use jiff::{SignedDuration, Timestamp};
 use prometheus::IntCounter;
 use serde::de::IgnoredAny;
-use serde_json::{Value, json};
+use serde_json::json;
 use tokio::sync::mpsc;
 use tokio::task::JoinSet;
-
-use crate::cluster::{ApiError, Class, Clock, Cluster, EVENT, Patch, Path};
 
 const WRITERS: usize = 4;
 const QUEUE_LENGTH: usize = 4096;
@@ -41,7 +42,7 @@ pub struct Subject<'a> {
 }
 
 struct Event {
-    api: &'static dyn JobApi,
+    api: &'static JobApi,
     resource: Resource,
     namespace: String,
     name: String,
@@ -53,21 +54,21 @@ struct Event {
 }
 
 /// The writers end once every [`Events`] is dropped and the queues are empty.
-pub fn start(cluster: &Cluster, dropped: IntCounter) -> (Events, JoinSet<()>) {
+pub fn start(client: &Client, dropped: IntCounter) -> (Events, JoinSet<()>) {
     let (mut queues, mut writers) = (Vec::new(), JoinSet::new());
     let busy_until = Arc::new(Mutex::new(Instant::now()));
     for _ in 0..WRITERS {
         let (queue, mut queued) = mpsc::channel::<Event>(QUEUE_LENGTH);
-        let (cluster, dropped, busy_until) = (cluster.clone(), dropped.clone(), busy_until.clone());
+        let (client, dropped, busy_until) = (client.clone(), dropped.clone(), busy_until.clone());
         queues.push(queue);
         writers.spawn(async move {
             while let Some(event) = queued.recv().await {
                 let is_busy = || *busy_until.lock().unwrap_or_else(PoisonError::into_inner) > Instant::now();
-                let may_wait = || cluster.clock().now().duration_since(event.at) < LONGEST_DELAY;
+                let may_wait = || client.clock().now().duration_since(event.at) < LONGEST_DELAY;
                 while is_busy() && may_wait() && queued.len() < QUEUE_LENGTH / 2 {
                     tokio::time::sleep(LULL).await;
                 }
-                if let Err(error) = event.write(&cluster).await {
+                if let Err(error) = event.write(&client).await {
                     dropped.inc();
                     tracing::debug!(namespace = event.namespace, name = event.name, %error, "an event was not written");
                     tokio::time::sleep(error.retry_after.unwrap_or_default()).await;
@@ -75,7 +76,7 @@ pub fn start(cluster: &Cluster, dropped: IntCounter) -> (Events, JoinSet<()>) {
             }
         });
     }
-    (Events { queues, clock: cluster.clock().clone(), dropped, busy_until }, writers)
+    (Events { queues, clock: client.clock().clone(), dropped, busy_until }, writers)
 }
 
 impl Events {
@@ -86,20 +87,20 @@ impl Events {
 
     pub fn publish(
         &self,
-        api: &'static dyn JobApi,
-        about: &Application,
+        api: &'static JobApi,
+        about: &JobObject,
         reason: &'static str,
         is_warning: bool,
         message: &str,
     ) {
-        let Application { namespace, name, job, .. } = about;
-        let about = Subject { resource: api.resource(), namespace, name, uid: &job.uid };
+        let about =
+            Subject { resource: api.resource, namespace: about.namespace(), name: about.name(), uid: about.uid() };
         self.publish_about(api, about, reason, is_warning, message);
     }
 
     pub fn publish_about(
         &self,
-        api: &'static dyn JobApi,
+        api: &'static JobApi,
         about: Subject,
         reason: &'static str,
         is_warning: bool,
@@ -129,7 +130,7 @@ impl Events {
 
 impl Event {
     /// There is one Event for each object and reason, and a repeat raises its count.
-    async fn write(&self, cluster: &Cluster) -> Result<(), ApiError> {
+    async fn write(&self, client: &Client) -> Result<(), ApiError> {
         let digest = names::hex_digest(format!("{}/{}", self.uid, self.reason).as_bytes());
         let name = names::subdomain(&format!("{}.{}", self.name, &digest[..16]));
         let (time, resource) = (format!("{:.0}", self.at), self.resource);
@@ -145,19 +146,19 @@ impl Event {
             "type": if self.is_warning { "Warning" } else { "Normal" },
             "reason": self.reason,
             "message": self.message,
-            "source": {"component": self.api.event_source()},
+            "source": {"component": self.api.event_source},
             "firstTimestamp": time,
             "lastTimestamp": time,
             "count": 1,
         });
         let collection = Path::collection(EVENT, Some(&self.namespace));
-        match cluster.create::<IgnoredAny>(&collection, &event).await {
+        match client.create::<IgnoredAny>(&collection, &event).await {
             Err(error) if error.class == Class::AlreadyExists => {}
             created => return created.map(drop),
         }
         let path = collection.join(&name);
-        let count = cluster.get::<Value>(&path).await?["count"].as_i64().unwrap_or(1).saturating_add(1);
+        let count = client.get::<firesteel_objects::Event>(&path).await?.count().saturating_add(1);
         let repeat = json!({"count": count, "lastTimestamp": time, "message": self.message});
-        cluster.patch::<IgnoredAny>(&path, Patch::Merge, &repeat).await.map(drop)
+        client.patch::<IgnoredAny>(&path, Patch::Merge, &repeat).await.map(drop)
     }
 }

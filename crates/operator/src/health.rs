@@ -19,7 +19,7 @@ pub struct Health {
 }
 
 #[derive(Clone)]
-pub enum Standing {
+pub enum WatchStatus {
     Starting,
     Working,
     /// It watches jobs, and has its list.
@@ -28,14 +28,14 @@ pub enum Standing {
     /// another kind or namespace is served.
     Unserved(String),
     /// It may not watch pods, so nothing is served there. That is no fault while another namespace is.
-    Blind(Scope, String),
+    PodsForbidden(Scope, String),
     /// Nothing can be served without it, and a restart would not help.
     Refused(String),
 }
 
 struct WatchHealth {
     last_contact: Instant,
-    standing: Standing,
+    status: WatchStatus,
 }
 
 /// Dropping it forgets the watches that have reported since it began.
@@ -58,19 +58,19 @@ impl Health {
 
     /// The watch has begun.
     pub fn register(&self, watch: &str) {
-        let health = WatchHealth { last_contact: Instant::now(), standing: Standing::Starting };
+        let health = WatchHealth { last_contact: Instant::now(), status: WatchStatus::Starting };
         self.watches().insert(watch.to_owned(), health);
     }
 
     /// The server has answered it. A watch that outlives its round for a moment is not heard.
-    pub fn report(&self, watch: &str, standing: Standing) {
+    pub fn report(&self, watch: &str, status: WatchStatus) {
         if let Some(health) = self.watches().get_mut(watch) {
-            *health = WatchHealth { last_contact: Instant::now(), standing };
+            *health = WatchHealth { last_contact: Instant::now(), status };
         }
     }
 
-    pub fn report_lease(&self, standing: Standing) {
-        self.watches().insert(LEASE.to_owned(), WatchHealth { last_contact: Instant::now(), standing });
+    pub fn report_lease(&self, status: WatchStatus) {
+        self.watches().insert(LEASE.to_owned(), WatchHealth { last_contact: Instant::now(), status });
     }
 
     /// How long the quietest watch has had no word from the server.
@@ -102,14 +102,16 @@ impl Health {
 }
 
 fn unready(watch: &WatchHealth, all: &Watches) -> Option<String> {
-    match &watch.standing {
-        Standing::Starting => Some("waiting for the first list".to_owned()),
-        Standing::Working | Standing::Serving(_) => None,
-        Standing::Refused(advice) => Some(advice.clone()),
-        Standing::Unserved(advice) | Standing::Blind(_, advice) => {
-            let is_blind =
-                |scope: &Scope| all.values().any(|one| matches!(&one.standing, Standing::Blind(at, _) if at == scope));
-            let serves = |other: &WatchHealth| matches!(&other.standing, Standing::Serving(scope) if !is_blind(scope));
+    match &watch.status {
+        WatchStatus::Starting => Some("waiting for the first list".to_owned()),
+        WatchStatus::Working | WatchStatus::Serving(_) => None,
+        WatchStatus::Refused(advice) => Some(advice.clone()),
+        WatchStatus::Unserved(advice) | WatchStatus::PodsForbidden(_, advice) => {
+            let is_unwatched = |scope: &Scope| {
+                all.values().any(|one| matches!(&one.status, WatchStatus::PodsForbidden(at, _) if at == scope))
+            };
+            let serves =
+                |other: &WatchHealth| matches!(&other.status, WatchStatus::Serving(scope) if !is_unwatched(scope));
             (!all.values().any(serves)).then(|| advice.clone())
         }
     }

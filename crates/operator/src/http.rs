@@ -9,7 +9,7 @@ use axum::http::{Method, StatusCode, Uri};
 use axum::response::{IntoResponse, Response};
 use tokio::net::TcpListener;
 
-use crate::Shared;
+use crate::shared::Shared;
 
 pub async fn serve(shared: Arc<Shared>, listener: TcpListener) {
     if let Err(error) = axum::serve(listener, Router::new().fallback(answer).with_state(shared)).await {

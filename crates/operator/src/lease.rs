@@ -3,16 +3,15 @@
 
 use std::time::{Duration, Instant};
 
-use firesteel_api::{Resource, resource};
-use firesteel_spark::json::{self, as_object, text};
+use firesteel_client::{ApiError, Class, Client, Fence, Path, Watch, WatchEvent};
+use firesteel_objects::Versioned;
+use firesteel_objects::resource::LEASE;
 use jiff::Timestamp;
-use serde_json::{Value, json};
+use k8s_openapi::api::coordination::v1::{Lease, LeaseSpec};
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::MicroTime;
 use tokio::time::{sleep, timeout, timeout_at};
 
-use crate::cluster::{ApiError, Class, Cluster, Fence, Path, Watch, WatchEvent};
-use crate::health::{Health, Standing};
-
-const LEASE: Resource = resource("coordination.k8s.io/v1", "Lease", "leases");
+use crate::health::{Health, WatchStatus};
 
 #[derive(Clone)]
 pub struct Election {
@@ -28,32 +27,32 @@ pub struct Election {
 }
 
 pub struct Elector<'a> {
-    cluster: Cluster,
+    client: Client,
     election: &'a Election,
     watch_timeout: Duration,
     /// As last seen, unless there is none.
-    lease: Option<Value>,
+    lease: Option<Lease>,
     /// From then on, whoever held it writes no more.
     free_at: Instant,
     last_problem: Option<String>,
 }
 
 impl<'a> Elector<'a> {
-    pub fn new(cluster: &Cluster, election: &'a Election, watch_timeout: Duration) -> Self {
+    pub fn new(client: &Client, election: &'a Election, watch_timeout: Duration) -> Self {
         // A call that hangs must leave time for another.
-        let cluster = cluster.with_deadline(election.renew_deadline / 2);
-        Self { cluster, election, watch_timeout, lease: None, free_at: Instant::now(), last_problem: None }
+        let client = client.with_deadline(election.renew_deadline / 2);
+        Self { client, election, watch_timeout, lease: None, free_at: Instant::now(), last_problem: None }
     }
 
     /// Returns once this replica leads.
     pub(crate) async fn acquire(&mut self, health: &Health) -> Fence {
-        health.report_lease(Standing::Starting);
+        health.report_lease(WatchStatus::Starting);
         loop {
             let error = match self.stand_by(health).await {
                 Ok(fence) => return fence,
                 Err(error) => error,
             };
-            self.complain(&error, health);
+            self.report_error(&error, health);
             if error.class != Class::Conflict && error.class != Class::AlreadyExists {
                 sleep(self.election.retry_period).await;
             }
@@ -62,7 +61,7 @@ impl<'a> Elector<'a> {
 
     async fn stand_by(&mut self, health: &Health) -> Result<Fence, ApiError> {
         let path = self.collection().named(&self.election.name);
-        let mut watch = Watch::new(self.cluster.clone(), path, self.watch_timeout, |lease: Value| lease);
+        let mut watch = Watch::new(self.client.clone(), path, self.watch_timeout, |lease: Lease| lease);
         let mut event = watch.next().await;
         loop {
             match event {
@@ -75,14 +74,14 @@ impl<'a> Elector<'a> {
             if self.free_at <= Instant::now() {
                 break;
             }
-            health.report_lease(Standing::Working);
+            health.report_lease(WatchStatus::Working);
             match timeout_at(self.free_at.into(), watch.next()).await {
                 Ok(next) => event = next,
                 Err(_) => break,
             }
         }
         let fence = Fence::open_until(self.claim().await?);
-        health.report_lease(Standing::Working);
+        health.report_lease(WatchStatus::Working);
         tracing::info!(identity = self.election.identity, "leading");
         Ok(fence)
     }
@@ -94,10 +93,10 @@ impl<'a> Elector<'a> {
             match timeout(time_left, async { (sleep(pause).await, self.renew().await).1 }).await {
                 Ok(Ok(Some(until))) => {
                     fence.extend(until);
-                    health.report_lease(Standing::Working);
+                    health.report_lease(WatchStatus::Working);
                 }
                 Ok(Ok(None)) => break,
-                Ok(Err(error)) => self.complain(&error, health),
+                Ok(Err(error)) => self.report_error(&error, health),
                 Err(_) => {}
             }
         }
@@ -109,7 +108,7 @@ impl<'a> Elector<'a> {
         let resigned = async {
             self.read().await?;
             if self.holder() == self.election.identity {
-                self.write(json!({"holderIdentity": ""})).await?;
+                self.write(LeaseSpec { holder_identity: Some(String::new()), ..self.spec() }).await?;
             }
             Ok::<_, ApiError>(())
         };
@@ -158,27 +157,27 @@ impl<'a> Elector<'a> {
 
     /// Holds only if the Lease is as last seen. Returns until when we may write.
     async fn claim(&mut self) -> Result<Instant, ApiError> {
-        let (sent, now) = (Instant::now(), format!("{:.6}", Timestamp::now()));
-        let mut spec = json::into_object(json!({
-            "holderIdentity": self.election.identity,
-            "leaseDurationSeconds": self.election.lease_duration.as_secs_f64().ceil() as i64,
-            "renewTime": now,
-        }));
+        let (sent, now) = (Instant::now(), MicroTime(Timestamp::now()));
+        let mut spec = LeaseSpec {
+            holder_identity: Some(self.election.identity.clone()),
+            lease_duration_seconds: Some(self.election.lease_duration.as_secs_f64().ceil() as i32),
+            renew_time: Some(now.clone()),
+            ..self.spec()
+        };
         if self.holder() != self.election.identity {
-            let transitions = self.lease.as_ref().and_then(|lease| lease["spec"]["leaseTransitions"].as_i64());
-            json::set(&mut spec, "leaseTransitions", transitions.map_or(0, |count| (count + 1) % i64::from(i32::MAX)));
-            json::set(&mut spec, "acquireTime", now);
+            spec.lease_transitions = Some(spec.lease_transitions.and_then(|count| count.checked_add(1)).unwrap_or(0));
+            spec.acquire_time = Some(now);
         }
-        self.write(spec.into()).await?;
+        self.write(spec).await?;
         Ok(sent + self.election.renew_deadline)
     }
 
-    async fn write(&mut self, changes: Value) -> Result<(), ApiError> {
-        let mut lease = self.lease.clone().unwrap_or_else(|| json!({"metadata": {"name": self.election.name}}));
-        json::extend(as_object(&mut lease), "spec", json::into_object(changes));
+    async fn write(&mut self, spec: LeaseSpec) -> Result<(), ApiError> {
+        let mut lease = Lease { spec: Some(spec), ..self.lease.clone().unwrap_or_default() };
+        lease.metadata.name = Some(self.election.name.clone());
         let written = match self.lease {
-            Some(_) => self.cluster.replace(&self.collection().join(&self.election.name), &lease).await?,
-            None => self.cluster.create(&self.collection(), &lease).await?,
+            Some(_) => self.client.replace(&self.collection().join(&self.election.name), &lease).await?,
+            None => self.client.create(&self.collection(), &lease).await?,
         };
         self.observe(Some(written));
         self.last_problem = None;
@@ -186,19 +185,21 @@ impl<'a> Elector<'a> {
     }
 
     async fn read(&mut self) -> Result<(), ApiError> {
-        let found = self.cluster.find(&self.collection().join(&self.election.name)).await?;
+        let found = self.client.find(&self.collection().join(&self.election.name)).await?;
         self.observe(found);
         Ok(())
     }
 
-    fn observe(&mut self, lease: Option<Value>) {
-        let version = |lease: &Option<Value>| Some(lease.as_ref()?["metadata"]["resourceVersion"].clone());
+    fn observe(&mut self, lease: Option<Lease>) {
+        let version = |lease: &Option<Lease>| lease.as_ref().map(Lease::version);
         let (former, is_news) = (self.holder().to_owned(), version(&lease) != version(&self.lease));
         self.lease = lease;
         // Deleting the Lease does not stop its holder, so the wait for that one stands.
-        let Some(lease) = self.lease.as_ref().filter(|_| is_news) else { return };
+        if self.lease.is_none() || !is_news {
+            return;
+        }
         let is_anothers = !self.holder().is_empty() && self.holder() != self.election.identity;
-        let seconds = lease["spec"]["leaseDurationSeconds"].as_u64().and_then(|seconds| u32::try_from(seconds).ok());
+        let seconds = self.spec().lease_duration_seconds.and_then(|seconds| u32::try_from(seconds).ok());
         let duration = seconds.map_or(self.election.lease_duration, |seconds| Duration::from_secs(seconds.into()));
         self.free_at = Instant::now() + if is_anothers { duration } else { Duration::ZERO };
         if is_anothers && self.holder() != former {
@@ -206,18 +207,18 @@ impl<'a> Elector<'a> {
         }
     }
 
-    fn complain(&mut self, error: &ApiError, health: &Health) {
+    fn report_error(&mut self, error: &ApiError, health: &Health) {
         let Election { namespace, name, .. } = self.election;
         let advice = match error.class {
             Class::Conflict | Class::AlreadyExists | Class::Expired => return,
-            Class::Passing => format!("Cannot reach the Lease {namespace}/{name}: {error}. Retrying."),
+            Class::Transient => format!("Cannot reach the Lease {namespace}/{name}: {error}. Retrying."),
             _ => format!(
                 "Cannot use the Lease {namespace}/{name}, so this replica serves nothing: {error}. Grant get, list, \
                  watch, create and update on leases there, or set --leader-election-lock-namespace."
             ),
         };
-        if error.class != Class::Passing {
-            health.report_lease(Standing::Refused(advice.clone()));
+        if error.class != Class::Transient {
+            health.report_lease(WatchStatus::Refused(advice.clone()));
         }
         if self.last_problem.replace(advice.clone()).as_ref() != Some(&advice) {
             tracing::warn!("{advice}");
@@ -225,7 +226,11 @@ impl<'a> Elector<'a> {
     }
 
     fn holder(&self) -> &str {
-        self.lease.as_ref().map_or("", |lease| text(&lease["spec"]["holderIdentity"]))
+        self.lease.as_ref().and_then(|lease| lease.spec.as_ref()?.holder_identity.as_deref()).unwrap_or_default()
+    }
+
+    fn spec(&self) -> LeaseSpec {
+        self.lease.as_ref().and_then(|lease| lease.spec.clone()).unwrap_or_default()
     }
 
     fn collection(&self) -> Path {

@@ -3,7 +3,7 @@
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use firesteel_api::launch::ReadTemplate;
+use firesteel_api::ReadTemplate;
 use firesteel_spark::uri;
 
 /// What a ConfigMap can carry to the driver.

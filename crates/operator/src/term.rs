@@ -3,34 +3,35 @@
 use std::sync::Arc;
 
 use firesteel_api::JobApi;
+use firesteel_client::Client;
+use firesteel_client::release::Releaser;
 use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 
 use crate::cache::Scope;
-use crate::cluster::Cluster;
 use crate::controller::{Controller, unlabelled};
 use crate::events::{self, Events};
-use crate::release::Releaser;
-use crate::selection::NamespaceList;
-use crate::{STOP_GRACE, Shared, selection};
+use crate::namespaces;
+use crate::selection::{self, NamespaceList};
+use crate::shared::{STOP_GRACE, Shared};
 
 /// Until `stop` is cancelled. Dropping it ends all that it started.
-pub async fn lead(cluster: &Cluster, shared: &Arc<Shared>, stop: &CancellationToken) {
+pub async fn lead(client: &Client, shared: &Arc<Shared>, stop: &CancellationToken) {
     let _leading = shared.metrics.lead();
-    let (events, event_writers) = events::start(cluster, shared.metrics.dropped_events());
+    let (events, event_writers) = events::start(client, shared.metrics.dropped_events());
     let (mut lists, mut releases) = (shared.settings.selection.namespaces.clone(), JoinSet::new());
     let mut former: Option<Vec<Scope>> = shared.settings.selection.sweeps_at_start.then(|| vec![None]);
     while let Some(listed) = stop.run_until_cancelled(current_list(shared, &mut lists)).await {
         let scopes = shared.settings.selection.scopes(&listed);
         for scope in former.replace(scopes.clone()).into_iter().flatten().filter(|old| !scopes.contains(old)) {
-            releases.spawn(release_departed(cluster.clone(), shared.clone(), scope));
+            releases.spawn(release_departed(client.clone(), shared.clone(), scope));
         }
         let round = stop.child_token();
         let end_on_change = round.run_until_cancelled(async {
             selection::changed(&mut lists).await;
             round.cancel();
         });
-        tokio::join!(serve(cluster, shared, &events, &listed, &round), end_on_change);
+        tokio::join!(serve(client, shared, &events, &listed, &round), end_on_change);
     }
     drop(events);
     let _ = tokio::time::timeout(STOP_GRACE, event_writers.join_all()).await;
@@ -42,30 +43,29 @@ async fn current_list(shared: &Shared, lists: &mut NamespaceList) -> Vec<String>
     selection::current(lists).await
 }
 
-async fn serve(cluster: &Cluster, shared: &Arc<Shared>, events: &Events, listed: &[String], stop: &CancellationToken) {
+async fn serve(client: &Client, shared: &Arc<Shared>, events: &Events, listed: &[String], stop: &CancellationToken) {
     let _watching = shared.health.begin_round();
-    let Some((namespaces, _watches)) = stop.run_until_cancelled(selection::follow(cluster, shared, listed)).await
+    let Some((namespaces, _watches)) = stop.run_until_cancelled(namespaces::follow(client, shared, listed)).await
     else {
         return;
     };
     let scopes = shared.settings.selection.scopes(listed);
     let kinds = shared.settings.kinds.iter();
-    let new = |kind: &&'static dyn JobApi| {
-        Controller::new(*kind, cluster.clone(), shared.clone(), events.clone(), stop.clone())
-    };
+    let new =
+        |kind: &&'static JobApi| Controller::new(kind, client.clone(), shared.clone(), events.clone(), stop.clone());
     let controllers = Vec::from_iter(kinds.map(new));
     let started = Vec::from_iter(controllers.iter().map(|one| one.clone().start(&scopes, namespaces.clone())));
     let _searches = JoinSet::from_iter(
-        scopes.iter().map(|scope| unlabelled::search(cluster.clone(), controllers.clone(), scope.clone())),
+        scopes.iter().map(|scope| unlabelled::search(client.clone(), controllers.clone(), scope.clone())),
     );
     futures::future::join_all(started).await;
 }
 
 /// No controller watches what has left the list, so none will let it go.
-async fn release_departed(cluster: Cluster, shared: Arc<Shared>, scope: Scope) {
+async fn release_departed(client: Client, shared: Arc<Shared>, scope: Scope) {
     let (settings, selection) = (&shared.settings, &shared.settings.selection);
     let releaser = Releaser {
-        cluster: &cluster,
+        client: &client,
         kinds: &settings.kinds,
         instance: Some(&selection.instance),
         takes_unmarked: false,

@@ -1,6 +1,6 @@
 //! G4: however the watch and our own calls interleave, the cache never goes back in time.
 
-use firesteel_operator::cache::{Cache, Cached, Key, Sighting};
+use firesteel_operator::cache::{Cache, Cached, Key, Observation};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
@@ -25,13 +25,13 @@ fn job() -> Key {
 struct Server(Vec<bool>);
 
 impl Server {
-    fn sighting(&self, version: usize) -> Sighting<Thing> {
+    fn observation(&self, version: usize) -> Observation<Thing> {
         let value = self.0[version - 1].then(|| Thing { job: job(), version: version as u64 });
-        Sighting { id: Key::new("namespace", "thing"), version: version as u64, value }
+        Observation { id: Key::new("namespace", "thing"), version: version as u64, value }
     }
 
-    fn list(&self, version: usize) -> Vec<Sighting<Thing>> {
-        Vec::from_iter(Some(self.sighting(version)).filter(|sighting| sighting.value.is_some()))
+    fn list(&self, version: usize) -> Vec<Observation<Thing>> {
+        Vec::from_iter(Some(self.observation(version)).filter(|observation| observation.value.is_some()))
     }
 }
 
@@ -51,11 +51,11 @@ proptest! {
                 1 => server.0.push(!server.0[server.0.len() - 1]),
                 2 if watched < server.0.len() => {
                     watched += 1;
-                    cache.observe(&None, server.sighting(watched));
+                    cache.observe(&None, server.observation(watched));
                 }
                 3 => cache.advance(&None, watched as u64),
                 4 => {
-                    cache.learn(server.sighting(answered));
+                    cache.learn(server.observation(answered));
                     newest = newest.max(answered);
                 }
                 // A list can only bury what the cache holds.
@@ -70,7 +70,7 @@ proptest! {
                 _ => {}
             }
             newest = newest.max(watched);
-            prop_assert_eq!(cache.of_job(&job()).next().cloned(), server.sighting(newest).value);
+            prop_assert_eq!(cache.of_job(&job()).next().cloned(), server.observation(newest).value);
         }
     }
 }

@@ -4,9 +4,11 @@ use std::collections::BTreeMap;
 use std::ops::Bound;
 use std::time::Duration;
 
-use crate::finding::{Findings, quoted};
+use firesteel_objects::finding::quoted;
+use firesteel_objects::{Findings, limits};
+
+use crate::size;
 use crate::version::Rules;
-use crate::{limits, size};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Conf(BTreeMap<String, String>);

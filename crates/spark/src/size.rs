@@ -1,7 +1,7 @@
 //! Spark's byte sizes, in which `m` is a mebibyte and there are no fractions.
 
-use crate::conf::Conf;
-use crate::finding::{Findings, quoted};
+use firesteel_objects::finding::quoted;
+
 use crate::version::Rules;
 
 pub const MIB: u64 = 1 << 20;
@@ -42,30 +42,6 @@ pub fn without_iec_suffix(text: &str) -> Option<String> {
     let (digits, suffix) = split_number(&lowered);
     let letter = suffix.strip_suffix("ib").or_else(|| suffix.strip_suffix('i'))?;
     (binary_unit(letter).is_some() && !digits.is_empty()).then(|| format!("{digits}{letter}"))
-}
-
-/// Rewrites the memory settings that a manifest gives in Kubernetes' units, and reports those
-/// that Spark would only refuse once the driver runs.
-pub fn normalize_memory(conf: &mut Conf, findings: &mut Findings) {
-    const HEAPS: [&str; 2] = ["spark.driver.memory", "spark.executor.memory"];
-    const OTHERS: [&str; 6] = [
-        "spark.driver.memoryOverhead",
-        "spark.driver.minMemoryOverhead",
-        "spark.executor.memoryOverhead",
-        "spark.executor.minMemoryOverhead",
-        "spark.executor.pyspark.memory",
-        "spark.memory.offHeap.size",
-    ];
-    for key in HEAPS.into_iter().chain(OTHERS) {
-        if let Some(converted) = conf.get(key).and_then(without_iec_suffix) {
-            conf.set(key, converted);
-        }
-        match conf.get(key).filter(|text| !text.contains("${")).map(|text| parse(text, MIB)) {
-            Some(Err(problem)) => findings.error(key, problem),
-            Some(Ok(0)) if HEAPS.contains(&key) => findings.error(key, "must be above zero"),
-            _ => {}
-        }
-    }
 }
 
 pub(crate) fn split_number(text: &str) -> (&str, &str) {

@@ -1,6 +1,6 @@
 //! Which Spark release's submission rules apply.
 
-use crate::{Findings, limits, names};
+use firesteel_objects::{Findings, limits, names};
 
 /// The releases whose Kubernetes submission differs, oldest first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

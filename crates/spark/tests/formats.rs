@@ -3,10 +3,11 @@
 
 use std::collections::BTreeMap;
 
+use firesteel_objects::{Findings, names, quantity, yaml};
 use firesteel_spark::command_line::{Flags, split_script};
 use firesteel_spark::conf::Reader;
 use firesteel_spark::driver::check_template;
-use firesteel_spark::{Conf, Findings, Rules, SparkVersion, names, properties, quantity, size, uri, yaml};
+use firesteel_spark::{Conf, Rules, SparkVersion, properties, size, uri};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};

@@ -1,15 +1,16 @@
 //! The rules that the comparison with Spark's own `spark-submit` cannot show.
 #![allow(clippy::unwrap_used)]
 
+use firesteel_objects::Findings;
+use firesteel_objects::json::text;
 use firesteel_spark::driver::{self, Identity, Language, Submission};
-use firesteel_spark::json::text;
-use firesteel_spark::{Conf, Findings, Rules, SparkVersion, properties, size};
+use firesteel_spark::{Conf, Rules, SparkVersion, properties};
 use serde_json::Value;
 
 fn build(language: Language, settings: &[(&str, &str)]) -> Result<driver::Driver, String> {
     let mut conf: Conf = settings.iter().copied().chain([("spark.kubernetes.container.image", "spark")]).collect();
     let mut findings = Findings::default();
-    size::normalize_memory(&mut conf, &mut findings);
+    firesteel_spark::memory::normalize(&mut conf, &mut findings);
     let submission =
         Submission { conf, language, identity: Identity::like_spark("job", 1, 2), ..Submission::default() };
     driver::build(&submission, &mut findings).ok_or(findings.error_summary())
@@ -90,9 +91,9 @@ fn references_that_loop_or_explode_are_refused() {
 fn a_small_conf_cannot_grow_into_a_huge_pod() {
     const KEY: &str = "spark.kubernetes.container.image.pullSecrets";
     let names = "a,".repeat(1000);
-    for (references, complaint) in [(250, "expand too far"), (11, "limit of 100 items")] {
+    for (references, refusal) in [(250, "expand too far"), (11, "limit of 100 items")] {
         let list = "${spark.names}".repeat(references);
-        assert!(build(Language::Jvm, &[("spark.names", &names), (KEY, &list)]).unwrap_err().contains(complaint));
+        assert!(build(Language::Jvm, &[("spark.names", &names), (KEY, &list)]).unwrap_err().contains(refusal));
     }
 }
 

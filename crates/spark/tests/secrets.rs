@@ -1,7 +1,7 @@
 //! What is cut from messages and logs, and what is left.
 #![allow(clippy::unwrap_used)]
 
-use firesteel_spark::finding::quoted;
+use firesteel_objects::finding::quoted;
 use firesteel_spark::redact::Redactor;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};

@@ -1,4 +1,6 @@
 //! One object of any of our kinds, as its user sees it.
+//!
+//! This file and `scenario` import each other, because a scenario hands these out and each borrows its scenario.
 
 use serde_json::{Value, json};
 

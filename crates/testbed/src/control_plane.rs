@@ -10,7 +10,7 @@ use base64::prelude::*;
 use http::Method;
 use serde_json::json;
 
-use crate::node::{NODE_ADDRESS, Namespaces};
+use crate::namespaces::{NODE_ADDRESS, Namespaces};
 use crate::{Kube, Process, Scratch, chart, free_port, poll, provision, stdout_of};
 
 /// Of the release whose rights, in all namespaces, [`ControlPlane::operator_kubeconfig`] has.

@@ -11,6 +11,7 @@ mod kube;
 mod kubelet;
 mod ledger;
 mod log_server;
+mod namespaces;
 mod node;
 mod operator;
 mod process;

@@ -1,13 +1,24 @@
 //! What the specs of both kinds have in common.
 
-use firesteel_spark::json::{Object, as_object, items, object_in};
-use firesteel_spark::{Findings, SparkVersion, shape};
+use firesteel_lifecycle::{Job, Meta, Phase, Record};
+use firesteel_objects::json::{Object, as_object, items, object_in};
+use firesteel_objects::{Findings, Metadata, RawObject, shape};
+use firesteel_spark::SparkVersion;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
+use serde_json::value::RawValue;
 
-use crate::launch::KEPT_METADATA;
+use super::status;
+use crate::kueue::Queueing;
+use crate::stamp::KEPT_METADATA;
+use crate::{JobApi, JobObject, common};
+
+pub const VERSIONS: [&str; 2] = ["v1beta1", "v1"];
+pub const EVENT_SOURCE: &str = "spark-kubernetes-operator";
+pub const OPERATOR_LABEL: &str = "spark.operator/name";
+const SENTINEL_LABEL: &str = "spark.operator/sentinel";
 
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -67,4 +78,40 @@ pub fn forbid_privilege_escalation(pod: &mut Value) {
             context.entry(KEY).or_insert(false.into());
         }
     }
+}
+
+/// Reads what the two kinds have in common. `job` makes the job from its metadata, its spec and its status.
+pub fn read(
+    api: &JobApi,
+    RawObject { metadata, spec, status }: RawObject,
+    job: impl FnOnce(&Metadata, Option<&RawValue>, Meta, status::Stored) -> Job,
+) -> JobObject {
+    #[derive(Deserialize)]
+    struct Suspension {
+        suspend: bool,
+    }
+
+    let (mut meta, queueing) = (common::meta(&metadata, api.inherited_finalizer), Queueing::of(&metadata));
+    let stored = status.map(|status| status::read(status.get(), meta.created)).unwrap_or_default();
+    let is_over = |record: &Record| matches!(record.state().phase(), Phase::Retained | Phase::Released);
+    let may_launch = !stored.record.as_ref().is_some_and(is_over);
+    let suspension = spec.as_ref().and_then(|spec| serde_json::from_str::<Suspension>(spec.get()).ok());
+    meta.is_sentinel = metadata.labels.get(SENTINEL_LABEL).is_some_and(|value| value == "true");
+    meta.is_suspended = suspension.is_some_and(|given| given.suspend);
+    meta.request = queueing.as_ref().map(|queueing| queueing.fingerprint.clone());
+    meta.status_is_unreadable = stored.is_unreadable;
+    let job = job(&metadata, spec.as_deref(), meta, stored);
+    JobObject {
+        spec: spec.filter(|_| may_launch),
+        queueing: queueing.filter(|_| may_launch).map(Box::new),
+        ..JobObject::new(metadata, job)
+    }
+}
+
+pub fn statuses(kind: status::Kind, record: &Record) -> Box<dyn Iterator<Item = Value> + Send + '_> {
+    let write =
+        move |record: &Record, knows_suspension| status::write(record, status::Dialect { kind, knows_suspension });
+    // The outcome matters more than a pod status that a schema or a size limit turns down.
+    let plainest = std::iter::once_with(move || write(&record.without_driver_statuses(), false));
+    Box::new([true, false].into_iter().map(move |knows_suspension| write(record, knows_suspension)).chain(plainest))
 }

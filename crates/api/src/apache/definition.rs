@@ -1,15 +1,15 @@
 //! The CustomResourceDefinition.
 
+use firesteel_objects::Resource;
 use serde_json::{Value, json};
 
-use super::{Kind, status};
+use super::status;
 
-pub fn of(kind: &Kind) -> Value {
-    let resource = kind.resource;
+pub fn of(resource: Resource, kind: status::Kind, short_name: &str, description: &str, spec: Value) -> Value {
     let schema = json!({
-        "description": kind.description,
+        "description": description,
         "type": "object",
-        "properties": {"spec": (kind.spec_schema)(), "status": status::schema(kind.form)},
+        "properties": {"spec": spec, "status": status::schema(kind)},
     });
     let age = json!({"name": "Age", "type": "date", "jsonPath": ".metadata.creationTimestamp"});
     let state =
@@ -35,7 +35,7 @@ pub fn of(kind: &Kind) -> Value {
                 "kind": resource.kind,
                 "plural": resource.plural,
                 "singular": resource.kind.to_lowercase(),
-                "shortNames": [kind.short_name],
+                "shortNames": [short_name],
             },
             "versions": [version("v1beta1", [&state, &age]), version("v1", [&age, &state])],
         },

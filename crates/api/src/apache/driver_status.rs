@@ -1,7 +1,7 @@
 //! A driver's status as the job's keeps it, where more people may read it than may read the pod or its log.
 
-use firesteel_spark::json::text;
-use firesteel_spark::limits;
+use firesteel_objects::json::text;
+use firesteel_objects::limits;
 use firesteel_spark::redact::Redactor;
 use serde_json::Value;
 use serde_json::value::{RawValue, to_raw_value};

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use firesteel_lifecycle::{
-    Attempt, Entry, Form, HISTORY_LIMIT, Launched, Note, PastAttempt, Record, State, SuspendReason, trim_history,
+    Attempt, Entry, HISTORY_LIMIT, Launched, Note, PastAttempt, Record, State, SuspendReason, trim_history,
 };
 use jiff::Timestamp;
 use schemars::JsonSchema;
@@ -20,10 +20,17 @@ use crate::schema::{Whole, structural};
 const BY_SPEC: &str = "SpecSuspend";
 const BY_KUEUE: &str = "KueueEviction";
 
+/// The two kinds have nearly the same status.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Application,
+    Cluster,
+}
+
 /// What a CRD can store.
 #[derive(Clone, Copy)]
 pub struct Dialect {
-    pub form: Form,
+    pub kind: Kind,
     /// The CRDs from before suspension refuse that state, which then passes for `Submitted`.
     pub knows_suspension: bool,
 }
@@ -92,7 +99,7 @@ struct AttemptInfo {
     scheduling_failure_restart_counter: Option<i64>,
 }
 
-pub fn schema(form: Form) -> Value {
+pub fn schema(kind: Kind) -> Value {
     fn narrow_to_cluster(schema: &mut Value) {
         use State::*;
         let Some(schema) = schema.as_object_mut() else { return };
@@ -107,7 +114,7 @@ pub fn schema(form: Form) -> Value {
         schema.values_mut().for_each(narrow_to_cluster);
     }
     let mut schema = structural::<Status>();
-    if form == Form::Standing {
+    if kind == Kind::Cluster {
         narrow_to_cluster(&mut schema);
     }
     schema
@@ -261,12 +268,12 @@ pub fn write(record: &Record, dialect: Dialect) -> Value {
 }
 
 /// Upstream's operator cannot parse an object that names `Suspended` anywhere in its status.
-pub fn handed_back(stored: &Value, form: Form) -> Option<Value> {
+pub fn handed_back(stored: &Value, kind: Kind) -> Option<Value> {
     let histories = [&stored["stateTransitionHistory"], &stored["previousAttemptSummary"]["stateTransitionHistory"]];
     let mut entries = histories.into_iter().filter_map(Value::as_object).flat_map(|history| history.values());
     entries.find(|entry| entry["currentStateSummary"] == state_name(State::Suspended))?;
     let record = read(&stored.to_string(), Timestamp::UNIX_EPOCH).record?;
-    Some(write(&record, Dialect { form, knows_suspension: false }))
+    Some(write(&record, Dialect { kind, knows_suspension: false }))
 }
 
 /// The API server writes a few characters as six-byte escapes.
@@ -316,7 +323,7 @@ fn write_entry(entry: &Entry, note: Option<&Note>, facts: Facts, dialect: Dialec
 }
 
 fn write_attempt(attempt: Attempt, history: &[Entry], dialect: Dialect) -> AttemptSummary {
-    let counts_failures = dialect.form == Form::Driven;
+    let counts_failures = dialect.kind == Kind::Application;
     let entries = history.iter().map(|entry| write_entry(entry, None, Facts::of_outcome(entry), dialect));
     AttemptSummary {
         attempt_info: Some(AttemptInfo {

@@ -1,11 +1,11 @@
 //! A command line of `spark-submit` as a portable job.
 
+use firesteel_objects::finding::quoted;
+use firesteel_objects::{Findings, json, names, yaml};
 use firesteel_spark::command_line::{Action, Flags, PATH_LIST_KEYS};
 use firesteel_spark::conf::list_items;
 use firesteel_spark::driver::{self, Language, Submission};
-use firesteel_spark::finding::quoted;
-use firesteel_spark::json;
-use firesteel_spark::{Conf, Findings, SparkVersion, names, uri, yaml};
+use firesteel_spark::{Conf, SparkVersion, uri};
 use serde_json::{Value, json};
 
 use super::{Converted, Dialect, Portable, fields, write};

@@ -3,17 +3,16 @@
 mod command;
 
 use firesteel_lifecycle::RestartPolicy;
+use firesteel_objects::json::{self, Object, as_object, items, object_in, text};
+use firesteel_objects::{Finding, Findings, Severity, names, shape};
 use firesteel_spark::driver::Submission;
-use firesteel_spark::json::{self, Object, as_object, items, object_in, text};
 use firesteel_spark::redact::Redactor;
-use firesteel_spark::{Finding, Findings, Severity, names, shape};
 use jiff::SignedDuration;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 use serde_json::{Value, json};
 
 use crate::kueue::Admission;
-use crate::launch::Context;
-use crate::{Application, JOB_APIS, JobApi, LaunchSettings, annotations, apache, kubeflow};
+use crate::{Context, JOB_APIS, JobApi, JobObject, LaunchSettings, annotations, apache, kubeflow};
 pub use command::command;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -41,7 +40,7 @@ pub(crate) struct Portable {
 }
 
 impl Dialect {
-    fn api(self) -> &'static dyn JobApi {
+    fn api(self) -> &'static JobApi {
         if self == Self::Apache { &apache::APPLICATION } else { &kubeflow::APPLICATION }
     }
 }
@@ -50,19 +49,18 @@ impl Dialect {
 pub fn manifest(object: &Value, to: Dialect) -> Converted {
     let from = if to == Dialect::Apache { Dialect::Kubeflow } else { Dialect::Apache };
     let (api_version, kind, mut findings) = (text(&object["apiVersion"]), text(&object["kind"]), Findings::default());
-    if !from.api().resource().describes(api_version, kind) {
-        let mut others =
-            JOB_APIS.iter().map(|api| api.resource()).filter(|it| it.group() == from.api().resource().group());
+    if !from.api().resource.describes(api_version, kind) {
+        let mut others = JOB_APIS.iter().map(|api| api.resource).filter(|it| it.group() == from.api().resource.group());
         if others.any(|resource| resource.describes(api_version, kind)) {
             findings
-                .error("kind", format!("{} has nothing like a {kind}; keep it as it is", to.api().resource().group()));
+                .error("kind", format!("{} has nothing like a {kind}; keep it as it is", to.api().resource.group()));
         }
         return Converted { objects: vec![object.clone()], findings };
     }
     let mut metadata = object.get("metadata").cloned().unwrap_or_default();
     shape::read::<ObjectMeta>(&mut metadata, "metadata", &mut findings);
     let mut finalizers = items(&metadata["finalizers"]).iter().map(text);
-    if finalizers.any(|name| Some(name) != from.api().inherited_finalizer()) {
+    if finalizers.any(|name| Some(name) != from.api().inherited_finalizer) {
         findings.warn("metadata.finalizers", "is not carried over; add those whose controller knows the new kind");
     }
     if !items(&metadata["ownerReferences"]).is_empty() {
@@ -74,22 +72,15 @@ pub fn manifest(object: &Value, to: Dialect) -> Converted {
     let of_its_life = ["kubectl.kubernetes.io/last-applied-configuration", annotations::KILL, annotations::TICK];
     object_in(&mut metadata, "annotations").retain(|key, _| !of_its_life.contains(&key.as_str()));
 
-    let (application, settings) = (read(from, &metadata, &object["spec"]), LaunchSettings::default());
-    if !names::is_subdomain(&application.name) || !["name", "generateName"].iter().any(|it| metadata.contains_key(*it))
-    {
+    let (job, settings) = (read(from, &metadata, &object["spec"]), LaunchSettings::default());
+    if !names::is_subdomain(job.name()) || !["name", "generateName"].iter().any(|it| metadata.contains_key(*it)) {
         findings.error("metadata.name", "must be 1 to 253 lower-case letters, digits, dashes and dots");
     }
-    let context = Context {
-        api: from.api(),
-        application: &application,
-        attempt: 0,
-        admission: Admission::NotNeeded,
-        settings: &settings,
-    };
-    let portable = match from {
-        Dialect::Apache => apache::portable::read(context, &mut findings),
-        Dialect::Kubeflow => kubeflow::portable::read(context, &mut findings),
-    };
+    let context = Context { api: from.api(), object: &job, admission: Admission::NotNeeded, settings: &settings };
+    let portable = job.job.application().and_then(|application| match from {
+        Dialect::Apache => apache::portable::read(context, application, &mut findings),
+        Dialect::Kubeflow => kubeflow::portable::read(context, application, &mut findings),
+    });
     Redactor::of(&object["spec"]).clean_findings(&mut findings);
     match portable.filter(|_| !findings.has_errors()) {
         Some(portable) => write(portable, metadata, to, findings),
@@ -103,7 +94,7 @@ fn stand_in_name(metadata: &Object) -> Option<String> {
     (!metadata.contains_key("name")).then(|| format!("{stem}xxxxx"))
 }
 
-fn read(dialect: Dialect, metadata: &Object, spec: &Value) -> Application {
+fn read(dialect: Dialect, metadata: &Object, spec: &Value) -> JobObject {
     let mut metadata = metadata.clone();
     let stand_in = stand_in_name(&metadata).map(|name| ("name".to_owned(), name.into()));
     metadata.extend(stand_in);
@@ -130,23 +121,19 @@ fn write(mut portable: Portable, mut metadata: Object, to: Dialect, mut findings
     metadata.retain(|_, value| !is_empty(value));
     as_object(&mut spec).retain(|_, value| !is_empty(value));
     if let Some(name) = stand_in_name(&metadata).filter(|name| json!([spec, objects]).to_string().contains(name)) {
-        let problem = format!("gives no name yet, so {name} stands where the job's name would; mend those places");
+        let problem = format!("gives no name yet, so {name} stands where the job's name would; fix those places");
         findings.warn("metadata.generateName", problem);
     }
     // What the new API would overrule or refuse is not carried over either.
     let mut of_result = Findings::default();
-    let _ = to.api().prepare(
-        &read(to, &metadata, &spec),
-        0,
-        Admission::NotNeeded,
-        &LaunchSettings::default(),
-        &mut of_result,
-    );
+    let (job, settings) = (read(to, &metadata, &spec), LaunchSettings::default());
+    let context = Context { api: to.api(), object: &job, admission: Admission::NotNeeded, settings: &settings };
+    let _ = context.launch(0, &mut of_result);
     for Finding { field, message, severity } in of_result.iter() {
-        let must = if *severity == Severity::Error { "must be mended: it " } else { "" };
+        let must = if *severity == Severity::Error { "must be fixed: it " } else { "" };
         findings.warn(format!("in the result, {field}"), format!("{must}{message}"));
     }
-    let resource = to.api().resource();
+    let resource = to.api().resource;
     objects
         .push(json!({"apiVersion": resource.api_version, "kind": resource.kind, "metadata": metadata, "spec": spec}));
     Converted { objects, findings }

@@ -2,18 +2,20 @@
 
 use std::collections::BTreeMap;
 
-use firesteel_spark::finding::quoted;
-use firesteel_spark::{Conf, Finding, Findings, driver};
+use firesteel_objects::finding::quoted;
+use firesteel_objects::keys::{APP_ID_LABEL, ROLE_LABEL};
+use firesteel_objects::{Finding, Findings};
+use firesteel_spark::{Conf, driver};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use crate::Context;
 use crate::common::force_setting;
-use crate::launch::Context;
 
 /// What a driver inside the cluster uses in any case.
 const MASTER: &str = "k8s://https://kubernetes.default.svc:443";
 const DYNAMIC_ALLOCATION_KEY: &str = "spark.dynamicAllocation.enabled";
-const SPARKS_OWN_LABELS: [&str; 4] = ["spark-version", "spark-app-name", driver::APP_ID_LABEL, driver::ROLE_LABEL];
+const SPARKS_OWN_LABELS: [&str; 4] = ["spark-version", "spark-app-name", APP_ID_LABEL, ROLE_LABEL];
 
 pub type Map = Option<BTreeMap<String, String>>;
 
@@ -83,18 +85,18 @@ impl Sourced {
         self.set_all("", spark_conf, "sparkConf");
         let is_strict = context.settings.kubeflow.strict_conf;
         for (key, value) in entries(spark_conf).filter(|(key, _)| is_strict && is_reserved(key)) {
-            if key != driver::NAMESPACE_KEY || *value != context.application.namespace {
+            if key != driver::NAMESPACE_KEY || *value != context.object.namespace() {
                 self.findings
                     .error(key, "is refused under --strict-spark-conf; use the spec's own field, or leave it out");
             }
         }
-        self.force(driver::NAMESPACE_KEY, &context.application.namespace);
+        self.force(driver::NAMESPACE_KEY, context.object.namespace());
         self.force("spark.master", MASTER);
     }
 
     /// Passes on the object's own labels, less those that mean something to Spark or to Kueue.
     pub fn inherit_labels(&mut self, role: &str, context: Context) {
-        for (name, value) in &context.application.labels {
+        for (name, value) in &context.object.labels {
             if !name.starts_with("kueue.x-k8s.io/") && !SPARKS_OWN_LABELS.contains(&name.as_str()) {
                 self.conf.set(format!("spark.kubernetes.{role}.label.{name}"), value);
             }

@@ -1,8 +1,7 @@
 //! The CustomResourceDefinitions.
 
+use firesteel_objects::Resource;
 use serde_json::{Value, json};
-
-use crate::Resource;
 
 /// Its name, type and JSON path.
 pub type Column = (&'static str, &'static str, &'static str);

@@ -7,8 +7,8 @@ mod definition;
 mod schedule;
 mod settings;
 
-pub use application::APPLICATION;
 pub(crate) use application::portable;
+pub use application::{APPLICATION, handed_back};
 pub use connect::CONNECT;
 pub use schedule::{SCHEDULE, manual_run};
 pub use settings::{Precision, Settings};

@@ -1,11 +1,13 @@
 //! ScheduledSparkApplication. Doc comments on its types become the CRD's descriptions.
 
 use firesteel_lifecycle::{
-    Form, Logbook, MESSAGE_LIMIT, Note, Overlap, Reason, Refusal, Run, Schedule, Timetable, Unserved, one_line,
+    ConcurrencyPolicy, Cron, Job, MESSAGE_LIMIT, Meta, Note, Reason, Refusal, Run, Schedule, ScheduleStatus, Unserved,
 };
-use firesteel_spark::finding::quoted;
-use firesteel_spark::json::{self, as_object, object_in};
-use firesteel_spark::{Finding, Findings, names};
+use firesteel_objects::finding::quoted;
+use firesteel_objects::json::{self, as_object, object_in};
+use firesteel_objects::resource::resource;
+use firesteel_objects::text::one_line;
+use firesteel_objects::{Finding, Findings, RawObject, Resource, names};
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -15,11 +17,13 @@ use super::conf::given;
 use super::definition::{self, AGE};
 use super::{APPLICATION, EVENT_SOURCE, Settings, application, time_text};
 use crate::annotations::TICK;
+use crate::job_api::{Context, ScheduleApi};
+use crate::job_label_value;
 use crate::kueue::Admission;
-use crate::launch::{job_label_value, owner_reference};
 use crate::message::{self, Facts};
 use crate::schema::{Whole, structural};
-use crate::{Application, Companion, JobApi, Launch, LaunchSettings, RawObject, Resource, common, resource};
+use crate::stamp::owner_reference;
+use crate::{Form, JobApi, JobObject, LaunchSettings, common};
 
 const RESOURCE: Resource =
     resource("sparkoperator.k8s.io/v1beta2", "ScheduledSparkApplication", "scheduledsparkapplications");
@@ -71,152 +75,131 @@ struct Status {
     past_failed_run_names: Option<Vec<String>>,
 }
 
-pub struct ScheduledSparkApplication;
+pub static SCHEDULE: JobApi = JobApi {
+    resource: RESOURCE,
+    versions: &["v1beta2"],
+    job_label: SCHEDULE_LABEL,
+    event_source: EVENT_SOURCE,
+    inherited_finalizer: None,
+    is_queueable: false,
+    definition,
+    read,
+    form: Form::Schedule(&ScheduledSparkApplication),
+};
 
-pub static SCHEDULE: ScheduledSparkApplication = ScheduledSparkApplication;
+struct ScheduledSparkApplication;
 
-impl JobApi for ScheduledSparkApplication {
-    fn resource(&self) -> Resource {
-        RESOURCE
+fn definition() -> Value {
+    let (mut spec, mut template) = (structural::<Spec>(), application::spec::schema());
+    json::set(as_object(&mut template), "description", spec["properties"]["template"]["description"].clone());
+    json::extend(as_object(&mut spec), "properties", [("template", template)]);
+    let columns = [
+        ("Schedule", "string", ".spec.schedule"),
+        ("TimeZone", "string", ".spec.timeZone"),
+        ("Suspend", "string", ".spec.suspend"),
+        ("Last Run", "date", ".status.lastRun"),
+        ("Last Run Name", "string", ".status.lastRunName"),
+        AGE,
+    ];
+    let description = "Creates a SparkApplication at each tick of a schedule.";
+    definition::of(RESOURCE, "scheduledsparkapp", description, [spec, structural::<Status>()], &columns)
+}
+
+fn read(RawObject { metadata, spec, status }: RawObject, settings: &LaunchSettings) -> JobObject {
+    let stored = read_status(status.and_then(|status| serde_json::from_str(status.get()).ok()).unwrap_or_default());
+    let meta = Meta { status_is_unreadable: stored.is_none(), ..common::meta(&metadata, None) };
+    // With a spec that cannot be read nothing is started, and with its limits unknown no run is deleted.
+    let mut job = Schedule {
+        meta,
+        cron: Err(String::new()),
+        concurrency: ConcurrencyPolicy::Forbid,
+        successes_kept: usize::MAX,
+        failures_kept: usize::MAX,
+        status: stored.unwrap_or_default(),
+    };
+    let labels = Vec::from_iter(common::labels_to_pass_on(&metadata));
+    let object = JobObject { labels, spec, ..JobObject::new(metadata, Job::Schedule(job.clone())) };
+    let findings = &mut Findings::default();
+    match common::read_spec::<Spec>(&object, findings) {
+        Some(spec) => {
+            let meta = Meta { is_suspended: spec.suspend == Some(true), ..job.meta };
+            job = Schedule { meta, status: job.status, ..schedule(&spec, &settings.kubeflow, findings) };
+        }
+        None => job.cron = Err(findings.error_summary()),
+    }
+    JobObject { job: Job::Schedule(job), ..object }
+}
+
+impl ScheduleApi for ScheduledSparkApplication {
+    fn run_api(&self) -> &'static JobApi {
+        &APPLICATION
     }
 
-    fn form(&self) -> Form {
-        Form::Recurring
-    }
-
-    fn versions(&self) -> &'static [&'static str] {
-        &["v1beta2"]
-    }
-
-    fn definition(&self) -> Value {
-        let (mut spec, mut template) = (structural::<Spec>(), application::spec::schema());
-        json::set(as_object(&mut template), "description", spec["properties"]["template"]["description"].clone());
-        json::extend(as_object(&mut spec), "properties", [("template", template)]);
-        let columns = [
-            ("Schedule", "string", ".spec.schedule"),
-            ("TimeZone", "string", ".spec.timeZone"),
-            ("Suspend", "string", ".spec.suspend"),
-            ("Last Run", "date", ".status.lastRun"),
-            ("Last Run Name", "string", ".status.lastRunName"),
-            AGE,
-        ];
-        let description = "Creates a SparkApplication at each tick of a schedule.";
-        definition::of(RESOURCE, "scheduledsparkapp", description, [spec, structural::<Status>()], &columns)
-    }
-
-    fn job_label(&self) -> &'static str {
-        SCHEDULE_LABEL
-    }
-
-    fn event_source(&self) -> &'static str {
-        EVENT_SOURCE
-    }
-
-    fn part_kinds(&self) -> &'static [Resource] {
-        &[application::RESOURCE]
-    }
-
-    fn run_api(&self) -> Option<&'static dyn JobApi> {
-        Some(&APPLICATION)
-    }
-
-    fn read_run(&self, run: &RawObject) -> Option<Run> {
+    fn read_run(&self, run: &RawObject) -> Run {
         let tick = run.metadata.annotations.get(TICK).and_then(|tick| tick.parse().ok());
         let (state, wait) = run.status.as_deref().and_then(application::stored_state).unwrap_or_default();
         let succeeded = matches!(&*state, "COMPLETED" | "FAILED").then(|| state == "COMPLETED");
         let (is_restored, awaits_status) = (run.metadata.is_restored(), wait == Some(Reason::Restored));
-        Some(Run { tick, is_succeeding: state == "SUCCEEDING", succeeded, is_restored, awaits_status })
+        Run { tick, is_succeeding: state == "SUCCEEDING", succeeded, is_restored, awaits_status }
     }
 
-    fn read(&self, RawObject { metadata, spec, status }: RawObject, settings: &LaunchSettings) -> Application {
-        let labels = Vec::from_iter(common::labels_to_pass_on(&metadata));
-        let mut application = Application { labels, spec, ..common::application(metadata, Form::Recurring, None) };
-        let findings = &mut Findings::default();
-        let spec: Option<Spec> = common::read_spec(&application, findings);
-        let logbook =
-            read_logbook(status.and_then(|status| serde_json::from_str(status.get()).ok()).unwrap_or_default());
-        application.job.is_suspended = spec.as_ref().is_some_and(|spec| spec.suspend == Some(true));
-        application.job.record_is_unreadable = logbook.is_none();
-        let logbook = logbook.unwrap_or_default();
-        let schedule = match spec {
-            Some(spec) => schedule(&spec, &settings.kubeflow, findings),
-            // Nothing is started, and with its limits unknown no run is deleted.
-            None => Schedule {
-                timetable: Err(findings.error_summary()),
-                overlap: Overlap::Forbid,
-                successes_kept: usize::MAX,
-                failures_kept: usize::MAX,
-                logbook: Logbook::default(),
-            },
-        };
-        application.job.schedule = Some(Box::new(Schedule { logbook, ..schedule }));
-        application
-    }
-
-    fn state_name(&self, application: &Application) -> Option<&'static str> {
-        let is_valid = application.job.schedule.as_ref()?.logbook.is_valid?;
+    fn state_name(&self, status: &ScheduleStatus) -> Option<&'static str> {
+        let is_valid = status.is_valid?;
         STATES.iter().find(|(known, _)| *known == is_valid).map(|(_, name)| *name)
     }
 
-    fn logbook_status(&self, logbook: &Logbook) -> Value {
+    fn status(&self, status: &ScheduleStatus) -> Value {
         let listed = |names: &Vec<String>| (!names.is_empty()).then(|| names.clone());
-        let (note, starting) = (logbook.note.as_ref(), logbook.starting.map(|it| (it.tick, it.version)));
+        let (note, starting) = (status.note.as_ref(), status.starting.map(|it| (it.tick, it.version)));
         let facts = Facts { starting, ..Facts::default() }.with_wait(note);
         let reason = message::join(note.map_or("", |note| &note.text), None, facts);
         let mut status = json!(Status {
             schedule_state: STATES
                 .iter()
-                .find(|(is_valid, _)| Some(*is_valid) == logbook.is_valid)
+                .find(|(is_valid, _)| Some(*is_valid) == status.is_valid)
                 .map(|(_, name)| (*name).to_owned()),
             reason: Some(reason).filter(|reason| !reason.is_empty()),
-            last_run: logbook.last_run.map(time_text),
-            last_run_name: logbook.last_run_name.clone(),
-            next_run: logbook.next_run.map(time_text),
-            past_successful_run_names: listed(&logbook.successes),
-            past_failed_run_names: listed(&logbook.failures),
+            last_run: status.last_run.map(time_text),
+            last_run_name: status.last_run_name.clone(),
+            next_run: status.next_run.map(time_text),
+            past_successful_run_names: listed(&status.successes),
+            past_failed_run_names: listed(&status.failures),
         });
         as_object(&mut status).retain(|_, value| !value.is_null());
         status
     }
 
-    fn build(
-        &self,
-        application: &Application,
-        tick: i64,
-        _: Admission,
-        settings: &LaunchSettings,
-        findings: &mut Findings,
-    ) -> Result<Launch, Refusal> {
-        let spec: Option<Spec> = common::read_spec(application, findings);
+    fn run(&self, context: Context, tick: Timestamp, findings: &mut Findings) -> Result<Value, Refusal> {
+        let Context { object, settings, .. } = context;
+        let spec: Option<Spec> = common::read_spec(object, findings);
         spec.iter().for_each(|spec| drop(schedule(spec, &settings.kubeflow, findings)));
         let Some(spec) = spec.filter(|_| !findings.has_errors()) else {
             return Err(Refusal::InvalidSpec(findings.error_summary()));
         };
-        let run = run_at(tick, application, spec.template.unwrap_or_default().0, &settings.kubeflow);
+        let run = run_at(tick, object, spec.template.unwrap_or_default().0, &settings.kubeflow);
         // A run with a bad template is made all the same, to fail where people look for failures.
-        check_run(&run, application, settings, findings);
-        let run = Companion { resource: application::RESOURCE, object: run, is_optional: false, gives_way: false };
-        Ok(Launch { companions: vec![run], driver: None, summary: None, request: None })
+        check_run(&run, object, settings, findings);
+        Ok(run)
     }
 }
 
 fn schedule(spec: &Spec, settings: &Settings, findings: &mut Findings) -> Schedule {
-    let zone = given(&spec.time_zone).filter(|name| *name != "Local").map(Timetable::zone).transpose();
+    let zone = given(&spec.time_zone).filter(|name| *name != "Local").map(Cron::zone).transpose();
     let zone = zone
         .map_err(|problem| findings.error("spec.timeZone", problem))
         .ok()
         .flatten()
         .unwrap_or(settings.zone.clone());
-    let timetable = Timetable::parse(given(&spec.schedule).unwrap_or_default(), zone)
+    let cron = Cron::parse(given(&spec.schedule).unwrap_or_default(), zone)
         .map_err(|problem| findings.error("spec.schedule", problem));
-    let overlap = match given(&spec.concurrency_policy).unwrap_or("Allow") {
-        "Allow" => Overlap::Allow,
-        "Forbid" => Overlap::Forbid,
-        "Replace" => Overlap::Replace,
+    let concurrency = match given(&spec.concurrency_policy).unwrap_or("Allow") {
+        "Allow" => ConcurrencyPolicy::Allow,
+        "Forbid" => ConcurrencyPolicy::Forbid,
+        "Replace" => ConcurrencyPolicy::Replace,
         other => {
             findings
                 .error("spec.concurrencyPolicy", format!("{} is not one of Allow, Forbid and Replace", quoted(other)));
-            Overlap::Forbid
+            ConcurrencyPolicy::Forbid
         }
     };
     if spec.template.is_none() {
@@ -228,23 +211,24 @@ fn schedule(spec: &Spec, settings: &Settings, findings: &mut Findings) -> Schedu
             .unwrap_or(usize::MAX)
     };
     Schedule {
-        overlap,
+        meta: Meta::default(),
+        concurrency,
         successes_kept: limit("successfulRunHistoryLimit", spec.successful_run_history_limit),
         failures_kept: limit("failedRunHistoryLimit", spec.failed_run_history_limit),
-        timetable: timetable
+        cron: cron
             .ok()
             .filter(|_| !findings.has_errors())
             .ok_or_else(|| one_line(&findings.error_summary(), MESSAGE_LIMIT)),
-        logbook: Logbook::default(),
+        status: ScheduleStatus::default(),
     }
 }
 
 /// Nothing, if it has facts that this release cannot read.
-fn read_logbook(status: Status) -> Option<Logbook> {
+fn read_status(status: Status) -> Option<ScheduleStatus> {
     let time = |text: Option<String>| text.and_then(|text| text.parse().ok());
     let message = message::split(&status.reason.unwrap_or_default())?;
     let Facts { wait, wait_symptom, starting, .. } = message.facts;
-    Some(Logbook {
+    Some(ScheduleStatus {
         is_valid: STATES
             .iter()
             .find(|(_, name)| status.schedule_state.as_deref() == Some(name))
@@ -261,28 +245,29 @@ fn read_logbook(status: Status) -> Option<Logbook> {
 }
 
 /// Its name comes from the tick, so that making it twice makes one.
-fn run_at(tick: i64, schedule: &Application, template: Value, settings: &Settings) -> Value {
+fn run_at(tick: Timestamp, schedule: &JobObject, template: Value, settings: &Settings) -> Value {
     let mut owner = owner_reference(&SCHEDULE, schedule);
     as_object(&mut owner).remove("controller");
-    let name = names::subdomain(&format!("{}-{}", schedule.name, settings.run_name_precision.count(tick)));
+    let name =
+        names::subdomain(&format!("{}-{}", schedule.name(), settings.run_name_precision.count(tick.as_second())));
     let mut run = json::into_object(
         json!({"apiVersion": application::RESOURCE.api_version, "kind": application::RESOURCE.kind, "spec": template}),
     );
     json::extend(
         &mut run,
         "metadata",
-        [("name", json!(name)), ("namespace", json!(schedule.namespace)), ("ownerReferences", json!([owner]))],
+        [("name", json!(name)), ("namespace", json!(schedule.namespace())), ("ownerReferences", json!([owner]))],
     );
-    let (metadata, due) = (object_in(&mut run, "metadata"), Timestamp::from_second(tick).unwrap_or_default());
+    let metadata = object_in(&mut run, "metadata");
     json::extend(
         metadata,
         "labels",
-        schedule.labels.iter().cloned().chain([(SCHEDULE_LABEL.to_owned(), job_label_value(&schedule.name))]),
+        schedule.labels.iter().cloned().chain([(SCHEDULE_LABEL.to_owned(), job_label_value(schedule.name()))]),
     );
     json::extend(
         metadata,
         "annotations",
-        schedule.annotations.iter().cloned().chain([(TICK.to_owned(), time_text(due))]),
+        schedule.annotations.iter().cloned().chain([(TICK.to_owned(), time_text(tick))]),
     );
     run.into()
 }
@@ -292,10 +277,10 @@ pub fn manual_run(schedule: &Value) -> Option<Value> {
     let template = schedule["spec"].get("template")?.clone();
     let settings = LaunchSettings::default();
     let schedule = SCHEDULE.read(serde_json::from_str(&schedule.to_string()).ok()?, &settings);
-    let mut run = run_at(0, &schedule, template, &settings.kubeflow);
+    let mut run = run_at(Timestamp::UNIX_EPOCH, &schedule, template, &settings.kubeflow);
     let metadata = object_in(as_object(&mut run), "metadata");
     metadata.remove("name");
-    json::set(metadata, "generateName", format!("{}-manual-", names::stem(&schedule.name, 40)));
+    json::set(metadata, "generateName", format!("{}-manual-", names::stem(schedule.name(), 40)));
     object_in(metadata, "annotations").remove(TICK);
     // To block an owner's deletion takes a right that few users have.
     metadata.get_mut("ownerReferences")?.get_mut(0)?.as_object_mut()?.remove("blockOwnerDeletion");
@@ -303,12 +288,12 @@ pub fn manual_run(schedule: &Value) -> Option<Value> {
 }
 
 /// Reports what the run would, by the schedule's names for the fields.
-fn check_run(run: &Value, schedule: &Application, settings: &LaunchSettings, findings: &mut Findings) {
+fn check_run(run: &Value, schedule: &JobObject, settings: &LaunchSettings, findings: &mut Findings) {
     let mut of_run = Findings::default();
     let mut run = APPLICATION.read(serde_json::from_str(&run.to_string()).unwrap_or_default(), settings);
-    run.job.uid.clone_from(&schedule.job.uid);
+    schedule.uid().clone_into(&mut run.job.meta_mut().uid);
     let admission = if settings.kueue && run.queueing.is_some() { Admission::Wanted } else { Admission::NotNeeded };
-    let _ = APPLICATION.build(&run, 0, admission, settings, &mut of_run);
+    let _ = Context { api: &APPLICATION, object: &run, admission, settings }.launch(0, &mut of_run);
     for finding in of_run.iter() {
         let field =
             finding.field.strip_prefix("spec").map_or(finding.field.clone(), |rest| format!("spec.template{rest}"));

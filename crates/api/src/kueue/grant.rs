@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 
 use firesteel_lifecycle::Workload;
-use firesteel_spark::finding::quoted;
-use firesteel_spark::json::{self, Object, as_object, items, object_in, text};
-use firesteel_spark::{Findings, names};
+use firesteel_objects::finding::quoted;
+use firesteel_objects::json::{self, Object, as_object, items, object_in, text};
+use firesteel_objects::{Findings, names};
 use serde_json::{Value, json};
 
 use super::workload::{Details, assigned_flavors};

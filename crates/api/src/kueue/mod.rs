@@ -1,18 +1,18 @@
 //! Kueue's Workloads: asking for quota, reading the answer, and applying it to pods.
 
-pub(crate) mod driven;
+pub(crate) mod application;
 mod grant;
 mod request;
 mod workload;
 
 use std::collections::BTreeMap;
 
-use firesteel_lifecycle::pod::Metadata;
-use firesteel_spark::json::{Object, as_object};
-use firesteel_spark::{Conf, Findings, limits, names};
+use firesteel_objects::json::{Object, as_object};
+use firesteel_objects::resource::resource;
+use firesteel_objects::{Findings, Metadata, Resource, limits, names};
+use firesteel_spark::Conf;
 use serde::Serialize;
 
-use crate::{JobApi, Resource, resource};
 pub use grant::Grant;
 pub use request::{PriorityClass, Request};
 pub use workload::{Change, amendment, change, fits, flavors, read};
@@ -118,10 +118,4 @@ pub(crate) fn drop_claims(metadata: &mut Object, field: &str, findings: &mut Fin
             findings.warn(field, format!("the {kind} {name} {COUNTED_ONCE}"));
         }
     }
-}
-
-/// The label value of the job that a Workload is for. Kueue copies labels to those that it makes
-/// for other things, so the name must fit too.
-pub fn job_of<'a>(api: &dyn JobApi, workload: &'a Metadata) -> Option<&'a String> {
-    workload.labels.get(api.job_label()).filter(|job| workload.name == workload_name(api.resource(), job))
 }

@@ -1,16 +1,19 @@
 //! The Workload that asks for a job's quota.
 
-use firesteel_spark::finding::quoted;
-use firesteel_spark::json::{self, Object, as_object, items, object_in};
-use firesteel_spark::{Findings, PodSet};
+use firesteel_objects::finding::quoted;
+use firesteel_objects::json::{self, Object, as_object, items, object_in};
+use firesteel_objects::resource::resource;
+use firesteel_objects::{Findings, Resource};
+use firesteel_spark::PodSet;
 use serde_json::{Value, json};
 
 use super::{
     API_VERSION, FEWEST_ANNOTATION, FINALIZER, POD_SETS_ANNOTATION, PRIORITY_LABEL, QUEUE_LABEL, REQUEST_ANNOTATION,
     TIME_LIMIT_LABEL, WORKLOAD, digest, workload_name,
 };
-use crate::launch::{job_label_value, owner_reference};
-use crate::{Application, JobApi, Resource, resource};
+use crate::job_label_value;
+use crate::stamp::owner_reference;
+use crate::{JobApi, JobObject};
 
 /// What bears on quota and placement. The rest may hold secrets, and is of no use to Kueue.
 const POD_FIELDS: [&str; 10] = [
@@ -48,28 +51,23 @@ impl PriorityClass {
 
 impl Request {
     /// The first pod set is the driver or master.
-    pub(crate) fn new(
-        api: &dyn JobApi,
-        application: &Application,
-        sets: &[PodSet],
-        findings: &mut Findings,
-    ) -> Option<Self> {
-        let queueing = application.queueing.as_ref()?;
+    pub(crate) fn new(api: &JobApi, object: &JobObject, sets: &[PodSet], findings: &mut Findings) -> Option<Self> {
+        let queueing = object.queueing.as_ref()?;
         sets.iter().for_each(|set| warn_of_topology(set, findings));
-        let label_value = job_label_value(&application.name);
+        let label_value = job_label_value(object.name());
         let fewest = sets.get(1).map_or(0, |set| set.fewest);
         let hash = digest(&Vec::from_iter(sets.iter().map(|set| pod_set(set, &[]))));
 
         let mut metadata = json::into_object(json!({
-            "name": workload_name(api.resource(), &label_value),
-            "namespace": application.namespace,
+            "name": workload_name(api.resource, &label_value),
+            "namespace": object.namespace(),
             "labels": queueing.labels,
             "annotations": queueing.annotations,
             "finalizers": [FINALIZER],
-            "ownerReferences": [owner_reference(api, application)],
+            "ownerReferences": [owner_reference(api, object)],
         }));
-        json::extend(&mut metadata, "labels", [(api.job_label(), label_value)]);
-        let request = application.job.request.clone().unwrap_or_default();
+        json::extend(&mut metadata, "labels", [(api.job_label, label_value)]);
+        let request = object.job.meta().request.clone().unwrap_or_default();
         let marks =
             [(REQUEST_ANNOTATION, request), (POD_SETS_ANNOTATION, hash), (FEWEST_ANNOTATION, fewest.to_string())];
         json::extend(&mut metadata, "annotations", marks);

@@ -2,10 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use firesteel_lifecycle::pod::INSTANCE_ANNOTATION;
-use firesteel_lifecycle::{Readiness, Workload, WorkloadChange, one_line};
+use firesteel_lifecycle::{Readiness, Workload, WorkloadChange};
+use firesteel_objects::json::{self, Object, as_object, items, object_in, text};
+use firesteel_objects::keys::INSTANCE_ANNOTATION;
+use firesteel_objects::text::one_line;
+use firesteel_objects::{RawObject, Resource};
 use firesteel_spark::driver::executors;
-use firesteel_spark::json::{self, Object, as_object, items, object_in, text};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
@@ -15,7 +17,6 @@ use super::{
     FEWEST_ANNOTATION, FINALIZER, POD_SETS_ANNOTATION, PRIORITY_LABEL, PROVISIONING_PREFIX, REQUEST_ANNOTATION,
     Request, TIME_LIMIT_LABEL,
 };
-use crate::{RawObject, Resource};
 
 const CAUSE_LIMIT: usize = 400;
 const READINESS: [(Readiness, &str, bool); 4] = [

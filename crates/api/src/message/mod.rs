@@ -6,7 +6,8 @@
 
 mod prose;
 
-use firesteel_lifecycle::{Asked, Cause, Entry, MESSAGE_LIMIT, Note, Reason, State, Stop, Symptom, one_line};
+use firesteel_lifecycle::{Asked, Cause, Entry, MESSAGE_LIMIT, Note, Reason, State, Stop, Symptom};
+use firesteel_objects::text::one_line;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
@@ -88,7 +89,7 @@ impl Facts {
         {
             return None;
         }
-        let mut fields = firesteel_spark::json::into_object(serde_json::to_value(self).ok()?);
+        let mut fields = firesteel_objects::json::into_object(serde_json::to_value(self).ok()?);
         fields.retain(|_, value| !value.is_null());
         (!fields.is_empty()).then(|| format!("{FACTS}{}", serde_json::Value::from(fields)))
     }

@@ -2,12 +2,12 @@
 
 use firesteel_api::kubeflow::{APPLICATION, CONNECT, SCHEDULE, Settings};
 use firesteel_api::{JobApi, LaunchSettings};
-use firesteel_spark::json::{items, text};
+use firesteel_objects::json::{items, text};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
 
-use crate::{prepare, with_basics};
+use crate::{prepare, prepare_with, with_basics};
 
 /// The JSON pointer and schema of each field that holds no other.
 fn leaves(pointer: String, schema: &Value) -> Vec<(String, Value)> {
@@ -52,12 +52,13 @@ fn other_value(name: &str, schema: &Value, old: &Value) -> Value {
 }
 
 #[track_caller]
-fn assert_no_field_is_ignored(api: &dyn JobApi, base: &Value, least: usize) {
+fn assert_no_field_is_ignored(api: &JobApi, base: &Value, least: usize) {
     let kubeflow = Settings { ingress_url_format: Some("ui.example.com".to_owned()), ..Settings::default() };
     let settings = LaunchSettings { kubeflow, ..LaunchSettings::default() };
     let result = |spec: &Value| {
-        let (application, launch, findings) = prepare(api, &settings, spec);
-        (format!("{:?} {:?}", launch.map(|launch| (launch.driver, launch.companions)), application.job), findings)
+        let (application, objects, findings) =
+            prepare_with(api, &settings, spec, |job, findings| job.objects(findings));
+        (format!("{:?} {:?}", objects, application.job), findings)
     };
     let (unchanged, findings) = result(base);
     assert_eq!(findings.iter().next(), None);

@@ -6,11 +6,12 @@ mod objects;
 mod stored;
 
 use firesteel_api::kueue::Admission;
-use firesteel_api::{Application, JobApi, Launch, LaunchSettings};
-use firesteel_spark::Findings;
+use firesteel_api::{Context, JobApi, JobObject, Launch, LaunchSettings};
+use firesteel_lifecycle::{Job, Refusal};
+use firesteel_objects::Findings;
 use serde_json::{Value, json};
 
-fn read(api: &dyn JobApi, settings: &LaunchSettings, mut object: Value) -> Application {
+fn read(api: &JobApi, settings: &LaunchSettings, mut object: Value) -> JobObject {
     for (key, value) in [("name", "job"), ("namespace", "default"), ("uid", "uid")] {
         if object["metadata"][key].is_null() {
             object["metadata"][key] = value.into();
@@ -19,12 +20,24 @@ fn read(api: &dyn JobApi, settings: &LaunchSettings, mut object: Value) -> Appli
     api.read(serde_json::from_str(&object.to_string()).unwrap(), settings)
 }
 
-fn prepare(api: &dyn JobApi, settings: &LaunchSettings, spec: &Value) -> (Application, Option<Launch>, Findings) {
-    let (mut application, mut findings) = (read(api, settings, json!({"spec": spec})), Findings::default());
+/// `build` is one of the functions of [`Context`].
+fn prepare_with<T>(
+    api: &JobApi,
+    settings: &LaunchSettings,
+    spec: &Value,
+    build: impl FnOnce(Context, &mut Findings) -> Result<T, Refusal>,
+) -> (JobObject, Option<T>, Findings) {
+    let (mut object, mut findings) = (read(api, settings, json!({"spec": spec})), Findings::default());
     // It changes with any field, and so would make each seem to have an effect.
-    application.job.revision = None;
-    let launch = api.prepare(&application, 0, Admission::NotNeeded, settings, &mut findings).ok();
-    (application, launch, findings)
+    if let Job::Application(application) = &mut object.job {
+        application.revision = None;
+    }
+    let built = build(Context { api, object: &object, admission: Admission::NotNeeded, settings }, &mut findings).ok();
+    (object, built, findings)
+}
+
+fn prepare(api: &JobApi, settings: &LaunchSettings, spec: &Value) -> (JobObject, Option<Launch>, Findings) {
+    prepare_with(api, settings, spec, |job, findings| job.launch(0, findings))
 }
 
 fn with_basics(mut spec: Value) -> Value {

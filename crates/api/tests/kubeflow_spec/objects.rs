@@ -4,11 +4,12 @@ use std::collections::BTreeMap;
 
 use firesteel_api::kubeflow::{APPLICATION, CONNECT, Settings};
 use firesteel_api::{Launch, LaunchSettings};
-use firesteel_spark::json::{items, text};
-use firesteel_spark::{properties, yaml};
+use firesteel_objects::json::{items, text};
+use firesteel_objects::yaml;
+use firesteel_spark::properties;
 use serde_json::{Value, json};
 
-use crate::{prepare, with_basics};
+use crate::{prepare, prepare_with, with_basics};
 
 struct Built {
     driver: Value,
@@ -23,7 +24,7 @@ fn build(spec: Value) -> Built {
     let launch = launch.unwrap_or_else(|| panic!("{}", findings.error_summary()));
     let file = |key: &str| launch.companions.iter().find_map(|companion| companion.object["data"][key].as_str());
     Built {
-        driver: launch.driver.clone().unwrap(),
+        driver: launch.driver.clone(),
         executor: file("podspec-configmap-key").map_or(Value::Null, |file| yaml::documents(file).unwrap().remove(0)),
         conf: properties::parse(file("spark.properties").unwrap()).unwrap(),
         warnings: Vec::from_iter(findings.warnings().map(ToString::to_string)).join("\n"),
@@ -271,7 +272,8 @@ fn a_servers_settings_see_its_variables_and_its_ports_all_have_names() {
         json!({"spec": {"restartPolicy": "Never", "containers": [{"name": "own", "env": [{"name": "KEY"}]}]}});
     let server = json!({"template": template, "service": {"spec": {"ports": [{"port": 15002}, {"port": 80}]}}});
     let spec = json!({"image": "spark", "sparkConf": {"a": "$(KEY) $(OTHER) $$"}, "server": server});
-    let parts = prepare(&CONNECT, &LaunchSettings::default(), &spec).1.unwrap().companions;
+    let parts =
+        prepare_with(&CONNECT, &LaunchSettings::default(), &spec, |job, findings| job.parts(findings)).1.unwrap().parts;
     assert_eq!(names(&parts[1].object["spec"]["ports"])[..3], ["spark-connect-server", "port-80", "driver-rpc"]);
     let pod = &parts[2].object["spec"];
     assert!(pod["containers"][0]["args"][3] == "a=$(KEY) $$(OTHER) $$$$" && pod["restartPolicy"].is_null(), "{pod}");

@@ -1,7 +1,7 @@
 //! The stored form of a record.
 
+use firesteel_api::LaunchSettings;
 use firesteel_api::kubeflow::APPLICATION;
-use firesteel_api::{JobApi, LaunchSettings};
 use firesteel_lifecycle::{Attempt, Cause, Entry, Note, Reason, Record, State};
 use jiff::Timestamp;
 use proptest::prelude::*;
@@ -19,7 +19,10 @@ fn the_released_forms_of_the_revision_and_the_submission_id_stand() {
         &LaunchSettings::default(),
         json!({"spec": with_basics(json!({"arguments": ["a"]})), "status": status}),
     )
-    .job;
+    .job
+    .application()
+    .unwrap()
+    .clone();
     let record = job.record.unwrap();
     assert_eq!((job.revision, record.launched.revision), (Some(3_810_272_929), Some(3_810_272_929)));
     assert_eq!(
@@ -35,18 +38,23 @@ fn the_submission_id_of_format_2_holds_its_generation_only_for_that_job_at_that_
     for (uid, generation, known) in [("one", 7, Some(7)), ("one", 8, None), ("restored", 7, None)] {
         let object = json!({"metadata": {"uid": uid, "generation": generation}, "status": status});
         let job = read(&APPLICATION, &LaunchSettings::default(), object);
-        let record = job.job.record.as_ref().unwrap();
+        let record = job.job.record().unwrap();
         assert_eq!((record.launched.revision, record.launched.generation), (Some(3_810_272_929), known));
         assert_eq!(record.attempt, Attempt { id: 5, restarts: 4, failures: 3, disruptions: 1, ..Attempt::default() });
-        let written = APPLICATION.statuses(&job, record).next().unwrap();
+        let written = APPLICATION.status_format().unwrap().statuses(&job, record).next().unwrap();
         assert_eq!(written["submissionID"] == status["submissionID"], uid == "one");
     }
 }
 
 #[test]
 fn a_typed_clients_round_trip_is_no_edit_and_a_change_of_meaning_is() {
-    let revision =
-        |more| read(&APPLICATION, &LaunchSettings::default(), json!({"spec": with_basics(more)})).job.revision;
+    let revision = |more| {
+        read(&APPLICATION, &LaunchSettings::default(), json!({"spec": with_basics(more)}))
+            .job
+            .application()
+            .unwrap()
+            .revision
+    };
     let sidecar = |sidecar| revision(json!({"driver": {"sidecars": [sidecar]}}));
     let written = json!({"resources": {"limits": {"cpu": 0.5, "memory": "1024Mi"}}, "ports": [{"containerPort": 1}], "env": [{"name": "A", "value": ""}], "tty": false});
     let retyped = json!({"resources": {"limits": {"cpu": "500m", "memory": "1Gi"}}, "ports": [{"containerPort": 1, "protocol": "TCP"}], "env": [{"name": "A"}]});
@@ -75,10 +83,10 @@ proptest! {
         record.current.cause = Some(Cause::Refused);
         (record.launched.revision, record.note) = (Some(revision), note.map(|text| Note::new(Reason::ApiError, None, &text)));
         let application = read(&APPLICATION, &LaunchSettings::default(), json!({}));
-        let status = APPLICATION.statuses(&application, &record).next().unwrap();
-        let back = read(&APPLICATION, &LaunchSettings::default(), json!({"status": status})).job.record.unwrap();
+        let status = APPLICATION.status_format().unwrap().statuses(&application, &record).next().unwrap();
+        let back = read(&APPLICATION, &LaunchSettings::default(), json!({"status": status})).job.record().unwrap().clone();
         prop_assert_eq!((back.attempt, back.launched.revision, &back.note), (record.attempt, Some(revision), &record.note));
-        prop_assert_eq!(APPLICATION.statuses(&application, &back).next().unwrap(), status);
+        prop_assert_eq!(APPLICATION.status_format().unwrap().statuses(&application, &back).next().unwrap(), status);
     }
 
 }

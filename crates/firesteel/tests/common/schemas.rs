@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use firesteel_spark::yaml;
+use firesteel_objects::yaml;
 use serde_json::Value;
 
 use super::{documents_in, our_crds};

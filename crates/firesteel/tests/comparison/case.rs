@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::process::Command;
 
-use firesteel_spark::{names, yaml};
+use firesteel_objects::{names, yaml};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use firesteel_spark::yaml;
+use firesteel_objects::yaml;
 use firesteel_testbed::{ControlPlane, Pod, Scenario, Stop, until};
 use jiff::Timestamp;
 use serde_json::{Value, json};

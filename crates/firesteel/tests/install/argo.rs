@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use firesteel_spark::yaml;
+use firesteel_objects::yaml;
 use firesteel_testbed::{Application, Pod, provision, stdout_of, until};
 use serde_json::{Value, json};
 

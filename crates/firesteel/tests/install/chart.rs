@@ -1,6 +1,6 @@
 //! The chart and the plain manifest on a real API server. `node/chart.rs` runs their pods.
 
-use firesteel_spark::json::items;
+use firesteel_objects::json::items;
 use firesteel_testbed::{ControlPlane, chart, stdout_of, until};
 use serde_json::{Value, json};
 

@@ -2,7 +2,8 @@
 
 use std::process::Command;
 
-use firesteel_spark::{json::items, yaml};
+use firesteel_objects::json::items;
+use firesteel_objects::yaml;
 use firesteel_testbed::{Fault, Scenario, Scratch, free_port, http_get, provision, stdout_of, until};
 use serde_json::{Value, json};
 

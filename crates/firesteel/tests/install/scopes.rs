@@ -1,6 +1,6 @@
 //! Which jobs an operator serves, and what becomes of one that it serves no longer.
 
-use firesteel_api::Selector;
+use firesteel_objects::Selector;
 use firesteel_testbed::{Application, Call, Pod, Scenario, until};
 use serde_json::{Value, json};
 

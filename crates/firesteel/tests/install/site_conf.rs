@@ -1,6 +1,6 @@
 //! The conf folders and the user that an administrator gives to every job.
 
-use firesteel_spark::json::items;
+use firesteel_objects::json::items;
 use firesteel_spark::properties;
 use firesteel_testbed::{Operator, Scenario, Scratch, merge, stdout_of};
 use serde_json::{Value, json};

@@ -1,7 +1,7 @@
 //! `firesteel migrate-values`, judged by the chart and by the operator that it would start.
 
-use firesteel_spark::json::items;
-use firesteel_spark::yaml;
+use firesteel_objects::json::items;
+use firesteel_objects::yaml;
 use firesteel_testbed::{Scratch, chart, merge, stdout_of};
 use serde_json::{Value, json};
 

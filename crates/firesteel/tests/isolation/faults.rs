@@ -6,14 +6,16 @@ use std::sync::{Condvar, LazyLock, Mutex};
 use std::time::{Duration, Instant};
 
 use firesteel_api::apache::APPLICATION;
-use firesteel_api::kueue::Admission;
-use firesteel_api::{Application, JobApi, Launch, LaunchSettings, RawObject, Resource, Selector};
-use firesteel_lifecycle::{Form, Record, Refusal};
-use firesteel_operator::cluster::Cluster;
+use firesteel_api::measure::InheritedMetrics;
+use firesteel_api::{
+    ApplicationApi, Context, Form, JobApi, JobEvent, JobObject, Launch, LaunchSettings, NextAttempt, StatusFormat,
+};
+use firesteel_client::Client;
+use firesteel_lifecycle::{Record, Refusal};
+use firesteel_objects::{Findings, RawObject, Selector};
 use firesteel_operator::lease::Election;
 use firesteel_operator::selection::Selection;
 use firesteel_operator::{Settings, metrics};
-use firesteel_spark::Findings;
 use firesteel_testbed::{Scenario, http_get, until};
 use serde_json::{Value, json};
 use tokio::runtime::Builder;
@@ -23,7 +25,7 @@ use crate::common::{GOOD_RUN, scenario_without_operator};
 
 /// By the step and the job's name, with how often each has struck.
 static FAULTS: LazyLock<Mutex<HashMap<(Step, String), usize>>> = LazyLock::new(Mutex::default);
-static MENDED: Condvar = Condvar::new();
+static FIXED: Condvar = Condvar::new();
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Step {
@@ -53,7 +55,7 @@ impl Fault {
 impl Drop for Fault {
     fn drop(&mut self) {
         FAULTS.lock().unwrap().remove(&self.0);
-        MENDED.notify_all();
+        FIXED.notify_all();
     }
 }
 
@@ -61,61 +63,50 @@ fn pass(step: Step, name: &str) {
     let (mut faults, key) = (FAULTS.lock().unwrap(), (step, name.to_owned()));
     let Some(strikes) = faults.get_mut(&key) else { return };
     *strikes += 1;
-    drop(MENDED.wait_while(faults, |faults| name.starts_with("slow") && faults.contains_key(&key)));
+    drop(FIXED.wait_while(faults, |faults| name.starts_with("slow") && faults.contains_key(&key)));
     assert!(name.starts_with("slow"), "a fault on request");
 }
 
 struct Faulty;
 
-impl JobApi for Faulty {
-    fn resource(&self) -> Resource {
-        APPLICATION.resource()
+static FAULTY: LazyLock<JobApi> = LazyLock::new(|| JobApi { read, form: Form::Application(&Faulty), ..APPLICATION });
+
+fn read(object: RawObject, settings: &LaunchSettings) -> JobObject {
+    pass(Step::Read, &object.metadata.name);
+    APPLICATION.read(object, settings)
+}
+
+fn real() -> &'static dyn ApplicationApi {
+    APPLICATION.application().unwrap()
+}
+
+impl ApplicationApi for Faulty {
+    fn launch(&self, context: Context, attempt: NextAttempt, findings: &mut Findings) -> Result<Launch, Refusal> {
+        pass(Step::Prepare, context.object.name());
+        real().launch(context, attempt, findings)
     }
 
-    fn form(&self) -> Form {
-        APPLICATION.form()
+    fn reruns_on_edit(&self) -> bool {
+        real().reruns_on_edit()
     }
 
-    fn versions(&self) -> &'static [&'static str] {
-        APPLICATION.versions()
+    fn inherited_metrics(&self) -> Option<&'static dyn InheritedMetrics> {
+        real().inherited_metrics()
+    }
+}
+
+impl StatusFormat for Faulty {
+    fn statuses<'a>(&self, job: &'a JobObject, record: &'a Record) -> Box<dyn Iterator<Item = Value> + Send + 'a> {
+        pass(Step::Store, job.name());
+        real().statuses(job, record)
     }
 
-    fn definition(&self) -> Value {
-        APPLICATION.definition()
+    fn state_name(&self, record: &Record) -> &'static str {
+        real().state_name(record)
     }
 
-    fn job_label(&self) -> &'static str {
-        APPLICATION.job_label()
-    }
-
-    fn event_source(&self) -> &'static str {
-        APPLICATION.event_source()
-    }
-
-    fn state_name(&self, job: &Application) -> Option<&'static str> {
-        APPLICATION.state_name(job)
-    }
-
-    fn read(&self, object: RawObject, settings: &LaunchSettings) -> Application {
-        pass(Step::Read, &object.metadata.name);
-        APPLICATION.read(object, settings)
-    }
-
-    fn build(
-        &self,
-        job: &Application,
-        attempt: i64,
-        admission: Admission,
-        settings: &LaunchSettings,
-        findings: &mut Findings,
-    ) -> Result<Launch, Refusal> {
-        pass(Step::Prepare, &job.name);
-        APPLICATION.build(job, attempt, admission, settings, findings)
-    }
-
-    fn statuses<'a>(&'a self, job: &'a Application, record: &'a Record) -> Box<dyn Iterator<Item = Value> + Send + 'a> {
-        pass(Step::Store, &job.name);
-        APPLICATION.statuses(job, record)
+    fn events(&self, before: Option<&Record>, record: &Record) -> Vec<JobEvent> {
+        real().events(before, record)
     }
 }
 
@@ -123,7 +114,7 @@ impl JobApi for Faulty {
 fn start_operator(scenarios: &[&Scenario]) -> (DropGuard, u16) {
     let namespaces = Vec::from_iter(scenarios.iter().map(|scenario| scenario.namespace.clone()));
     let settings = Settings {
-        kinds: vec![&Faulty],
+        kinds: vec![&FAULTY],
         election: Some(Election {
             namespace: namespaces[0].clone(),
             name: "lease".to_owned(),
@@ -154,8 +145,8 @@ fn start_operator(scenarios: &[&Scenario]) -> (DropGuard, u16) {
     let (port, guard) = (listener.local_addr().unwrap().port(), stop.clone().drop_guard());
     std::thread::spawn(move || {
         Builder::new_current_thread().enable_all().build().unwrap().block_on(async {
-            let cluster = Cluster::connect(config, Duration::from_secs(60)).await.unwrap();
-            firesteel_operator::run(cluster, settings, steady.handle(), vec![listener], stop).await.unwrap();
+            let client = Client::connect(config, Duration::from_secs(60)).await.unwrap();
+            firesteel_operator::run(client, settings, steady.handle(), vec![listener], stop).await.unwrap();
         });
     });
     (guard, port)

@@ -53,7 +53,7 @@ fn a_real_edit_reruns_once_with_the_newest_spec_also_in_our_absence_and_after_th
 }
 
 #[test]
-fn a_job_that_could_not_be_submitted_runs_once_it_is_mended() {
+fn a_job_that_could_not_be_submitted_runs_once_it_is_fixed() {
     let scenario = scenario();
     let job = apply(&scenario, "job", json!({"image": null}));
     job.reaches("FAILED").says("spec.image: is required").patch(json!({"spec": {"image": "spark"}}));

@@ -165,15 +165,15 @@ fn many_schedules_that_are_due_together_get_one_run_each_and_a_suspended_one_wai
 fn a_tick_has_one_run_though_its_status_write_fails_and_the_operator_dies() {
     let scenario = scenario_without_operator();
     let schedules = ["Allow", "Forbid", "Replace"].map(|policy| overdue(&scenario, &policy.to_lowercase(), policy));
-    let is_logbook = |call: &Call| call.is("PUT", "scheduledsparkapplications/status");
+    let is_schedule_status = |call: &Call| call.is("PUT", "scheduledsparkapplications/status");
     scenario.proxy.intercept(move |call| {
-        is_logbook(call)
+        is_schedule_status(call)
             .then_some(Fault::Status(500))
             .or(call.is("POST", "sparkapplications").then_some(Fault::LoseReply))
     });
     scenario.start_operator();
     scenario.driver(2);
-    scenario.proxy.await_more(6, is_logbook);
+    scenario.proxy.await_more(6, is_schedule_status);
     let made = runs(&scenario).into_iter().map(|mut run| run["metadata"]["uid"].take()).collect::<Vec<_>>();
     scenario.kill_operator();
     scenario.proxy.heal();

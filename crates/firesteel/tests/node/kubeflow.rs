@@ -1,6 +1,6 @@
 //! The Kubeflow API.
 
-use firesteel_spark::yaml;
+use firesteel_objects::yaml;
 use firesteel_testbed::{Application, Scenario, merge, provision, stdout_of, upstream_fixture};
 use serde_json::{Value, json};
 

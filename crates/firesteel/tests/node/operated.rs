@@ -1,6 +1,6 @@
 //! Jobs that the operator runs.
 
-use firesteel_spark::yaml;
+use firesteel_objects::yaml;
 use firesteel_testbed::{Pod, upstream_fixture};
 use serde_json::{Value, json};
 

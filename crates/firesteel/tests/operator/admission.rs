@@ -1,6 +1,7 @@
 //! From a queue label to admitted pods, with the test playing Kueue.
 
-use firesteel_spark::{properties, yaml};
+use firesteel_objects::yaml;
+use firesteel_spark::properties;
 use firesteel_testbed::{Application, ControlPlane, Fault, Scenario, merge};
 use serde_json::{Value, json};
 

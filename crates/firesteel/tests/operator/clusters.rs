@@ -108,7 +108,7 @@ fn deleted_parts_come_back_also_after_our_absence() {
 }
 
 #[test]
-fn a_bad_spec_fails_once_with_the_field_and_an_edit_mends_it() {
+fn a_bad_spec_fails_once_with_the_field_and_an_edit_fixes_it() {
     let scenario = scenario();
     let refused = json!({"workerSpec": {"statefulSetSpec": {"minReadySeconds": -1}}});
     let mistyped = json!({"workerSpec": {"statefulSetSpec": {"minReadySeconds": "soon"}}});
@@ -145,7 +145,7 @@ fn a_bad_edit_leaves_the_cluster_running_and_says_why() {
 }
 
 #[test]
-fn passing_errors_do_not_fail_it_and_a_pod_that_cannot_start_is_named() {
+fn transient_errors_do_not_fail_it_and_a_pod_that_cannot_start_is_named() {
     let scenario = scenario();
     scenario.proxy.fail("PATCH", "statefulsets", Fault::Status(503));
     let cluster = scenario.apply_cluster("c", json!({}));

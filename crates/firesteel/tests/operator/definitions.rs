@@ -1,6 +1,6 @@
 //! Our CRDs beside upstream's, and upstream's examples.
 
-use firesteel_spark::yaml;
+use firesteel_objects::yaml;
 use firesteel_testbed::{ControlPlane, Scenario, stdout_of, upstream_fixture};
 use serde_json::{Value, json};
 

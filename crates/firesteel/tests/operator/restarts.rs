@@ -50,7 +50,7 @@ fn a_long_attempt_resets_the_counters_and_the_delay_never_grows() {
     let job = scenario.apply("stream", tolerating(json!({"restartConfig": config})));
     (0..30).for_each(|attempt| _ = job.driver(attempt).exit(1));
     let healthy = job.running_driver(30);
-    assert_eq!(job.entry("ScheduledToRestart")["message"], "Attempt 30 starts in 10ms.");
+    assert_eq!(job.entry("ScheduledToRestart")["message"], "Attempt 31 starts in 10ms.");
     job.patch(json!({"spec": tolerating(json!({"restartConfig": {"restartCounterResetMillis": 1}}))}));
     scenario.settle();
     healthy.exit(1);

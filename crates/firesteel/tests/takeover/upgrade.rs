@@ -115,7 +115,7 @@ fn record() {
         scenario
             .proxy
             .intercept(|call| (call.method == "DELETE" && call.path.contains(UNSWEPT)).then_some(Fault::Status(500)));
-        start_standing_jobs(&scenario, crds);
+        start_services(&scenario, crds);
         for (state, api) in cases(crds) {
             (state.reach)(&scenario.apply_manifest(&state.manifest(api)));
         }
@@ -125,7 +125,7 @@ fn record() {
     }
 }
 
-fn start_standing_jobs(scenario: &Scenario, crds: Crds) {
+fn start_services(scenario: &Scenario, crds: Crds) {
     scenario.apply_cluster("cluster", json!({})).reaches("RunningHealthy");
     scenario.apply_cluster("failed-cluster", json!({"spec": workers(0, 0, 2)})).reaches("Failed");
     if crds == Crds::Our {

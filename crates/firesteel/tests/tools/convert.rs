@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 use std::io::Write;
 use std::process::Stdio;
 
-use firesteel_spark::json::items;
-use firesteel_spark::{properties, yaml};
+use firesteel_objects::json::items;
+use firesteel_objects::yaml;
+use firesteel_spark::properties;
 use firesteel_testbed::{Scratch, stdout_of, upstream_fixture};
 use serde_json::{Value, json};
 

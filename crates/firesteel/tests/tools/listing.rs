@@ -46,7 +46,7 @@ fn the_list_has_every_kind_with_its_real_outcome_attempts_executors_and_queue() 
     assert_eq!(columns(&user.ok("list --no-headers --api kubeflow --kind sparkapp"), 1), ["kubeflow"]);
     assert!(user.ok("list -o wide").contains("ResourceReleased   The driver failed: Spark ended with exit code 1"));
     let listed = user.json("list");
-    assert_eq!(firesteel_spark::yaml::documents(&user.ok("list -o yaml")).unwrap(), std::slice::from_ref(&listed));
+    assert_eq!(firesteel_objects::yaml::documents(&user.ok("list -o yaml")).unwrap(), std::slice::from_ref(&listed));
     assert!(text(&listed["items"][0]["driverCreated"]) <= text(&listed["items"][0]["ended"]));
 
     user.is_refused("list -A", "forbidden");

@@ -3,11 +3,10 @@
 use std::fmt;
 
 use firesteel_lifecycle::{Cause, Entry, Note, Reason, Symptom};
-use firesteel_spark::json::{items, text};
-use serde_json::Value;
+use firesteel_objects::pod::{PodStatus, Report, Terminated};
+use firesteel_objects::{Event, Pod};
 
-use crate::pods::container_statuses;
-use crate::{Dossier, PodView};
+use crate::JobDetails;
 
 const LOGGED_REFUSALS: [&str; 3] = ["is forbidden", "denied the request", "denied request"];
 /// Spark's words for how it lost an executor. It suspects memory at any SIGKILL, which has no symptom.
@@ -91,35 +90,34 @@ impl Clue {
     }
 }
 
-fn role_of(pod: PodView) -> Role {
+fn role_of(pod: &Pod) -> Role {
     if pod.is_worker() { Role::Executor } else { Role::Driver }
 }
 
 /// The status of the driver as the operator last saw it, once the pod is gone.
-pub fn stored_driver_status(dossier: &Dossier) -> Option<Value> {
-    let outcome = dossier.subject.last_outcome().filter(|_| dossier.lead().is_none())?;
+pub fn stored_driver_status(details: &JobDetails) -> Option<PodStatus> {
+    let outcome = details.job.last_outcome().filter(|_| details.lead().is_none())?;
     serde_json::from_str(outcome.driver_status.as_ref()?).ok()
 }
 
-pub fn gather(dossier: &Dossier) -> Vec<Clue> {
+pub fn gather(details: &JobDetails) -> Vec<Clue> {
     let mut clues = Vec::new();
     // Spark deletes the executors that it is done with, which makes them exit with a signal.
-    let workers = dossier.pods().filter(|pod| pod.is_worker() && pod.deadline().is_none());
-    for pod in dossier.lead().into_iter().chain(workers) {
-        clues.extend(of_pod_status(&pod.0["status"], role_of(pod), &format!("pod {}", pod.name()), Some(pod)));
+    let workers = details.pods().filter(|pod| pod.is_worker() && pod.metadata.deletion_timestamp.is_none());
+    for pod in details.lead().into_iter().chain(workers) {
+        clues.extend(of_pod_status(&pod.status, role_of(pod), &format!("pod {}", pod.name()), Some(pod)));
     }
-    if let Some(status) = stored_driver_status(dossier) {
+    if let Some(status) = stored_driver_status(details) {
         clues.extend(of_pod_status(&status, Role::Driver, "the driver's last status", None));
     }
-    clues.extend(dossier.events.iter().filter_map(|event| of_event(dossier, event)));
+    clues.extend(details.events.iter().filter_map(|event| of_event(details, event)));
 
-    let subject = &dossier.subject;
-    let record = subject.record().filter(|record| !record.is_queued());
-    let failure =
-        subject.last_outcome().or(record.map(|record| &record.current).filter(|it| it.suspend_reason.is_none()));
+    let job = &details.job;
+    let record = job.record().filter(|record| !record.is_queued());
+    let failure = job.last_outcome().or(record.map(|record| &record.current).filter(|it| it.suspend_reason.is_none()));
     clues.extend(failure.filter(|entry| !entry.message.is_empty()).map(Clue::of_entry));
-    clues.extend(subject.note().filter(|_| record.is_some() || subject.record().is_none()).map(Clue::of_note));
-    clues.extend(of_log(dossier.log.as_deref().unwrap_or_default()));
+    clues.extend(job.note().filter(|_| record.is_some() || job.record().is_none()).map(Clue::of_note));
+    clues.extend(of_log(details.log.as_deref().unwrap_or_default()));
     clues
 }
 
@@ -134,14 +132,14 @@ fn of_log(log: &[String]) -> impl Iterator<Item = Clue> {
     })
 }
 
-fn of_pod_status(status: &Value, role: Role, source: &str, pod: Option<PodView>) -> Vec<Clue> {
+fn of_pod_status(status: &PodStatus, role: Role, source: &str, pod: Option<&Pod>) -> Vec<Clue> {
     let clue = |symptom, text: String| Clue::new(role, Origin::Pod, source, symptom, text);
-    let report = |of: &Value| format!("{}: {}", text(&of["reason"]), text(&of["message"]).trim());
-    let eviction = matches!(text(&status["reason"]), "Evicted" | "Preempting").then_some(Symptom::Evicted);
-    let mut clues = Vec::from_iter(status["reason"].is_string().then(|| clue(eviction, report(status))));
-    for condition in items(&status["conditions"]) {
-        let report = report(condition);
-        match (text(&condition["type"]), text(&condition["status"])) {
+    let report = |of: &Report| format!("{}: {}", of.reason, of.message.trim());
+    let eviction = matches!(&*status.report.reason, "Evicted" | "Preempting").then_some(Symptom::Evicted);
+    let mut clues = Vec::from_iter((!status.report.reason.is_empty()).then(|| clue(eviction, report(&status.report))));
+    for condition in &status.conditions {
+        let report = report(&condition.report);
+        match (&*condition.r#type, &*condition.status) {
             ("PodScheduled", "False") => {
                 let symptom = Symptom::in_words(&report).or(Some(Symptom::Unschedulable));
                 clues.push(clue(symptom, format!("it is not scheduled ({report})")));
@@ -152,48 +150,40 @@ fn of_pod_status(status: &Value, role: Role, source: &str, pod: Option<PodView>)
             _ => {}
         }
     }
-    for container in container_statuses(status) {
-        let (name, waiting) = (text(&container["name"]), &container["state"]["waiting"]);
-        let clue = |symptom, text| Clue { container: Some(name.to_owned()), ..clue(symptom, text) };
-        if !matches!(text(&waiting["reason"]), "" | "ContainerCreating" | "PodInitializing") {
-            let image = pod.and_then(|pod| pod.image_of(name)).or(container["image"].as_str()).map(str::to_owned);
-            let report = report(waiting);
+    for container in status.all_containers() {
+        let name = &container.name;
+        let clue = |symptom, text| Clue { container: Some(name.clone()), ..clue(symptom, text) };
+        if let Some(problem) = container.state.problem() {
+            let of_spec = pod.and_then(|pod| pod.spec.all_containers().find(|one| one.name == *name)?.image.clone());
+            let (image, report) = (of_spec.or(container.image.clone()), report(problem));
             clues.push(Clue {
                 image,
                 ..clue(Symptom::in_words(&report), format!("container {name} is waiting ({report})"))
             });
         }
-        let exits = [&container["state"]["terminated"], &container["lastState"]["terminated"]];
-        let failure =
-            exits.into_iter().find_map(|exit| Some((exit["exitCode"].as_i64().filter(|code| *code != 0)?, exit)));
-        if let Some((code, exit)) = failure.filter(|_| container["ready"] != true) {
-            let reason = text(&exit["reason"]);
+        let mut exits = container.state.terminated.iter().chain(&container.last_state.terminated);
+        if let Some(Terminated { exit_code, reason, .. }) = exits.find(|exit| exit.exit_code != 0 && !container.ready) {
             let is_of_sidecar = pod.is_some_and(|pod| pod.spark_container() != name);
-            let text = format!("container {name} ended with exit code {code} ({reason})");
-            clues.push(Clue { is_of_sidecar, ..clue(Symptom::of_exit(code, reason), text) });
+            let text = format!("container {name} ended with exit code {exit_code} ({reason})");
+            clues.push(Clue { is_of_sidecar, ..clue(Symptom::of_exit(*exit_code, reason), text) });
         }
     }
     clues
 }
 
 /// A Warning stays for an hour, but counts only while its object has not got past it.
-fn of_event(dossier: &Dossier, event: &Value) -> Option<Clue> {
-    let (object, reason) = (&event["involvedObject"], text(&event["reason"]));
-    let name = text(&object["name"]);
-    let pod = dossier.pods().find(|pod| object["uid"] == pod.uid());
-    let role = match (text(&object["kind"]), pod) {
-        _ if event["type"] != "Warning" || !matches!(reason, "FailedMount" | "FailedAttachVolume" | "FailedCreate") => {
-            return None;
-        }
-        ("Pod", Some(pod)) if pod.phase() == "Pending" => role_of(pod),
-        ("Pod", None) if stored_driver_status(dossier).is_some_and(|status| status["phase"] == "Pending") => {
-            Role::Driver
-        }
-        ("StatefulSet", _) if name.ends_with("-master") => Role::Driver,
+fn of_event(details: &JobDetails, event: &Event) -> Option<Clue> {
+    let Event { involved_object: object, reason, message, .. } = event;
+    if !event.is_warning() || !matches!(&**reason, "FailedMount" | "FailedAttachVolume" | "FailedCreate") {
+        return None;
+    }
+    let role = match (&*object.kind, details.pods().find(|pod| pod.metadata.uid == object.uid)) {
+        ("Pod", Some(pod)) if pod.status.phase == "Pending" => role_of(pod),
+        ("Pod", None) if stored_driver_status(details).is_some_and(|status| status.phase == "Pending") => Role::Driver,
+        ("StatefulSet", _) if object.name.ends_with("-master") => Role::Driver,
         ("StatefulSet", _) => Role::Executor,
         _ => return None,
     };
-    let source = format!("event of {} {name}", text(&object["kind"]).to_lowercase());
-    let message = text(&event["message"]);
+    let source = format!("event of {} {}", object.kind.to_lowercase(), object.name);
     Some(Clue::new(role, Origin::Pod, &source, Symptom::in_words(message), format!("{reason}: {message}")))
 }

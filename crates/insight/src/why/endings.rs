@@ -1,17 +1,15 @@
 //! What ends a driver or its executors.
 
 use firesteel_lifecycle::{Cause, Symptom};
-use firesteel_spark::json::text;
 
 use super::clues::{Clue, Origin, Role, SUSPECTED_OOM, stored_driver_status};
 use super::settings::Setting;
-use super::{Explanation, Inquiry};
-use crate::pods::container_statuses;
+use super::{Diagnosis, Explanation};
 use crate::{Kind, exception};
 
 const LAST_LINES: usize = 3;
 
-impl Inquiry<'_> {
+impl Diagnosis<'_> {
     /// What ended the driver from outside, or before Spark began. Whatever else is amiss comes second.
     pub(super) fn drivers_end(&self, has_failed: bool) -> Vec<Explanation> {
         let eviction = self.eviction(Role::Driver);
@@ -63,8 +61,7 @@ impl Inquiry<'_> {
     }
 
     fn eviction(&self, role: Role) -> Option<Explanation> {
-        let cause =
-            self.dossier.subject.last_outcome().and_then(|outcome| outcome.cause).filter(|_| role == Role::Driver);
+        let cause = self.details.job.last_outcome().and_then(|outcome| outcome.cause).filter(|_| role == Role::Driver);
         // A pod may be evicted after Spark has failed in it.
         if matches!(cause, Some(Cause::Exited | Cause::OutOfMemory)) {
             return None;
@@ -87,7 +84,7 @@ impl Inquiry<'_> {
 
     /// An end that the operator or a person brought about.
     fn imposed_end(&self) -> Option<Explanation> {
-        let outcome = self.dossier.subject.last_outcome()?;
+        let outcome = self.details.job.last_outcome()?;
         let timeouts = "spec.applicationTolerations.applicationTimeoutConfig";
         let pod = self.name(Setting::Pod(Role::Driver));
         let (cause, summary, remedy) = match outcome.cause? {
@@ -115,7 +112,10 @@ impl Inquiry<'_> {
             Cause::Deleted => (
                 "driver-deleted",
                 "The driver pod was deleted while it ran.",
-                "The API server's audit log says by whom. `rerun` runs it again.".to_owned(),
+                format!(
+                    "The API server's audit log says by whom. To run it again, use {}.",
+                    self.details.command("rerun")
+                ),
             ),
             Cause::Probe => (
                 "probe",
@@ -130,24 +130,32 @@ impl Inquiry<'_> {
             cause if cause == Cause::InvalidSpec || outcome.symptom == Some(Symptom::Invalid) => (
                 "invalid-spec",
                 "Its spec is invalid.",
-                "Mend the field in the evidence. `validate` lists every problem in a file.".to_owned(),
+                format!("Fix the field in the evidence. To see every problem, run {}.", self.validation()),
             ),
             Cause::InitContainer => (
                 "init-container",
                 "An init container of the driver failed.",
-                "`logs -c CONTAINER` shows its log.".to_owned(),
+                format!(
+                    "Read its log with {}.",
+                    self.details.command(&format!("logs -c {}", self.failed_init_container()))
+                ),
             ),
             _ => return None,
         };
         Some(Explanation::new(cause, summary).shown_by(self.status_line()).remedy(remedy))
     }
 
+    fn failed_init_container(&self) -> &str {
+        let mut containers = self.details.lead().into_iter().flat_map(|driver| &driver.status.init_container_statuses);
+        let failed = containers.find(|init| init.state.terminated.as_ref().is_some_and(|exit| exit.exit_code != 0));
+        failed.map_or("CONTAINER", |init| &init.name)
+    }
+
     /// The log, or what the kubelet kept of it under `terminationMessagePolicy`.
     fn last_words(&self) -> Option<Vec<String>> {
-        self.dossier.log.clone().or_else(|| {
-            let status =
-                self.dossier.lead().map(|lead| lead.0["status"].clone()).or(stored_driver_status(self.dossier))?;
-            let messages = container_statuses(&status).map(|one| text(&one["state"]["terminated"]["message"]));
+        self.details.log.clone().or_else(|| {
+            let status = self.details.lead().map(|lead| lead.status.clone()).or(stored_driver_status(self.details))?;
+            let messages = status.all_containers().filter_map(|one| Some(&*one.state.terminated.as_ref()?.message));
             Some(Vec::from_iter(messages.flat_map(str::lines).map(str::to_owned))).filter(|lines| !lines.is_empty())
         })
     }
@@ -160,31 +168,40 @@ impl Inquiry<'_> {
         let explanation = if last_cause.contains("OutOfMemoryError") {
             self.out_of_heap(if is_of_task { Role::Executor } else { Role::Driver })
         } else if is_uncaught {
-            Explanation::new("exception", format!("The driver died of an exception: {last_cause}"))
-                .remedy("Mend the job's code or its input. `logs` shows the whole trace.")
+            Explanation::new("exception", format!("The driver died of an exception: {last_cause}")).remedy(format!(
+                "Fix the job's code or its input. {} shows the whole trace.",
+                self.details.command("logs")
+            ))
         } else {
             let doubt = "It failed, and the cause is not known for sure. The last exception that it logged is";
             Explanation::new("unknown", format!("{doubt}: {last_cause}"))
-                .remedy("`logs` shows whether the job went on after that.")
+                .remedy(format!("{} shows whether the job went on after that.", self.details.command("logs")))
         };
         Some(explanation.shown_by(evidence))
     }
 
     pub(super) fn unexplained_failure(&self) -> Explanation {
         let log = self.last_words().unwrap_or_default();
-        let is_gone = self.dossier.pods.is_some() && self.dossier.lead().is_none() && log.is_empty();
+        let is_gone = self.details.pods.is_some() && self.details.lead().is_none() && log.is_empty();
         let last = log.iter().skip(log.len().saturating_sub(LAST_LINES)).map(|line| format!("log: {line}"));
         let of_pods = self.clues.iter().filter(|clue| clue.origin == Origin::Pod).take(1).map(Clue::to_string);
-        let (summary, remedy) = match self.dossier.subject.kind {
+        let command = |command| self.details.command(command);
+        let (summary, remedy) = match self.details.job.kind {
             Kind::ApacheApplication if is_gone => (
                 "It failed, and the cause is not known: the driver is gone, and its log with it.",
-                "To keep the next one, set spec.applicationTolerations.resourceRetainPolicy to OnFailure, or watch it with `logs -f`.",
+                format!(
+                    "To keep the next one, set spec.applicationTolerations.resourceRetainPolicy to OnFailure, or watch it with {}.",
+                    command("logs -f")
+                ),
             ),
             _ if is_gone => (
                 "It failed, and the cause is not known: its pod is gone, and the log with it.",
-                "`status` lists its events.",
+                format!("{} lists its events.", command("status")),
             ),
-            _ => ("It failed, and the cause is not known.", "`logs` shows the whole log, and `status` the events."),
+            _ => (
+                "It failed, and the cause is not known.",
+                format!("{} shows the whole log, and {} the events.", command("logs"), command("status")),
+            ),
         };
         Explanation::new("unknown", summary)
             .shown_by(self.status_line().into_iter().chain(of_pods))

@@ -2,60 +2,61 @@
 
 use firesteel_api::annotations::SIDECAR_GRACE_PERIOD;
 use firesteel_api::kueue::QUEUE_LABEL;
-use firesteel_lifecycle::pod::{RESTORE_LABEL, RESULT_FINALIZER};
 use firesteel_lifecycle::{Phase, State, SuspendReason, Symptom};
-use firesteel_spark::json::{items, text};
+use firesteel_objects::Pod;
+use firesteel_objects::keys::{RESTORE_LABEL, RESULT_FINALIZER};
+use firesteel_objects::pod::ContainerState;
 use jiff::{SignedDuration, Timestamp};
 
 use super::settings::Setting;
-use super::{Explanation, Inquiry};
-use crate::pods::time;
-use crate::{PodView, Standing, span};
+use super::{Diagnosis, Explanation};
+use crate::{JobStatus, span};
 
 /// An operator reacts in well under a second; the rest allows for clocks that differ.
 const OVERDUE: SignedDuration = SignedDuration::from_secs(30);
 
-impl Inquiry<'_> {
+impl Diagnosis<'_> {
     pub(super) fn holds(&self) -> Vec<Explanation> {
         let all = [self.unreadable(), self.no_operator(), self.termination(), self.deletion(), self.restore()];
         all.into_iter().chain([self.suspension(), self.queue(), self.backoff()]).flatten().collect()
     }
 
     fn ago(&self, at: Timestamp) -> SignedDuration {
-        self.dossier.now.duration_since(at)
+        self.details.now.duration_since(at)
     }
 
     fn unreadable(&self) -> Option<Explanation> {
         let summary = "Its status has a state that this release does not know, so how it stands is not known.";
         let explanation = Explanation::new("unknown", summary).remedy("Use the release that its operator has.");
-        self.dossier.subject.job().record_is_unreadable.then_some(explanation)
+        self.details.job.meta().status_is_unreadable.then_some(explanation)
     }
 
     fn no_operator(&self) -> Option<Explanation> {
-        let subject = &self.dossier.subject;
+        let job = &self.details.job;
         let is_overdue = |at: &Timestamp| self.ago(*at) > OVERDUE;
-        let (job, logbook) = (subject.job(), subject.job().schedule.as_ref().map(|schedule| &schedule.logbook));
-        let is_untouched = subject.record().is_none() && logbook.is_none_or(|logbook| logbook.is_valid.is_none());
-        let unexplained = subject.record().map_or(logbook.is_some_and(|it| it.note.is_none()), |it| it.note.is_none());
-        let due = logbook.and_then(|logbook| logbook.next_run).or(job.restart_due());
-        let spark = self.dossier.lead().map(|lead| (lead.name(), lead.state_of(lead.spark_container())));
-        let since = |state: &str, field: &str| {
-            spark.and_then(|(pod, spark)| Some((pod, time(&spark[state][field]).filter(is_overdue)?)))
+        let (meta, status) = (job.meta(), job.schedule().map(|schedule| &schedule.status));
+        let is_untouched = job.record().is_none() && status.is_none_or(|status| status.is_valid.is_none());
+        let unexplained = job.record().map_or(status.is_some_and(|it| it.note.is_none()), |it| it.note.is_none());
+        let due = status.and_then(|status| status.next_run).or(job.restart_due());
+        let since = |time: fn(&ContainerState) -> Option<Timestamp>| {
+            self.details.lead().and_then(|lead| Some((lead.name(), time(lead.spark_state()).filter(is_overdue)?)))
         };
-        let state = subject.record().map(|record| record.state());
-        let evidence = match (self.dossier.phase(), since("terminated", "finishedAt"), since("running", "startedAt")) {
-            _ if job.record_is_unreadable
-                || job.is_sentinel
+        let ended = since(|state| state.terminated.as_ref()?.finished_at);
+        let started = since(|state| state.running.as_ref()?.started_at);
+        let state = job.record().map(|record| record.state());
+        let evidence = match (self.details.phase(), ended, started) {
+            _ if meta.status_is_unreadable
+                || meta.is_sentinel
                 || job.awaits_status()
-                || (job.is_suspended && logbook.is_some()) =>
+                || (meta.is_suspended && status.is_some()) =>
             {
                 return None;
             }
-            _ if is_untouched => format!("It was created {} ago, and has no status.", span(self.ago(job.created))),
-            (phase, ..) if subject.is_superseded() && phase != Some(Phase::Suspended) => {
+            _ if is_untouched => format!("It was created {} ago, and has no status.", span(self.ago(meta.created))),
+            (phase, ..) if job.is_superseded() && phase != Some(Phase::Suspended) => {
                 "Its spec was edited, and the status does not say so yet.".to_owned()
             }
-            (Some(Phase::Starting | Phase::Running), ..) if job.is_killed || job.is_suspended => {
+            (Some(Phase::Starting | Phase::Running), ..) if job.is_killed() || meta.is_suspended => {
                 "It was told to stop, and the status does not say so yet.".to_owned()
             }
             (Some(Phase::Starting | Phase::Running), Some((pod, at)), _) => {
@@ -65,17 +66,17 @@ impl Inquiry<'_> {
                 format!("Spark started in pod {pod} {} ago, and the status does not say so.", span(self.ago(at)))
             }
             _ => {
-                let due = due.filter(is_overdue).filter(|_| unexplained && !job.is_suspended)?;
+                let due = due.filter(is_overdue).filter(|_| unexplained && !meta.is_suspended)?;
                 format!("Its next start was due {} ago.", span(self.ago(due)))
             }
         };
         let remedy = format!(
             "Check that the operator runs, and that its --namespaces, --namespace-selector, --selector and --api \
              take in the namespace {} and the {} API.",
-            subject.application.namespace,
-            subject.kind.api_name()
+            job.namespace(),
+            job.kind.api_name()
         );
-        let summary = if self.ago(job.created) > OVERDUE {
+        let summary = if self.ago(meta.created) > OVERDUE {
             "No operator is serving it."
         } else {
             "No operator has served it yet."
@@ -85,10 +86,12 @@ impl Inquiry<'_> {
 
     /// Also of the driver of an earlier job of the same name.
     fn termination(&self) -> Option<Explanation> {
-        let (driver, deadline) =
-            self.dossier.pods().find_map(|pod| Some((pod, pod.deadline()?)).filter(|_| !pod.is_worker()))?;
+        let (driver, deadline) = self
+            .details
+            .pods()
+            .find_map(|pod| Some((pod, pod.metadata.deletion_timestamp?)).filter(|_| !pod.is_worker()))?;
         let (name, late) = (driver.name(), self.ago(deadline));
-        let finalizers = Vec::from_iter(items(&driver.0["metadata"]["finalizers"]).iter().map(text));
+        let finalizers = Vec::from_iter(driver.metadata.finalizers.iter().map(String::as_str));
         let when = match late.is_negative() {
             true => format!("its grace period ends in {}", span(-late)),
             false => format!("its grace period ended {} ago", span(late)),
@@ -103,26 +106,31 @@ impl Inquiry<'_> {
         Some(explanation.shown_by([format!("pod {name}: it is deleted, and {when}")].into_iter().chain(held)))
     }
 
-    fn way_to_end(&self, driver: PodView, finalizers: &[&str]) -> String {
-        let (name, namespace) = (driver.name(), &self.dossier.subject.application.namespace);
-        let has_stopped = driver.0["metadata"]["deletionGracePeriodSeconds"] == 0;
+    fn way_to_end(&self, driver: &Pod, finalizers: &[&str]) -> String {
+        let (name, namespace) = (driver.name(), self.details.job.namespace());
+        let hints = &self.details.hints;
+        let has_stopped = driver.metadata.deletion_grace_period_seconds == Some(0);
         match finalizers.iter().find(|finalizer| **finalizer != RESULT_FINALIZER) {
             Some(other) => format!(
                 "Have the owner of the finalizer {other} remove it, or take it out of the pod's metadata.finalizers."
             ),
-            None if has_stopped => "Only our finalizer holds it. Start the operator, or run `release`.".to_owned(),
+            None if has_stopped => format!(
+                "Only our finalizer holds it. Start the operator, or run `{}`.",
+                hints.line(&format!("release -n {namespace}"))
+            ),
             None => format!(
-                "Check its node, {}. Only if that is lost for good, run `kubectl delete pod -n {namespace} {name} --force`.",
-                text(&driver.0["spec"]["nodeName"])
+                "Check its node, {}. Only if that is lost for good, run `{}`.",
+                driver.spec.node_name,
+                hints.kubectl(&format!("delete pod -n {namespace} {name} --force"))
             ),
         }
     }
 
     fn deletion(&self) -> Option<Explanation> {
-        let application = &self.dossier.subject.application;
-        application.job.deletion?;
+        let object = &self.details.job.object;
+        object.job.meta().deletion?;
         let explanation = Explanation::new("deleting", "It is being deleted, and waits for its finalizers.")
-            .shown_by([format!("metadata.finalizers: {}", application.finalizers.join(", "))]);
+            .shown_by([format!("metadata.finalizers: {}", object.finalizers.join(", "))]);
         Some(explanation.remedy(
             "Kubernetes removes foregroundDeletion once the pods are gone; any other is its owner's to remove.",
         ))
@@ -132,18 +140,16 @@ impl Inquiry<'_> {
         let summary = "It was restored from a backup without its status, and is not run since it may have run already.";
         let explanation = Explanation::new("restored", summary)
             .shown_by([format!("metadata.labels: {RESTORE_LABEL}")])
-            .remedy("Restore its status too, or run `rerun`.");
-        self.dossier.subject.job().awaits_status().then_some(explanation)
+            .remedy(format!("Restore its status too, or run {}.", self.details.command("rerun")));
+        self.details.job.awaits_status().then_some(explanation)
     }
 
     /// The job has its outcome, and its pod still holds resources.
     pub(super) fn lingering_sidecar(&self) -> Option<Explanation> {
-        let driver = self.dossier.lead().filter(|_| self.dossier.subject.kind.is_application())?;
-        let has_outlived =
-            driver.state_of(driver.spark_container())["terminated"].is_object() && driver.deadline().is_none();
-        let containers = items(&driver.0["spec"]["containers"]).iter().map(|container| text(&container["name"]));
-        let running =
-            Vec::from_iter(containers.filter(|name| has_outlived && driver.state_of(name)["running"].is_object()));
+        let driver = self.details.lead().filter(|_| self.details.job.kind.is_application())?;
+        let has_outlived = driver.spark_state().terminated.is_some() && driver.metadata.deletion_timestamp.is_none();
+        let containers = driver.spec.containers.iter().map(|container| &*container.name);
+        let running = Vec::from_iter(containers.filter(|name| has_outlived && driver.state_of(name).running.is_some()));
         let names = Some(running.join(", ")).filter(|names| !names.is_empty())?;
         let summary = format!("Spark has ended, but the sidecar {names} runs on and holds the driver's resources.");
         let remedy = format!(
@@ -155,21 +161,22 @@ impl Inquiry<'_> {
     }
 
     fn suspension(&self) -> Option<Explanation> {
-        let subject = &self.dossier.subject;
-        let remedy = match subject.labels.get(QUEUE_LABEL).filter(|_| subject.kind.api_name() == "kubeflow") {
+        let job = &self.details.job;
+        let resume = self.details.command("resume");
+        let remedy = match job.labels.get(QUEUE_LABEL).filter(|_| job.kind.api_name() == "kubeflow") {
             Some(queue) => {
-                format!("If Kueue's own integration set it, it waits in the queue {queue}. Otherwise run `resume`.")
+                format!("If Kueue's own integration set it, it waits in the queue {queue}. Otherwise run {resume}.")
             }
-            None => "Run `resume`, which sets spec.suspend to false.".to_owned(),
+            None => format!("Run {resume}, which sets spec.suspend to false."),
         };
         let explanation = Explanation::new("suspended", "It is suspended.").shown_by(["spec.suspend: true"]);
-        (self.standing == Standing::Suspended).then(|| explanation.remedy(remedy))
+        (self.status == JobStatus::Suspended).then(|| explanation.remedy(remedy))
     }
 
     fn queue(&self) -> Option<Explanation> {
-        let subject = &self.dossier.subject;
-        let record = subject.record().filter(|_| self.standing == Standing::Queued)?;
-        let queue = subject.labels.get(QUEUE_LABEL).map_or("", String::as_str);
+        let job = &self.details.job;
+        let record = job.record().filter(|_| self.status == JobStatus::Queued)?;
+        let queue = job.labels.get(QUEUE_LABEL).map_or("", String::as_str);
         let past = record.previous.iter().filter_map(|previous| previous.history.last());
         let mut entries = past.chain(record.earlier.last()).chain([&record.current]);
         let stored = entries.rfind(|entry| entry.suspend_reason == Some(SuspendReason::LostQuota));
@@ -197,11 +204,10 @@ impl Inquiry<'_> {
     }
 
     fn backoff(&self) -> Option<Explanation> {
-        let subject = &self.dossier.subject;
-        let due =
-            subject.job().restart_due().filter(|due| *due > self.dossier.now && self.standing == Standing::Retrying)?;
+        let job = &self.details.job;
+        let due = job.restart_due().filter(|due| *due > self.details.now && self.status == JobStatus::Retrying)?;
         let summary = format!("It is backing off, and the next attempt starts in {}.", span(-self.ago(due)));
-        let remedy = format!("To wait less, lower {}.", Setting::Backoff.name(subject.kind));
+        let remedy = format!("To wait less, lower {}.", Setting::Backoff.name(job.kind));
         let evidence = self.status_line().into_iter().chain([format!("the next attempt is due at {due:.0}")]);
         Some(Explanation::new("back-off", summary).shown_by(evidence).remedy(remedy))
     }

@@ -6,10 +6,10 @@ mod holds;
 mod obstacles;
 mod settings;
 
-use firesteel_lifecycle::one_line;
+use firesteel_objects::text::one_line;
 use serde::Serialize;
 
-use crate::{Dossier, Standing, span};
+use crate::{JobDetails, JobStatus, span};
 use clues::Clue;
 
 const EVIDENCE_LINES: usize = 4;
@@ -23,9 +23,9 @@ pub struct Explanation {
     pub remedy: Option<String>,
 }
 
-struct Inquiry<'a> {
-    dossier: &'a Dossier,
-    standing: Standing,
+struct Diagnosis<'a> {
+    details: &'a JobDetails,
+    status: JobStatus,
     clues: Vec<Clue>,
 }
 
@@ -46,48 +46,57 @@ impl Explanation {
 }
 
 /// Never empty.
-pub fn explain(dossier: &Dossier, standing: Standing) -> Vec<Explanation> {
-    let inquiry = Inquiry { dossier, standing, clues: clues::gather(dossier) };
-    let mut found = inquiry.holds();
-    let has_failed = dossier.subject.last_outcome().is_some_and(|outcome| outcome.state.is_failure());
-    if !matches!(standing, Standing::Succeeded | Standing::Killed | Standing::Suspended)
-        && !dossier.subject.is_superseded()
+pub fn explain(details: &JobDetails, status: JobStatus) -> Vec<Explanation> {
+    let diagnosis = Diagnosis { details, status, clues: clues::gather(details) };
+    let mut found = diagnosis.holds();
+    let has_failed = details.job.last_outcome().is_some_and(|outcome| outcome.state.is_failure());
+    if !matches!(status, JobStatus::Succeeded | JobStatus::Killed | JobStatus::Suspended)
+        && !details.job.is_superseded()
     {
-        let mut causes = inquiry.drivers_end(has_failed);
-        causes.extend(inquiry.obstacles());
-        causes.extend(inquiry.endings(has_failed));
+        let mut causes = diagnosis.drivers_end(has_failed);
+        causes.extend(diagnosis.obstacles());
+        causes.extend(diagnosis.endings(has_failed));
         if causes.is_empty() && has_failed {
-            causes.push(inquiry.unexplained_failure());
+            causes.push(diagnosis.unexplained_failure());
         }
         found.extend(causes);
     }
-    if found.is_empty() || matches!(standing, Standing::Succeeded | Standing::Killed) {
-        found.push(inquiry.all_that_is_known());
+    if found.is_empty() || matches!(status, JobStatus::Succeeded | JobStatus::Killed) {
+        found.push(diagnosis.all_that_is_known());
     }
-    found.extend(inquiry.lingering_sidecar());
+    found.extend(diagnosis.lingering_sidecar());
     found
 }
 
-impl Inquiry<'_> {
+impl Diagnosis<'_> {
     fn status_line(&self) -> Option<String> {
-        let subject = &self.dossier.subject;
-        let (record, state) = (subject.record()?, subject.kind.api().state_name(&subject.application)?);
-        let message = &subject.last_outcome().unwrap_or(&record.current).message;
+        let job = &self.details.job;
+        let (record, state) = (job.record()?, job.kind.api().state_name(&job.object)?);
+        let message = &job.last_outcome().unwrap_or(&record.current).message;
         Some(format!("status: {state}. {message} {}", record.note.as_ref().map_or("", |note| &note.text)))
     }
 
+    /// A command line that validates the job as it is stored, in backquotes.
+    fn validation(&self) -> String {
+        let JobDetails { job, hints, .. } = self.details;
+        let get = hints.kubectl(&format!("get {} {} -n {} -o yaml", job.kind.full_name(), job.name(), job.namespace()));
+        format!("`{get} | {} validate`", hints.program)
+    }
+
     fn all_that_is_known(&self) -> Explanation {
-        let (subject, now) = (&self.dossier.subject, self.dossier.now);
-        let logbook = subject.job().schedule.as_ref().map(|schedule| &schedule.logbook);
-        let note = subject.note().map(|note| &note.text);
-        let explanation = match (self.standing, note) {
-            (Standing::Succeeded, _) => Explanation::new("succeeded", "It succeeded."),
-            (Standing::Killed, _) => Explanation::new("killed", "Someone killed it.").remedy("`rerun` runs it again."),
-            (Standing::Failed, Some(note)) => Explanation::new("invalid-spec", note).remedy("Mend that field."),
+        let (job, now) = (&self.details.job, self.details.now);
+        let stored = job.schedule().map(|schedule| &schedule.status);
+        let note = job.note().map(|note| &note.text);
+        let explanation = match (self.status, note) {
+            (JobStatus::Succeeded, _) => Explanation::new("succeeded", "It succeeded."),
+            (JobStatus::Killed, _) => Explanation::new("killed", "Someone killed it.")
+                .remedy(format!("To run it again, use {}.", self.details.command("rerun"))),
+            (JobStatus::Failed, Some(note)) => Explanation::new("invalid-spec", note)
+                .remedy(format!("Fix that field. To see every problem, run {}.", self.validation())),
             (_, Some(note)) => return Explanation::new("noted", note),
-            (Standing::Running, _) => Explanation::new("running", "It is running, and nothing is known to be wrong."),
-            (Standing::Scheduled, _) => {
-                let next = logbook.and_then(|logbook| logbook.next_run).unwrap_or(now);
+            (JobStatus::Running, _) => Explanation::new("running", "It is running, and nothing is known to be wrong."),
+            (JobStatus::Scheduled, _) => {
+                let next = stored.and_then(|stored| stored.next_run).unwrap_or(now);
                 Explanation::new("scheduled", format!("Its next run is due in {}.", span(next.duration_since(now))))
             }
             _ => return self.unexplained_wait(),
@@ -96,15 +105,15 @@ impl Inquiry<'_> {
     }
 
     fn unexplained_wait(&self) -> Explanation {
-        let waited = self.dossier.subject.record().map(|record| self.dossier.now.duration_since(record.current.at));
+        let waited = self.details.job.record().map(|record| self.details.now.duration_since(record.current.at));
         let summary = format!(
             "It has been in this state for {}, and the cause is not known. It may just be slow, as a first pull of an image is.",
             span(waited.unwrap_or_default())
         );
-        let lead = self.dossier.lead().map(|lead| format!("pod {}: {}", lead.name(), lead.condition()));
+        let lead = self.details.lead().map(|lead| format!("pod {}: {}", lead.name(), lead.status_word()));
         let clues = self.clues.iter().map(Clue::to_string);
         Explanation::new("unknown", summary)
             .shown_by(self.status_line().into_iter().chain(lead).chain(clues))
-            .remedy("`status` lists its pods and events.")
+            .remedy(format!("{} lists its pods and events.", self.details.command("status")))
     }
 }

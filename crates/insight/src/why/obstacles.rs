@@ -3,14 +3,12 @@
 use std::sync::LazyLock;
 
 use firesteel_lifecycle::{Cause, Symptom};
-use firesteel_spark::json::text;
 use regex_lite::Regex;
 
 use super::clues::{Clue, Origin, Role, stored_driver_status};
 use super::settings::Setting;
-use super::{Explanation, Inquiry};
-use crate::pods::container_statuses;
-use crate::{Kind, Standing};
+use super::{Diagnosis, Explanation};
+use crate::{JobStatus, Kind};
 
 const ROLES: [Role; 2] = [Role::Driver, Role::Executor];
 /// Spark also tries to delete whole collections as it stops, and does without.
@@ -32,7 +30,7 @@ fn missing(line: &str) -> Option<(&'static str, &str, Option<&str>)> {
     Some((kind, group("name").or(group("of"))?, group("key")))
 }
 
-impl Inquiry<'_> {
+impl Diagnosis<'_> {
     pub(super) fn obstacles(&self) -> Vec<Explanation> {
         let of_roles =
             ROLES.into_iter().flat_map(|role| [self.image(role), self.unschedulable(role), self.refusal(role)]);
@@ -41,7 +39,7 @@ impl Inquiry<'_> {
     }
 
     pub(super) fn name(&self, setting: Setting) -> String {
-        setting.name(self.dossier.subject.kind)
+        setting.name(self.details.job.kind)
     }
 
     /// Nothing, unless there is at least one.
@@ -51,7 +49,7 @@ impl Inquiry<'_> {
 
     /// As the subject of a sentence.
     pub(super) fn who(&self, role: Role) -> &'static str {
-        match (self.dossier.subject.kind, role) {
+        match (self.details.job.kind, role) {
             (Kind::Cluster, Role::Driver) => "The master",
             (Kind::Cluster, Role::Executor) => "Workers",
             (Kind::Connect, Role::Driver) => "The server",
@@ -63,9 +61,7 @@ impl Inquiry<'_> {
 
     fn image(&self, role: Role) -> Option<Explanation> {
         let clues = self.clues(|clue| clue.shows(role, Symptom::ImagePull))?;
-        let spec = &self.dossier.object["spec"];
-        let of_spec = [&spec[role.to_string()]["image"], &spec["image"]].into_iter().find_map(|image| image.as_str());
-        let of_spec = of_spec.or(self.dossier.setting("spark.kubernetes.container.image"));
+        let of_spec = self.details.manifest().image(&role.to_string());
         let image = clues.iter().find_map(|clue| clue.image.as_deref()).or(of_spec).unwrap_or("that it names");
         let summary = format!("{} cannot start, since the image {image} cannot be pulled.", self.who(role));
         let (image, secrets) = (self.name(Setting::Image), self.name(Setting::PullSecrets));
@@ -120,7 +116,7 @@ impl Inquiry<'_> {
 
     fn missing_object(&self) -> Option<Explanation> {
         let clues = self.clues(|clue| clue.symptom == Some(Symptom::MissingObject))?;
-        let (role, namespace) = (clues.first()?.role, &self.dossier.subject.application.namespace);
+        let (role, namespace) = (clues.first()?.role, self.details.job.namespace());
         let (kind, name, key) =
             clues.iter().find_map(|clue| missing(&clue.text)).unwrap_or(("object", "that it names", None));
         let setting =
@@ -129,26 +125,26 @@ impl Inquiry<'_> {
         let summary = format!("{} cannot start, since the {kind} {name} {lack}.", self.who(role));
         let elsewhere = if matches!(setting, Setting::Account) { "" } else { " or spec.sparkConf" };
         let remedy =
-            format!("Create it in the namespace {namespace}, or mend its name in {}{elsewhere}.", self.name(setting));
+            format!("Create it in the namespace {namespace}, or fix its name in {}{elsewhere}.", self.name(setting));
         Some(Explanation::new("missing-object", summary).shown_by(&clues).remedy(remedy))
     }
 
     fn driver_rights(&self) -> Option<Explanation> {
-        let dossier = self.dossier;
+        let details = self.details;
         let is_denial = |clue: &Clue| {
             clue.origin == Origin::Log && clue.says(&["system:serviceaccount:"]) && clue.says(&NEEDED_VERBS)
         };
         let logged = self.clues(|clue| is_denial(clue) && clue.says(&["pods", "configmaps"]));
-        let account = dossier.driver_account().unwrap_or("of its pod");
-        let has_died = dossier.subject.last_outcome().is_some_and(|outcome| outcome.exit_code == Some(1));
-        let is_suspect = dossier.log.is_none() && (has_died || self.standing == Standing::Running);
-        let is_denied = dossier.may_create_pods == Some(false) && dossier.pods().all(|pod| !pod.is_worker());
+        let account = details.driver_account().unwrap_or("of its pod");
+        let has_died = details.job.last_outcome().is_some_and(|outcome| outcome.exit_code == Some(1));
+        let is_suspect = details.log.is_none() && (has_died || self.status == JobStatus::Running);
+        let is_denied = details.may_create_pods == Some(false) && details.pods().all(|pod| !pod.is_worker());
         let asked = is_denied.then(|| format!("the API server: the service account {account} may not create pods"));
         let evidence = match logged {
             Some(lines) => Vec::from_iter(lines.iter().take(1).map(ToString::to_string).chain(asked)),
             None => vec![asked.filter(|_| is_suspect)?],
         };
-        let what = if dossier.may_create_pods == Some(true) { "manage its executors" } else { "create pods" };
+        let what = if details.may_create_pods == Some(true) { "manage its executors" } else { "create pods" };
         let summary = format!("The driver may not {what}: its service account, {account}, lacks the rights.");
         let remedy = format!(
             "Set {} to an account that has them, such as the chart's spark, or bind the Role of deploy/spark-account.yaml to this one.",
@@ -168,23 +164,21 @@ impl Inquiry<'_> {
     }
 
     fn sidecar(&self) -> Option<Explanation> {
-        let (subject, stored) = (&self.dossier.subject, stored_driver_status(self.dossier));
-        let has_timed_out = subject.last_outcome().is_some_and(|outcome| outcome.cause == Some(Cause::ReadyDeadline));
-        let lead = self.dossier.lead().filter(|lead| lead.state_of(lead.spark_container())["running"].is_object());
-        let status = lead.map(|lead| &lead.0["status"]).or(stored.as_ref().filter(|_| has_timed_out))?;
+        let (job, stored) = (&self.details.job, stored_driver_status(self.details));
+        let has_timed_out = job.last_outcome().is_some_and(|outcome| outcome.cause == Some(Cause::ReadyDeadline));
+        let lead = self.details.lead().filter(|lead| lead.spark_state().running.is_some());
+        let status = lead.map(|lead| &lead.status).or(stored.as_ref().filter(|_| has_timed_out))?;
         let is_sidecar = |name: &str| lead.is_none_or(|lead| lead.spark_container() != name);
-        let blocker = container_statuses(status).find(|one| one["ready"] == false && is_sidecar(text(&one["name"])))?;
-        let name = text(&blocker["name"]);
-        let what = if blocker["state"]["running"].is_object() {
-            "runs, but fails its readiness probe"
-        } else {
-            "is not running"
-        };
+        let blocker = status.all_containers().find(|one| !one.ready && is_sidecar(&one.name))?;
+        let name = &*blocker.name;
+        let what =
+            if blocker.state.running.is_some() { "runs, but fails its readiness probe" } else { "is not running" };
         let summary = format!("{} pod is not ready, because of its sidecar {name}.", self.who(Role::Driver));
         let own = self.clues.iter().filter(|clue| clue.container.as_deref() == Some(name)).map(Clue::to_string);
         let remedy = format!(
-            "Mend the container or its readinessProbe in {}. `logs -c {name}` shows its log.",
-            self.name(Setting::Sidecars)
+            "Fix the container or its readinessProbe in {}. {} shows its log.",
+            self.name(Setting::Sidecars),
+            self.details.command(&format!("logs -c {name}"))
         );
         let explanation = Explanation::new("sidecar", summary).shown_by([format!("container {name} {what}")]);
         Some(explanation.shown_by(own).remedy(remedy))

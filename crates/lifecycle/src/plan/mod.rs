@@ -1,33 +1,31 @@
 //! The decision: from what a pass knows, what should happen now.
+//!
+//! Every method of [`Planner`] that takes `&mut self` may add to the plan. One that also answers a question has `_or_` in
+//! its name, as in `elapsed_or_set_timer`: if the answer is no, it has planned what will make it yes.
 
-mod adoption;
-mod follow;
-mod kept;
-mod kill;
-mod launch;
-mod ownership;
+mod application;
 mod quota;
-mod recurring;
+mod schedule;
 mod scope;
-mod standing;
+mod service;
 mod suspension;
-mod teardown;
-mod tick;
+
+use std::sync::Arc;
 
 use jiff::{SignedDuration, Timestamp};
 
-use crate::effect::{Effect, Notice, Target};
-use crate::job::{Form, Job};
+use crate::driver::Driver;
+use crate::effect::{Effect, JobEffect, Notice, PodsEffect, WorkloadEffect};
+use crate::job::Job;
+use crate::meta::Meta;
 use crate::note::Note;
-use crate::pass::Pass;
+use crate::part::Part;
 use crate::record::Record;
-use crate::state::Phase;
-pub(crate) use adoption::lacks_claim;
-use kill::is_to_be_killed;
+use crate::view::View;
 
 /// A wait shorter than this is routine, and not worth a write.
 const ROUTINE_WAIT: SignedDuration = SignedDuration::from_secs(2);
-/// What refuses an object, such as a quota, may be mended with no change to the job.
+/// What refuses an object, such as a quota, may be fixed with no change to the job.
 const REFUSAL_RETRY: SignedDuration = SignedDuration::from_secs(20);
 /// A restore creates an object and then writes its status, and a write of ours could get in between.
 const RESTORE_WAIT: SignedDuration = SignedDuration::from_secs(5);
@@ -36,105 +34,113 @@ const NAME_CLASH: Option<Notice> = Some(Notice::Warning("NameClash"));
 
 #[derive(Default)]
 pub(crate) struct Plan {
-    /// Most urgent first. Each is safe even if those before it fail.
+    /// The most urgent effect comes first. Each is safe even if those before it fail.
     pub effects: Vec<Effect>,
-    /// The note to show once there are no effects, and its event. Unset leaves it.
+    /// The note to show once there are no effects, and its event. If this is unset, the stored note stays.
     pub note: Option<(Option<Note>, Option<Notice>)>,
     pub wake: Option<Timestamp>,
 }
 
 struct Planner<'a> {
-    pass: &'a Pass,
+    view: &'a View,
     now: Timestamp,
     plan: Plan,
 }
 
-pub(crate) fn make(pass: &Pass, now: Timestamp) -> Plan {
-    let mut planner = Planner { pass, now, plan: Plan::default() };
-    if pass.memory.job_in_doubt {
-        planner.add(Effect::LookUpJob);
+pub(crate) fn make(view: &View, now: Timestamp) -> Plan {
+    let mut planner = Planner { view, now, plan: Plan::default() };
+    if view.memory.job_in_doubt {
+        planner.look_up_job();
     }
-    if pass.memory.pods_in_doubt {
-        planner.add(Effect::LookUpPods { with_executors: false });
+    if view.memory.pods_in_doubt {
+        planner.look_up_drivers();
     }
-    if let Some(job) = &pass.job {
+    if let Some(job) = &view.job {
         planner.plan_job(job);
     }
     planner.release_drivers_of_others();
     planner.poll_unlabelled_drivers();
     planner.release_quota_of_others();
-    if pass.job.as_ref().map_or(pass.memory.workload_in_doubt, |job| planner.lacks_word_of_quota(job)) {
-        planner.add(Effect::LookUpWorkload);
+    if view.job.as_ref().map_or(view.memory.workload_in_doubt, |job| planner.workload_is_unknown(job.meta())) {
+        planner.add(WorkloadEffect::LookUpWorkload);
     }
     planner.plan
 }
 
-pub(crate) fn sweep_mark(job: &Job) -> (String, i64, i64) {
-    (job.uid.clone(), job.generation, job.record.as_ref().map_or(0, |record| record.attempt.id))
-}
-
-impl Planner<'_> {
+impl<'a> Planner<'a> {
     fn plan_job(&mut self, job: &Job) {
-        if let Some(instance) = &job.outside_scope_of {
-            return self.let_be(job, instance);
+        let meta = job.meta();
+        if let Some(instance) = &meta.outside_scope_of {
+            return self.leave_alone(meta, instance);
         }
-        if job.inherited_finalizer {
-            self.add(Effect::DropInheritedFinalizer);
+        if meta.inherited_finalizer {
+            self.add(JobEffect::DropInheritedFinalizer);
         }
-        let record = job.record_or_new(self.now);
-        if let Some(deletion) = job.deletion {
-            return self.follow_deletion(job, record, deletion);
+        match (job, meta.deletion) {
+            (Job::Application(job), Some(deletion)) => return self.follow_deletion(job, deletion),
+            (Job::Service(job), Some(deletion)) => return self.follow_service_deletion(job, deletion),
+            // The garbage collector deletes a schedule's runs.
+            (Job::Schedule(_), Some(_)) => return,
+            (_, None) if meta.status_is_unreadable || self.view.memory.job_in_doubt => return,
+            (_, None) => {}
         }
-        if job.record_is_unreadable || self.pass.memory.job_in_doubt {
-            return;
-        }
-        if job.is_restored && !self.has_elapsed(job.created, RESTORE_WAIT) {
-            return;
-        }
-        if job.record_was_trimmed {
-            self.store(record.clone());
+        if meta.is_restored {
+            let has_settled = self.elapsed_or_set_timer(meta.created, RESTORE_WAIT);
+            if !has_settled {
+                return;
+            }
         }
         self.plan.note = Some((None, None));
-        if let Some(schedule) = &job.schedule {
-            return self.keep_schedule(job, schedule);
+        match job {
+            Job::Application(application) => self.plan_application(application),
+            Job::Service(service) => self.plan_service(service),
+            Job::Schedule(schedule) => self.plan_schedule(schedule),
         }
-        if job.form == Form::Standing {
-            return self.keep_standing(job, record);
-        }
-        if let Some(driver) = self.adoptable_driver(job, &record) {
-            return self.adopt(job, record, driver);
-        }
-        if self.follow_edit(job, &record) {
-            return;
-        }
-        let driver = self.accounted_driver(job, &record);
-        self.complete_claim(job, &record, driver);
-        match record.state().phase() {
-            _ if is_to_be_killed(job, &record, driver) => self.kill(job, record),
-            Phase::Initial => self.launch(job, record, driver),
-            Phase::Starting | Phase::Running => self.follow(job, record, driver),
-            Phase::Suspended => self.stop_driver(job, record, driver),
-            Phase::Stopping => self.conclude(job, record, driver),
-            Phase::Retained => self.retain(job, record, driver),
-            Phase::Released => self.expire(job, &record),
-        }
-        self.remove_strays(job, driver);
     }
 
-    fn add(&mut self, effect: Effect) {
-        self.plan.effects.push(effect);
+    fn own_drivers(&self, job: &Meta) -> Vec<&'a Arc<Driver>> {
+        self.view.pods.drivers.iter().filter(|driver| driver.is_owned_by(&job.uid)).collect()
+    }
+
+    /// Parts that are being deleted are left out.
+    fn own_parts(&self, job: &Meta) -> impl Iterator<Item = &'a Arc<Part>> + use<'a> {
+        let uid = job.uid.clone();
+        self.view.pods.parts.iter().filter(move |part| part.is_owned_by(&uid) && !part.is_deleted)
+    }
+
+    fn add(&mut self, effect: impl Into<Effect>) {
+        self.plan.effects.push(effect.into());
     }
 
     fn store(&mut self, record: Record) {
-        self.add(Effect::Store { record: Box::new(record), notice: None });
+        self.add(JobEffect::Store { record: Box::new(record), notice: None });
     }
 
     fn note(&mut self, note: Note, notice: Option<Notice>) {
         self.plan.note = Some((Some(note), notice));
     }
 
+    fn look_up_job(&mut self) {
+        self.add(JobEffect::LookUpJob);
+    }
+
+    /// For a service or a schedule, this reads the parts.
+    fn look_up_drivers(&mut self) {
+        self.add(PodsEffect::LookUpPods { with_executors: false });
+    }
+
+    fn look_up_all_pods(&mut self) {
+        self.add(PodsEffect::LookUpPods { with_executors: true });
+    }
+
+    fn release(&mut self, driver: &Arc<Driver>) {
+        if driver.holds_result {
+            self.add(PodsEffect::Release(driver.clone()));
+        }
+    }
+
     /// Whether `wait` has passed since `start`. If not, the job wakes when it has.
-    fn has_elapsed(&mut self, start: Timestamp, wait: SignedDuration) -> bool {
+    fn elapsed_or_set_timer(&mut self, start: Timestamp, wait: SignedDuration) -> bool {
         let Ok(deadline) = start.checked_add(wait) else { return false };
         if self.now >= deadline {
             return true;
@@ -143,43 +149,15 @@ impl Planner<'_> {
         false
     }
 
-    fn wake_after(&mut self, pause: SignedDuration) {
-        self.has_elapsed(self.now, pause);
+    fn set_timer(&mut self, pause: SignedDuration) {
+        self.elapsed_or_set_timer(self.now, pause);
     }
 
-    /// Executors may change all the time, so news of them alone waits its turn.
-    fn may_report_executors(&mut self) -> bool {
-        self.pass.memory.amended.is_none_or(|last| self.has_elapsed(last, EXECUTOR_NEWS_INTERVAL))
-    }
-
-    /// Whether the drivers in hand come from a live read. If not, asks for one.
-    fn confirm_drivers(&mut self) -> bool {
-        if !self.pass.drivers_are_confirmed {
-            self.add(Effect::LookUpPods { with_executors: false });
-        }
-        self.pass.drivers_are_confirmed
-    }
-
-    /// As [`Self::confirm_drivers`], for all of the job's pods.
-    fn confirm_all_pods(&mut self) -> bool {
-        let are_confirmed = self.pass.drivers_are_confirmed && self.pass.executors_are_confirmed;
-        if !are_confirmed {
-            self.add(Effect::LookUpPods { with_executors: true });
-        }
-        are_confirmed
-    }
-
-    /// Whether the job in hand comes from a live read. If not, asks for one.
-    fn confirm_job(&mut self) -> bool {
-        if !self.pass.job_is_confirmed {
-            self.add(Effect::LookUpJob);
-        }
-        self.pass.job_is_confirmed
-    }
-
-    fn release(&mut self, driver: &Target) {
-        if driver.holds_result {
-            self.add(Effect::Release(driver.clone()));
+    /// Executors may change all the time, so news of them alone is written at most once in a while.
+    fn executor_news_due_or_set_timer(&mut self) -> bool {
+        match self.view.memory.amended {
+            Some(last) => self.elapsed_or_set_timer(last, EXECUTOR_NEWS_INTERVAL),
+            None => true,
         }
     }
 }

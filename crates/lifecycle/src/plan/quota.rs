@@ -3,8 +3,9 @@
 use std::sync::Arc;
 
 use super::{NAME_CLASH, Planner, ROUTINE_WAIT};
-use crate::effect::{Effect, Notice};
+use crate::effect::{Notice, WorkloadEffect};
 use crate::job::Job;
+use crate::meta::Meta;
 use crate::note::Reason;
 use crate::record::Record;
 use crate::state::{Phase, State};
@@ -13,62 +14,61 @@ use crate::workload::{Quota, Readiness, Workload, WorkloadChange};
 
 impl<'a> Planner<'a> {
     fn workload(&self) -> Option<&'a Arc<Workload>> {
-        self.pass.workload().filter(|_| !self.pass.memory.workload_in_doubt)
+        self.view.workload().filter(|_| !self.view.memory.workload_in_doubt)
     }
 
-    pub(super) fn own_workload(&self, job: &Job) -> Option<&'a Arc<Workload>> {
+    pub(super) fn own_workload(&self, job: &Meta) -> Option<&'a Arc<Workload>> {
         self.workload().filter(|workload| workload.serves(&job.uid))
     }
 
-    fn request<'j>(&self, job: &'j Job) -> Option<&'j String> {
-        job.request.as_ref().filter(|_| self.pass.quota != Quota::Ignored)
+    fn request<'j>(&self, job: &'j Meta) -> Option<&'j String> {
+        job.request.as_ref().filter(|_| self.view.quota != Quota::Ignored)
     }
 
-    pub(super) fn was_admitted(&self, job: &Job) -> bool {
-        self.pass.quota != Quota::Ignored
+    pub(super) fn was_admitted(&self, job: &Meta) -> bool {
+        self.view.quota != Quota::Ignored
             && (self.own_drivers(job).iter().any(|driver| driver.was_admitted)
                 || self.own_parts(job).any(|part| part.makes_pods && part.was_admitted))
     }
 
     /// Whether the job may have a Workload, of which nothing is known.
-    pub(super) fn lacks_word_of_quota(&self, job: &Job) -> bool {
-        let is_over = job.record.as_ref().is_some_and(|record| record.state().phase() == Phase::Released);
+    pub(super) fn workload_is_unknown(&self, job: &Meta) -> bool {
+        let is_over = self.view.record().is_some_and(|record| record.state().phase() == Phase::Released);
         let may_have_one =
             !is_over && job.outside_scope_of.is_none() && (job.request.is_some() || self.was_admitted(job));
-        self.pass.memory.workload_in_doubt || (self.pass.quota == Quota::Unknown && may_have_one)
+        self.view.memory.workload_in_doubt || (self.view.quota == Quota::Unknown && may_have_one)
     }
 
-    pub(super) fn change(&mut self, workload: &Arc<Workload>, change: WorkloadChange) {
-        self.add(Effect::ChangeWorkload(workload.clone(), change));
+    pub(super) fn change_workload(&mut self, workload: &Arc<Workload>, change: WorkloadChange) {
+        self.add(WorkloadEffect::ChangeWorkload(workload.clone(), change));
     }
 
     /// Whether a job with no pods may have some. If not, plans what will let it.
-    pub(super) fn may_start(&mut self, job: &Job, record: &Record) -> bool {
-        if self.lacks_word_of_quota(job) {
+    pub(super) fn admitted_or_request(&mut self, job: &Meta, record: &Record) -> bool {
+        if self.workload_is_unknown(job) {
             return false;
         }
         let request = self.request(job);
         match (self.workload(), request) {
             (None, None) => return true,
-            (None, Some(_)) => {
-                if self.confirm_drivers() {
-                    self.add(Effect::RequestAdmission(None));
-                }
-            }
+            (None, Some(_)) if self.view.drivers_are_confirmed => self.add(WorkloadEffect::RequestAdmission(None)),
+            (None, Some(_)) => self.look_up_drivers(),
             (Some(other), _) if !other.serves(&job.uid) => {
                 if request.is_none() && !other.is_protected {
                     return true;
                 }
-                if self.has_elapsed(job.created, ROUTINE_WAIT) {
+                if self.elapsed_or_set_timer(job.created, ROUTINE_WAIT) {
                     self.note(words::old_workload(other), NAME_CLASH);
                 }
             }
-            (Some(own), _) if request.is_none() || own.is_finished || own.is_deleted || self.pass.is_outgrown => {
-                self.discard(own, record);
+            (Some(own), _) if request.is_none() || own.is_finished || own.is_deleted || self.view.is_outgrown => {
+                self.discard_workload(own, record);
             }
             (Some(own), _) if own.owes_quota() => self.requeue(own, record),
-            (Some(own), _) if own.request.as_ref() != request => self.add(Effect::RequestAdmission(Some(own.clone()))),
-            (Some(own), _) if !own.is_protected => self.change(own, WorkloadChange::Protect),
+            (Some(own), _) if own.request.as_ref() != request => {
+                self.add(WorkloadEffect::RequestAdmission(Some(own.clone())))
+            }
+            (Some(own), _) if !own.is_protected => self.change_workload(own, WorkloadChange::Protect),
             (Some(own), _) if own.admits() => return true,
             (Some(own), _) => self.note_pending(own, record),
         }
@@ -84,26 +84,26 @@ impl<'a> Planner<'a> {
     }
 
     /// Whether a job's pods may run no longer, once a live read agrees. If none has, asks for one.
-    pub(super) fn confirm_lost_admission(&mut self, job: &Job) -> bool {
+    pub(super) fn lost_admission_or_look_up(&mut self, job: &Meta) -> bool {
         let seems_lost = match self.own_workload(job) {
-            _ if self.lacks_word_of_quota(job) => false,
-            Some(_) if self.pass.is_outgrown => return true,
+            _ if self.workload_is_unknown(job) => false,
+            Some(_) if self.view.is_outgrown => return true,
             Some(workload) => !workload.admits(),
             None => self.was_admitted(job),
         };
-        if seems_lost && !self.pass.workload_is_confirmed {
-            self.add(Effect::LookUpWorkload);
+        if seems_lost && !self.view.workload_is_confirmed {
+            self.add(WorkloadEffect::LookUpWorkload);
         }
-        seems_lost && self.pass.workload_is_confirmed
+        seems_lost && self.view.workload_is_confirmed
     }
 
     /// Tells Kueue how a running job's pods are. The lead is its driver or master.
-    pub(super) fn tend_workload(&mut self, job: &Job, lead_is_ready: bool) {
+    pub(super) fn report_readiness(&mut self, job: &Meta, lead_is_ready: bool) {
         let Some(workload) = self.own_workload(job).filter(|workload| workload.admits()) else { return };
         if !workload.is_protected {
-            return self.change(workload, WorkloadChange::Protect);
+            return self.change_workload(workload, WorkloadChange::Protect);
         }
-        let executors = &self.pass.pods.executors;
+        let executors = &self.view.pods.executors;
         let has_enough = executors.ready >= workload.fewest;
         // Spark replaces a lost executor at once. With none on its way, the job is done with them.
         let is_whole = lead_is_ready && (has_enough || !executors.are_starting);
@@ -115,60 +115,73 @@ impl<'a> Planner<'a> {
             Some(_) => Readiness::Recovered,
         };
         if workload.readiness != Some(readiness) {
-            self.change(workload, WorkloadChange::Report(readiness));
+            self.change_workload(workload, WorkloadChange::Report(readiness));
         }
     }
 
     /// Whether a live read shows that no pod holds resources. If one does, says so in time.
-    pub(super) fn is_vacated(&mut self, record: &Record) -> bool {
-        if !self.pass.pods.hold_resources() {
-            return self.confirm_all_pods();
+    pub(super) fn vacated_or_wait(&mut self, record: &Record) -> bool {
+        if !self.view.pods.hold_resources() {
+            let is_confirmed = self.view.all_pods_are_confirmed();
+            if !is_confirmed {
+                self.look_up_all_pods();
+            }
+            return is_confirmed;
         }
-        let is_unrecorded = self.pass.job.as_ref().is_some_and(|job| job.record.is_none());
-        if is_unrecorded || self.has_elapsed(record.current.at, ROUTINE_WAIT) {
+        let is_slow = match self.view.record() {
+            Some(_) => self.elapsed_or_set_timer(record.current.at, ROUTINE_WAIT),
+            None => true,
+        };
+        if is_slow {
             self.note(words::pods_stopping(), None);
         }
         false
     }
 
     pub(super) fn requeue(&mut self, workload: &Arc<Workload>, record: &Record) {
-        if self.is_vacated(record) {
-            self.change(workload, WorkloadChange::Requeue);
+        if self.vacated_or_wait(record) {
+            self.change_workload(workload, WorkloadChange::Requeue);
         }
     }
 
-    pub(super) fn discard(&mut self, workload: &Arc<Workload>, record: &Record) {
-        if self.is_vacated(record) {
-            self.let_go(workload);
+    pub(super) fn discard_workload(&mut self, workload: &Arc<Workload>, record: &Record) {
+        if self.vacated_or_wait(record) {
+            self.release_workload(workload);
         }
     }
 
     /// The finalizer goes last, so that a crash in between leaves none that is usable but unprotected.
-    fn let_go(&mut self, workload: &Arc<Workload>) {
+    fn release_workload(&mut self, workload: &Arc<Workload>) {
         let is_spent = workload.is_deleted || (workload.is_finished && workload.is_protected);
-        self.change(workload, if is_spent { WorkloadChange::Unprotect } else { WorkloadChange::Delete });
+        self.change_workload(workload, if is_spent { WorkloadChange::Unprotect } else { WorkloadChange::Delete });
     }
 
-    /// Whether an attempt that has ended has given its quota back. If not, plans that.
-    pub(super) fn finish_workload(&mut self, job: &Job, record: &Record) -> bool {
-        let Some(workload) = self.own_workload(job).filter(|own| own.is_protected || !own.is_finished) else {
-            return !self.lacks_word_of_quota(job);
-        };
-        if self.is_vacated(record) {
+    fn unfinished_workload(&self, job: &Meta) -> Option<&'a Arc<Workload>> {
+        self.own_workload(job).filter(|own| own.is_protected || !own.is_finished)
+    }
+
+    /// Whether an attempt that has ended is known to have given its quota back.
+    pub(super) fn workload_is_finished(&self, job: &Meta) -> bool {
+        self.unfinished_workload(job).is_none() && !self.workload_is_unknown(job)
+    }
+
+    /// Gives back the quota of an attempt that has ended, once its pods have stopped.
+    pub(super) fn finish_workload(&mut self, job: &Meta, record: &Record) {
+        let Some(workload) = self.unfinished_workload(job) else { return };
+        if self.vacated_or_wait(record) {
             if workload.is_finished || workload.is_deleted {
-                self.let_go(workload);
+                self.release_workload(workload);
             } else {
                 let succeeded = record.outcome().is_some_and(|outcome| outcome.state == State::Succeeded);
-                self.change(workload, WorkloadChange::Finish { succeeded });
+                self.change_workload(workload, WorkloadChange::Finish { succeeded });
             }
         }
-        false
     }
 
     /// For the Workload of a job that is gone or going. Kueue itself would keep it for ever.
     pub(super) fn release_quota_of_others(&mut self) {
-        let (pass, Some(workload)) = (self.pass, self.workload()) else { return };
-        let namesake = pass.job.as_ref().filter(|job| job.deletion.is_none());
+        let (view, Some(workload)) = (self.view, self.workload()) else { return };
+        let namesake = view.job.as_ref().map(Job::meta).filter(|job| job.deletion.is_none());
         let is_in_the_way = !workload.is_deleted && namesake.is_some_and(|job| job.request.is_some());
         if namesake.is_some_and(|job| workload.serves(&job.uid)) || !(workload.is_protected || is_in_the_way) {
             return;
@@ -177,8 +190,11 @@ impl<'a> Planner<'a> {
         let is_succeeded = namesake
             .is_some_and(|job| !self.own_drivers(job).is_empty() || self.own_parts(job).any(|part| part.makes_pods));
         let is_unused = is_succeeded || !workload.has_reservation;
-        if (is_unused || !pass.pods.hold_resources()) && self.confirm_job() && (is_unused || self.confirm_all_pods()) {
-            self.let_go(workload);
+        match (is_unused, view.job_is_confirmed) {
+            (false, _) if view.pods.hold_resources() => {}
+            (_, false) => self.look_up_job(),
+            (false, true) if !view.all_pods_are_confirmed() => self.look_up_all_pods(),
+            (_, true) => self.release_workload(workload),
         }
     }
 }

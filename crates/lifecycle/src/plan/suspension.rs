@@ -1,106 +1,50 @@
 //! Holding a job before its start, stopping it while it runs, and letting it go on.
 
 use super::Planner;
-use crate::effect::{Notice, Target};
-use crate::ending::{Asked, Stop};
-use crate::job::{Form, Job};
+use crate::effect::Notice;
+use crate::meta::Meta;
 use crate::note::{Note, Reason};
-use crate::record::{Attempt, Record};
-use crate::state::{Phase, State, SuspendReason};
+use crate::record::Record;
+use crate::state::{State, SuspendReason};
 use crate::words;
 
 const HELD: Option<Notice> = Some(Notice::Normal("SuspendHeld"));
 
-impl<'a> Planner<'a> {
-    pub(super) fn cause_to_stop(&mut self, job: &Job) -> Option<SuspendReason> {
+impl Planner<'_> {
+    pub(super) fn stop_reason_or_look_up(&mut self, job: &Meta) -> Option<SuspendReason> {
         if job.is_suspended {
             return Some(SuspendReason::Spec);
         }
-        self.confirm_lost_admission(job).then_some(SuspendReason::LostQuota)
+        self.lost_admission_or_look_up(job).then_some(SuspendReason::LostQuota)
     }
 
-    /// Whether the spec's revision calls for a write, which is then all that is planned.
-    pub(super) fn follow_edit(&mut self, job: &Job, record: &Record) -> bool {
-        let is_launched = !matches!(record.state().phase(), Phase::Initial | Phase::Suspended);
-        let is_current = (record.launched.revision, record.launched.generation) == (job.revision, Some(job.generation));
-        let is_edited = job.is_edited_since(&record.launched);
-        // Kueue's own integration edits a job as it suspends it.
-        if !is_launched || job.revision.is_none() || is_current || (is_edited && job.is_suspended) {
-            return false;
-        }
-        let mut record = record.clone();
-        if is_edited {
-            self.suspend(job, record, SuspendReason::Edited);
-        } else if let Some(driver) = self.unrecorded_driver(job, &record) {
-            record.begin_attempt(record.attempt, State::Submitted, self.now, words::DRIVER_FOUND);
-            self.record_driver(job, record, driver);
-        } else {
-            // This is the spec that runs, and the next edit must be told from it.
-            job.stamp(&mut record.launched);
-            self.store(record);
-        }
-        true
-    }
-
-    /// Kubeflow's operator takes the driver of a submission that it forgot for a clash of names.
-    fn unrecorded_driver(&self, job: &Job, record: &Record) -> Option<&'a Target> {
-        let is_their_failure = record.state() == State::SchedulingFailure && record.launched.revision.is_none();
-        let mut drivers = self.own_drivers(job).into_iter().filter(|_| is_their_failure);
-        drivers.find(|driver| driver.attempt.is_none() && driver.deletion.is_none())
-    }
-
-    pub(super) fn suspend(&mut self, job: &Job, mut record: Record, reason: SuspendReason) {
+    pub(super) fn suspend(&mut self, job: &Meta, mut record: Record, reason: SuspendReason) {
         let workload = self.own_workload(job).filter(|_| reason == SuspendReason::LostQuota).map(|own| &**own);
         let entry = record.enter(State::Suspended, self.now, &words::suspension(reason, workload));
         (entry.suspend_reason, entry.symptom) = (Some(reason), workload.and_then(|workload| workload.symptom()));
         self.store(record);
     }
 
-    /// For a job that has not started, unless a live read says that it has.
-    pub(super) fn hold(&mut self, job: &Job, record: &Record) {
+    /// Holds a job that has not started, unless a live read says that it has. Some APIs show that as a state, and
+    /// others as a note.
+    pub(super) fn hold(&mut self, job: &Meta, record: &Record, enters_suspended: bool) {
         if let Some(workload) = self.own_workload(job) {
-            self.discard(workload, record);
-        } else if !self.lacks_word_of_quota(job) && (record.waits_for(Reason::Held) || self.confirm_drivers()) {
-            match job.policy.suspends_before_start {
-                true => self.suspend(job, record.clone(), SuspendReason::Spec),
-                false => self.note(words::held(), HELD),
-            }
+            return self.discard_workload(workload, record);
         }
-    }
-
-    pub(super) fn stop_driver(&mut self, job: &Job, record: Record, driver: Option<&Target>) {
-        let is_superseded = record.current.suspend_reason == Some(SuspendReason::Edited);
-        match driver {
-            // Had it finished since we saw it, its version would have changed.
-            Some(driver) if driver.deletion.is_none() && (is_superseded || !driver.has_ended()) => {
-                return self.delete(job, driver, true);
-            }
-            Some(driver) if driver.deletion.is_none() => {
-                if let Some(ending) = self.pursue_ending(driver, record.interruption.as_ref()) {
-                    self.catch_up_and_end(job, record, driver, ending);
-                }
-                return;
-            }
-            // Spark may have succeeded before we deleted it, with the kubelet's report still to come.
-            Some(driver) if driver.holds_result && !is_superseded => {
-                self.note_slow_termination(driver);
-                self.force_if_overdue(job, driver);
-                let ours = record.interruption.clone().unwrap_or(Stop::deletion(Asked::Unknown));
-                let Some(ending) = self.pursue_ending(driver, Some(&ours)) else { return };
-                if ending.is_success() {
-                    return self.catch_up_and_end(job, record, driver, ending);
-                }
-            }
-            _ => {}
+        if self.workload_is_unknown(job) {
+            return;
         }
-        let is_at_rest = driver.is_none() && self.stays_at_rest(job, &record);
-        if !is_at_rest && self.tear_down(job, driver) {
-            self.complete_suspension(job, record);
+        if !record.waits_for(Reason::Held) && !self.view.drivers_are_confirmed {
+            return self.look_up_drivers();
+        }
+        match enters_suspended {
+            true => self.suspend(job, record.clone(), SuspendReason::Spec),
+            false => self.note(words::held(), HELD),
         }
     }
 
     /// What a job that has stopped and given its quota back is waiting for, if anything.
-    fn resting_note(&self, job: &Job) -> Option<(Note, Option<Notice>)> {
+    fn resting_note(&self, job: &Meta) -> Option<(Note, Option<Notice>)> {
         match self.own_workload(job) {
             None => job.is_suspended.then(|| (words::held(), HELD)),
             Some(own) => {
@@ -110,40 +54,24 @@ impl<'a> Planner<'a> {
         }
     }
 
-    /// The note says that all is done, so nothing needs to be read to know it.
-    pub(super) fn stays_at_rest(&mut self, job: &Job, record: &Record) -> bool {
+    /// The resting note, if the record has it already. It says that all is done, so nothing needs to be read.
+    pub(super) fn recorded_rest(&self, job: &Meta, record: &Record) -> Option<(Note, Option<Notice>)> {
         let is_recorded = |(note, _): &(Note, _)| record.waits_for(note.reason);
-        let resting = self.resting_note(job).filter(is_recorded).filter(|_| !self.pass.pods.hold_resources());
-        resting.map(|(note, notice)| self.note(note, notice)).is_some()
+        self.resting_note(job).filter(is_recorded).filter(|_| !self.view.pods.hold_resources())
     }
 
-    /// Once the driver, or whatever makes pods, is gone.
-    pub(super) fn complete_suspension(&mut self, job: &Job, mut record: Record) {
-        if !self.is_vacated(&record) || self.lacks_word_of_quota(job) {
-            return;
+    /// Whether a job whose driver or StatefulSets are gone may start afresh. If not, plans the rest of its suspension.
+    pub(super) fn resumable_or_release_quota(&mut self, job: &Meta, record: &Record) -> bool {
+        let is_vacated = self.vacated_or_wait(record);
+        if !is_vacated || self.workload_is_unknown(job) {
+            return false;
         }
         match (self.own_workload(job), self.resting_note(job)) {
             (_, Some((note, notice))) => self.note(note, notice),
-            (Some(own), _) if job.is_suspended || own.is_deleted => self.discard(own, &record),
-            (Some(own), _) if own.owes_quota() => self.requeue(own, &record),
-            _ => {
-                self.start_afresh(job, &mut record);
-                self.store(record);
-            }
+            (Some(own), _) if job.is_suspended || own.is_deleted => self.discard_workload(own, record),
+            (Some(own), _) if own.owes_quota() => self.requeue(own, record),
+            _ => return true,
         }
-    }
-
-    fn start_afresh(&self, job: &Job, record: &mut Record) {
-        let id = record.attempt.id.saturating_add(i64::from(job.form == Form::Driven));
-        let is_rerun = record.current.suspend_reason == Some(SuspendReason::Edited);
-        let has_new_spec = is_rerun || job.is_edited_since(&record.launched);
-        let (state, message) = match is_rerun {
-            true => (State::ScheduledToRestart, words::RERUN),
-            false => (State::Submitted, words::RESUMED),
-        };
-        record.begin_attempt(Attempt { id, scheduling_failures: 0, ..record.attempt }, state, self.now, message);
-        if has_new_spec {
-            record.attempt = Attempt { id, ..Attempt::default() };
-        }
+        false
     }
 }

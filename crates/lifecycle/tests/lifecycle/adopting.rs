@@ -1,9 +1,10 @@
 //! Drivers that have lost their finalizer, labels or owner, and jobs that come from a backup.
 
-use firesteel_lifecycle::{Cause, Form, JobDeletion, Policy, Reason, RestartWhen, Retain, State};
+use firesteel_lifecycle::{Cause, JobDeletion, Policy, Reason, RestartWhen, Retain, State};
 use serde_json::json;
 
 use crate::harness::{Harness, restarting};
+use crate::job::Form;
 use crate::operator::Fault;
 use crate::pods::{ModelPod, Spark};
 
@@ -165,5 +166,5 @@ fn a_finished_job_that_is_restored_waits_for_its_status_unless_it_always_runs() 
     let mut stream = finished(Harness::running(restarting(RestartWhen::Always)));
     assert_eq!(stream.wait(1), "Launch DriverRequested");
     let mut cluster = Harness::new(Policy::default());
-    assert!(cluster.job(|job| (job.form, job.is_restored) = (Form::Standing, true)).wait(5).starts_with("Apply"));
+    assert!(cluster.job(|job| (job.form, job.is_restored) = (Form::Service, true)).wait(5).starts_with("Apply"));
 }

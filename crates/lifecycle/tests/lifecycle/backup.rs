@@ -1,8 +1,9 @@
 //! A restore as Velero does it: new UIDs, no owners, no finished pods, and the status only if asked for.
 
-use firesteel_lifecycle::{Job, Record};
+use firesteel_lifecycle::Record;
 
 use crate::cluster::Cluster;
+use crate::job::ModelJob;
 use crate::kubeflow;
 use crate::pods::ModelPod;
 
@@ -19,7 +20,7 @@ impl Cluster {
             self.add_pod(ModelPod { is_restored: true, ..restored });
         }
         let (uid, created) = (format!("job-{}", self.next_version()), self.now);
-        self.job = Some(Job { uid, created, generation: 1, is_restored: true, record: None, ..old.clone() });
+        self.job = Some(ModelJob { uid, created, generation: 1, is_restored: true, record: None, ..old.clone() });
         self.change_job(|job| crate::queue::set_queue(job, job.request.is_some()));
         self.backed_up = old.record.is_some().then_some(old);
     }

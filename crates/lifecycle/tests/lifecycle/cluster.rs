@@ -1,12 +1,15 @@
 //! A model of the API server, holding one job name and all that goes with it.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use firesteel_lifecycle::{
-    Driver, Effect, Executors, Job, JobDeletion, Part, Phase, Policy, Progress, Record, Refusal, RestartWhen, Workload,
+    Driver, Effect, Executors, JobDeletion, JobEffect, Need, Obstacle, Part, Phase, PodsEffect, Policy, Progress,
+    Record, Refusal, RestartWhen, Workload, WorkloadEffect,
 };
 use jiff::Timestamp;
 
+use crate::companions::{LaunchId, ModelCompanion};
+use crate::job::ModelJob;
 use crate::parts::ModelPart;
 use crate::pods::ModelPod;
 use crate::{guarantees, kubeflow, queue};
@@ -15,12 +18,16 @@ use crate::{guarantees, kubeflow, queue};
 pub struct Cluster {
     pub now: Timestamp,
     pub version: u64,
-    pub job: Option<Job>,
+    pub job: Option<ModelJob>,
     /// The UID that the attempt's driver was recorded with, which not every status keeps.
     pub recorded_driver: Option<String>,
     pub pods: Vec<ModelPod>,
-    /// Each as its owner's UID and the name of the driver that it was made for.
-    pub companions: BTreeSet<(String, String)>,
+    /// The key is the companion's name.
+    pub companions: BTreeMap<String, ModelCompanion>,
+    /// If this is set, each driver has a second companion, for its UI.
+    pub ui_need: Option<Need>,
+    /// What creating that companion runs into.
+    pub ui_obstacle: Option<Obstacle>,
     pub executors: Executors,
     /// The UID of the Workload whose quota they use.
     pub executors_admission: Option<String>,
@@ -34,12 +41,12 @@ pub struct Cluster {
     /// A webhook takes off the labels and the finalizer that a claim puts on.
     pub undoes_claims: bool,
     /// The job as a backup has it, while its status has not been restored.
-    pub backed_up: Option<Job>,
-    pub complaint: Option<String>,
+    pub backed_up: Option<ModelJob>,
+    pub pod_warning: Option<String>,
     /// What a launch runs into.
     pub refusal: Option<Refusal>,
     /// Every version of everything, for watches to deliver.
-    pub job_log: Vec<(u64, Option<Job>)>,
+    pub job_log: Vec<(u64, Option<ModelJob>)>,
     pub pod_log: Vec<ModelPod>,
     pub part_log: Vec<(u64, &'static str, Option<Part>)>,
     pub workload_log: Vec<(u64, Option<Workload>)>,
@@ -59,7 +66,7 @@ pub enum Reply {
 #[derive(Clone, Debug)]
 pub struct Request {
     pub effect: Effect,
-    pub job: Option<Job>,
+    pub job: Option<ModelJob>,
     /// Of an effect that takes several calls, the only one that gets through.
     pub only_call: Option<usize>,
 }
@@ -73,11 +80,11 @@ impl Cluster {
     pub fn create_job(&mut self, policy: Policy) {
         let uid = format!("job-{}", self.version);
         (self.recorded_driver, self.backed_up) = (None, None);
-        self.job = Some(Job { uid, generation: 1, created: self.now, policy, ..Job::default() });
+        self.job = Some(ModelJob { uid, generation: 1, created: self.now, policy, ..ModelJob::default() });
         self.change_job(|_| {});
     }
 
-    pub fn change_job(&mut self, change: impl FnOnce(&mut Job)) {
+    pub fn change_job(&mut self, change: impl FnOnce(&mut ModelJob)) {
         let version = self.next_version();
         if let Some(job) = &mut self.job {
             change(job);
@@ -86,7 +93,7 @@ impl Cluster {
         self.job_log.push((version, self.job.clone()));
     }
 
-    pub fn edit_job(&mut self, change: impl FnOnce(&mut Job)) {
+    pub fn edit_job(&mut self, change: impl FnOnce(&mut ModelJob)) {
         self.change_job(|job| {
             change(job);
             job.generation += 1;
@@ -133,51 +140,65 @@ impl Cluster {
         let (now, job) = (self.now, || request.job.as_ref().unwrap());
         let is_current = self.job.as_ref().map(|job| job.version) == request.job.as_ref().map(|job| job.version);
         match &request.effect {
-            Effect::Store { .. } | Effect::DropInheritedFinalizer | Effect::DeleteJob if !is_current => {
+            Effect::Job(JobEffect::Store { .. })
+            | Effect::Job(JobEffect::DropInheritedFinalizer)
+            | Effect::Job(JobEffect::DeleteJob)
+                if !is_current =>
+            {
                 return Reply::Stale;
             }
-            Effect::Store { record, .. } => self.store(record, is_late),
-            Effect::DropInheritedFinalizer => self.change_job(|job| job.inherited_finalizer = false),
-            Effect::DeleteJob => {
+            Effect::Job(JobEffect::Store { record, .. }) => self.store(record, is_late),
+            Effect::Job(JobEffect::DropInheritedFinalizer) => self.change_job(|job| job.inherited_finalizer = false),
+            Effect::Job(JobEffect::DeleteJob) => {
                 guarantees::before_expiry(self);
                 self.remove_job();
             }
-            Effect::Launch { admission: Some(workload), .. } | Effect::Apply { admission: Some(workload) }
+            Effect::Pods(PodsEffect::Launch { admission: Some(workload), .. })
+            | Effect::Pods(PodsEffect::Apply { admission: Some(workload) })
                 if !queue::fits(workload, job()) =>
             {
                 return Reply::Outgrown;
             }
-            Effect::Launch { attempt, admission } => {
+            Effect::Pods(PodsEffect::Launch { attempt, admission }) => {
                 return self.launch(job(), *attempt, admission.as_deref(), is_late);
             }
-            Effect::Apply { admission } => return self.apply(job(), admission.as_deref(), request.only_call, is_late),
-            Effect::DeletePart(part) => return self.delete_part(part),
-            Effect::RequestAdmission(existing) => return self.request_admission(job(), existing.as_deref(), is_late),
-            Effect::ChangeWorkload(workload, change) => return self.write_workload(workload, *change),
-            Effect::Sweep(driver) => {
-                let (owner, listed) = (&job().uid, driver.as_ref().map(|driver| driver.companions.as_ref().unwrap()));
-                self.companions.retain(|(uid, name)| uid != owner || listed.is_some_and(|listed| listed != name));
+            Effect::Pods(PodsEffect::Apply { admission }) => {
+                return self.apply(job(), admission.as_deref(), request.only_call, is_late);
             }
-            Effect::Release(driver) => {
+            Effect::Pods(PodsEffect::DeletePart(part)) => return self.delete_part(part),
+            Effect::Workload(WorkloadEffect::RequestAdmission(existing)) => {
+                return self.request_admission(job(), existing.as_deref(), is_late);
+            }
+            Effect::Workload(WorkloadEffect::ChangeWorkload(workload, change)) => {
+                return self.write_workload(workload, *change);
+            }
+            Effect::Sweep(driver) => {
+                self.sweep(job(), driver.as_ref().map(|driver| driver.companions.as_ref().unwrap()));
+            }
+            Effect::Pods(PodsEffect::Release(driver)) => {
                 guarantees::before_letting_go(self, &driver.uid);
                 return self.change_pod(&driver.uid, |pod| pod.has_finalizer = false);
             }
-            Effect::DeleteDriver { driver, force, if_unchanged } => {
+            Effect::Pods(PodsEffect::DeleteDriver { driver, force, if_unchanged }) => {
                 if self.pod(&driver.uid).is_none_or(|pod| *if_unchanged && pod.version != driver.version) {
                     return Reply::Stale;
                 }
                 guarantees::before_deleting(self, request, &driver.uid, *force);
                 return self.change_pod(&driver.uid, |pod| pod.delete(now, *force));
             }
-            Effect::Claim(driver) => return self.claim(job(), driver),
-            Effect::DeleteExecutors(doomed) => self.executors.left_behind.retain(|executor| !doomed.contains(executor)),
-            Effect::StopSidecars(driver) => return self.change_pod(&driver.uid, |pod| pod.has_deadline = true),
+            Effect::Pods(PodsEffect::Claim(driver)) => return self.claim(job(), driver),
+            Effect::Pods(PodsEffect::DeleteExecutors(doomed)) => {
+                self.executors.left_behind.retain(|executor| !doomed.contains(executor))
+            }
+            Effect::Pods(PodsEffect::StopSidecars(driver)) => {
+                return self.change_pod(&driver.uid, |pod| pod.has_deadline = true);
+            }
             read => panic!("{read:?} is no write"),
         }
         Reply::Done
     }
 
-    fn claim(&mut self, job: &Job, driver: &Driver) -> Reply {
+    fn claim(&mut self, job: &ModelJob, driver: &Driver) -> Reply {
         if self.pod(&driver.uid).is_none_or(|pod| pod.version != driver.version) {
             return Reply::Stale;
         }
@@ -214,7 +235,7 @@ impl Cluster {
     }
 
     /// Each edit of the spec gives the driver another name, which is the worst that an edit can do.
-    pub fn driver_name(job: &Job, attempt: i64) -> String {
+    pub fn driver_name(job: &ModelJob, attempt: i64) -> String {
         match job.revision {
             None => format!("driver-{attempt}-{}", job.generation),
             // In the Kubeflow API, each attempt's driver has the name of the one before.
@@ -222,13 +243,15 @@ impl Cluster {
         }
     }
 
-    fn launch(&mut self, job: &Job, attempt: i64, admission: Option<&Workload>, is_late: bool) -> Reply {
+    fn launch(&mut self, job: &ModelJob, attempt: i64, admission: Option<&Workload>, is_late: bool) -> Reply {
         let name = Self::driver_name(job, attempt);
         if self.namespace_is_terminating {
             return Reply::Refused(Refusal::NamespaceTerminating);
         }
-        if !is_late && !matches!(self.refusal, Some(Refusal::InvalidSpec(_))) {
-            self.companions.insert((job.uid.clone(), name.clone()));
+        let launch = LaunchId::of(job, attempt);
+        let gets_to_companions = !is_late && !matches!(self.refusal, Some(Refusal::InvalidSpec(_)));
+        if gets_to_companions && let Err(reply) = self.create_companions(job, &launch) {
+            return reply;
         }
         if let Some(refusal) = &self.refusal {
             return Reply::Refused(refusal.clone());
@@ -237,6 +260,7 @@ impl Cluster {
             if !is_late {
                 guarantees::before_launch(self, job, attempt);
                 guarantees::before_pods(self, job, admission);
+                guarantees::check_companions(self, &launch);
             }
             let (owner, attempt) = (Some(job.uid.clone()), Some(attempt));
             self.add_pod(ModelPod {
@@ -261,7 +285,10 @@ impl Cluster {
         let job = self.job.as_ref().map(|job| (job.uid.clone(), job.deletion, job.inherited_finalizer));
         let (uid, deletion, has_finalizer) = job.unwrap_or_default();
         let is_doomed = |owner: &String| *owner != uid || deletion == Some(JobDeletion::Cascading);
-        self.companions.retain(|(owner, _)| !is_doomed(owner));
+        self.companions.retain(|_, companion| !companion.owner.as_ref().is_some_and(is_doomed));
+        if deletion == Some(JobDeletion::Orphaning) {
+            self.companions.values_mut().for_each(|companion| companion.owner = None);
+        }
         self.collect_parts_and_workload(&is_doomed, deletion == Some(JobDeletion::Orphaning));
         let owned = self.pods.iter().find(|pod| pod.owner.as_ref() == Some(&uid)).map(|pod| pod.uid.clone());
         let owner_of_workload = self.workload.as_ref().and_then(|workload| workload.owner.as_ref());

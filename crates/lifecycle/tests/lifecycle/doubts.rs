@@ -153,7 +153,7 @@ fn trouble_is_not_written_to_a_job_that_is_going_or_unreadable() {
     assert_eq!(run.run_with(&[("Release", Fault::Forbidden)]), "Release! LookUpPods");
 
     let mut run = Harness::new(Policy::default());
-    run.job(|job| (job.inherited_finalizer, job.record_is_unreadable) = (true, true));
+    run.job(|job| (job.inherited_finalizer, job.status_is_unreadable) = (true, true));
     assert_eq!(run.run_with(&[("DropInheritedFinalizer", Fault::Forbidden)]), "DropInheritedFinalizer! LookUpJob");
 }
 

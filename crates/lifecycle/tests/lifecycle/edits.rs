@@ -236,7 +236,7 @@ fn a_driver_past_its_run_deadline_is_stopped_whatever_is_retained() {
 fn executors_are_marked_by_outcome_and_the_live_ones_outlast_the_limit() {
     use ExecutorState::*;
     let mut run = running(json!({}));
-    run.job(|job| job.policy.roster_length = 3);
+    run.job(|job| job.policy.tracked_executors = 3);
     let see = |run: &mut Harness, states: &[(u32, ExecutorState)]| {
         run.cluster.executors.states =
             states.iter().map(|(number, state)| (format!("e-{number}").into(), *state)).collect();

@@ -1,14 +1,14 @@
 //! Whether Spark's exit or a request to stop came first, by each kind of evidence.
 
-use firesteel_lifecycle::pod::{Event, Pod};
+use StopEvents::{NoneLeft, Spared};
 use firesteel_lifecycle::{Asked, Cause, Driver, Ending, Judgement, Policy, State, Stop, StopEvents, Symptom, words};
+use firesteel_objects::{Event, Pod};
 use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
 
 use crate::harness::{Harness, seconds};
 use crate::operator::Fault;
 use crate::pods::Spark;
-use StopEvents::{NoneLeft, Spared};
 
 /// The second at which Spark exits in these tables.
 const EXIT: i64 = 1000;
@@ -29,7 +29,7 @@ fn exited(code: i32, more: &[(&str, Value)]) -> Driver {
     for (path, value) in more {
         *path.split('/').fold(&mut pod, |parent, key| &mut parent[key]) = value.clone();
     }
-    serde_json::from_str::<Pod>(&pod.to_string()).unwrap().to_driver(|_| true)
+    Driver::observe(&serde_json::from_str::<Pod>(&pod.to_string()).unwrap(), |_| true)
 }
 
 fn deleted(second: i64, grace: i64) -> (&'static str, Value) {

@@ -1,17 +1,19 @@
 //! What must hold of the true state of the cluster at each write, and once all has settled.
 
 use firesteel_lifecycle::{
-    Attempt, Cause, Form, HISTORY_LIMIT, Job, JobDeletion, Phase, Reason, Record, RestartWhen, Retain, State,
+    Attempt, Cause, HISTORY_LIMIT, JobDeletion, Need, Part, Phase, Reason, Record, RestartWhen, Retain, State,
     SuspendReason, Workload, WorkloadChange,
 };
 
 use crate::cluster::{Cluster, Request};
+use crate::companions::{LaunchId, ModelCompanion};
+use crate::job::{Form, ModelJob};
 use crate::pods::ModelPod;
 use crate::{parts, queue, truth};
 
-pub fn before_launch(cluster: &Cluster, job: &Job, attempt: i64) {
+pub fn before_launch(cluster: &Cluster, job: &ModelJob, attempt: i64) {
     let is_timely = |pod: &&ModelPod| !pod.landed_late;
-    assert!(!job.is_sentinel && !job.record_is_unreadable, "a job that must be left alone is launched");
+    assert!(!job.is_sentinel && !job.status_is_unreadable, "a job that must be left alone is launched");
     let may_have_run = job.is_restored && cluster.backed_up.is_some() && cluster.pod_log.is_empty();
     assert!(!may_have_run || job.policy.restart.when == RestartWhen::Always, "a restored job runs without its status");
     assert_eq!(cluster.pods.iter().find(is_timely), None, "G1: a second driver is created beside this one");
@@ -22,14 +24,35 @@ pub fn before_launch(cluster: &Cluster, job: &Job, attempt: i64) {
     }
 }
 
+/// Called just before the launch's driver is created.
+pub fn check_companions(cluster: &Cluster, launch: &LaunchId) {
+    for (name, need) in cluster.wanted_companions(launch) {
+        match cluster.companions.get(&name).map(|companion| &companion.made_for) {
+            Some(Some(made_for)) => assert_eq!(made_for, launch, "a driver gets the companion of another launch"),
+            Some(None) => assert_eq!(need, Need::Incidental, "a driver starts while a stranger has a name of its own"),
+            None => assert_ne!(need, Need::Required, "a driver starts without a companion that it needs"),
+        }
+    }
+}
+
+pub fn before_removing_companion(job: &ModelJob, companion: &ModelCompanion) {
+    let is_anothers = companion.made_for.is_none() || companion.owner.as_ref().is_some_and(|owner| *owner != job.uid);
+    assert!(!is_anothers, "G9: a job deletes an object that is not its own");
+}
+
+pub fn before_dropping_part(job: &ModelJob, part: &Part) {
+    assert!(part.owner.as_ref().is_none_or(|owner| owner.uid == job.uid), "G9: a job deletes another's part");
+    assert!(!parts::kinds_of(job).contains(&part.kind), "a part that the spec asks for is deleted");
+}
+
 /// Before a driver, or whatever makes a standing job's pods, is created.
-pub fn before_pods(cluster: &Cluster, job: &Job, admission: Option<&Workload>) {
+pub fn before_pods(cluster: &Cluster, job: &ModelJob, admission: Option<&Workload>) {
     assert!(!job.is_suspended, "a suspended job is started");
     let is_new = job.record.as_ref().is_none_or(|record| record.state().phase() == Phase::Initial);
     let Some(seen) = admission else {
         // One that was started before it had its label is left running, and mended.
-        let is_mended = !is_new || cluster.part_log.iter().any(|(_, kind, _)| *kind == "StatefulSet");
-        return assert!(!cluster.has_kueue || job.request.is_none() || is_mended, "pods come before admission");
+        let is_repaired = !is_new || cluster.part_log.iter().any(|(_, kind, _)| *kind == "StatefulSet");
+        return assert!(!cluster.has_kueue || job.request.is_none() || is_repaired, "pods come before admission");
     };
     assert!(seen.is_admitted && seen.eviction.is_none() && !seen.is_deactivated && !seen.is_deleted);
     assert!(queue::fits(seen, job), "the pods are not those that were admitted");
@@ -38,16 +61,16 @@ pub fn before_pods(cluster: &Cluster, job: &Job, admission: Option<&Workload>) {
     assert!(stored.is_none_or(|stored| stored.has_reservation && !stored.is_finished), "pods come with no quota");
 }
 
-fn has_started(cluster: &Cluster, job: &Job) -> bool {
+fn has_started(cluster: &Cluster, job: &ModelJob) -> bool {
     cluster.pods.iter().any(|pod| !pod.landed_late && pod.owner.as_ref() == Some(&job.uid))
         || cluster.pod_maker().is_some_and(|set| !set.landed_late && set.part.is_owned_by(&job.uid))
 }
 
-pub fn before_queueing(cluster: &Cluster, job: &Job) {
+pub fn before_queueing(cluster: &Cluster, job: &ModelJob) {
     assert!(!has_started(cluster, job), "admission is requested for a job that runs");
 }
 
-fn is_anothers(workload: &Workload, job: &Job) -> bool {
+fn is_anothers(workload: &Workload, job: &ModelJob) -> bool {
     workload.owner.as_ref().is_none_or(|owner| owner.uid != job.uid)
 }
 
@@ -109,7 +132,7 @@ pub fn before_letting_go(cluster: &Cluster, uid: &str) {
     }
 }
 
-pub fn before_claiming(cluster: &Cluster, job: &Job, uid: &str) {
+pub fn before_claiming(cluster: &Cluster, job: &ModelJob, uid: &str) {
     let first = cluster.pod_log.iter().find(|pod| pod.uid == uid).unwrap();
     let is_the_jobs = first.owner.as_ref() == Some(&job.uid) || (first.is_restored && job.is_restored);
     assert!(is_the_jobs, "a job takes a driver that was never its own");
@@ -154,7 +177,7 @@ pub fn before_store(cluster: &Cluster, new: &Record, is_late: bool) {
     assert!(new.history().count() <= HISTORY_LIMIT, "G6: the history is too long");
     assert!(job.record.as_ref() != Some(new) || job.record_was_trimmed, "G6: a write changes nothing");
     let outcomes = new.history().filter(|entry| entry.state.phase() == Phase::Stopping).count();
-    assert!(outcomes <= 1 || job.form == Form::Standing, "an attempt has two outcomes");
+    assert!(outcomes <= 1 || job.form == Form::Service, "an attempt has two outcomes");
     if new.state().phase() == Phase::Initial && new.waits_for(Reason::Held) {
         assert!(is_late || !has_started(cluster, job), "G3: a job that has started is said to be held");
     }
@@ -171,11 +194,11 @@ pub fn before_store(cluster: &Cluster, new: &Record, is_late: bool) {
             let still_owned = driver.and_then(|uid| cluster.pod(uid)).filter(|pod| pod.owner.is_some());
             assert_eq!(still_owned, None, "G3: the attempt is closed while its driver exists");
             assert!(
-                is_late || cluster.companions.iter().all(|(owner, _)| *owner != job.uid),
+                is_late || cluster.companions.values().all(|one| one.owner.as_ref() != Some(&job.uid)),
                 "companions are left over"
             );
             let is_resumed = old.state() == State::Suspended && new.state() == State::Submitted;
-            let is_next = new.state() == State::ScheduledToRestart || (is_resumed && job.form == Form::Driven);
+            let is_next = new.state() == State::ScheduledToRestart || (is_resumed && job.form == Form::Application);
             assert_eq!(new.attempt.id - old.attempt.id, i64::from(is_next));
             let is_fresh = old.launched.revision != job.revision && new.attempt.failures == 0;
             let spent = |attempt: Attempt| (attempt.restarts, attempt.failures, attempt.disruptions);
@@ -188,7 +211,7 @@ pub fn before_store(cluster: &Cluster, new: &Record, is_late: bool) {
     }
 }
 
-fn check_outcome(cluster: &Cluster, job: &Job, old: &Record, new: &Record, uid: &str) {
+fn check_outcome(cluster: &Cluster, job: &ModelJob, old: &Record, new: &Record, uid: &str) {
     let (pod, timeouts) = (cluster.last_of(uid).unwrap(), job.policy.timeouts);
     let cause = new.current.cause.expect("an outcome has a cause");
     let began = old.history().find(|entry| entry.state == State::DriverRequested);
@@ -224,7 +247,7 @@ pub fn once_settled(cluster: &Cluster) {
     if job.policy.retain == Retain::Driver && job.deletion.is_some() {
         return assert_eq!(owned, [""; 0], "a deleted job runs on");
     }
-    if job.form == Form::Standing && job.deletion.is_some() {
+    if job.form == Form::Service && job.deletion.is_some() {
         return assert!(cluster.pod_maker().is_none_or(|set| set.part.owner.is_none()), "a deleted job runs on");
     }
     let record = job.record.as_ref().expect("G8: the job has no status");
@@ -238,14 +261,14 @@ pub fn once_settled(cluster: &Cluster) {
             assert!(owned.is_empty() && !makes_pods, "a held job has pods");
             assert!(record.note.is_some(), "G8: the job is held in silence");
         }
-        Phase::Running if job.form == Form::Standing => {
+        Phase::Running if job.form == Form::Service => {
             assert!(!job.is_suspended, "a suspended job runs on");
             let current = cluster.parts.values().filter(|model| model.part.generation == Some(job.generation));
             let is_whole =
                 current.count() == parts::kinds_of(job).len() && cluster.parts.len() == parts::kinds_of(job).len();
             assert!(is_whole, "the parts are not what the spec says");
         }
-        Phase::Stopping if job.form == Form::Standing => {
+        Phase::Stopping if job.form == Form::Service => {
             let is_blocked = has_orphaned_pod_maker(cluster) && cluster.workload.is_some() && record.note.is_some();
             assert!(record.current.generation == Some(job.generation) || is_blocked, "an edit is not tried");
             assert!(cluster.parts.values().all(|model| !model.part.is_owned_by(&job.uid)), "a failed job has parts");

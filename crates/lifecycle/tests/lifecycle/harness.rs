@@ -1,9 +1,10 @@
 //! Steps the model by hand, for tables of exact decisions.
 
-use firesteel_lifecycle::{Cause, End, Ending, Form, Job, Policy, Record, RestartPolicy, RestartWhen, Workload};
+use firesteel_lifecycle::{Cause, End, Ending, Policy, Record, RestartPolicy, RestartWhen, Workload};
 use jiff::SignedDuration;
 
 use crate::cluster::Cluster;
+use crate::job::{Form, ModelJob};
 use crate::operator::{self, Fault, Operator};
 use crate::pods::{ModelPod, Spark};
 use crate::{kubeflow, queue};
@@ -128,7 +129,7 @@ impl Harness {
         self.pod(|pod| pod.delete(now, force))
     }
 
-    pub fn job(&mut self, change: impl FnOnce(&mut Job)) -> &mut Self {
+    pub fn job(&mut self, change: impl FnOnce(&mut ModelJob)) -> &mut Self {
         self.cluster.change_job(change);
         self
     }

@@ -1,9 +1,10 @@
 //! What an attempt that has ended may go on holding.
 
-use firesteel_lifecycle::{Executor, Form, Policy, Reason, Refusal, Retain, State};
+use firesteel_lifecycle::{Executor, Policy, Reason, Refusal, Retain, State};
 use serde_json::json;
 
 use crate::harness::{Harness, seconds};
+use crate::job::Form;
 use crate::kubeflow;
 use crate::pods::Spark;
 
@@ -43,7 +44,7 @@ fn a_sidecar_keeps_only_the_drivers_share_of_the_quota_and_a_completed_job_has_n
     for (policy, has_note) in
         [(Policy { retain: Retain::Always, ..Policy::default() }, true), (kubeflow::policy(json!({})), false)]
     {
-        let mut run = Harness::queued(Form::Driven, policy);
+        let mut run = Harness::queued(Form::Application, policy);
         run.run();
         run.admit().run();
         run.spark(Spark::Ready);

@@ -4,12 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use firesteel_lifecycle::{
-    Driver, Effect, Executors, Job, Memory, Note, Notice, Outcome, Part, Pass, Pods, Progress, Quota, Reason, Step,
-    Workload, WorkloadChange,
+    Driver, Effect, Executors, Failure, JobEffect, Memory, Note, Notice, Outcome, Part, Pass, Pods, PodsEffect,
+    Progress, Quota, Reason, Step, Workload, WorkloadChange, WorkloadEffect,
 };
 use jiff::Timestamp;
 
 use crate::cluster::{Cluster, Reply, Request};
+use crate::job::ModelJob;
 use crate::pods::ModelPod;
 use crate::{parts, rewording};
 
@@ -26,7 +27,7 @@ pub enum Fault {
 
 #[derive(Default)]
 pub struct Operator {
-    job: (u64, Option<Job>),
+    job: (u64, Option<ModelJob>),
     /// By UID. A pod that is gone leaves its last version behind.
     drivers: BTreeMap<String, (u64, Option<Arc<Driver>>)>,
     /// The names of drivers that may have lost their labels, and have not been read since.
@@ -45,6 +46,8 @@ pub struct Operator {
     pods_delivered: usize,
     pub memory: Memory,
     pass: Option<Pass>,
+    /// The job as that pass has it, which is what its writes are made from.
+    job_in_hand: Option<ModelJob>,
     /// Each pass is checked against one over the same record in other words.
     pub checks_rewording: bool,
     pub is_woken: bool,
@@ -200,13 +203,15 @@ impl Operator {
                 if !self.suspects.is_empty() {
                     memory.doubt_pods();
                 }
-                let pass_over = |job| Pass::new(job, self.pods(), self.quota(), memory.clone(), now);
+                let pass_over = |job: Option<ModelJob>| {
+                    Pass::new(job.as_ref().map(ModelJob::observe), self.pods(), self.quota(), memory.clone(), now)
+                };
                 let pass = pass_over(self.job.1.clone());
                 if let Some(job) = self.job.1.as_ref().filter(|_| self.checks_rewording) {
                     let other = pass_over(Some(rewording::reworded(job.clone())));
                     rewording::assert_same_decision(job, &pass.next(now), &other.next(now));
                 }
-                self.pass = Some(pass);
+                (self.pass, self.job_in_hand) = (Some(pass), self.job.1.clone());
             }
             match self.pass.as_ref()?.next(now) {
                 Step::Do(effect) => return Some(effect),
@@ -222,25 +227,25 @@ impl Operator {
     /// Returns the request, if it is to reach the server later.
     pub fn perform(&mut self, cluster: &mut Cluster, effect: Effect, fault: Option<Fault>) -> Option<Request> {
         let only_call = fault.map(|_| usize::from(!cluster.version.is_multiple_of(3)));
-        let request = Request { effect: effect.clone(), job: self.pass.as_ref()?.job().cloned(), only_call };
+        let request = Request { effect: effect.clone(), job: self.job_in_hand.clone(), only_call };
         let outcome = match fault {
             None => self.call(cluster, &request),
-            Some(Fault::Forbidden) => {
-                Outcome::Failed { trouble: Some(Note::new(Reason::ApiError, None, "Forbidden.")) }
-            }
+            Some(Fault::Forbidden) => effect
+                .clone()
+                .failed(Failure::Unclear { trouble: Some(Note::new(Reason::ApiError, None, "Forbidden.")) }),
             Some(fault) => {
                 if fault == Fault::ReplyLost && is_write(&effect) {
                     cluster.write(&request, false);
                 }
-                Outcome::Failed { trouble: None }
+                effect.clone().failed(Failure::Unclear { trouble: None })
             }
         };
-        if let (Effect::Launch { attempt, .. }, Some(job), Some(_)) = (&effect, &request.job, fault) {
+        if let (Effect::Pods(PodsEffect::Launch { attempt, .. }), Some(job), Some(_)) = (&effect, &request.job, fault) {
             self.suspects.insert(Cluster::driver_name(job, *attempt));
         }
         // A sweep is many calls, of which only one could be late.
         let can_be_late = is_write(&effect) && !matches!(effect, Effect::Sweep(_));
-        self.pass.as_mut()?.absorb(effect, outcome, cluster.now);
+        self.pass.as_mut()?.absorb(outcome, cluster.now);
         (fault == Some(Fault::Late) && can_be_late).then_some(request)
     }
 
@@ -248,63 +253,63 @@ impl Operator {
         let before = cluster.part_log.len();
         let reply = is_write(&request.effect).then(|| cluster.write(request, false));
         self.read_parts(cluster, &Vec::from_iter(cluster.part_log[before..].iter().map(|(_, kind, _)| *kind)));
+        let effect = request.effect.clone();
         match reply {
-            Some(Reply::Stale) => return Outcome::Stale,
-            Some(Reply::Refused(refusal)) => return Outcome::Refused(refusal),
-            Some(Reply::Outgrown) => return Outcome::Outgrown,
-            Some(Reply::Blocked) => return Outcome::Failed { trouble: None },
+            Some(Reply::Stale) => return effect.failed(Failure::Stale),
+            Some(Reply::Refused(refusal)) => return effect.failed(Failure::Refused(refusal)),
+            Some(Reply::Outgrown) => return effect.failed(Failure::Outgrown),
+            Some(Reply::Blocked) => return effect.failed(Failure::Unclear { trouble: None }),
             Some(Reply::Done) | None => {}
         }
-        let written = match &request.effect {
-            Effect::LookUpNamespace => return Outcome::Namespace { is_terminating: cluster.namespace_is_terminating },
-            Effect::LookUpComplaint(_) => return Outcome::Complaint(cluster.complaint.clone()),
-            Effect::LookUpStopEvents(driver) => {
-                let pod = cluster.last_of(&driver.uid).unwrap();
-                return Outcome::StopEvents(pod.stop_events(driver.evidence.as_ref().unwrap()));
-            }
-            Effect::DeleteExecutors(_) => {
-                self.executors = cluster.executors.clone();
-                return Outcome::Pods(self.pods());
-            }
-            Effect::Sweep(_) => return Outcome::Swept,
-            Effect::LookUpJob | Effect::Store { .. } | Effect::DropInheritedFinalizer | Effect::DeleteJob => {
+        match effect {
+            Effect::Job(effect) => {
                 self.read_job(cluster);
-                return Outcome::Job(self.job.1.clone());
+                self.job_in_hand = self.job.1.clone();
+                Outcome::Job(effect, Ok(self.job.1.as_ref().map(ModelJob::observe)))
             }
-            Effect::LookUpPods { with_executors } => {
+            Effect::Pods(effect) => {
+                self.learn_pods(cluster, &effect, request.job.as_ref());
+                Outcome::Pods(effect, Ok(self.pods()))
+            }
+            Effect::Workload(effect) => {
+                self.read_workload(cluster);
+                Outcome::Workload(effect, Ok(self.workload.1.clone().map(Arc::new)))
+            }
+            Effect::LookUpNamespace => Outcome::LookUpNamespace(Ok(cluster.namespace_is_terminating)),
+            Effect::LookUpPodWarning(driver) => Outcome::LookUpPodWarning(driver, Ok(cluster.pod_warning.clone())),
+            Effect::LookUpStopEvents(driver) => {
+                let events = cluster.last_of(&driver.uid).unwrap().stop_events(driver.evidence.as_ref().unwrap());
+                Outcome::LookUpStopEvents(driver, Ok(events))
+            }
+            Effect::Sweep(driver) => Outcome::Sweep(driver, Ok(())),
+            Effect::StartRun { .. } | Effect::LookUpRunDrivers(_) | Effect::LookUpTick(_) => {
+                panic!("schedules have a model of their own")
+            }
+        }
+    }
+
+    /// Takes in what the answer to a call on pods or parts shows.
+    fn learn_pods(&mut self, cluster: &Cluster, effect: &PodsEffect, job: Option<&ModelJob>) {
+        match effect {
+            PodsEffect::DeleteExecutors(_) => self.executors = cluster.executors.clone(),
+            PodsEffect::LookUpPods { with_executors } => {
                 self.read_pods(cluster);
                 self.read_unlabelled(cluster);
                 if *with_executors {
                     (self.executors, self.master) = (cluster.executors.clone(), cluster.master);
                 }
-                return Outcome::Pods(self.pods());
             }
-            Effect::LookUpWorkload | Effect::RequestAdmission(_) | Effect::ChangeWorkload(..) => {
-                self.read_workload(cluster);
-                return Outcome::Workload(self.workload.1.clone().map(Arc::new));
+            PodsEffect::DeletePart(_) => {}
+            PodsEffect::Apply { .. } => _ = self.read_parts(cluster, parts::kinds_of(job.unwrap())),
+            PodsEffect::Launch { attempt, .. } => {
+                let name = Cluster::driver_name(job.unwrap(), *attempt);
+                self.see_pod(cluster.pods.iter().find(|pod| pod.name == name).unwrap());
             }
-            Effect::StoreLogbook { .. }
-            | Effect::StartRun { .. }
-            | Effect::LookUpRunDrivers(_)
-            | Effect::LookUpTick(_) => {
-                panic!("schedules have a model of their own")
-            }
-            Effect::DeletePart(_) => return Outcome::Pods(self.pods()),
-            Effect::Apply { .. } => {
-                self.read_parts(cluster, parts::kinds_of(request.job.as_ref().unwrap()));
-                return Outcome::Pods(self.pods());
-            }
-            Effect::Launch { attempt, .. } => {
-                let name = Cluster::driver_name(request.job.as_ref().unwrap(), *attempt);
-                cluster.pods.iter().find(|pod| pod.name == name)
-            }
-            Effect::Claim(driver)
-            | Effect::Release(driver)
-            | Effect::DeleteDriver { driver, .. }
-            | Effect::StopSidecars(driver) => cluster.last_of(&driver.uid),
-        };
-        self.see_pod(written.unwrap());
-        Outcome::Pods(self.pods())
+            PodsEffect::Claim(driver)
+            | PodsEffect::Release(driver)
+            | PodsEffect::DeleteDriver { driver, .. }
+            | PodsEffect::StopSidecars(driver) => _ = self.see_pod(cluster.last_of(&driver.uid).unwrap()),
+        }
     }
 }
 
@@ -320,11 +325,11 @@ fn see<T: Clone>(known: &mut (u64, Option<T>), version: u64, object: &Option<T>)
 pub fn is_write(effect: &Effect) -> bool {
     !matches!(
         effect,
-        Effect::LookUpJob
-            | Effect::LookUpPods { .. }
-            | Effect::LookUpWorkload
+        Effect::Job(JobEffect::LookUpJob)
+            | Effect::Pods(PodsEffect::LookUpPods { .. })
+            | Effect::Workload(WorkloadEffect::LookUpWorkload)
             | Effect::LookUpNamespace
-            | Effect::LookUpComplaint(_)
+            | Effect::LookUpPodWarning(_)
             | Effect::LookUpStopEvents(_)
     )
 }
@@ -332,20 +337,31 @@ pub fn is_write(effect: &Effect) -> bool {
 /// An effect in a word.
 pub fn name(effect: &Effect) -> String {
     match effect {
-        Effect::Store { record, notice: Some(notice) } if record.note.is_some() => match notice {
+        Effect::Job(JobEffect::Store { record, notice: Some(notice) }) if record.note.is_some() => match notice {
             Notice::Warning(reason) => format!("Warn({reason})"),
             Notice::Normal(reason) => format!("Tell({reason})"),
         },
-        Effect::ChangeWorkload(_, WorkloadChange::Report(readiness)) => format!("{readiness:?}"),
-        Effect::ChangeWorkload(_, WorkloadChange::Finish { succeeded }) => format!("Finish({succeeded})"),
-        Effect::ChangeWorkload(_, change) => format!("{change:?}Workload"),
-        Effect::RequestAdmission(Some(_)) => "AmendWorkload".to_owned(),
-        Effect::DeletePart(part) => format!("Delete{}", part.kind),
-        Effect::Store { record, .. } if record.note.is_some() => "Note".to_owned(),
-        Effect::Store { record, .. } => format!("{:?}", record.state()),
-        Effect::LookUpPods { with_executors: true } => "LookUpAllPods".to_owned(),
-        Effect::DeleteDriver { force: true, .. } => "ForceDriver".to_owned(),
+        Effect::Workload(WorkloadEffect::ChangeWorkload(_, WorkloadChange::Report(readiness))) => {
+            format!("{readiness:?}")
+        }
+        Effect::Workload(WorkloadEffect::ChangeWorkload(_, WorkloadChange::Finish { succeeded })) => {
+            format!("Finish({succeeded})")
+        }
+        Effect::Workload(WorkloadEffect::ChangeWorkload(_, change)) => format!("{change:?}Workload"),
+        Effect::Workload(WorkloadEffect::RequestAdmission(Some(_))) => "AmendWorkload".to_owned(),
+        Effect::Pods(PodsEffect::DeletePart(part)) => format!("Delete{}", part.kind),
+        Effect::Job(JobEffect::Store { record, .. }) if record.note.is_some() => "Note".to_owned(),
+        Effect::Job(JobEffect::Store { record, .. }) => format!("{:?}", record.state()),
+        Effect::Pods(PodsEffect::LookUpPods { with_executors: true }) => "LookUpAllPods".to_owned(),
+        Effect::Pods(PodsEffect::DeleteDriver { force: true, .. }) => "ForceDriver".to_owned(),
         Effect::Sweep(None) => "SearchAndSweep".to_owned(),
-        other => format!("{other:?}").chars().take_while(char::is_ascii_alphabetic).collect(),
+        Effect::Job(other) => variant(other),
+        Effect::Pods(other) => variant(other),
+        Effect::Workload(other) => variant(other),
+        other => variant(other),
     }
+}
+
+fn variant(effect: &impl std::fmt::Debug) -> String {
+    format!("{effect:?}").chars().take_while(char::is_ascii_alphabetic).collect()
 }

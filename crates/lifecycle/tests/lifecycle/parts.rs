@@ -1,14 +1,16 @@
 //! A model of the objects that a standing job consists of.
 
-use firesteel_lifecycle::{Job, Owner, Part, Refusal, Workload};
+use firesteel_lifecycle::{Part, Refusal, Workload};
+use firesteel_objects::Owner;
 
 use crate::cluster::{Cluster, Reply};
 use crate::guarantees;
+use crate::job::ModelJob;
 
 pub const KINDS: [&str; 3] = ["Service", "StatefulSet", "Autoscaler"];
 
 /// Each edit adds the autoscaler or takes it away.
-pub fn kinds_of(job: &Job) -> &'static [&'static str] {
+pub fn kinds_of(job: &ModelJob) -> &'static [&'static str] {
     &KINDS[..if job.generation % 2 == 0 { 3 } else { 2 }]
 }
 
@@ -45,7 +47,7 @@ impl Cluster {
     /// It takes a call for each part. `only` is the one call that got through, if it was not all.
     pub(crate) fn apply(
         &mut self,
-        job: &Job,
+        job: &ModelJob,
         admission: Option<&Workload>,
         only: Option<usize>,
         is_late: bool,
@@ -55,11 +57,12 @@ impl Cluster {
         }
         let kinds = kinds_of(job);
         // The operator deletes what is unwanted first, and goes on only once that is done.
-        if !is_late
-            && self.parts.get(KINDS[2]).is_some_and(|old| old.part.is_owned_by(&job.uid) || old.part.is_orphan())
-            && kinds.len() < 3
-        {
-            self.set_part(KINDS[2], None);
+        let wanted = Vec::from_iter(kinds.iter().map(|kind| (*kind, "part")));
+        for (kind, old) in self.parts.clone() {
+            if !is_late && old.part.is_unwanted(&job.uid, &wanted) {
+                guarantees::before_dropping_part(job, &old.part);
+                self.set_part(kind, None);
+            }
         }
         for (_, &kind) in kinds.iter().enumerate().filter(|(index, _)| only.is_none_or(|only| only == *index)) {
             let (existing, makes_pods) = (self.parts.get(kind).cloned(), kind == "StatefulSet");

@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
-use firesteel_lifecycle::pod::{
-    ATTEMPT_ANNOTATION, COMPANIONS_ANNOTATION, GENERATION_ANNOTATION, Pod, RESTORE_LABEL, RESULT_FINALIZER,
+use firesteel_lifecycle::{Cause, Driver, Evidence, StopEvents};
+use firesteel_objects::Pod;
+use firesteel_objects::keys::{
+    ATTEMPT_ANNOTATION, COMPANIONS_ANNOTATION, GENERATION_ANNOTATION, RESTORE_LABEL, RESULT_FINALIZER,
     REVISION_ANNOTATION, WORKLOAD_ANNOTATION,
 };
-use firesteel_lifecycle::{Cause, Driver, Evidence, StopEvents};
 use jiff::{SignedDuration, Timestamp};
 use serde_json::json;
 
@@ -133,7 +134,7 @@ impl ModelPod {
             self.spec(),
             self.status()
         );
-        let driver = serde_json::from_str::<Pod>(&json).unwrap().to_driver(|owner| owner.kind == "Job");
+        let driver = Driver::observe(&serde_json::from_str::<Pod>(&json).unwrap(), |owner| owner.kind == "Job");
         Arc::new(Driver { is_unlabelled: self.is_unlabelled, ..driver })
     }
 

@@ -1,22 +1,24 @@
 //! A model of the job's Workload, and of what Kueue does to it.
 
-use firesteel_lifecycle::{Job, Owner, Readiness, Refusal, Workload, WorkloadChange};
+use firesteel_lifecycle::{Readiness, Refusal, Workload, WorkloadChange};
+use firesteel_objects::Owner;
 
 use crate::cluster::{Cluster, Reply};
 use crate::guarantees;
+use crate::job::ModelJob;
 
 pub const FEWEST_EXECUTORS: u32 = 2;
 
 /// Every second edit changes what the pods request.
-fn pod_sets(job: &Job) -> String {
+fn pod_sets(job: &ModelJob) -> String {
     (job.generation / 2).to_string()
 }
 
-pub fn fits(workload: &Workload, job: &Job) -> bool {
+pub fn fits(workload: &Workload, job: &ModelJob) -> bool {
     job.request.is_some() && *workload.details == pod_sets(job)
 }
 
-pub fn set_queue(job: &mut Job, is_queued: bool) {
+pub fn set_queue(job: &mut ModelJob, is_queued: bool) {
     job.request = is_queued.then(|| format!("request-{}", job.generation));
 }
 
@@ -55,7 +57,7 @@ impl Cluster {
         self.workload.as_ref().is_some_and(|stored| stored.version == seen.version)
     }
 
-    pub(crate) fn request_admission(&mut self, job: &Job, existing: Option<&Workload>, is_late: bool) -> Reply {
+    pub(crate) fn request_admission(&mut self, job: &ModelJob, existing: Option<&Workload>, is_late: bool) -> Reply {
         if let Some(refusal @ Refusal::InvalidSpec(_)) = &self.refusal {
             return Reply::Refused(refusal.clone());
         }

@@ -1,8 +1,9 @@
 //! A job and its Workload.
 
-use firesteel_lifecycle::{Form, JobDeletion, Policy, RestartWhen, Retain, State, SuspendReason, Symptom};
+use firesteel_lifecycle::{JobDeletion, Policy, RestartWhen, Retain, State, SuspendReason, Symptom};
 
 use crate::harness::{Harness, restarting, seconds};
+use crate::job::Form;
 use crate::operator::Fault;
 use crate::pods::Spark;
 use crate::queue::{self, FEWEST_EXECUTORS};
@@ -10,7 +11,7 @@ use crate::queue::{self, FEWEST_EXECUTORS};
 const QUEUES: &str = "LookUpPods RequestAdmission Tell(KueueAdmissionPending)";
 
 fn pending(policy: Policy) -> Harness {
-    let mut run = Harness::queued(Form::Driven, policy);
+    let mut run = Harness::queued(Form::Application, policy);
     assert_eq!(run.run(), QUEUES);
     run
 }
@@ -118,7 +119,7 @@ fn suspending_a_job_or_taking_its_label_takes_it_out_of_the_queue() {
 
 #[test]
 fn admission_is_never_requested_for_a_driver_that_exists() {
-    let mut run = Harness::queued(Form::Driven, Policy::default());
+    let mut run = Harness::queued(Form::Application, Policy::default());
     run.job(|job| queue::set_queue(job, false)).run_with(&[("DriverRequested", Fault::Dropped)]);
     assert_eq!(run.job(|job| queue::set_queue(job, true)).crash().run(), "DriverRequested");
     assert_eq!(run.spark(Spark::Ready), "RunningHealthy");
@@ -126,7 +127,7 @@ fn admission_is_never_requested_for_a_driver_that_exists() {
 
 #[test]
 fn nothing_starts_stops_or_is_released_on_an_unknown() {
-    let mut run = Harness::queued(Form::Driven, Policy::default());
+    let mut run = Harness::queued(Form::Application, Policy::default());
     run.operator.is_blind = true;
     assert_eq!(run.run_with(&[("LookUpWorkload", Fault::Dropped)]), "LookUpWorkload!");
 

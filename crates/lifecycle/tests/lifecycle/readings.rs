@@ -1,7 +1,7 @@
 //! What is read from one pod, and carried over from an earlier look at it.
 
-use firesteel_lifecycle::pod::{Health, Pod};
-use firesteel_lifecycle::{Asked, Cause, Driver, End, Evidence, Exit, Judgement, Stop, StopEvents};
+use firesteel_lifecycle::{Asked, Cause, Driver, End, Evidence, Exit, Health, Judgement, Member, Stop, StopEvents};
+use firesteel_objects::Pod;
 use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
 
@@ -13,17 +13,17 @@ fn pod(object: Value) -> Pod {
 fn a_daemon_is_ready_until_it_is_deleted_and_has_its_address() {
     let status = json!({"phase": "Running", "podIP": "10.0.0.1", "conditions": [{"type": "Ready", "status": "True"}]});
     let ready = pod(json!({"status": status}));
-    assert!(matches!(ready.to_daemon("master").health, Health::Ready));
-    assert_eq!(ready.address().as_deref(), Some("10.0.0.1"));
+    assert!(matches!(Member::observe_daemon(&ready).health, Health::Ready));
+    assert_eq!(ready.status.address.as_deref(), Some("10.0.0.1"));
     let deleted = pod(json!({"metadata": {"deletionTimestamp": Timestamp::UNIX_EPOCH}, "status": status}));
-    assert!(matches!(deleted.to_daemon("master").health, Health::Leaving));
+    assert!(matches!(Member::observe_daemon(&deleted).health, Health::Leaving));
 }
 
 #[test]
 fn a_summary_is_kept_unless_it_is_overlong() {
     for (length, is_kept) in [(10, true), (100_000, false)] {
         let driver = pod(json!({"metadata": {"annotations": {"firesteel.dev/summary": "a".repeat(length)}}}));
-        assert_eq!(driver.to_driver(|_| true).summary.is_some(), is_kept);
+        assert_eq!(Driver::observe(&driver, |_| true).summary.is_some(), is_kept);
     }
 }
 
@@ -35,12 +35,12 @@ fn a_native_sidecar_does_not_linger_since_the_kubelet_stops_it() {
         "containerStatuses": [{"name": "spark", "state": {"terminated": {"exitCode": 0}}}],
         "initContainerStatuses": [{"name": "a", "state": {"running": {}}}],
     });
-    assert!(!pod(json!({"spec": spec, "status": status})).to_driver(|_| true).has_lingering_sidecars);
+    assert!(!Driver::observe(&pod(json!({"spec": spec, "status": status})), |_| true).has_lingering_sidecars);
 }
 
 #[test]
 fn a_stop_by_the_kubelet_has_the_pods_reason() {
-    let driver = pod(json!({"status": {"phase": "Failed", "reason": "Terminated"}})).to_driver(|_| true);
+    let driver = Driver::observe(&pod(json!({"status": {"phase": "Failed", "reason": "Terminated"}})), |_| true);
     assert_eq!(driver.evidence.unwrap().stops[0].reason, "Terminated");
 }
 

@@ -120,7 +120,7 @@ fn the_most_specific_backoff_applies_and_survives_a_crash() {
     ] {
         let mut run = after(policy, &[end], 0);
         run.cluster.refusal = None;
-        assert_eq!(run.record().current.message, format!("Attempt 1 starts in {pause}s."));
+        assert_eq!(run.record().current.message, format!("Attempt 2 starts in {pause}s."));
         assert_eq!(run.crash().wait(pause - 1), "");
         assert_eq!(run.wait(1), "LookUpPods Launch DriverRequested");
     }

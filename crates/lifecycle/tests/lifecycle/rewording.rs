@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use firesteel_lifecycle::{Effect, Job, Record, Step};
+use firesteel_lifecycle::{Effect, JobEffect, Record, Step};
+
+use crate::job::ModelJob;
 
 /// It has the words by which earlier releases told things apart.
 const OTHER_WORDS: &str = "It was killed, by the annotation firesteel.dev/kill.";
@@ -15,23 +17,24 @@ fn reword(record: &mut Record) {
     record.note.iter_mut().for_each(|note| note.text = OTHER_WORDS.to_owned());
 }
 
-pub fn reworded(mut job: Job) -> Job {
+pub fn reworded(mut job: ModelJob) -> ModelJob {
     job.record.iter_mut().for_each(reword);
     job
 }
 
 /// `other` is the step for the same `job` in other words. It may differ only by putting the note's words right.
-pub fn assert_same_decision(job: &Job, step: &Step, other: &Step) {
+pub fn assert_same_decision(job: &ModelJob, step: &Step, other: &Step) {
     let without_words = |step: &Step| match step.clone() {
-        Step::Do(Effect::Store { mut record, notice }) => {
+        Step::Do(Effect::Job(JobEffect::Store { mut record, notice })) => {
             reword(&mut record);
-            Step::Do(Effect::Store { record, notice })
+            Step::Do(Effect::Job(JobEffect::Store { record, notice }))
         }
         step => step,
     };
     let (step, other) = (without_words(step), without_words(other));
     let stored = reworded(job.clone()).record;
-    let only_rewords = matches!(&other, Step::Do(Effect::Store { record, .. }) if Some(&**record) == stored.as_ref());
+    let only_rewords =
+        matches!(&other, Step::Do(Effect::Job(JobEffect::Store { record, .. })) if Some(&**record) == stored.as_ref());
     // Words that are to be put right may also wait their turn.
     let both_rest = matches!((&step, &other), (Step::Rest { .. }, Step::Rest { .. }));
     assert!(step == other || only_rewords || both_rest, "other words change {step:?} into {other:?}");

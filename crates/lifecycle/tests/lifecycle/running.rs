@@ -1,6 +1,7 @@
 //! From launch to outcome: steps, thresholds, timeouts and notes.
 
-use firesteel_lifecycle::{Cause, HISTORY_LIMIT, Policy, Refusal, State, Thresholds, Timeouts, one_line};
+use firesteel_lifecycle::{Cause, HISTORY_LIMIT, Policy, Refusal, State, Thresholds, Timeouts};
+use firesteel_objects::text::one_line;
 
 use crate::harness::{Harness, failure, seconds};
 use crate::pods::Spark;
@@ -163,10 +164,10 @@ fn an_obstacle_is_shown_once_and_then_cleared() {
 fn a_silent_pod_is_asked_about_ever_less_often() {
     let mut run = Harness::launched(Policy::default());
     assert_eq!(run.spark(Spark::Mounting), "");
-    let asked: Vec<_> = (1..=200).filter(|_| run.wait(1) == "LookUpComplaint").collect();
+    let asked: Vec<_> = (1..=200).filter(|_| run.wait(1) == "LookUpPodWarning").collect();
     assert_eq!(asked, [4, 8, 16, 32, 64, 124, 184]);
-    run.cluster.complaint = Some("FailedMount: no such Secret".into());
-    assert_eq!(run.wait(60), "LookUpComplaint Warn(DriverWaiting)");
+    run.cluster.pod_warning = Some("FailedMount: no such Secret".into());
+    assert_eq!(run.wait(60), "LookUpPodWarning Warn(DriverWaiting)");
     assert_eq!(run.note(), "The driver pod cannot start (FailedMount: no such Secret).");
 }
 
@@ -194,7 +195,7 @@ fn a_refusal_fails_the_attempt_once_no_driver_is_proven() {
 #[test]
 fn sentinels_and_unreadable_records_are_left_alone() {
     assert_eq!(Harness::new(Policy::default()).job(|job| job.is_sentinel = true).run(), "");
-    assert_eq!(Harness::new(Policy::default()).job(|job| job.record_is_unreadable = true).run(), "");
+    assert_eq!(Harness::new(Policy::default()).job(|job| job.status_is_unreadable = true).run(), "");
 }
 
 #[test]

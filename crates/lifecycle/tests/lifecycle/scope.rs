@@ -1,8 +1,9 @@
 //! Jobs that are not, or no longer, this installation's.
 
-use firesteel_lifecycle::{Form, JobDeletion, Policy};
+use firesteel_lifecycle::{JobDeletion, Policy};
 
 use crate::harness::Harness;
+use crate::job::Form;
 use crate::operator::Fault;
 use crate::pods::Spark;
 
@@ -11,7 +12,7 @@ fn leave(run: &mut Harness) -> &mut Harness {
 }
 
 fn admitted() -> Harness {
-    let mut run = Harness::queued(Form::Driven, Policy::default());
+    let mut run = Harness::queued(Form::Application, Policy::default());
     run.run();
     assert_eq!(run.admit().run(), "Launch DriverRequested WaitForStart");
     run

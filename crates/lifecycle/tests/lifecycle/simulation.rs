@@ -1,5 +1,6 @@
 //! Seeded schedules of crashes, lost replies, late writes, lagging watches, edits, deletions,
-//! suspensions, admissions, evictions, late kubelet reports, clock skew, lost labels and restores.
+//! suspensions, admissions, evictions, late kubelet reports, clock skew, lost labels, restores
+//! and clashes of names.
 //!
 //! `FIRESTEEL_SCHEDULES` sets how many run, and `FIRESTEEL_SEED` the first seed.
 
@@ -7,13 +8,14 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use fastrand::Rng;
 use firesteel_lifecycle::{
-    Effect, Executors, Form, Job, JobDeletion, Policy, Refusal, RestartPolicy, RestartWhen, Retain, Thresholds,
-    Timeouts,
+    Effect, Executors, JobDeletion, Need, Obstacle, Policy, Refusal, RestartPolicy, RestartWhen, Retain, Thresholds,
+    Timeouts, WorkloadEffect,
 };
 use jiff::{SignedDuration, Timestamp};
 use serde_json::json;
 
 use crate::cluster::{Cluster, Request};
+use crate::job::{Form, ModelJob};
 use crate::operator::{self, Fault, Operator};
 use crate::pods::{ModelPod, Spark};
 use crate::{guarantees, kubeflow, parts, queue};
@@ -73,7 +75,7 @@ impl Schedule {
             operator: Operator::default(),
             in_flight: Vec::new(),
             trace: Vec::new(),
-            form: Form::Driven,
+            form: Form::Application,
             is_kubeflow: false,
             skew: 0,
             checks_rewording: false,
@@ -81,12 +83,14 @@ impl Schedule {
     }
 
     fn run(&mut self) {
-        self.form = self.pick(&[Form::Driven, Form::Driven, Form::Driven, Form::Standing]);
-        self.is_kubeflow = self.form == Form::Driven && self.random.bool();
+        self.form = self.pick(&[Form::Application, Form::Application, Form::Application, Form::Service]);
+        self.is_kubeflow = self.form == Form::Application && self.random.bool();
         self.cluster.has_kueue = self.random.bool();
         (self.skew, self.checks_rewording) = (self.pick(&[0, 0, 1, -1, 20, -20, -600]), self.random.u32(..4) == 0);
+        self.cluster.ui_need = self.pick(&[None, Some(Need::Required), Some(Need::Optional), Some(Need::Incidental)]);
         self.restart_operator();
-        self.log(format!("{:?}, Kubeflow {}, Kueue {}", self.form, self.is_kubeflow, self.cluster.has_kueue));
+        let (has_kueue, ui_need) = (self.cluster.has_kueue, self.cluster.ui_need);
+        self.log(format!("{:?}, Kubeflow {}, Kueue {has_kueue}, UI {ui_need:?}", self.form, self.is_kubeflow));
         self.create_job();
         // Schedules differ in temper, so that calm ones get far and wild ones pile faults up.
         let (fault_percent, meddling, lag) = (self.pick(&[0, 10, 35]), self.pick(&[1, 3, 8]), self.pick(&[3, 20]));
@@ -111,6 +115,7 @@ impl Schedule {
                 }
                 92 => self.operator.relist(&self.cluster),
                 93..97 => self.operator.is_woken |= self.operator.wants_retry,
+                97 => self.meddle_with_companions(),
                 100..104 => self.play_kueue(),
                 roll @ 104..112 if roll - 104 < meddling => self.meddle_with_queue(),
                 roll @ 112..120 if (roll - 112) * 3 < lag => {
@@ -263,8 +268,8 @@ impl Schedule {
     /// What befalls drivers at the hands of nodes, webhooks and backups.
     fn meddle_with_drivers(&mut self) {
         let (code, coin) = (self.pick(&[0, 143]), self.random.bool());
-        let job = self.cluster.job.as_ref().filter(|job| job.deletion.is_none() && job.form == Form::Driven);
-        let (is_live, may_get_status) = (job.is_some(), job.is_some_and(Job::awaits_status));
+        let job = self.cluster.job.as_ref().filter(|job| job.deletion.is_none() && job.form == Form::Application);
+        let (is_live, may_get_status) = (job.is_some(), job.is_some_and(ModelJob::awaits_status));
         match self.random.u32(..16) {
             0..4 => self.change_some_pod(|pod| {
                 if (pod.is_running() || pod.sidecar_runs) && !pod.has_no_grace_left {
@@ -295,6 +300,16 @@ impl Schedule {
             }
             _ => {}
         }
+    }
+
+    fn meddle_with_companions(&mut self) {
+        if self.random.bool() {
+            self.log("a stranger takes the UI's name, or gives it back");
+            return self.cluster.toggle_stranger();
+        }
+        let transient = Obstacle::Transient { has_lasted: self.random.bool() };
+        self.cluster.ui_obstacle = self.pick(&[None, Some(Obstacle::Rejected), Some(transient)]);
+        self.log(format!("creating the UI runs into {:?}", self.cluster.ui_obstacle));
     }
 
     fn meddle(&mut self) {
@@ -346,7 +361,7 @@ impl Schedule {
         let job = self.cluster.job.as_ref().filter(|job| job.deletion.is_none());
         let Some((is_suspended, is_queued)) = job.map(|job| (job.is_suspended, job.request.is_some())) else { return };
         match self.random.u32(..16) {
-            0 if self.form == Form::Driven && self.random.u32(..4) == 0 => {
+            0 if self.form == Form::Application && self.random.u32(..4) == 0 => {
                 self.log("the job is killed");
                 self.cluster.change_job(|job| job.is_killed = true);
             }
@@ -395,10 +410,18 @@ impl Schedule {
     fn settle(&mut self) {
         self.log("faults stop");
         self.operator.search_unlabelled(&self.cluster);
+        // Only those obstacles go that a launch would rightly wait on for ever.
+        if self.cluster.ui_need != Some(Need::Incidental) {
+            self.cluster.remove_stranger();
+        }
+        if let Some(Obstacle::Transient { .. }) = self.cluster.ui_obstacle {
+            let is_required = self.cluster.ui_need == Some(Need::Required);
+            self.cluster.ui_obstacle = (!is_required).then_some(Obstacle::Transient { has_lasted: true });
+        }
         self.cluster.now +=
             SignedDuration::from_secs(if self.cluster.job.as_ref().is_some_and(|job| job.is_restored) { 5 } else { 0 });
         self.operator.is_woken |= std::mem::take(&mut self.operator.is_blind);
-        if self.form == Form::Standing {
+        if self.form == Form::Service {
             // It would rightly try a refused edit for ever.
             (self.cluster.refusal, self.cluster.namespace_is_terminating) = (None, false);
         }
@@ -424,7 +447,8 @@ impl Schedule {
         }
         // A job that waits for an orphan's pods finds out anew, with no write, that its Workload is outgrown.
         effect.take_if(|it| {
-            matches!(it, Effect::RequestAdmission(Some(_))) && guarantees::has_orphaned_pod_maker(&self.cluster)
+            matches!(it, Effect::Workload(WorkloadEffect::RequestAdmission(Some(_))))
+                && guarantees::has_orphaned_pod_maker(&self.cluster)
         });
         assert_eq!(effect, None, "G6: a restart disturbs a settled job");
     }

@@ -148,7 +148,7 @@ fn deletion_needs_no_status_write() {
         "DropInheritedFinalizer RunningHealthy! LookUpJob"
     );
     assert_eq!(run.run(), "RunningHealthy");
-    run.job(|job| (job.deletion, job.record_is_unreadable) = (Some(JobDeletion::Held), true));
+    run.job(|job| (job.deletion, job.status_is_unreadable) = (Some(JobDeletion::Held), true));
     assert_eq!(run.delete_pod(true).run_with(&[("Release", Fault::Forbidden)]), "Release! LookUpPods");
     assert_eq!(run.run(), "Release");
 }
@@ -163,6 +163,7 @@ fn a_new_job_of_the_same_name_waits_for_the_old_driver() {
     assert!(run.note().contains("belongs to no attempt"));
     assert_eq!(run.delete_pod(false).run(), "Warn(NameClash)");
     assert!(run.note().contains("It is terminating"));
+    run.cluster.collect_garbage();
     assert_eq!(run.delete_pod(true).run(), "Launch DriverRequested");
 }
 

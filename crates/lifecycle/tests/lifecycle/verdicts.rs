@@ -1,7 +1,10 @@
 //! G5: what a pod's status says of Spark.
 
-use firesteel_lifecycle::pod::{CONTAINER_ANNOTATION, Health, Pod};
-use firesteel_lifecycle::{Asked, Cause, Driver, Judgement, Progress, Reason, Stop, StopEvents, Symptom};
+use firesteel_lifecycle::{
+    Asked, Cause, Driver, Health, Judgement, Member, Progress, Reason, Stop, StopEvents, Symptom,
+};
+use firesteel_objects::Pod;
+use firesteel_objects::keys::CONTAINER_ANNOTATION;
 use jiff::SignedDuration;
 use serde_json::{Value, json};
 
@@ -17,7 +20,7 @@ fn pod_with(status: Value) -> Value {
 }
 
 fn driver(status: Value) -> Driver {
-    parse(&pod_with(status)).to_driver(|_| true)
+    Driver::observe(&parse(&pod_with(status)), |_| true)
 }
 
 fn exited(name: &str, code: i32) -> Value {
@@ -153,9 +156,9 @@ fn an_obstacle_has_a_symptom_and_says_whose_it_is() {
         (json!({"containerStatuses": [exited("sidecar", 2), ready("spark")]}), Some(Symptom::Sidecar)),
     ] {
         for (role, reason) in [("master", Reason::DriverBlocked), ("worker", Reason::ExecutorTrouble)] {
-            let Health::Starting(Some(note)) = parse(&pod_with(status.clone())).to_daemon(role).health else {
-                panic!("{status}")
-            };
+            let mut pod = pod_with(status.clone());
+            pod["metadata"]["labels"] = json!({"spark-role": role});
+            let Health::Starting(Some(note)) = Member::observe_daemon(&parse(&pod)).health else { panic!("{status}") };
             assert_eq!((note.reason, note.symptom), (reason, symptom), "{status}");
         }
     }
@@ -195,9 +198,9 @@ fn sparks_container_is_the_recorded_one_or_its_default_or_the_last() {
 #[test]
 fn a_lone_container_leaves_no_sidecar_behind() {
     let mut pod = pod_with(json!({"phase": "Running", "containerStatuses": [exited("spark", 0)]}));
-    assert!(parse(&pod).to_driver(|_| true).has_lingering_sidecars);
+    assert!(Driver::observe(&parse(&pod), |_| true).has_lingering_sidecars);
     pod["spec"]["containers"] = json!([{"name": "spark"}]);
-    assert!(!parse(&pod).to_driver(|_| true).has_lingering_sidecars);
+    assert!(!Driver::observe(&parse(&pod), |_| true).has_lingering_sidecars);
 }
 
 #[test]
@@ -218,13 +221,13 @@ fn an_executor_that_spark_deleted_has_not_failed() {
     let killed = json!({"name": "spark", "state": {"terminated": {"exitCode": 137, "reason": "OOMKilled"}}});
     let mut failed = pod_with(json!({"phase": "Failed", "containerStatuses": [killed]}));
     assert!(
-        matches!(parse(&failed).to_executor().health, Health::Failed(ending) if ending.cause == Cause::OutOfMemory)
+        matches!(Member::observe_executor(&parse(&failed)).health, Health::Failed(ending) if ending.cause == Cause::OutOfMemory)
     );
     failed["metadata"]["deletionTimestamp"] = json!("2026-01-01T00:00:00Z");
     let running = |ready| pod_with(json!({"phase": "Running", "conditions": [{"type": "Ready", "status": ready}]}));
-    assert_eq!(parse(&running("False")).to_executor().health, Health::Starting(None));
+    assert_eq!(Member::observe_executor(&parse(&running("False"))).health, Health::Starting(None));
     for pod in [failed, pod_with(json!({"phase": "Succeeded"}))] {
-        assert_eq!(parse(&pod).to_executor().health, Health::Leaving, "{pod}");
+        assert_eq!(Member::observe_executor(&parse(&pod)).health, Health::Leaving, "{pod}");
     }
-    assert_eq!(parse(&running("True")).to_executor().health, Health::Ready);
+    assert_eq!(Member::observe_executor(&parse(&running("True"))).health, Health::Ready);
 }

@@ -1,11 +1,12 @@
 //! Messages decide nothing, but must say what happened.
 
 use firesteel_lifecycle::{
-    Cause, End, Ending, Form, Policy, Reason, Refusal, State, Symptom, Thresholds, Timeouts, Workload, words,
+    Cause, End, Ending, Policy, Reason, Refusal, State, Symptom, Thresholds, Timeouts, Workload, words,
 };
 use serde_json::json;
 
 use crate::harness::{Harness, seconds};
+use crate::job::Form;
 use crate::operator::Fault;
 use crate::pods::Spark;
 
@@ -70,11 +71,11 @@ fn a_loss_of_quota_says_how_it_was_lost() {
         run
     };
     for (change, words) in changes {
-        let mut run = admitted(Form::Driven);
+        let mut run = admitted(Form::Application);
         run.workload(change).run_with(&[("DeleteDriver", Fault::Dropped)]);
         assert_says(&run, State::Suspended, words);
     }
-    let mut run = admitted(Form::Standing);
+    let mut run = admitted(Form::Service);
     run.cluster.edit_job(|job| job.request = Some("larger".into()));
     run.start_executors().run();
     assert_says(&run, State::Suspended, "needs other quota");
@@ -82,7 +83,7 @@ fn a_loss_of_quota_says_how_it_was_lost() {
 
 #[test]
 fn a_wait_for_kueue_is_told_from_any_other() {
-    let mut run = Harness::queued(Form::Driven, Policy::default());
+    let mut run = Harness::queued(Form::Application, Policy::default());
     run.run();
     assert!(run.record().is_queued());
     run.workload(|workload| workload.is_deactivated = true).run();
@@ -92,15 +93,19 @@ fn a_wait_for_kueue_is_told_from_any_other() {
 #[test]
 fn a_refusal_keeps_its_words_and_its_kind() {
     let denial = Refusal::Denied("Over quota.".into(), Some(Symptom::Quota));
-    let refused = |form, outlasts_refusals, refusal| {
-        let mut run = Harness::new(Policy { outlasts_refusals, ..Policy::default() });
+    let refused = |form, retries_refusals, refusal| {
+        let mut run = Harness::new(Policy::default());
+        run.job(|job| job.service_policy.retries_refusals = retries_refusals);
         run.job(|job| job.form = form).cluster.refusal = Some(refusal);
         run.run();
         run
     };
-    assert_eq!(refused(Form::Driven, false, denial.clone()).record().outcome().unwrap().symptom, Some(Symptom::Quota));
-    assert_says(&refused(Form::Standing, false, denial.clone()), State::Failed, "Over quota.");
-    assert!(refused(Form::Standing, true, denial).record().waits_for(Reason::Refused));
+    assert_eq!(
+        refused(Form::Application, false, denial.clone()).record().outcome().unwrap().symptom,
+        Some(Symptom::Quota)
+    );
+    assert_says(&refused(Form::Service, false, denial.clone()), State::Failed, "Over quota.");
+    assert!(refused(Form::Service, true, denial).record().waits_for(Reason::Refused));
 }
 
 #[test]

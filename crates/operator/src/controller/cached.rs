@@ -3,17 +3,17 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use firesteel_api::launch::{POD, job_label_value};
-use firesteel_api::{Application, JobApi, RawObject, Resource, kueue, part};
-use firesteel_lifecycle::pod::{Health, Member, Metadata, Pod};
-use firesteel_lifecycle::{Driver, Form, Part, Workload};
-use firesteel_spark::driver::{APP_ID_LABEL, ROLE_LABEL};
-
+use firesteel_api::job_label_value;
+use firesteel_api::{Form, JobApi, JobObject, Topology, kueue, part};
+use firesteel_lifecycle::{Driver, Health, Member, Part, Workload};
+use firesteel_objects::keys::{APP_ID_LABEL, SERVER_ROLE};
+use firesteel_objects::resource::POD;
+use firesteel_objects::{Metadata, Pod, RawObject, Resource};
 use jiff::Timestamp;
 
 use super::unlabelled;
-use crate::Settings;
-use crate::cache::{Cached, Key, Sighting};
+use crate::cache::{Cached, Key, Observation};
+use crate::settings::Settings;
 
 /// A larger job is read again for each launch, so that the cache grows only with the number of jobs.
 const LARGEST_KEPT_WHOLE: usize = 32 << 10;
@@ -21,7 +21,7 @@ const LARGEST_KEPT_WHOLE: usize = 32 << 10;
 #[derive(Clone)]
 pub struct CachedJob {
     key: Key,
-    pub application: Arc<Application>,
+    pub object: Arc<JobObject>,
     /// Its labels fit this installation's selector.
     pub is_selected: bool,
     pub bytes: usize,
@@ -72,7 +72,7 @@ impl Cached for CachedJob {
     }
 
     fn remember(&mut self, earlier: &Self) {
-        if earlier.application.job.uid == self.application.job.uid {
+        if earlier.object.job.meta().uid == self.object.job.meta().uid {
             self.first_seen = earlier.first_seen;
         }
     }
@@ -96,104 +96,111 @@ impl Cached for CachedPod {
     }
 }
 
-/// An answer can show an object that the same call has just removed.
-pub fn is_gone(metadata: &Metadata) -> bool {
-    metadata.deletion_timestamp.is_some()
-        && metadata.deletion_grace_period_seconds.unwrap_or(0) == 0
-        && metadata.finalizers.is_empty()
+fn job_of(api: &JobApi, metadata: &Metadata) -> Option<Key> {
+    Some(Key::new(&metadata.namespace, metadata.labels.get(api.job_label)?))
 }
 
-fn job_of(api: &dyn JobApi, metadata: &Metadata) -> Option<Key> {
-    Some(Key::new(&metadata.namespace, metadata.labels.get(api.job_label())?))
-}
-
-fn sighting<T>(metadata: &Metadata, value: Option<T>) -> Sighting<T> {
-    Sighting { id: Key::new(&metadata.namespace, &metadata.name), version: metadata.version(), value }
+fn observation<T>(metadata: &Metadata, value: Option<T>) -> Observation<T> {
+    Observation { id: Key::new(&metadata.namespace, &metadata.name), version: metadata.version(), value }
 }
 
 impl CachedJob {
-    pub fn sight(api: &dyn JobApi, settings: &Settings, object: RawObject, first_seen: Timestamp) -> Sighting<Self> {
-        let (metadata, seen) = (&object.metadata, sighting(&object.metadata, None));
+    pub fn observe(api: &JobApi, settings: &Settings, raw: RawObject, first_seen: Timestamp) -> Observation<Self> {
+        let (metadata, seen) = (&raw.metadata, observation(&raw.metadata, None));
         let key = Key { name: job_label_value(&metadata.name).into(), ..seen.id.clone() };
         let is_selected = settings.selection.job_selector.matches(&metadata.labels);
-        let (exists, bytes) = (!is_gone(metadata), object.bytes());
+        let (exists, bytes) = (!metadata.is_gone(), raw.bytes());
         let cached = || {
-            let mut application = api.read(object, &settings.launch);
+            let mut object = api.read(raw, &settings.launch);
             if bytes > LARGEST_KEPT_WHOLE {
-                application.abridge();
+                object.abridge();
             }
-            Self { key, application: Arc::new(application), is_selected, bytes, first_seen }
+            Self { key, object: Arc::new(object), is_selected, bytes, first_seen }
         };
-        Sighting { value: exists.then(cached), ..seen }
+        Observation { value: exists.then(cached), ..seen }
     }
 
     /// Kubernetes keeps whole seconds, and our first sight of the job tells which part of one it was.
     pub fn created(&self) -> Timestamp {
-        let stored = self.application.job.created;
+        let stored = self.object.job.meta().created;
         self.first_seen.clamp(stored, stored.checked_add(Duration::from_secs(1)).unwrap_or(stored))
     }
 }
 
 impl CachedPart {
-    pub fn sight(api: &dyn JobApi, kind: Resource, raw: &RawObject) -> Sighting<Self> {
+    pub fn observe(api: &JobApi, kind: Resource, raw: &RawObject) -> Observation<Self> {
         let metadata = &raw.metadata;
-        let object = Arc::new(Part { run: api.read_run(raw), ..part::read(api.resource(), kind, metadata) });
-        sighting(metadata, job_of(api, metadata).map(|job| Self { job, object }))
+        let run = match api.form {
+            Form::Schedule(schedule) => Some(schedule.read_run(raw)),
+            _ => None,
+        };
+        let object = Arc::new(Part { run, ..part::read(api.resource, kind, metadata) });
+        observation(metadata, job_of(api, metadata).map(|job| Self { job, object }))
     }
 }
 
 impl CachedWorkload {
-    pub fn sight(api: &dyn JobApi, object: RawObject) -> Sighting<Self> {
-        let (metadata, seen) = (&object.metadata, sighting(&object.metadata, None));
-        let job = kueue::job_of(api, metadata).filter(|_| !is_gone(metadata));
+    pub fn observe(api: &JobApi, object: RawObject) -> Observation<Self> {
+        let (metadata, seen) = (&object.metadata, observation(&object.metadata, None));
+        let job = api.job_of_workload(metadata).filter(|_| !metadata.is_gone());
         let job = job.map(|job| Key::new(&metadata.namespace, job));
-        Sighting { value: job.map(|job| Self { job, object: Arc::new(kueue::read(api.resource(), object)) }), ..seen }
+        Observation { value: job.map(|job| Self { job, object: Arc::new(kueue::read(api.resource, object)) }), ..seen }
+    }
+}
+
+impl Role {
+    fn in_application(api: &JobApi, pod: &Pod) -> Option<Self> {
+        match pod.role() {
+            _ if unlabelled::job_of(api, &pod.metadata).is_some() => None,
+            "driver" => Some(Self::Driver(Arc::new(Driver::observe(pod, |owner| api.resource.is_target_of(owner))))),
+            "executor" => {
+                let driver = pod.metadata.owner_references.iter().find(|owner| owner.kind == "Pod");
+                let member = Member::observe_executor(pod);
+                let is_unfinished = !member.has_stopped && !pod.is_deleted();
+                Some(Self::Executor {
+                    driver_uid: driver.map(|owner| owner.uid.as_str().into()),
+                    unfinished_at: is_unfinished.then(|| pod.metadata.version()),
+                    member,
+                })
+            }
+            _ => None,
+        }
+    }
+
+    fn in_service(api: &JobApi, topology: Topology, pod: &Pod) -> Option<Self> {
+        let master =
+            |member, part| Self::Master(Box::new(Master { member, address: pod.status.address.clone(), part }));
+        match (topology, pod.role()) {
+            (Topology::Standalone, "master") => Some(master(Member::observe_daemon(pod), None)),
+            (Topology::Standalone, "worker") => Some(Self::Worker(Member::observe_daemon(pod))),
+            (Topology::Server, SERVER_ROLE) => {
+                let part = Part { is_dead: pod.status.has_stopped(), ..part::read(api.resource, POD, &pod.metadata) };
+                Some(master(Member::observe_daemon(pod), Some(Arc::new(part))))
+            }
+            (Topology::Server, "executor") => Some(Self::Worker(Member::observe_executor(pod))),
+            _ => None,
+        }
     }
 }
 
 impl CachedPod {
-    pub fn sight(api: &dyn JobApi, pod: &Pod) -> Sighting<Self> {
+    pub fn observe(api: &JobApi, pod: &Pod) -> Observation<Self> {
         let metadata = &pod.metadata;
-        let label = |key: &str| metadata.labels.get(key).map(String::as_str);
-        let role = match (api.form(), label(ROLE_LABEL).unwrap_or_default()) {
-            (Form::Driven, _) if unlabelled::job_of(api, metadata).is_some() => None,
-            (Form::Driven, "driver") => {
-                Some(Role::Driver(Arc::new(pod.to_driver(|owner| api.resource().is_target_of(owner)))))
-            }
-            (Form::Driven, "executor") => {
-                let driver = metadata.owner_references.iter().find(|owner| owner.kind == "Pod");
-                let member = pod.to_executor();
-                let is_unfinished = !member.has_stopped && metadata.deletion_timestamp.is_none();
-                Some(Role::Executor {
-                    driver_uid: driver.map(|owner| owner.uid.as_str().into()),
-                    unfinished_at: is_unfinished.then(|| metadata.version()),
-                    member,
-                })
-            }
-            (Form::Standing, role) if role == api.server_role().unwrap_or("master") => {
-                let member = pod.to_daemon(role);
-                let as_part =
-                    |_| Arc::new(Part { is_dead: member.has_stopped, ..part::read(api.resource(), POD, metadata) });
-                Some(Role::Master(Box::new(Master {
-                    part: api.server_role().map(as_part),
-                    address: pod.address(),
-                    member,
-                })))
-            }
-            (Form::Standing, "executor") if api.server_role().is_some() => Some(Role::Worker(pod.to_executor())),
-            (Form::Standing, role @ "worker") => Some(Role::Worker(pod.to_daemon(role))),
-            _ => None,
+        let role = match api.form {
+            Form::Application(_) => Role::in_application(api, pod),
+            Form::Service(service) => Role::in_service(api, service.topology(), pod),
+            Form::Schedule(_) => None,
         };
-        let app_id = label(APP_ID_LABEL).map(Arc::from);
-        let seen = sighting(metadata, None);
+        let app_id = metadata.labels.get(APP_ID_LABEL).map(|id| Arc::from(id.as_str()));
+        let seen = observation(metadata, None);
         let cached = |(role, job)| Self { job, name: seen.id.name.clone(), app_id, role };
-        Sighting { value: role.zip(job_of(api, metadata)).map(cached), ..seen }
+        Observation { value: role.zip(job_of(api, metadata)).map(cached), ..seen }
     }
 
-    /// As [`Self::sight`], for the answer to a write, which may have been the pod's last.
-    pub fn sight_written(api: &dyn JobApi, pod: &Pod) -> Sighting<Self> {
-        let sighting = Self::sight(api, pod);
-        Sighting { value: sighting.value.filter(|_| !is_gone(&pod.metadata)), ..sighting }
+    /// As [`Self::observe`], for the answer to a write, which may have been the pod's last.
+    pub fn observe_written(api: &JobApi, pod: &Pod) -> Observation<Self> {
+        let observation = Self::observe(api, pod);
+        Observation { value: observation.value.filter(|_| !pod.metadata.is_gone()), ..observation }
     }
 
     pub fn driver(&self) -> Option<&Arc<Driver>> {

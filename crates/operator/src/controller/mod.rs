@@ -1,50 +1,57 @@
 //! Serves one job API: watches feed the caches, changes wake jobs, and each job gets passes.
 
+mod answer;
 mod cached;
 mod claim;
 mod companions;
-mod complaints;
+mod context;
 mod drivers;
 mod effects;
-mod feed;
+mod informer;
+mod job;
 mod launch;
 mod parts;
+mod pod_warnings;
+mod pods;
 mod prepare;
 mod quota;
 mod reconcile;
 mod runs;
+mod state;
 mod status;
 pub mod unlabelled;
-mod world;
+mod warning_cache;
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use firesteel_api::JobApi;
-use firesteel_lifecycle::Form;
+use firesteel_api::{Form, JobApi};
+use firesteel_client::Client;
+use firesteel_objects::Resource;
 use tokio::sync::{Notify, watch};
 use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 
-use crate::cache::Scope;
-use crate::cluster::Cluster;
+use crate::cache::{Key, Scope};
 use crate::events::Events;
-use crate::metrics::Snapshot;
+use crate::metrics::{Snapshot, Source};
+use crate::namespaces::Namespaces;
 use crate::queue::Lane;
-use crate::selection::{self, Namespaces};
-use crate::{STOP_GRACE, Settings, Shared};
-use world::World;
+use crate::selection;
+use crate::settings::Settings;
+use crate::shared::{STOP_GRACE, Shared};
+use state::ControllerState;
 
 /// Deadlines are wall-clock times, so no timer runs longer than this without a fresh look.
 const LONGEST_SLEEP: Duration = Duration::from_secs(600);
 
 pub struct Controller {
-    api: &'static dyn JobApi,
-    cluster: Cluster,
+    api: &'static JobApi,
+    client: Client,
     shared: Arc<Shared>,
     events: Events,
-    world: Mutex<World>,
+    state: Mutex<ControllerState>,
     has_work: Notify,
     /// Cancelled once any object of this kind's has been seen.
     is_in_use: CancellationToken,
@@ -54,39 +61,42 @@ pub struct Controller {
 
 impl Controller {
     pub fn new(
-        api: &'static dyn JobApi,
-        cluster: Cluster,
+        api: &'static JobApi,
+        client: Client,
         shared: Arc<Shared>,
         events: Events,
         round: CancellationToken,
     ) -> Arc<Self> {
-        let (world, has_work, is_in_use) = Default::default();
-        let controller = Arc::new(Self { api, cluster, shared, events, world, has_work, is_in_use, round });
-        controller.shared.metrics.include(&controller);
+        let (state, has_work, is_in_use) = Default::default();
+        let controller = Arc::new(Self { api, client, shared, events, state, has_work, is_in_use, round });
+        controller.shared.metrics.include(Arc::<Self>::downgrade(&controller));
         controller
-    }
-
-    pub fn snapshot(&self) -> Snapshot {
-        let world = self.world();
-        let served = world.jobs.values().filter(|cached| world.serves(cached));
-        Snapshot {
-            api: self.api,
-            jobs: served.map(|cached| cached.application.clone()).collect(),
-            blocked: world.blocked.len(),
-            queued: [("results", world.queue.depth(Lane::Results)), ("launches", world.queue.depth(Lane::Launches))],
-        }
     }
 
     fn settings(&self) -> &Settings {
         &self.shared.settings
     }
 
-    fn world(&self) -> MutexGuard<'_, World> {
-        self.world.lock().unwrap_or_else(PoisonError::into_inner)
+    fn state(&self) -> MutexGuard<'_, ControllerState> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     fn queues_jobs(&self) -> bool {
-        self.settings().launch.kueue && self.api.form() != Form::Recurring && self.api.server_role().is_none()
+        self.settings().launch.kueue && self.api.is_queueable
+    }
+
+    /// The kinds of a service's parts, other than pods, or the kind of a schedule's runs.
+    fn part_kinds(&self) -> &'static [Resource] {
+        match self.api.form {
+            Form::Application(_) => &[],
+            Form::Service(service) => service.part_kinds(),
+            Form::Schedule(schedule) => std::slice::from_ref(&schedule.run_api().resource),
+        }
+    }
+
+    /// Selects the objects with the job's label.
+    fn selector_of(&self, job: &Key) -> String {
+        format!("{}={}", self.api.job_label, job.name)
     }
 
     /// Every watch is known to the probes by the time that this returns.
@@ -95,12 +105,12 @@ impl Controller {
         scopes: &[Scope],
         mut namespaces: watch::Receiver<Namespaces>,
     ) -> impl Future<Output = ()> + use<> {
-        self.world().set_namespaces(namespaces.borrow_and_update().clone());
-        let started: Vec<_> = scopes.iter().flat_map(|scope| self.feeds(scope)).collect();
+        self.state().set_namespaces(namespaces.borrow_and_update().clone());
+        let started: Vec<_> = scopes.iter().flat_map(|scope| self.informers(scope)).collect();
         async move {
-            let mut feeds = JoinSet::from_iter(started);
+            let mut informers = JoinSet::from_iter(started);
             let passes = self.dispatch(namespaces).await;
-            feeds.shutdown().await;
+            informers.shutdown().await;
             let _ = tokio::time::timeout(STOP_GRACE, passes.join_all()).await;
         }
     }
@@ -110,28 +120,41 @@ impl Controller {
         let (mut passes, mut jobs_by_task) = (JoinSet::new(), HashMap::new());
         loop {
             let next_timer = {
-                let mut world = self.world();
-                while let Some(job) = world.start_pass() {
+                let mut state = self.state();
+                while let Some(job) = state.start_pass() {
                     let task = passes.spawn(self.clone().reconcile(job.clone()));
                     jobs_by_task.insert(task.id(), job);
                 }
-                world.queue.next_timer().unwrap_or_else(|| Instant::now() + LONGEST_SLEEP)
+                state.queue.next_timer().unwrap_or_else(|| Instant::now() + LONGEST_SLEEP)
             };
             tokio::select! {
                 () = self.round.cancelled() => return passes,
                 () = self.has_work.notified() => {}
-                () = selection::changed(&mut namespaces) => self.world().set_namespaces(namespaces.borrow().clone()),
+                () = selection::changed(&mut namespaces) => self.state().set_namespaces(namespaces.borrow().clone()),
                 () = tokio::time::sleep_until(next_timer.into()) => {}
                 Some(ended) = passes.join_next_with_id() => {
                     let task = ended.as_ref().map_or_else(tokio::task::JoinError::id, |(task, ())| *task);
                     let Some(job) = jobs_by_task.remove(&task) else { continue };
-                    let mut world = self.world();
-                    if world.queue.has_backlog() {
+                    let mut state = self.state();
+                    if state.queue.has_backlog() {
                         self.events.give_way();
                     }
-                    world.queue.finish(&job);
+                    state.queue.finish(&job);
                 }
             }
+        }
+    }
+}
+
+impl Source for Controller {
+    fn snapshot(&self) -> Snapshot {
+        let state = self.state();
+        let served = state.jobs.values().filter(|cached| state.serves(cached));
+        Snapshot {
+            api: self.api,
+            jobs: served.map(|cached| cached.object.clone()).collect(),
+            blocked: state.blocked.len(),
+            queued: [("results", state.queue.depth(Lane::Results)), ("launches", state.queue.depth(Lane::Launches))],
         }
     }
 }

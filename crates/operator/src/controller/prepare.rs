@@ -3,77 +3,71 @@
 use std::sync::Arc;
 
 use firesteel_api::kueue::{Admission, Grant};
-use firesteel_api::{Application, Launch, RawObject};
+use firesteel_api::{Context, JobObject};
+use firesteel_client::{ApiError, Class, Path};
 use firesteel_lifecycle::Refusal;
-use firesteel_spark::Findings;
+use firesteel_objects::{Finding, Findings, RawObject};
 use firesteel_spark::redact::Redactor;
 use serde_json::Value;
 
 use super::Controller;
-use crate::cluster::{ApiError, Class, Path};
-
-/// An [`Admission`] that can go to another thread.
-pub enum Standing {
-    NotQueued,
-    Asking,
-    Admitted(Grant),
-}
 
 impl Controller {
     /// The job with all that the cache leaves out of a large one.
-    pub(super) async fn unabridged(&self, cached: Arc<Application>) -> Result<Arc<Application>, ApiError> {
+    pub(super) async fn with_spec(&self, cached: Arc<JobObject>) -> Result<Arc<JobObject>, ApiError> {
         if !cached.is_abridged {
             return Ok(cached);
         }
-        let action = format!("read the {}", self.api.resource().kind);
+        let action = format!("read the {}", self.api.resource.kind);
         // The operator's role lets it list jobs, and not get them.
-        let path = Path::collection(self.api.resource(), Some(&cached.namespace)).named(&cached.name);
-        let listed = self.cluster.list_all(&path, |object: RawObject| object).await;
+        let path = Path::collection(self.api.resource, Some(cached.namespace())).named(cached.name());
+        let listed = self.client.list_all(&path, |object: RawObject| object).await;
         match listed.map_err(|error| error.during(&action))?.1.pop() {
-            Some(object) if object.metadata.version() == cached.job.version => {
+            Some(object) if object.metadata.version() == cached.job.meta().version => {
                 let (api, shared) = (self.api, self.shared.clone());
                 let read = move || Arc::new(api.read(object, &shared.settings.launch));
-                Ok(self.shared.workers.run(&cached.namespace.as_str().into(), read).await)
+                Ok(self.shared.workers.run(&cached.namespace().into(), read).await)
             }
             // The next pass decides anew, from the version that there is now.
             newer => {
-                newer.map(|object| self.sight_job(object)).map(|sighting| self.world().jobs.learn(sighting));
-                Err(ApiError::new(Class::Passing, "it has just changed").during(&action))
+                newer.map(|object| self.observe_job(object)).map(|observation| self.state().jobs.learn(observation));
+                Err(ApiError::new(Class::Transient, "it has just changed").during(&action))
             }
         }
     }
 
-    pub(super) async fn prepare(
+    /// Runs `build` on the thread of the job's namespace. Returns what it built, and its warnings.
+    pub(super) async fn prepare<T: Send + 'static>(
         &self,
-        application: &Arc<Application>,
-        attempt: i64,
-        standing: Standing,
-    ) -> Result<(Launch, Findings), Refusal> {
-        let (api, shared, job) = (self.api, self.shared.clone(), application.clone());
+        object: &Arc<JobObject>,
+        grant: Option<Grant>,
+        build: impl FnOnce(Context, &mut Findings) -> Result<T, Refusal> + Send + 'static,
+    ) -> Result<(T, Findings), Refusal> {
+        let (api, shared, job) = (self.api, self.shared.clone(), object.clone());
         let prepare = move || {
-            let admission = match &standing {
-                Standing::NotQueued => Admission::NotNeeded,
-                Standing::Asking => Admission::Wanted,
-                Standing::Admitted(grant) => Admission::Granted(grant),
-            };
+            let admission = grant.as_ref().map_or(Admission::NotNeeded, Admission::Granted);
             let mut findings = Findings::default();
-            Ok((api.prepare(&job, attempt, admission, &shared.settings.launch, &mut findings)?, findings))
+            let context = Context { api, object: &job, admission, settings: &shared.settings.launch };
+            Ok((build(context, &mut findings)?, findings))
         };
-        self.shared.workers.run(&application.namespace.as_str().into(), prepare).await
+        self.shared.workers.run(&object.namespace().into(), prepare).await
+    }
+
+    /// Publishes the warnings that preparing a job has found.
+    pub(super) fn warn_of_spec(&self, object: &JobObject, findings: &Findings) {
+        let warnings = Vec::from_iter(findings.warnings().map(Finding::to_string));
+        if !warnings.is_empty() {
+            self.events.publish(self.api, object, "SpecWarning", true, &warnings.join("; "));
+        }
     }
 
     /// For what the cluster says of a job's objects, which may quote them.
-    pub(super) async fn redact(
-        &self,
-        application: &Arc<Application>,
-        driver: Option<Value>,
-        message: String,
-    ) -> String {
-        let (job, shared) = (application.clone(), self.shared.clone());
+    pub(super) async fn redact(&self, object: &Arc<JobObject>, driver: Option<Value>, message: String) -> String {
+        let (job, shared) = (object.clone(), self.shared.clone());
         let clean = move || {
             let defaults = &shared.settings.launch.site.defaults;
             Redactor::of_launch(&job.parsed_spec(), driver.as_ref()).and_conf(defaults).clean(&message)
         };
-        self.shared.workers.run(&application.namespace.as_str().into(), clean).await
+        self.shared.workers.run(&object.namespace().into(), clean).await
     }
 }

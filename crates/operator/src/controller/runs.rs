@@ -3,84 +3,89 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use firesteel_api::launch::{POD, job_label_value};
-use firesteel_api::{Application, RawObject};
-use firesteel_lifecycle::pod::Pod;
-use firesteel_lifecycle::{Outcome, Part, TickHistory, Unserved};
-use firesteel_spark::driver::ROLE_LABEL;
+use firesteel_api::job_label_value;
+use firesteel_api::{Form, JobApi, JobObject};
+use firesteel_client::{ApiError, Class, Path, Watch, WatchEvent};
+use firesteel_lifecycle::{Driver, Failure, Part, StartedRun, TickHistory, Unserved};
+use firesteel_objects::json::text;
+use firesteel_objects::keys::ROLE_LABEL;
+use firesteel_objects::resource::POD;
+use firesteel_objects::{AnyObject, Pod, RawObject};
 use jiff::Timestamp;
+use serde_json::Value;
 
 use super::Controller;
+use super::answer::{Answer, refused_or};
 use super::cached::CachedPart;
-use super::effects::Answer;
-use super::launch::refused_or;
-use super::prepare::Standing;
 use crate::cache::Key;
-use crate::cluster::{AnyObject, ApiError, Class, Path, Watch, WatchEvent};
 
 /// A watch sends what it has missed at once, and has no way to say that it is done.
 const REPLAY_TIME: Duration = Duration::from_secs(1);
 
 impl Controller {
     /// Replays what has happened to the run's name, since a run that was deleted leaves no other trace.
-    pub(super) async fn look_up_tick(&self, schedule: &Arc<Application>, asked: Unserved) -> Answer {
-        let prepared = self.prepare(schedule, asked.tick.as_second(), Standing::NotQueued).await;
-        let run = match prepared.map(|(mut launch, _)| launch.companions.pop()) {
-            Ok(Some(run)) => run,
-            Ok(None) => return Ok(Outcome::Stale),
-            Err(refusal) => return Ok(Outcome::Refused(refusal)),
-        };
-        let path = Path::collection(run.resource, Some(&schedule.namespace)).named(run.name());
-        let action = format!("look for an earlier {}", run.name());
+    pub(super) async fn look_up_tick(&self, schedule: &Arc<JobObject>, asked: Unserved) -> Answer<TickHistory> {
+        let (name, _) = self.prepare_run(schedule, asked.tick).await?;
+        let path = Path::collection(self.run_api()?.resource, Some(schedule.namespace())).named(&name);
+        let action = format!("look for an earlier {name}");
         let (version, present) =
-            self.cluster.search(&path, |_| Some(())).await.map_err(|error| error.during(&action))?;
+            self.client.search(&path, |_| Some(())).await.map_err(|error| error.during(&action))?;
         if !present.is_empty() {
-            return Ok(Outcome::Tick(TickHistory::Served(run.name().to_owned())));
+            return Ok(TickHistory::Served(name));
         }
         let mut replay =
-            Watch::new(self.cluster.clone(), path, REPLAY_TIME, |_: AnyObject| ()).starting_after(asked.version);
-        Ok(Outcome::Tick(match replay.next().await {
-            WatchEvent::Changed(()) | WatchEvent::Deleted(()) => TickHistory::Served(run.name().to_owned()),
-            WatchEvent::Interrupted(error) if error.class == Class::Expired => TickHistory::Expired(version),
-            WatchEvent::Interrupted(error) => return Err(error.during(&action)),
+            Watch::new(self.client.clone(), path, REPLAY_TIME, |_: AnyObject| ()).starting_after(asked.version);
+        match replay.next().await {
+            WatchEvent::Changed(()) | WatchEvent::Deleted(()) => Ok(TickHistory::Served(name)),
+            WatchEvent::Interrupted(error) if error.class == Class::Expired => Ok(TickHistory::Expired(version)),
+            WatchEvent::Interrupted(error) => Err(error.during(&action).into()),
             // A bookmark comes only after every event before it, and so does the end of the watch.
-            WatchEvent::Current { .. } | WatchEvent::Listed { .. } => TickHistory::Unserved(version),
-        }))
+            WatchEvent::Current { .. } | WatchEvent::Listed { .. } => Ok(TickHistory::Unserved(version)),
+        }
     }
 
-    pub(super) async fn look_up_run_drivers(&self, job: &Key, run: &Part) -> Answer {
-        let Some(api) = self.api.run_api() else { return Ok(Outcome::RunDrivers(Vec::new())) };
-        let selector = format!("{}={},{ROLE_LABEL}=driver", api.job_label(), job_label_value(&run.name));
+    pub(super) async fn look_up_run_drivers(&self, job: &Key, run: &Part) -> Answer<Vec<Driver>> {
+        let api = self.run_api()?;
+        let selector = format!("{}={},{ROLE_LABEL}=driver", api.job_label, job_label_value(&run.name));
         let path = Path::collection(POD, Some(&job.namespace)).with("labelSelector", &selector);
-        let listed = self.cluster.list_all(&path, |pod: Pod| pod.to_driver(|it| api.resource().is_target_of(it))).await;
-        let (_, drivers) = listed.map_err(|error| error.during(&format!("look up the driver of {}", run.name)))?;
-        Ok(Outcome::RunDrivers(drivers))
+        let observe = |pod: Pod| Driver::observe(&pod, |owner| api.resource.is_target_of(owner));
+        let listed = self.client.list_all(&path, observe).await;
+        Ok(listed.map_err(|error| error.during(&format!("look up the driver of {}", run.name)))?.1)
     }
 
-    pub(super) async fn start_run(&self, job: &Key, schedule: &Arc<Application>, tick: Timestamp) -> Answer {
-        let launch = match self.prepare(schedule, tick.as_second(), Standing::NotQueued).await {
-            Ok((launch, _)) => launch,
-            Err(refusal) => return Ok(Outcome::Refused(refusal)),
-        };
-        let Some(run) = launch.companions.first() else { return Ok(Outcome::Stale) };
-        match self.cluster.create::<RawObject>(&Path::collection(run.resource, Some(&job.namespace)), &run.object).await
-        {
+    pub(super) async fn start_run(&self, job: &Key, schedule: &Arc<JobObject>, tick: Timestamp) -> Answer<StartedRun> {
+        let (kind, (name, run)) = (self.run_api()?.resource, self.prepare_run(schedule, tick).await?);
+        match self.client.create::<RawObject>(&Path::collection(kind, Some(&job.namespace)), &run).await {
             Ok(made) => {
-                self.world().parts_of_kind(run.resource).learn(CachedPart::sight(self.api, run.resource, &made));
+                self.state().parts_of_kind(kind).learn(CachedPart::observe(self.api, kind, &made));
                 tracing::info!(
-                    namespace = schedule.namespace,
-                    name = schedule.name,
-                    run = run.name(),
+                    namespace = schedule.namespace(),
+                    name = schedule.name(),
+                    run = name,
                     "a run is started"
                 );
             }
             // The name is the tick's, so the tick has its run.
-            Err(error) if error.class == Class::AlreadyExists => drop(self.look_up_parts(job, &[run.resource]).await?),
+            Err(error) if error.class == Class::AlreadyExists => drop(self.look_up_parts(job, &[kind]).await?),
             Err(error) => {
-                let error = error.during(&format!("create {} {}", run.resource.kind, run.name()));
-                return refused_or(ApiError { message: self.redact(schedule, None, error.message).await, ..error });
+                let error = error.during(&format!("create {} {name}", kind.kind));
+                return Err(refused_or(ApiError {
+                    message: self.redact(schedule, None, error.message).await,
+                    ..error
+                }));
             }
         }
-        Ok(Outcome::Started(run.name().to_owned(), self.world().pods_of(job)))
+        Ok(StartedRun { name, pods: self.state().pods_of(job) })
+    }
+
+    /// Returns the run's name, and the run.
+    async fn prepare_run(&self, schedule: &Arc<JobObject>, tick: Timestamp) -> Answer<(String, Value)> {
+        let (run, _) = self.prepare(schedule, None, move |schedule, findings| schedule.run(tick, findings)).await?;
+        Ok((text(&run["metadata"]["name"]).to_owned(), run))
+    }
+
+    fn run_api(&self) -> Answer<&'static JobApi> {
+        let Form::Schedule(schedule) = self.api.form else { return Err(Failure::Stale.into()) };
+        Ok(schedule.run_api())
     }
 }

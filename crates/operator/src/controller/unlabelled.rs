@@ -3,24 +3,25 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use firesteel_api::launch::{POD, driver_labels, job_label_value};
+use firesteel_api::job_label_value;
+use firesteel_api::stamp::driver_labels;
 use firesteel_api::{JOB_APIS, JobApi};
+use firesteel_client::{ApiError, Backoff, Class, Client, Patch, Path, release};
 use firesteel_lifecycle::Driver;
-use firesteel_lifecycle::pod::{ATTEMPT_ANNOTATION, Metadata, Pod};
-use firesteel_spark::driver::{APP_ID_LABEL, ROLE_LABEL};
+use firesteel_objects::keys::{APP_ID_LABEL, ATTEMPT_ANNOTATION, ROLE_LABEL};
+use firesteel_objects::resource::POD;
+use firesteel_objects::{Metadata, Pod};
 use serde::de::IgnoredAny;
 
 use super::Controller;
 use crate::cache::{Key, Scope};
-use crate::cluster::{ApiError, Backoff, Class, Cluster, Patch, Path};
-use crate::release;
 
 const SEARCH_INTERVAL: Duration = Duration::from_secs(3600);
 
 /// The job that owns this driver of ours, if the driver's labels do not say so.
-pub fn job_of(api: &dyn JobApi, pod: &Metadata) -> Option<Key> {
+pub fn job_of(api: &JobApi, pod: &Metadata) -> Option<Key> {
     let is_our_driver = pod.holds_result() || pod.annotations.contains_key(ATTEMPT_ANNOTATION);
-    let owner = pod.owner(|owner| api.resource().is_target_of(owner)).filter(|_| is_our_driver)?;
+    let owner = pod.owner(|owner| api.resource.is_target_of(owner)).filter(|_| is_our_driver)?;
     let is_labelled = driver_labels(api, &owner.name).iter().all(|(key, value)| pod.labels.get(*key) == Some(value));
     // Without its id it is still watched, but its Service does not select it.
     (!is_labelled || !pod.labels.contains_key(APP_ID_LABEL))
@@ -30,17 +31,17 @@ pub fn job_of(api: &dyn JobApi, pod: &Metadata) -> Option<Key> {
 impl Controller {
     /// Reads the drivers that a list by label cannot show: those known to be unlabelled, and the recorded one.
     pub(super) async fn look_up_unlabelled(&self, job: &Key, listed: &[Pod]) -> Result<(), ApiError> {
-        let names = self.world().driver_names(job);
+        let names = self.state().driver_names(job);
         for name in names {
             if let Some(pod) = listed.iter().find(|pod| pod.metadata.name == name) {
                 // It has its labels back or, in a list of all roles, just another role.
                 self.learn_pod(job, pod);
                 continue;
             }
-            let found = self.cluster.find::<Pod>(&Path::object(POD, &job.namespace, &name)).await?;
+            let found = self.client.find::<Pod>(&Path::object(POD, &job.namespace, &name)).await?;
             match found {
                 Some(pod) => drop(self.learn_pod(job, &pod)),
-                None => self.world().forget_unlabelled(job, &name),
+                None => self.state().forget_unlabelled(job, &name),
             }
         }
         Ok(())
@@ -49,7 +50,7 @@ impl Controller {
 
 /// Finds the drivers that lost their labels unseen, as while no operator ran. One whose job is gone would keep our
 /// finalizer for ever.
-pub async fn search(cluster: Cluster, controllers: Vec<Arc<Controller>>, scope: Scope) {
+pub async fn search(client: Client, controllers: Vec<Arc<Controller>>, scope: Scope) {
     // Drivers are never restarted, and most of a cluster's other pods are.
     let path = Path::collection(POD, scope.as_deref()).with("fieldSelector", "spec.restartPolicy=Never");
     let is_lost = |pod: &Metadata| release::api_of(pod).map_or(pod.holds_result(), |api| job_of(api, pod).is_some());
@@ -58,8 +59,8 @@ pub async fn search(cluster: Cluster, controllers: Vec<Arc<Controller>>, scope: 
         let searched = async {
             // One that cannot be released must not shield those after it.
             let mut result = Ok(());
-            for pod in cluster.search(&path, |pod| is_lost(&pod).then(|| essentials(pod))).await?.1 {
-                if let Err(error) = take_in(&cluster, &controllers, &pod).await {
+            for pod in client.search(&path, |pod| is_lost(&pod).then(|| essentials(pod))).await?.1 {
+                if let Err(error) = take_in(&client, &controllers, &pod).await {
                     tracing::warn!(%error, namespace = pod.namespace, pod = pod.name, "cannot release a driver with no job");
                     result = Err(error);
                 }
@@ -83,17 +84,17 @@ pub async fn search(cluster: Cluster, controllers: Vec<Arc<Controller>>, scope: 
 /// All by which a driver and its job are told, since a tenant may have made many with large metadata.
 fn essentials(mut pod: Metadata) -> Metadata {
     let is_ours =
-        |key: &str| [ROLE_LABEL, APP_ID_LABEL].contains(&key) || JOB_APIS.iter().any(|api| api.job_label() == key);
+        |key: &str| [ROLE_LABEL, APP_ID_LABEL].contains(&key) || JOB_APIS.iter().any(|api| api.job_label == key);
     pod.labels.retain(|key, _| is_ours(key));
     pod.annotations.retain(|key, _| key == ATTEMPT_ANNOTATION);
     pod
 }
 
-async fn take_in(cluster: &Cluster, controllers: &[Arc<Controller>], pod: &Metadata) -> Result<(), ApiError> {
+async fn take_in(client: &Client, controllers: &[Arc<Controller>], pod: &Metadata) -> Result<(), ApiError> {
     if release::api_of(pod).is_none() {
         // With neither an owner nor a label, it holds no job's result.
         let (path, patch) = (Path::object(POD, &pod.namespace, &pod.name), release::driver_patch(&pod.uid));
-        return match cluster.patch::<IgnoredAny>(&path, Patch::Strategic, &patch).await {
+        return match client.patch::<IgnoredAny>(&path, Patch::Strategic, &patch).await {
             Err(error) if !matches!(error.class, Class::NotFound | Class::Conflict) => Err(error),
             _ => Ok(()),
         };
@@ -101,9 +102,9 @@ async fn take_in(cluster: &Cluster, controllers: &[Arc<Controller>], pod: &Metad
     for controller in controllers {
         if let Some(job) = job_of(controller.api, pod) {
             let driver = Driver { name: pod.name.clone(), uid: pod.uid.clone(), ..Driver::default() };
-            let mut world = controller.world();
-            world.suspect_unlabelled(&job, &driver);
-            world.wake(&job);
+            let mut state = controller.state();
+            state.suspect_unlabelled(&job, &driver);
+            state.wake(&job);
             controller.has_work.notify_one();
         }
     }

@@ -3,12 +3,12 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::{Mutex, PoisonError};
 
-use firesteel_api::Application;
-use firesteel_api::measure::{Family, Kind, Measure};
+use firesteel_api::measure::{Family, InheritedMetrics, Kind, Measure};
+use firesteel_api::{JobApi, JobObject, LaunchSettings};
 use prometheus::proto::{MetricFamily, MetricType, Summary};
 use prometheus::{CounterVec, Error, GaugeVec, HistogramOpts, HistogramVec, Opts, Registry};
 
-use super::add;
+use super::registry::add;
 
 /// Tenants choose their jobs' labels, so further combinations all count as [`OVERFLOW`].
 const MOST_LABEL_SETS: usize = 500;
@@ -29,17 +29,23 @@ enum Series {
     Histogram(HistogramVec),
 }
 
+pub fn inherited_metrics(api: &JobApi) -> Option<&'static dyn InheritedMetrics> {
+    api.application()?.inherited_metrics()
+}
+
 fn metric_name(text: &str) -> String {
     text.replace(|character: char| !character.is_ascii_alphanumeric(), "_")
 }
 
 impl Inherited {
-    pub fn new(settings: &crate::Settings) -> Result<Self, Error> {
+    pub fn new(prefix: &str, labels: &[String], kinds: &[&JobApi], launch: &LaunchSettings) -> Result<Self, Error> {
         let (registry, summaries, mut families) = (Registry::new(), Registry::new(), HashMap::new());
-        let labels = Vec::from_iter(settings.metrics.labels.iter().map(|label| metric_name(label)));
+        let labels = Vec::from_iter(labels.iter().map(|label| metric_name(label)));
         let names = Vec::from_iter(labels.iter().map(String::as_str));
-        for Family { name, help, kind } in settings.kinds.iter().flat_map(|api| api.metric_families(&settings.launch)) {
-            let opts = Opts::new(settings.metrics.prefix.replace('-', "_") + name, help);
+        for Family { name, help, kind } in
+            kinds.iter().filter_map(|api| inherited_metrics(api)).flat_map(|metrics| metrics.families(launch))
+        {
+            let opts = Opts::new(prefix.replace('-', "_") + name, help);
             let histogram = |buckets| HistogramVec::new(HistogramOpts::from(opts.clone()).buckets(buckets), &names);
             let series = match kind {
                 Kind::Counter => Series::Counter(add(&registry, CounterVec::new(opts, &names))?),
@@ -56,7 +62,7 @@ impl Inherited {
         Ok(inherited)
     }
 
-    pub fn add(&self, job: &Application, measures: Vec<Measure>) {
+    pub fn add(&self, job: &JobObject, measures: Vec<Measure>) {
         let Some(labels) = measures.first().map(|_| self.labels_of(job)) else { return };
         for (name, value) in measures {
             match self.families.get(name) {
@@ -92,10 +98,10 @@ impl Inherited {
         [self.registry.gather(), summaries].concat()
     }
 
-    fn labels_of(&self, job: &Application) -> Vec<String> {
+    fn labels_of(&self, job: &JobObject) -> Vec<String> {
         let value = |label: &String| match job.labels.iter().find(|(key, _)| metric_name(key) == *label) {
             Some((_, value)) => value.clone(),
-            None if label == "namespace" => job.namespace.clone(),
+            None if label == "namespace" => job.namespace().to_owned(),
             None => "Unknown".to_owned(),
         };
         let values = Vec::from_iter(self.labels.iter().map(value));

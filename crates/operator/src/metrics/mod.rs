@@ -1,23 +1,23 @@
 //! Prometheus metrics. No label of ours takes a value from a user's object.
 
 mod inherited;
+mod registry;
 
 use std::sync::{Arc, Mutex, PoisonError, Weak};
 use std::time::Duration;
 
-use firesteel_api::{Application, JobApi};
-use firesteel_lifecycle::{Form, Phase, Record, State};
+use firesteel_api::{JobApi, JobObject, LaunchSettings};
+use firesteel_client::{Class, Observer};
+use firesteel_lifecycle::{Phase, Record, State};
 use jiff::Timestamp;
-use prometheus::core::Collector;
 use prometheus::{
     Gauge, HistogramOpts, HistogramVec, IntCounter, IntCounterVec, IntGauge, IntGaugeVec, Opts, Registry, TextEncoder,
 };
 
-use crate::cluster::Class;
-use crate::controller::Controller;
 use crate::health::Health;
-use inherited::Inherited;
+use inherited::{Inherited, inherited_metrics};
 pub use prometheus::Error;
+use registry::add;
 
 const CALL_BUCKETS: [f64; 9] = [0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1.0, 5.0, 15.0];
 const DRIVER_BUCKETS: [f64; 13] = [0.05, 0.1, 0.25, 0.5, 1.0, 2.0, 5.0, 10.0, 30.0, 60.0, 300.0, 900.0, 3600.0];
@@ -43,21 +43,26 @@ pub(crate) struct Metrics {
     dropped_events: IntCounter,
     inherited: Inherited,
     /// Locked for a scrape, which fills in the gauges from what the controllers hold.
-    census: Mutex<Census>,
+    gauges: Mutex<Gauges>,
 }
 
-struct Census {
-    controllers: Vec<Weak<Controller>>,
+struct Gauges {
+    controllers: Vec<Weak<dyn Source>>,
     jobs: IntGaugeVec,
     blocked: IntGaugeVec,
     queued: IntGaugeVec,
     silence: Gauge,
 }
 
+/// A controller, which is asked for its gauges at each scrape.
+pub(crate) trait Source: Send + Sync {
+    fn snapshot(&self) -> Snapshot;
+}
+
 /// What one controller holds at a moment.
 pub(crate) struct Snapshot {
-    pub api: &'static dyn JobApi,
-    pub jobs: Vec<Arc<Application>>,
+    pub api: &'static JobApi,
+    pub jobs: Vec<Arc<JobObject>>,
     pub blocked: usize,
     /// By lane.
     pub queued: [(&'static str, usize); 2],
@@ -79,14 +84,8 @@ impl Drop for Leading {
     }
 }
 
-fn add<C: Collector + Clone + 'static>(registry: &Registry, collector: Result<C, Error>) -> Result<C, Error> {
-    let collector = collector?;
-    registry.register(Box::new(collector.clone()))?;
-    Ok(collector)
-}
-
 impl Metrics {
-    pub fn new(settings: &crate::Settings) -> Result<Self, Error> {
+    pub fn new(settings: &Settings, kinds: &[&JobApi], launch: &LaunchSettings) -> Result<Self, Error> {
         let registry = Registry::new();
         let opts = |name: &str, help: &str| Opts::new(name, help).namespace("firesteel");
         let counters = |name, help, labels: &[&str]| add(&registry, IntCounterVec::new(opts(name, help), labels));
@@ -102,7 +101,7 @@ impl Metrics {
             duration: histograms("api_request_duration_seconds", "How long calls took.", &["verb"], &CALL_BUCKETS)?,
         };
         let silence = opts("watch_silence_seconds", "Since the quietest watch heard from the API server.");
-        let census = Census {
+        let gauges = Gauges {
             controllers: Vec::new(),
             jobs: gauges("jobs", "Objects that are served, by the state shown.", &["api", "kind", "state"])?,
             blocked: gauges("blocked_jobs", "Objects held up by an error that lasts.", &["api", "kind"])?,
@@ -116,13 +115,13 @@ impl Metrics {
             leader: add(&registry, IntGauge::with_opts(opts("leader", "1 while this replica serves jobs.")))?,
             terms: add(&registry, IntCounter::with_opts(opts("leader_terms_total", "Times that it began to.")))?,
             dropped_events: add(&registry, IntCounter::with_opts(opts("events_dropped_total", "Events not written.")))?,
-            inherited: Inherited::new(settings)?,
-            census: Mutex::new(census),
+            inherited: Inherited::new(&settings.prefix, &settings.labels, kinds, launch)?,
+            gauges: Mutex::new(gauges),
             calls,
             registry,
         };
         // A series that begins at 1 would show no increase.
-        for api in settings.kinds.iter().filter(|api| api.form() == Form::Driven).map(|api| api.resource().group()) {
+        for api in kinds.iter().filter(|api| api.application().is_some()).map(|api| api.resource.group()) {
             OUTCOMES.iter().for_each(|outcome| drop(metrics.attempts.with_label_values(&[api, outcome])));
             ["true", "false"].iter().for_each(|held| drop(metrics.time_to_driver.with_label_values(&[api, held])));
         }
@@ -143,21 +142,22 @@ impl Metrics {
         Leading(self.leader.clone())
     }
 
-    pub fn include(&self, controller: &Arc<Controller>) {
-        let controllers = &mut self.census.lock().unwrap_or_else(PoisonError::into_inner).controllers;
+    pub fn include(&self, controller: Weak<dyn Source>) {
+        let controllers = &mut self.gauges.lock().unwrap_or_else(PoisonError::into_inner).controllers;
         controllers.retain(|known| known.strong_count() > 0);
-        controllers.push(Arc::downgrade(controller));
+        controllers.push(controller);
     }
 
     /// Counts what `record` adds to what the application had. It was `created` as nearly as is known.
-    pub fn count(&self, api: &dyn JobApi, application: &Application, record: &Record, created: Timestamp) {
-        self.inherited.add(application, api.measures(application, record));
-        let (job, group) = (&application.job, api.resource().group());
-        let Some(before) = (api.form() == Form::Driven).then_some(job.record.as_ref()) else { return };
-        let known = before.map(|before| before.current.number);
+    pub fn count(&self, api: &JobApi, object: &JobObject, record: &Record, created: Timestamp) {
+        let (Some(job), group) = (object.job.application(), api.resource.group()) else { return };
+        if let Some(metrics) = inherited_metrics(api) {
+            self.inherited.add(object, metrics.measures(job, record));
+        }
+        let known = job.record.as_ref().map(|before| before.current.number);
         for entry in record.history().filter(|entry| Some(entry.number) > known) {
             if entry.state == State::DriverRequested && record.attempt.id == 0 {
-                let is_held = job.request.is_some() || job.generation > 1;
+                let is_held = job.meta.request.is_some() || job.meta.generation > 1;
                 let seconds = entry.at.duration_since(created).as_secs_f64().max(0.0);
                 self.time_to_driver.with_label_values(&[group, &is_held.to_string()]).observe(seconds);
             } else if entry.state.phase() == Phase::Stopping {
@@ -174,35 +174,37 @@ impl Metrics {
     }
 
     pub fn render(&self, health: &Health) -> Result<String, Error> {
-        let census = self.census.lock().unwrap_or_else(PoisonError::into_inner);
-        [&census.jobs, &census.blocked, &census.queued].iter().for_each(|gauges| gauges.reset());
+        let gauges = self.gauges.lock().unwrap_or_else(PoisonError::into_inner);
+        [&gauges.jobs, &gauges.blocked, &gauges.queued].iter().for_each(|family| family.reset());
         self.inherited.reset_gauges();
-        census.silence.set(health.longest_silence().as_secs_f64());
+        gauges.silence.set(health.longest_silence().as_secs_f64());
         let size = |count: usize| i64::try_from(count).unwrap_or(i64::MAX);
-        for controller in census.controllers.iter().filter_map(Weak::upgrade) {
+        for controller in gauges.controllers.iter().filter_map(Weak::upgrade) {
             let Snapshot { api, jobs, blocked, queued } = controller.snapshot();
-            let (group, kind) = (api.resource().group(), api.resource().kind);
+            let (group, kind) = (api.resource.group(), api.resource.kind);
             for job in &jobs {
-                census.jobs.with_label_values(&[group, kind, api.state_name(job).unwrap_or("New")]).inc();
-                self.inherited.add(job, api.levels(job));
+                gauges.jobs.with_label_values(&[group, kind, api.state_name(job).unwrap_or("New")]).inc();
+                if let Some((job_metrics, application)) = inherited_metrics(api).zip(job.job.application()) {
+                    self.inherited.add(job, job_metrics.levels(application));
+                }
             }
-            census.blocked.with_label_values(&[group, kind]).set(size(blocked));
+            gauges.blocked.with_label_values(&[group, kind]).set(size(blocked));
             for (lane, count) in queued {
-                census.queued.with_label_values(&[group, kind, lane]).set(size(count));
+                gauges.queued.with_label_values(&[group, kind, lane]).set(size(count));
             }
         }
         TextEncoder::new().encode_to_string(&[self.registry.gather(), self.inherited.gather()].concat())
     }
 }
 
-impl Calls {
-    pub fn count(&self, verb: &str, resource: &str, duration: Duration, error: Option<Class>) {
+impl Observer for Calls {
+    fn count(&self, verb: &str, resource: &str, duration: Duration, error: Option<Class>) {
         self.made.with_label_values(&[verb, resource]).inc();
         self.duration.with_label_values(&[verb]).observe(duration.as_secs_f64());
         let class = match error {
             None => return,
-            Some(Class::Passing) => "passing",
-            Some(Class::Lasting) => "lasting",
+            Some(Class::Transient) => "passing",
+            Some(Class::Persistent) => "lasting",
             Some(Class::Refused | Class::NamespaceTerminating) => "refused",
             Some(Class::NotFound) => "not_found",
             Some(Class::AlreadyExists | Class::Conflict | Class::Expired) => "conflict",

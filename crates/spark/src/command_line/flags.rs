@@ -1,7 +1,9 @@
 //! Splits the command line. Everything after the main resource belongs to the application.
 
+use firesteel_objects::Finding;
+use firesteel_objects::finding::{closest, quoted};
+
 use crate::conf::Conf;
-use crate::finding::{Finding, closest, quoted};
 
 /// Flags that are another way to write a setting, and win over it.
 const SETTING_FLAGS: [(&str, &str); 21] = [

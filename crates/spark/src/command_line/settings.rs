@@ -2,10 +2,12 @@
 
 use std::collections::BTreeMap;
 
+use firesteel_objects::finding::quoted;
+use firesteel_objects::{Finding, Findings};
+
 use super::flags::{Flags, describe};
 use crate::conf::{Conf, list_items};
 use crate::driver::{Language, PYTHON_RUNNER, R_RUNNER};
-use crate::finding::{Finding, Findings, quoted};
 use crate::version::Rules;
 use crate::{size, uri};
 

@@ -2,13 +2,15 @@
 
 use std::collections::BTreeMap;
 
+use firesteel_objects::finding::quoted;
+use firesteel_objects::keys::{APP_ID_LABEL, ROLE_LABEL};
+use firesteel_objects::{json, limits, names};
 use serde_json::json;
 
 use super::draft::Draft;
-use super::{APP_ID_LABEL, ROLE_LABEL, dependencies, resources, service};
-use crate::finding::quoted;
+use super::ports::ports;
+use super::{dependencies, resources};
 use crate::version::Rules;
-use crate::{json, limits, names};
 
 pub const POD_NAME_KEY: &str = "spark.kubernetes.driver.pod.name";
 
@@ -36,7 +38,7 @@ fn configure_container(draft: &mut Draft) {
 
     // The container, unlike the Service, falls back on the port that executors use.
     let block_manager_port = draft.read.integer("spark.blockManager.port");
-    for (name, port) in service::ports(draft, block_manager_port) {
+    for (name, port) in ports(draft, block_manager_port) {
         json::push(&mut draft.container, "ports", json!({"name": name, "containerPort": port, "protocol": "TCP"}));
     }
 

@@ -1,8 +1,9 @@
 //! The arguments that the image's entry point receives.
 
+use firesteel_objects::json;
+
 use super::draft::Draft;
 use super::{Language, conf_map, dependencies};
-use crate::json;
 use crate::uri::NO_RESOURCE;
 
 pub fn configure(draft: &mut Draft) {

@@ -3,6 +3,8 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
+use firesteel_objects::Findings;
+use firesteel_objects::json::{self, Object, as_object, items, object_in, text};
 use serde_json::{Value, json};
 
 use super::draft::Draft;
@@ -10,8 +12,6 @@ use super::{
     DEFAULT_CONTAINER, EXECUTOR_TEMPLATE_KEY, POD_NAME_KEY, Submission, conf_map, dependencies, hadoop, resources,
     templates,
 };
-use crate::finding::Findings;
-use crate::json::{self, Object, as_object, items, object_in, text};
 
 /// Each with its name and application protocol.
 pub const PORTS: [(&str, u16, &str); 4] = [

@@ -1,9 +1,9 @@
 //! How the driver proves who it is to the API server.
 
+use firesteel_objects::json;
 use serde_json::json;
 
 use super::draft::Draft;
-use crate::json;
 
 const PREFIX: &str = "spark.kubernetes.authenticate.driver";
 const MOUNT_PATH: &str = "/mnt/secrets/spark-kubernetes-credentials";

@@ -1,9 +1,11 @@
 //! Jars, files and packages. The driver resolves them; only the submitter's own files need help.
 
+use firesteel_objects::finding::quoted;
+use firesteel_objects::names;
+
 use super::draft::Draft;
 use super::{LocalFiles, Upload};
-use crate::finding::quoted;
-use crate::{names, uri};
+use crate::uri;
 
 const UPLOAD_PATH_KEY: &str = "spark.kubernetes.file.upload.path";
 

@@ -1,14 +1,31 @@
-//! The driver while the steps work on it.
+//! The driver while the steps work on it, and once they are done.
 
+use firesteel_objects::json::{self, Object};
+use firesteel_objects::text::decode_text;
+use firesteel_objects::{Findings, names};
 use serde_json::{Value, json};
 
-use super::{Driver, NAMESPACE_KEY, Submission, Upload};
+use super::Submission;
 use crate::conf::{Conf, Reader};
-use crate::finding::Findings;
-use crate::json::{self, Object};
-use crate::names;
 use crate::version::Rules;
-use crate::yaml;
+
+pub const NAMESPACE_KEY: &str = "spark.kubernetes.namespace";
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Driver {
+    pub pod: Value,
+    /// The name of the container that runs Spark.
+    pub container: String,
+    pub companions: Vec<Value>,
+    pub uploads: Vec<Upload>,
+}
+
+/// A file that must be copied from the submitter's disk before the driver starts.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Upload {
+    pub path: String,
+    pub destination: String,
+}
 
 pub struct Draft<'a> {
     pub submission: &'a Submission,
@@ -79,7 +96,7 @@ impl<'a> Draft<'a> {
 
     pub fn text_file(&mut self, key: &str) -> Option<String> {
         let content = self.file(key)?;
-        yaml::decode_text(content).map_err(|problem| self.error(key, format!("the file {problem}"))).ok()
+        decode_text(content).map_err(|problem| self.error(key, format!("the file {problem}"))).ok()
     }
 
     pub fn add_env(&mut self, name: &str, value: &str) {

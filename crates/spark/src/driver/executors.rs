@@ -1,12 +1,11 @@
 //! The executors that a driver will create: how many, and what each requests.
 
+use firesteel_objects::{Findings, json};
 use serde_json::{Value, json};
 
 use super::draft::Draft;
 use super::{EXECUTOR_TEMPLATE_KEY, Language, Submission, basics, resources, templates};
 use crate::conf::Conf;
-use crate::finding::Findings;
-use crate::json;
 use crate::pod_set::PodSet;
 
 pub const ROLE: &str = "executor";

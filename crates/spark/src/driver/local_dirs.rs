@@ -1,10 +1,10 @@
 //! Scratch space for shuffle and spill.
 
+use firesteel_objects::json::{items, text};
+use firesteel_objects::{limits, names};
 use serde_json::json;
 
 use super::draft::Draft;
-use crate::json::{items, text};
-use crate::{limits, names};
 
 const KEY: &str = "spark.local.dir";
 const VOLUME_PREFIX: &str = "spark-local-dir-";

@@ -11,6 +11,7 @@ pub mod executors;
 mod hadoop;
 mod kerberos;
 mod local_dirs;
+mod ports;
 mod resources;
 mod secrets;
 mod service;
@@ -21,23 +22,21 @@ mod volumes;
 
 use std::collections::BTreeSet;
 
-use serde_json::Value;
+use firesteel_objects::Findings;
+use firesteel_objects::finding::quoted;
 
-use crate::finding::{Findings, quoted};
 use crate::version::Rules;
 pub use basics::POD_NAME_KEY;
 pub use conf_map::is_shipped_conf_file;
 use draft::Draft;
+pub use draft::{Driver, NAMESPACE_KEY, Upload};
 pub use hadoop::CONFIG_MAP_KEY as HADOOP_CONFIG_MAP_KEY;
 pub use submission::{
     FILE_KEYS, Host, Identity, Language, LocalFiles, NetworkPolicy, PYTHON_RUNNER, R_RUNNER, Submission,
 };
 pub use templates::{DRIVER_TEMPLATE_KEY, EXECUTOR_TEMPLATE_KEY, check_template};
 
-pub const NAMESPACE_KEY: &str = "spark.kubernetes.namespace";
 pub const DEFAULT_CONTAINER: &str = "spark-kubernetes-driver";
-pub const APP_ID_LABEL: &str = "spark-app-selector";
-pub const ROLE_LABEL: &str = "spark-role";
 
 const STEP_PACKAGE: &str = "org.apache.spark.deploy.k8s.features.";
 
@@ -59,22 +58,6 @@ const STEPS: [(&str, Step); 13] = [
     ("LocalDirsFeatureStep", local_dirs::configure),
     (volcano::STEP, volcano::configure),
 ];
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct Driver {
-    pub pod: Value,
-    /// The name of the container that runs Spark.
-    pub container: String,
-    pub companions: Vec<Value>,
-    pub uploads: Vec<Upload>,
-}
-
-/// A file that must be copied from the submitter's disk before the driver starts.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Upload {
-    pub path: String,
-    pub destination: String,
-}
 
 /// Returns the driver unless `findings` ends up holding an error.
 pub fn build(submission: &Submission, findings: &mut Findings) -> Option<Driver> {

@@ -2,11 +2,13 @@
 
 use std::collections::BTreeSet;
 
+use firesteel_objects::finding::quoted;
+use firesteel_objects::{json, quantity};
+
 use super::Language;
 use super::draft::Draft;
-use crate::finding::quoted;
+use crate::size;
 use crate::version::Rules;
-use crate::{json, quantity, size};
 
 const SHARED_FACTOR_KEY: &str = "spark.kubernetes.memoryOverheadFactor";
 

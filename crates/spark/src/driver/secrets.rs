@@ -1,9 +1,9 @@
 //! Existing Secrets, as files and as environment variables.
 
+use firesteel_objects::{json, names};
 use serde_json::json;
 
 use super::draft::Draft;
-use crate::{json, names};
 
 pub fn mount(draft: &mut Draft) {
     const PREFIX: &str = "spark.kubernetes.driver.secrets.";

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
+use firesteel_objects::names;
 use serde_json::Value;
 
 use crate::conf::Conf;
-use crate::names;
 use crate::version::SparkVersion;
 
 pub const PYTHON_RUNNER: &str = "org.apache.spark.deploy.PythonRunner";

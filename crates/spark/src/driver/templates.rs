@@ -1,12 +1,12 @@
 //! Pod templates: the driver starts from its own, and carries the executors' along.
 
+use firesteel_objects::finding::quoted;
+use firesteel_objects::json::{self, Object};
+use firesteel_objects::{Findings, shape, yaml};
 use k8s_openapi::api::core::v1::PodTemplateSpec;
 use serde_json::{Value, json};
 
 use super::draft::Draft;
-use crate::finding::{Findings, quoted};
-use crate::json::{self, Object};
-use crate::{shape, yaml};
 
 pub const DRIVER_TEMPLATE_KEY: &str = "spark.kubernetes.driver.podTemplateFile";
 pub const EXECUTOR_TEMPLATE_KEY: &str = "spark.kubernetes.executor.podTemplateFile";

@@ -1,8 +1,9 @@
 //! Spark's optional step for the Volcano scheduler.
 
+use firesteel_objects::{json, limits, names};
+
 use super::draft::Draft;
 use super::templates::one_object;
-use crate::{json, limits, names};
 
 pub const STEP: &str = "VolcanoFeatureStep";
 pub const TEMPLATE_FILE_KEY: &str = "spark.kubernetes.scheduler.volcano.podGroupTemplateFile";

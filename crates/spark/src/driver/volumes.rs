@@ -2,14 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use firesteel_objects::finding::quoted;
+use firesteel_objects::json::{self, Object};
+use firesteel_objects::keys::APP_ID_LABEL;
+use firesteel_objects::quantity;
 use serde_json::{Value, json};
 
-use super::APP_ID_LABEL;
 use super::draft::Draft;
 use crate::conf::Conf;
-use crate::finding::quoted;
-use crate::json::{self, Object};
-use crate::quantity;
 use crate::version::Rules;
 
 const ON_DEMAND: &str = "OnDemand";

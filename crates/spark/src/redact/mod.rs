@@ -8,10 +8,11 @@ use std::collections::BTreeSet;
 use std::collections::btree_set::Range;
 use std::ops::Bound;
 
+use firesteel_objects::finding::{QUOTED_CHARACTERS, quoted};
+use firesteel_objects::{Finding, Findings};
 use serde_json::Value;
 
 use crate::conf::Conf;
-use crate::finding::{Finding, Findings, QUOTED_CHARACTERS, quoted};
 use keys::{Mark, Marker, PATTERN_KEY};
 
 pub const REDACTED: &str = "[redacted]";

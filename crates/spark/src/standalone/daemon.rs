@@ -1,11 +1,11 @@
 //! The Service and the StatefulSet of a master or of workers.
 
+use firesteel_objects::Findings;
+use firesteel_objects::json::{self, Object, as_object, items, object_in, text};
 use serde_json::{Value, json};
 
 use super::options::Options;
 use super::{Standalone, Templates};
-use crate::finding::Findings;
-use crate::json::{self, Object, as_object, items, object_in, text};
 use crate::size;
 
 const SCRIPTS: &str = "/opt/spark/sbin";
@@ -47,9 +47,9 @@ impl Daemon {
     pub fn service(self, cluster: &Standalone, findings: &mut Findings) -> Value {
         let Templates { service_metadata, service_spec, .. } = self.templates(cluster);
         let mut metadata = service_metadata.overridden([("name", self.service_name(cluster).into())], findings);
-        json::extend(&mut metadata, "labels", cluster.labels_of(self));
+        json::extend(&mut metadata, "labels", cluster.labels_of(self.role));
         let mut spec = service_spec.overridden([("clusterIP", "None".into())], findings);
-        json::extend(&mut spec, "selector", cluster.labels_of(self));
+        json::extend(&mut spec, "selector", cluster.labels_of(self.role));
         for (name, port) in self.ports {
             add_unless_named(&mut spec, "ports", json!({"name": name, "port": port, "targetPort": name}));
         }
@@ -65,17 +65,17 @@ impl Daemon {
     ) -> Value {
         let Templates { set_metadata, set_spec, .. } = self.templates(cluster);
         let mut metadata = set_metadata.overridden([("name", cluster.name_of(self.role).into())], findings);
-        json::extend(&mut metadata, "labels", cluster.labels_of(self));
+        json::extend(&mut metadata, "labels", cluster.labels_of(self.role));
         let (replicas, policy) = (("replicas", replicas.into()), ("podManagementPolicy", "Parallel".into()));
         let mut spec = match self {
             MASTER => set_spec.overridden([replicas, policy], findings),
             _ => set_spec.overridden([replicas, policy, ("serviceName", self.service_name(cluster).into())], findings),
         };
-        json::extend(object_in(&mut spec, "selector"), "matchLabels", cluster.labels_of(self));
+        json::extend(object_in(&mut spec, "selector"), "matchLabels", cluster.labels_of(self.role));
 
         let template = object_in(&mut spec, "template");
         let labels =
-            cluster.labels_of(self).into_iter().chain([("spark-version".into(), cluster.version.label().into())]);
+            cluster.labels_of(self.role).into_iter().chain([("spark-version".into(), cluster.version.label().into())]);
         json::extend(object_in(template, "metadata"), "labels", labels);
         let pod = object_in(template, "spec");
         self.configure_pod(cluster, pod);

@@ -1,7 +1,8 @@
 //! A cluster's conf as the JVM options of its daemons.
 
+use firesteel_objects::Findings;
+
 use crate::conf::Conf;
-use crate::finding::Findings;
 
 /// Linux passes no longer variable to a program.
 const VARIABLE_LIMIT: usize = 127 << 10;

@@ -1,32 +1,10 @@
 //! How many workers there are, and who may change that.
 
+use firesteel_objects::Findings;
 use serde_json::{Value, json};
 
-use super::Standalone;
 use super::daemon::WORKER;
-use crate::finding::Findings;
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Workers {
-    pub initial: u32,
-    pub minimum: u32,
-    pub maximum: u32,
-}
-
-impl Workers {
-    pub fn are_autoscaled(self) -> bool {
-        self.minimum < self.maximum
-    }
-
-    /// The fewest and the most that there will be.
-    pub fn range(self) -> (u32, u32) {
-        if self.are_autoscaled() { (self.minimum, self.maximum) } else { (self.initial, self.initial) }
-    }
-
-    pub fn capped(self, most: u32) -> Self {
-        Self { initial: self.initial.min(most), minimum: self.minimum.min(most), maximum: self.maximum.min(most) }
-    }
-}
+use super::{Standalone, Workers};
 
 pub fn autoscaler(cluster: &Standalone, findings: &mut Findings) -> Option<Value> {
     let Workers { minimum, maximum, .. } = Some(cluster.workers).filter(|workers| workers.are_autoscaled())?;
@@ -44,7 +22,7 @@ pub fn autoscaler(cluster: &Standalone, findings: &mut Findings) -> Option<Value
 }
 
 pub fn disruption_budget(cluster: &Standalone) -> Option<Value> {
-    let spec = json!({"minAvailable": 1, "selector": {"matchLabels": cluster.labels_of(WORKER)}});
+    let spec = json!({"minAvailable": 1, "selector": {"matchLabels": cluster.labels_of(WORKER.role)}});
     (cluster.workers.minimum > 0)
         .then(|| cluster.object("policy/v1", "PodDisruptionBudget", cluster.named("worker-pdb"), spec))
 }

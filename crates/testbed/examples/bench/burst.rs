@@ -16,7 +16,7 @@ const BURST: usize = 1000;
 /// These go one at a time, and then run until the burst, in which they end.
 const FORERUNNERS: usize = 50;
 const WARM_UP: usize = 5;
-const TIME_FOR_FORERUNNERS: Duration = Duration::from_secs(30);
+const TIME_FOR_PREDECESSORS: Duration = Duration::from_secs(30);
 
 pub fn run(options: &Options, api: Api, results: &mut Results) -> Result<()> {
     let others = options.others.iter().filter(|(served, _)| *served == api).map(|(_, other)| other.clone());
@@ -48,7 +48,7 @@ impl Trial<'_> {
 
         let (start, mut forerunners, mut latencies) = (Instant::now(), Vec::new(), Vec::new());
         for job in names("early", self.options.size(FORERUNNERS).max(2 * WARM_UP)) {
-            if start.elapsed() < TIME_FOR_FORERUNNERS || latencies.len() < 3 {
+            if start.elapsed() < TIME_FOR_PREDECESSORS || latencies.len() < 3 {
                 latencies.push(self.time_to_driver(&job)?);
                 forerunners.push(job);
             }

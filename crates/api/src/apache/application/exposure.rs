@@ -1,7 +1,8 @@
 //! The Services, Ingresses and routes that lead to a driver.
 
-use firesteel_spark::json::{self, Object, as_object, items, text};
-use firesteel_spark::{Findings, limits, shape};
+use firesteel_lifecycle::Need;
+use firesteel_objects::json::{self, Object, as_object, items, text};
+use firesteel_objects::{Findings, limits, shape};
 use k8s_openapi::api::core::v1::ServiceSpec;
 use k8s_openapi::api::networking::v1::IngressSpec;
 use serde_json::{Value, json};
@@ -90,7 +91,7 @@ impl Exposure {
         let (metadata, spec) = (self.service_metadata, self.service_spec);
         let service = json!({"apiVersion": "v1", "kind": "Service", "metadata": metadata, "spec": spec});
         let front = json!({"apiVersion": api_version, "kind": kind, "metadata": self.metadata, "spec": self.spec});
-        [service, front].into_iter().filter_map(|object| Companion::new(object, true))
+        [service, front].into_iter().filter_map(|object| Companion::new(object, Need::Optional))
     }
 
     fn default_rule(&self) -> Option<Value> {

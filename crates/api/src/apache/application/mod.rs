@@ -7,20 +7,75 @@ mod prepare;
 mod spec;
 mod submission;
 
-use firesteel_lifecycle::Form;
+use firesteel_lifecycle::{Application, Job, Record, Refusal};
+use firesteel_objects::resource::resource;
+use firesteel_objects::{Findings, RawObject};
+use serde_json::Value;
 
-use super::Kind;
-use crate::resource;
+use super::status::{self, Kind};
+use super::{common, definition, events};
+use crate::job_api::{ApplicationApi, NextAttempt};
+use crate::launch::Launch;
+use crate::measure::InheritedMetrics;
 use crate::schema::structural;
+use crate::{Context, Form, JobApi, JobEvent, JobObject, LaunchSettings, StatusFormat, annotations};
 
-pub static APPLICATION: Kind = Kind {
+pub static APPLICATION: JobApi = JobApi {
     resource: resource("spark.apache.org/v1", "SparkApplication", "sparkapplications"),
-    form: Form::Driven,
-    short_name: "sparkapp",
-    description: "A Spark job, run in cluster mode and followed to its end.",
+    versions: &common::VERSIONS,
     job_label: "spark.operator/spark-app-name",
-    finalizer: "sparkapplications.spark.apache.org/finalizer",
-    spec_schema: structural::<spec::Spec>,
-    policy: policy::read_live,
-    prepare: prepare::launch,
+    event_source: common::EVENT_SOURCE,
+    inherited_finalizer: Some("sparkapplications.spark.apache.org/finalizer"),
+    is_queueable: true,
+    definition,
+    read,
+    form: Form::Application(&SparkApplication),
 };
+
+struct SparkApplication;
+
+fn definition() -> Value {
+    let description = "A Spark job, run in cluster mode and followed to its end.";
+    definition::of(APPLICATION.resource, Kind::Application, "sparkapp", description, structural::<spec::Spec>())
+}
+
+fn read(object: RawObject, settings: &LaunchSettings) -> JobObject {
+    common::read(&APPLICATION, object, |metadata, spec, meta, stored| {
+        Job::Application(Application {
+            meta,
+            is_killed: annotations::is_killed(metadata),
+            revision: None,
+            policy: policy::read_live(spec, &annotations::ours(metadata), settings),
+            record: stored.record,
+            record_was_trimmed: stored.was_trimmed,
+        })
+    })
+}
+
+impl ApplicationApi for SparkApplication {
+    fn launch(&self, context: Context, attempt: NextAttempt, findings: &mut Findings) -> Result<Launch, Refusal> {
+        prepare::launch(context, attempt, findings)
+    }
+
+    fn reruns_on_edit(&self) -> bool {
+        false
+    }
+
+    fn inherited_metrics(&self) -> Option<&'static dyn InheritedMetrics> {
+        None
+    }
+}
+
+impl StatusFormat for SparkApplication {
+    fn statuses<'a>(&self, _: &'a JobObject, record: &'a Record) -> Box<dyn Iterator<Item = Value> + Send + 'a> {
+        common::statuses(Kind::Application, record)
+    }
+
+    fn state_name(&self, record: &Record) -> &'static str {
+        status::state_name(record.state())
+    }
+
+    fn events(&self, before: Option<&Record>, record: &Record) -> Vec<JobEvent> {
+        events::between(before, record)
+    }
+}

@@ -1,7 +1,7 @@
 //! `applicationTolerations` as the model's policy.
 
 use firesteel_lifecycle::{Policy, RestartPolicy, RestartWhen, Retain, Thresholds, Timeouts};
-use firesteel_spark::{Findings, shape};
+use firesteel_objects::{Findings, shape};
 use jiff::SignedDuration;
 use serde::Deserialize;
 use serde_json::Value;

@@ -1,18 +1,19 @@
 //! An application to and from the form in which it is converted.
 
-use firesteel_lifecycle::RestartWhen;
+use firesteel_lifecycle::{Application, RestartWhen};
+use firesteel_objects::Findings;
+use firesteel_objects::json::{as_object, text};
+use firesteel_spark::Conf;
 use firesteel_spark::driver::{Language, PYTHON_RUNNER, Submission};
-use firesteel_spark::json::{as_object, text};
-use firesteel_spark::{Conf, Findings};
 use jiff::SignedDuration;
 use serde_json::{Value, json};
 
 use super::spec::{RoleSpec, Spec};
 use super::{prepare, submission};
+use crate::Context;
 use crate::apache::common::spark_version;
 use crate::common::read_spec;
 use crate::convert::{Portable, fields};
-use crate::launch::Context;
 
 const START_DEADLINE: &str = "the annotation firesteel.dev/start-deadline can take its place";
 const NO_EXPOSURE: &str = "driverIngressOptions is the nearest";
@@ -28,10 +29,10 @@ const UNMATCHED: [(&str, &str); 8] = [
     ("applicationTolerations/restartConfig/restartCounterResetMillis", "retries are never refilled"),
 ];
 
-pub fn read(context: Context, findings: &mut Findings) -> Option<Portable> {
-    let mut spec: Spec = read_spec(context.application, findings)?;
+pub fn read(context: Context, job: &Application, findings: &mut Findings) -> Option<Portable> {
+    let mut spec: Spec = read_spec(context.object, findings)?;
     prepare::check(&mut spec, findings);
-    let given: Value = serde_json::from_str(context.application.spec.as_ref()?.get()).ok()?;
+    let given: Value = serde_json::from_str(context.object.spec.as_ref()?.get()).ok()?;
     for (path, nearest) in UNMATCHED.into_iter().filter(|(path, _)| given.pointer(&format!("/{path}")).is_some()) {
         findings.warn(format!("spec.{}", path.replace('/', ".")), format!("is not carried over; {nearest}"));
     }
@@ -40,12 +41,11 @@ pub fn read(context: Context, findings: &mut Findings) -> Option<Portable> {
         submission::with_version(spec.spark_conf.iter().flatten().map(|(key, value)| (&**key, &**value)), &version);
     let (language, main_resource) = submission::place_resources(&spec, &mut conf);
     let template = |role: &Option<RoleSpec>| Some(role.as_ref()?.pod_template_spec.clone()?.0);
-    let job = &context.application.job;
     Some(Portable {
         config_maps: prepare::take_config_maps(&mut spec, findings).into_iter().map(|made| made.object).collect(),
         restart: job.policy.restart.clone(),
         time_to_live: job.policy.time_to_live,
-        is_suspended: job.is_suspended,
+        is_suspended: job.meta.is_suspended,
         submission: Submission {
             driver_template: template(&spec.driver_spec),
             executor_template: template(&spec.executor_spec),

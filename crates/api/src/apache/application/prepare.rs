@@ -1,24 +1,25 @@
 //! From an application to the objects of one attempt.
 
-use firesteel_lifecycle::Refusal;
-use firesteel_spark::finding::quoted;
-use firesteel_spark::{Finding, Findings, driver, json, limits, names};
+use firesteel_lifecycle::{Need, Refusal};
+use firesteel_objects::finding::quoted;
+use firesteel_objects::{Finding, Findings, json, limits, names};
+use firesteel_spark::driver;
 use serde_json::{Value, json};
 
 use super::spec::{DeploymentMode, Spec};
 use super::{exposure, policy, submission};
-use crate::Launch;
 use crate::apache::common::forbid_privilege_escalation;
 use crate::common::read_spec;
-use crate::kueue::driven;
-use crate::launch::{Companion, Context, too_many_companions};
+use crate::job_api::NextAttempt;
+use crate::launch::{Companion, too_many_companions};
+use crate::{Context, Launch, kueue};
 
-pub fn launch(context: Context, findings: &mut Findings) -> Result<Launch, Refusal> {
-    let Some(mut spec) = read_spec::<Spec>(context.application, findings) else {
+pub fn launch(context: Context, attempt: NextAttempt, findings: &mut Findings) -> Result<Launch, Refusal> {
+    let Some(mut spec) = read_spec::<Spec>(context.object, findings) else {
         return Err(Refusal::InvalidSpec(findings.error_summary()));
     };
     // A mistake made in an annotation while a stream ran must not use up its restarts.
-    let annotations = if context.attempt == 0 { &context.application.annotations[..] } else { &[] };
+    let annotations = if attempt.id == 0 { &context.object.annotations[..] } else { &[] };
     policy::check(spec.application_tolerations.take().unwrap_or_default(), annotations, findings);
     check(&mut spec, findings);
     let config_maps = take_config_maps(&mut spec, findings);
@@ -27,13 +28,16 @@ pub fn launch(context: Context, findings: &mut Findings) -> Result<Launch, Refus
 
     // Spark's rules run even on an invalid spec, so that one pass reports every problem.
     let mut conf_findings = Findings::default();
-    let mut submission = submission::build(&spec, context, &mut conf_findings);
-    let executors = driven::plan_executors(context, &mut submission, &mut conf_findings, findings);
+    let mut submission = submission::build(&spec, context, attempt, &mut conf_findings);
+    let executors =
+        kueue::application::plan_executors(context, attempt.job, &mut submission, &mut conf_findings, findings);
     let mut driver = driver::build(&submission, &mut conf_findings);
     for finding in conf_findings.iter() {
         findings.add(Finding { field: spec_field(&finding.field, &spec), ..finding.clone() });
     }
-    let request = driver.as_mut().and_then(|driver| driven::plan_driver(context, &mut driver.pod, executors, findings));
+    let request = driver
+        .as_mut()
+        .and_then(|driver| kueue::application::plan_driver(context, &mut driver.pod, executors, findings));
     driver.iter().for_each(|driver| check_labels(&driver.pod, &spec, findings));
     let Some(driver) = driver.filter(|_| !findings.has_errors()) else {
         let refusal = if is_spec_valid { Refusal::Unlaunchable } else { Refusal::InvalidSpec };
@@ -42,11 +46,11 @@ pub fn launch(context: Context, findings: &mut Findings) -> Result<Launch, Refus
 
     let labels = driver.pod["metadata"]["labels"].clone();
     let mut launch = Launch { request, ..Launch::new(driver) };
-    launch.driver.iter_mut().for_each(forbid_privilege_escalation);
+    forbid_privilege_escalation(&mut launch.driver);
     launch.companions.extend(config_maps);
     launch.companions.extend(exposures.into_iter().flat_map(|exposure| exposure.companions(&labels)));
     launch.check_companions(findings);
-    launch.stamp_attempt(context, None);
+    launch.stamp(context, attempt.id, None);
     if findings.has_errors() { Err(Refusal::InvalidSpec(findings.error_summary())) } else { Ok(launch) }
 }
 
@@ -107,7 +111,10 @@ pub fn take_config_maps(spec: &mut Spec, findings: &mut Findings) -> Vec<Compani
         json::extend(&mut metadata, "labels", entry.labels.unwrap_or_default());
         json::extend(&mut metadata, "annotations", entry.annotations.unwrap_or_default());
         let data = entry.data.unwrap_or_default();
-        Companion::new(json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "data": data}), false)
+        Companion::new(
+            json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "data": data}),
+            Need::Required,
+        )
     });
     companions.collect()
 }

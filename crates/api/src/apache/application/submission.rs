@@ -1,20 +1,22 @@
 //! A spec as the submission that Spark's rules turn into a driver.
 
-use firesteel_lifecycle::RestartWhen;
+use firesteel_lifecycle::{Application, RestartWhen};
+use firesteel_objects::{Findings, names};
 use firesteel_spark::conf::list_items;
 use firesteel_spark::driver::{
     self, Host, Identity, Language, LocalFiles, NetworkPolicy, PYTHON_RUNNER, R_RUNNER, Submission,
 };
-use firesteel_spark::{Conf, Findings, SparkVersion, names, size};
+use firesteel_spark::{Conf, SparkVersion, memory};
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
 use super::spec::{RoleSpec, Spec};
-use crate::Application;
-use crate::apache::OPERATOR_LABEL;
-use crate::apache::common::{check_versions, spark_version};
+use crate::apache::common::{OPERATOR_LABEL, check_versions, spark_version};
 use crate::common::force_setting;
-use crate::launch::{Context, job_label_value, settle_files};
+use crate::job_api::NextAttempt;
+use crate::job_label_value;
+use crate::settings::settle_files;
+use crate::{Context, JobObject};
 
 /// What makes the spec itself invalid, as opposed to what Spark's rules refuse.
 pub fn check(spec: &Spec, findings: &mut Findings) {
@@ -30,15 +32,15 @@ pub fn check(spec: &Spec, findings: &mut Findings) {
     check_versions(spec.runtime_versions.as_ref(), findings);
 }
 
-pub fn build(spec: &Spec, context: Context, findings: &mut Findings) -> Submission {
+pub fn build(spec: &Spec, context: Context, attempt: NextAttempt, findings: &mut Findings) -> Submission {
     let version = spark_version(spec.runtime_versions.as_ref());
     let site = &context.settings.site;
     let own = spec.spark_conf.iter().flatten().map(|(key, value)| (key.as_str(), value.as_str()));
     let mut conf = with_version(site.defaults.iter().chain(own), &version);
-    size::normalize_memory(&mut conf, findings);
-    let identity = identity(&conf, context, findings);
+    memory::normalize(&mut conf, findings);
+    let identity = identity(&conf, context.object, attempt.id, findings);
     conf.set_if_missing("spark.app.id", &identity.app_id);
-    inject_settings(&mut conf, context, findings);
+    inject_settings(&mut conf, context, attempt.job, findings);
     let (language, main_resource) = place_resources(spec, &mut conf);
     let runner = match language {
         Language::Jvm => None,
@@ -99,10 +101,10 @@ pub fn place_resources(spec: &Spec, conf: &mut Conf) -> (Language, Option<String
     (language, main.map(|main| (*main).to_owned()))
 }
 
-fn inject_settings(conf: &mut Conf, context: Context, findings: &mut Findings) {
-    let Context { api, application, settings, .. } = context;
-    force_setting(conf, driver::NAMESPACE_KEY, &application.namespace, findings);
-    let labels = [(OPERATOR_LABEL, &settings.operator_name), (api.job_label(), &job_label_value(&application.name))];
+fn inject_settings(conf: &mut Conf, context: Context, job: &Application, findings: &mut Findings) {
+    let Context { api, object, settings, .. } = context;
+    force_setting(conf, driver::NAMESPACE_KEY, object.namespace(), findings);
+    let labels = [(OPERATOR_LABEL, &settings.operator_name), (api.job_label, &job_label_value(object.name()))];
     for target in ["driver", "driver.service", "executor"] {
         for (label, value) in labels {
             force_setting(conf, &format!("spark.kubernetes.{target}.label.{label}"), value, findings);
@@ -118,19 +120,19 @@ fn inject_settings(conf: &mut Conf, context: Context, findings: &mut Findings) {
     ] {
         conf.set_if_missing(key, "true");
     }
-    if !conf.is_true("spark.dynamicAllocation.enabled") && application.job.policy.restart.when == RestartWhen::Never {
+    if !conf.is_true("spark.dynamicAllocation.enabled") && job.policy.restart.when == RestartWhen::Never {
         conf.set_if_missing("spark.kubernetes.executor.deleteOnTermination", "false");
     }
 }
 
 /// Apache's operator has this for the id, and names every object after it.
-fn name_prefix(application: &Application, attempt: i64) -> String {
+fn name_prefix(object: &JobObject, attempt: i64) -> String {
     const LONGEST: usize = 46;
-    let id = format!("{}-{attempt}", application.name);
+    let id = format!("{}-{attempt}", object.name());
     if id.len() <= LONGEST {
         return id;
     }
-    let digest = Sha256::digest(format!("{}/{}/{attempt}", application.namespace, application.name));
+    let digest = Sha256::digest(format!("{}/{}/{attempt}", object.namespace(), object.name()));
     id.chars().take(9).chain(['-']).chain(base36(digest.to_vec())).take(LONGEST).collect()
 }
 
@@ -149,13 +151,13 @@ fn base36(mut number: Vec<u8>) -> impl Iterator<Item = char> {
 }
 
 /// Spark refuses to write a second event log under one id, so ours has a hash of the job's UID.
-fn identity(conf: &Conf, Context { application, attempt, .. }: Context, findings: &mut Findings) -> Identity {
+fn identity(conf: &Conf, object: &JobObject, attempt: i64, findings: &mut Findings) -> Identity {
     let mut given = conf.get("spark.app.id");
     if given.take_if(|id| id.is_empty() || !names::is_label_value(id)).is_some() {
         findings.error("spark.app.id", "becomes a label; use 1 to 63 letters, digits, dashes, dots and underscores");
     }
-    let prefix = given.map_or_else(|| name_prefix(application, attempt), str::to_owned);
-    let unique = names::hex_digest(format!("{}/{attempt}", application.job.uid).as_bytes());
+    let prefix = given.map_or_else(|| name_prefix(object, attempt), str::to_owned);
+    let unique = names::hex_digest(format!("{}/{attempt}", object.uid()).as_bytes());
     Identity {
         app_id: given.map_or_else(|| format!("{prefix}-{}", &unique[..16]), str::to_owned),
         service_name: names::service(&format!("{prefix}-driver-svc")),

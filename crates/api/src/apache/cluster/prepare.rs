@@ -1,9 +1,10 @@
 //! From a cluster to its parts.
 
 use firesteel_lifecycle::Refusal;
-use firesteel_spark::json::{self, as_object, object_in};
+use firesteel_objects::json::{self, as_object, object_in};
+use firesteel_objects::{Finding, Findings, quantity, shape};
 use firesteel_spark::standalone::{self, Objects, Standalone, Template, Templates, Workers};
-use firesteel_spark::{Conf, Finding, Findings, PodSet, driver, quantity, shape};
+use firesteel_spark::{Conf, PodSet, driver};
 use k8s_openapi::api::apps::v1::StatefulSetSpec;
 use k8s_openapi::api::autoscaling::v2::HorizontalPodAutoscalerSpec;
 use k8s_openapi::api::core::v1::ServiceSpec;
@@ -11,18 +12,20 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use super::spec::{InstanceConfig, Spec};
-use crate::apache::OPERATOR_LABEL;
-use crate::apache::common::{check_metadata, check_versions, forbid_privilege_escalation, spark_version};
+use crate::Context;
+use crate::apache::common::{
+    OPERATOR_LABEL, check_metadata, check_versions, forbid_privilege_escalation, spark_version,
+};
 use crate::common::{force_setting, read_spec, warn_of_annotations};
+use crate::job_label_value;
 use crate::kueue::{Request, drop_claims};
-use crate::launch::{Context, job_label_value};
+use crate::part::Parts;
 use crate::schema::Whole;
-use crate::{Companion, Launch};
 
 const COUNTS: &str = "spec.clusterTolerations.instanceConfig";
 
-pub fn launch(context: Context, findings: &mut Findings) -> Result<Launch, Refusal> {
-    let Some(spec) = read_spec(context.application, findings) else {
+pub fn parts(context: Context, findings: &mut Findings) -> Result<Parts, Refusal> {
+    let Some(spec) = read_spec(context.object, findings) else {
         return Err(Refusal::InvalidSpec(findings.error_summary()));
     };
     let mut conf_findings = Findings::default();
@@ -39,16 +42,14 @@ pub fn launch(context: Context, findings: &mut Findings) -> Result<Launch, Refus
     let master_pod = finish_set(context, "master", &mut master, findings);
     let worker_pod = finish_set(context, "worker", &mut workers, findings);
     let sets = [PodSet::single("master", master_pod), PodSet { role: "worker", count, fewest, pod: worker_pod }];
-    let request =
-        context.admission.is_needed().then(|| Request::new(context.api, context.application, &sets, findings));
+    let request = context.admission.is_needed().then(|| Request::new(context.api, context.object, &sets, findings));
     if findings.has_errors() {
         return Err(Refusal::InvalidSpec(findings.error_summary()));
     }
     let objects = services.into_iter().chain([master, workers]).chain(others);
-    let companions = objects.filter_map(|object| Companion::new(object, false)).collect();
-    let mut launch = Launch { companions, driver: None, summary: None, request: request.flatten() };
-    launch.stamp_parts(context, (OPERATOR_LABEL, &context.settings.operator_name));
-    Ok(launch)
+    let mut parts = Parts::new(objects, request.flatten());
+    parts.stamp(context, (OPERATOR_LABEL, &context.settings.operator_name));
+    Ok(parts)
 }
 
 /// Returns the pod as it asks for admission, before anything is granted.
@@ -71,11 +72,11 @@ fn finish_set(context: Context, role: &str, set: &mut Value, findings: &mut Find
 }
 
 fn describe(spec: Spec, context: Context, conf_findings: &mut Findings, findings: &mut Findings) -> Standalone {
-    let Context { api, application, .. } = context;
+    let Context { api, object, .. } = context;
     check_versions(spec.runtime_versions.as_ref(), findings);
-    warn_of_annotations(application, findings);
+    warn_of_annotations(object, findings);
     let mut conf: Conf = spec.spark_conf.into_iter().flatten().collect();
-    force_setting(&mut conf, driver::NAMESPACE_KEY, &application.namespace, conf_findings);
+    force_setting(&mut conf, driver::NAMESPACE_KEY, object.namespace(), conf_findings);
     conf.set_if_missing("spark.shuffle.service.enabled", "true");
 
     let workers =
@@ -90,9 +91,9 @@ fn describe(spec: Spec, context: Context, conf_findings: &mut Findings, findings
     let worker_parts =
         [worker.stateful_set_metadata, worker.stateful_set_spec, worker.service_metadata, worker.service_spec];
     Standalone {
-        name: application.name.clone(),
-        namespace: application.namespace.clone(),
-        selector: (api.job_label().to_owned(), job_label_value(&application.name)),
+        name: object.name().to_owned(),
+        namespace: object.namespace().to_owned(),
+        selector: (api.job_label.to_owned(), job_label_value(object.name())),
         version: spark_version(spec.runtime_versions.as_ref()),
         conf,
         workers,

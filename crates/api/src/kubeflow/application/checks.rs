@@ -1,27 +1,27 @@
 //! What can be said of a spec before anything is built from it.
 
 use firesteel_lifecycle::Policy;
-use firesteel_spark::json::text;
-use firesteel_spark::{Findings, driver, shape};
+use firesteel_objects::json::text;
+use firesteel_objects::{Findings, shape};
+use firesteel_spark::driver;
 use k8s_openapi::api::core::v1 as core;
 use k8s_openapi::api::networking::v1::IngressTLS;
 use serde::de::DeserializeOwned;
 
 use super::policy;
 use super::spec::{DRIVER_ONLY, EXECUTOR_ONLY, Mode, Objects, Role, Spec};
-use crate::annotations;
-use crate::launch::Context;
 use crate::schema::Whole;
+use crate::{Context, annotations};
 
 /// Also mends what it can, such as an unquoted number where text belongs.
-pub fn check(spec: &mut Spec, context: Context, findings: &mut Findings) {
+pub fn check(spec: &mut Spec, context: Context, attempt: i64, findings: &mut Findings) {
     if spec.mode == Some(Mode::Client) {
         findings.error("spec.mode", "client is not supported; use cluster or leave it out");
     }
     policy::check(spec, findings);
     // A mistake made in an annotation while a stream ran must not use up its restarts.
-    if context.attempt == 0 {
-        annotations::apply(&context.application.annotations, &mut Policy::default(), findings);
+    if attempt == 0 {
+        annotations::apply(&context.object.annotations, &mut Policy::default(), findings);
     }
     check_each::<core::Volume>(&mut spec.volumes, "spec.volumes", findings);
     if let Some(options) = &mut spec.spark_ui_options {
@@ -34,7 +34,7 @@ pub fn check(spec: &mut Spec, context: Context, findings: &mut Findings) {
             findings,
         );
     }
-    let given = context.application.parsed_spec();
+    let given = context.object.parsed_spec();
     for (name, role, foreign) in
         [("driver", &mut spec.driver, &EXECUTOR_ONLY[..]), ("executor", &mut spec.executor, &DRIVER_ONLY)]
     {
@@ -46,10 +46,7 @@ pub fn check(spec: &mut Spec, context: Context, findings: &mut Findings) {
     let is_sized = |field: &str, key: &str| !given.pointer(field).unwrap_or(&given["sparkConf"][key]).is_null();
     let is_dynamic = given["dynamicAllocation"]["enabled"] == true
         || text(&given["sparkConf"]["spark.dynamicAllocation.enabled"]) == "true";
-    if context.application.job.uid.is_empty()
-        && !is_dynamic
-        && !is_sized("/executor/instances", "spark.executor.instances")
-    {
+    if context.object.uid().is_empty() && !is_dynamic && !is_sized("/executor/instances", "spark.executor.instances") {
         // Only `validate` sees a job with no UID, and only there is this worth saying.
         findings.warn(
             "spec.executor.instances",

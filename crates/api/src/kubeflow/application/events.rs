@@ -3,9 +3,9 @@
 use firesteel_lifecycle::{End, ExecutorState, Record};
 
 use super::status::{error_text, shown_state};
-use crate::Announcement;
+use crate::JobEvent;
 
-pub fn between(before: Option<&Record>, record: &Record) -> Vec<Announcement> {
+pub fn between(before: Option<&Record>, record: &Record) -> Vec<JobEvent> {
     let message = Some(error_text(record)).filter(|text| !text.is_empty()).unwrap_or(record.current.message.clone());
     let of_job = of_job(before, record).map(|(reason, is_warning)| {
         let message = if reason.ends_with("Added") || message.is_empty() {
@@ -13,7 +13,7 @@ pub fn between(before: Option<&Record>, record: &Record) -> Vec<Announcement> {
         } else {
             message.clone()
         };
-        Announcement { reason, is_warning, is_routine: false, message }
+        JobEvent { reason, is_warning, is_routine: false, message }
     });
     of_job.chain(of_executors(before, record)).collect()
 }
@@ -30,8 +30,8 @@ pub fn executors_entering<'a>(
     before: Option<&Record>,
     record: &'a Record,
 ) -> impl Iterator<Item = &'a str> {
-    let is_news = move |name: &str| before.is_none_or(|before| before.roster.0.get(name) != Some(&state));
-    record.roster.0.iter().filter(move |(name, now)| **now == state && is_news(name)).map(|(name, _)| &**name)
+    let is_news = move |name: &str| before.is_none_or(|before| before.executors.0.get(name) != Some(&state));
+    record.executors.0.iter().filter(move |(name, now)| **now == state && is_news(name)).map(|(name, _)| &**name)
 }
 
 fn reasons(record: &Record) -> Vec<(&'static str, bool)> {
@@ -57,7 +57,7 @@ fn reasons(record: &Record) -> Vec<(&'static str, bool)> {
 }
 
 /// Executors that changed together share an event.
-fn of_executors(before: Option<&Record>, record: &Record) -> impl Iterator<Item = Announcement> {
+fn of_executors(before: Option<&Record>, record: &Record) -> impl Iterator<Item = JobEvent> {
     let kinds = [
         (ExecutorState::Pending, "SparkExecutorPending", "is pending"),
         (ExecutorState::Running, "SparkExecutorRunning", "is running"),
@@ -69,6 +69,6 @@ fn of_executors(before: Option<&Record>, record: &Record) -> impl Iterator<Item 
         let first = names.next()?;
         let others = Some(names.count()).filter(|count| *count > 0).map(|count| format!(", like {count} more"));
         let message = format!("Executor {first} {words}{}.", others.unwrap_or_default());
-        Some(Announcement { reason, is_warning: state == ExecutorState::Failed, is_routine: true, message })
+        Some(JobEvent { reason, is_warning: state == ExecutorState::Failed, is_routine: true, message })
     })
 }

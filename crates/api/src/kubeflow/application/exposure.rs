@@ -1,18 +1,19 @@
 //! The Services and Ingresses through which people reach a driver.
 
-use firesteel_spark::finding::quoted;
-use firesteel_spark::json;
-use firesteel_spark::{Conf, Findings, driver, names};
+use firesteel_objects::finding::quoted;
+use firesteel_objects::keys::ROLE_LABEL;
+use firesteel_objects::{Findings, json, names};
+use firesteel_spark::Conf;
 use md5::{Digest, Md5};
 use serde_json::{Value, json};
 
 use super::pods::objects;
 use super::spec::{Exposure, Spec};
 use super::status::{DriverInfo, Summary};
-use crate::Made;
+use crate::job_label_value;
 use crate::kubeflow::APP_LABEL;
 use crate::kubeflow::conf::{entries, given};
-use crate::launch::{Context, job_label_value};
+use crate::{Context, CreatedCompanion};
 
 const REWRITE_ANNOTATION: &str = "nginx.ingress.kubernetes.io/rewrite-target";
 
@@ -75,7 +76,7 @@ impl Exposer<'_> {
 
     /// Upstream's way to shorten a name, and then ours to mend one that no Service could have.
     fn name(&self, suffix: &str) -> String {
-        let job = &self.context.application.name;
+        let job = self.context.object.name();
         let mut name = format!("{job}-{suffix}");
         if name.len() > names::LABEL_LENGTH {
             let hash: String = Md5::digest(&name).iter().take(4).map(|byte| format!("{byte:02x}")).collect();
@@ -102,13 +103,13 @@ impl Exposer<'_> {
             }
             return None;
         };
-        let application = self.context.application;
+        let object = self.context.object;
         let mut pieces = format.trim().split("{{");
         let mut filled = pieces.next().unwrap_or_default().to_owned();
         for (placeholder, rest) in pieces.map(|piece| piece.split_once("}}").unwrap_or((piece, ""))) {
             filled += match placeholder.trim() {
-                "$appName" => &application.name,
-                "$appNamespace" => &application.namespace,
+                "$appName" => object.name(),
+                "$appNamespace" => object.namespace(),
                 "$appId" => self.app_id,
                 unknown => {
                     let message = format!(
@@ -134,7 +135,7 @@ impl Exposer<'_> {
         }
         let spec = json!({
             "type": given(&options.service_type).unwrap_or("ClusterIP"),
-            "selector": {APP_LABEL: job_label_value(&self.context.application.name), driver::ROLE_LABEL: "driver"},
+            "selector": {APP_LABEL: job_label_value(self.context.object.name()), ROLE_LABEL: "driver"},
             "ports": [{"name": given(&options.service_port_name).unwrap_or(port_name), "port": port, "targetPort": target}],
         });
         self.objects.push(json!({"apiVersion": "v1", "kind": "Service", "metadata": metadata, "spec": spec}));
@@ -171,7 +172,7 @@ impl Exposer<'_> {
 }
 
 /// Adds the Service's address, and takes out what did not come to be.
-pub fn complete_summary(planned: Value, made: &[Made]) -> Value {
+pub fn complete_summary(planned: Value, made: &[CreatedCompanion]) -> Value {
     let mut summary: Summary = serde_json::from_value(planned).unwrap_or_default();
     let info = &mut summary.driver_info;
     let find = |kind: &str, name: &Option<String>| {

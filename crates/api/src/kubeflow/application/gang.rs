@@ -1,14 +1,15 @@
 //! Gang scheduling: telling a batch scheduler what the driver and its first executors need.
 
+use firesteel_objects::json::{self, as_object, object_in};
+use firesteel_objects::quantity::Amounts;
+use firesteel_objects::{Findings, names};
 use firesteel_spark::driver::{Submission, executors};
-use firesteel_spark::json::{self, as_object, object_in};
-use firesteel_spark::quantity::Amounts;
-use firesteel_spark::{Conf, Findings, PodSet, names};
+use firesteel_spark::{Conf, PodSet};
 use serde_json::{Value, json};
 
 use super::spec::{GangOptions, Spec};
+use crate::Context;
 use crate::kubeflow::conf::given;
-use crate::launch::Context;
 
 const VOLCANO_GROUP: &str = "scheduling.k8s.io/group-name";
 
@@ -34,7 +35,7 @@ impl<'a> Gang<'a> {
     /// Marks both roles as members, if the job has a scheduler that we know.
     pub fn form(spec: &'a Spec, context: Context, conf: &mut Conf, findings: &mut Findings) -> Option<Self> {
         const NO_OPTIONS: &GangOptions = &GangOptions { queue: None, priority_class_name: None, resources: None };
-        let (settings, job) = (&context.settings.kubeflow, &context.application.name);
+        let (settings, job) = (&context.settings.kubeflow, context.object.name());
         let options = spec.batch_scheduler_options.as_ref().unwrap_or(NO_OPTIONS);
         let scheduler = scheduler_name(spec, context).and_then(|name| {
             let problem = match name {

@@ -1,6 +1,7 @@
 //! SparkApplication.
 
 mod checks;
+mod draft;
 mod events;
 mod exposure;
 mod gang;
@@ -17,133 +18,105 @@ mod submission;
 mod submission_id;
 mod volumes;
 
-use firesteel_lifecycle::pod::Metadata;
-use firesteel_lifecycle::{Form, Phase, Record, Refusal};
-use firesteel_spark::Findings;
+use firesteel_lifecycle::{Application, Job, Phase, Record, Refusal};
+use firesteel_objects::resource::resource;
+use firesteel_objects::{Findings, RawObject, Resource};
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
 use super::definition::{self, AGE};
 use super::{APP_LABEL, EVENT_SOURCE};
-use crate::kueue::{Admission, Queueing};
-use crate::launch::Context;
-use crate::measure::{Family, Measure};
-use crate::{Announcement, Application, JobApi, Launch, LaunchSettings, Made, RawObject, Resource, common, resource};
+use crate::job_api::{ApplicationApi, NextAttempt, StatusFormat};
+use crate::kueue::Queueing;
+use crate::measure::InheritedMetrics;
+use crate::{Context, Form, JobApi, JobEvent, JobObject, Launch, LaunchSettings, annotations, common, raw};
+pub use status::handed_back;
 pub(super) use status::stored_state;
 
 pub(super) const RESOURCE: Resource = resource("sparkoperator.k8s.io/v1beta2", "SparkApplication", "sparkapplications");
 
-pub struct SparkApplication;
+pub static APPLICATION: JobApi = JobApi {
+    resource: RESOURCE,
+    versions: &["v1beta2"],
+    job_label: APP_LABEL,
+    event_source: EVENT_SOURCE,
+    inherited_finalizer: None,
+    is_queueable: true,
+    definition,
+    read,
+    form: Form::Application(&SparkApplication),
+};
 
-pub static APPLICATION: SparkApplication = SparkApplication;
+struct SparkApplication;
 
-impl JobApi for SparkApplication {
-    fn resource(&self) -> Resource {
-        RESOURCE
+fn definition() -> Value {
+    let columns = [
+        ("Suspend", "boolean", ".spec.suspend"),
+        ("Status", "string", ".status.applicationState.state"),
+        ("Attempts", "string", ".status.executionAttempts"),
+        ("Start", "string", ".status.lastSubmissionAttemptTime"),
+        ("Finish", "string", ".status.terminationTime"),
+        AGE,
+    ];
+    let description = "A Spark job, run in cluster mode and followed to its end.";
+    definition::of(RESOURCE, "sparkapp", description, [spec::schema(), status::schema()], &columns)
+}
+
+fn read(RawObject { metadata, spec, status }: RawObject, settings: &LaunchSettings) -> JobObject {
+    let (parsed, raw_revision) = match spec.as_deref().map(|spec| (spec, raw::parse(spec))) {
+        Some((spec, Err(_))) => (fields_of_a_running_job(spec), Some(revision::of_unparsed(spec))),
+        whole => (whole.and_then(|(_, parsed)| parsed.ok()).unwrap_or_default(), None),
+    };
+    let is_left_to_kueue = settings.kubeflow.is_queued_by_kueue || was_admitted_by_kueue(&parsed);
+    let queueing = Queueing::of(&metadata).filter(|_| !is_left_to_kueue);
+    let labels = Vec::from_iter(common::labels_to_pass_on(&metadata));
+    let mut meta = common::meta(&metadata, None);
+    meta.is_suspended = parsed["suspend"] == true;
+    meta.request = queueing.as_ref().map(|queueing| queueing.fingerprint.clone());
+    let mut job = Application {
+        meta,
+        is_killed: annotations::is_killed(&metadata),
+        policy: policy::read(&parsed, &annotations::ours(&metadata), settings),
+        revision: raw_revision.or_else(|| Some(revision::of(parsed))),
+        ..Application::default()
+    };
+    match status.map_or(Some(None), |status| status::read(status.get(), &job, &metadata.managed_fields)) {
+        Some(record) => job.record = record,
+        None => job.meta.status_is_unreadable = true,
     }
+    let is_over = job.record.as_ref().is_some_and(|record| record.state().phase() == Phase::Retained);
+    let object = JobObject::new(metadata, Job::Application(job));
+    // Whatever makes a finished job run again also writes its status, and the answer has the spec anew.
+    if is_over { object } else { JobObject { spec, labels, queueing: queueing.map(Box::new), ..object } }
+}
 
-    fn form(&self) -> Form {
-        Form::Driven
-    }
-
-    fn versions(&self) -> &'static [&'static str] {
-        &["v1beta2"]
-    }
-
-    fn definition(&self) -> Value {
-        let columns = [
-            ("Suspend", "boolean", ".spec.suspend"),
-            ("Status", "string", ".status.applicationState.state"),
-            ("Attempts", "string", ".status.executionAttempts"),
-            ("Start", "string", ".status.lastSubmissionAttemptTime"),
-            ("Finish", "string", ".status.terminationTime"),
-            AGE,
-        ];
-        let description = "A Spark job, run in cluster mode and followed to its end.";
-        definition::of(RESOURCE, "sparkapp", description, [spec::schema(), status::schema()], &columns)
-    }
-
-    fn job_label(&self) -> &'static str {
-        APP_LABEL
-    }
-
-    fn event_source(&self) -> &'static str {
-        EVENT_SOURCE
-    }
-
-    fn read(&self, RawObject { mut metadata, spec, status }: RawObject, settings: &LaunchSettings) -> Application {
-        let (parsed, raw_revision) = match spec.as_deref().map(|spec| (spec, common::parse(spec))) {
-            Some((spec, Err(_))) => (fields_of_a_running_job(spec), Some(revision::of_unparsed(spec))),
-            whole => (whole.and_then(|(_, parsed)| parsed.ok()).unwrap_or_default(), None),
-        };
-        let is_left_to_kueue = settings.kubeflow.is_queued_by_kueue || was_admitted_by_kueue(&parsed);
-        let queueing = Queueing::of(&metadata).filter(|_| !is_left_to_kueue);
-        let labels = Vec::from_iter(common::labels_to_pass_on(&metadata));
-        let writes = std::mem::take(&mut metadata.managed_fields);
-        let mut application = common::application(metadata, Form::Driven, None);
-        let job = &mut application.job;
-        job.is_suspended = parsed["suspend"] == true;
-        job.request = queueing.as_ref().map(|queueing| queueing.fingerprint.clone());
-        job.policy = policy::read(&parsed, &application.annotations, settings);
-        job.revision = raw_revision.or_else(|| Some(revision::of(parsed)));
-        match status.map_or(Some(None), |status| status::read(status.get(), job, &writes)) {
-            Some(record) => job.record = record,
-            None => job.record_is_unreadable = true,
-        }
-        if job.record.as_ref().is_some_and(|record| record.state().phase() == Phase::Retained) {
-            // Whatever makes it run again also writes its status, and the answer has all this anew.
-            return application;
-        }
-        Application { spec, labels, queueing: queueing.map(Box::new), ..application }
+impl ApplicationApi for SparkApplication {
+    fn launch(&self, context: Context, attempt: NextAttempt, findings: &mut Findings) -> Result<Launch, Refusal> {
+        // This API knows only one way in which a submission fails.
+        let launch = prepare::launch(context, attempt, findings);
+        launch.filter(|_| !findings.has_errors()).ok_or_else(|| Refusal::Unlaunchable(findings.error_summary()))
     }
 
     fn reruns_on_edit(&self) -> bool {
         true
     }
 
-    fn statuses<'a>(&'a self, job: &'a Application, record: &'a Record) -> Box<dyn Iterator<Item = Value> + Send + 'a> {
-        Box::new(std::iter::once(status::write(&job.job, record)))
+    fn inherited_metrics(&self) -> Option<&'static dyn InheritedMetrics> {
+        Some(&metrics::Metrics)
+    }
+}
+
+impl StatusFormat for SparkApplication {
+    fn statuses<'a>(&self, object: &'a JobObject, record: &'a Record) -> Box<dyn Iterator<Item = Value> + Send + 'a> {
+        Box::new(std::iter::once(status::write(object.job.meta(), record)))
     }
 
-    fn announcements(&self, application: &Application, record: &Record) -> Vec<Announcement> {
-        events::between(application.job.record.as_ref(), record)
+    fn state_name(&self, record: &Record) -> &'static str {
+        status::shown_state(record)
     }
 
-    fn state_name(&self, application: &Application) -> Option<&'static str> {
-        application.job.record.as_ref().map(status::shown_state)
-    }
-
-    fn metric_families(&self, settings: &LaunchSettings) -> Vec<Family> {
-        metrics::families(&settings.kubeflow)
-    }
-
-    fn measures(&self, application: &Application, record: &Record) -> Vec<Measure> {
-        metrics::measures(application, record)
-    }
-
-    fn levels(&self, application: &Application) -> Vec<Measure> {
-        metrics::levels(application)
-    }
-
-    fn handed_back(&self, status: &Value, driver: Option<&Metadata>) -> Option<Value> {
-        status::handed_back(status, driver)
-    }
-
-    fn complete_summary(&self, planned: Value, made: &[Made]) -> Value {
-        exposure::complete_summary(planned, made)
-    }
-
-    fn build(
-        &self,
-        application: &Application,
-        attempt: i64,
-        admission: Admission,
-        settings: &LaunchSettings,
-        findings: &mut Findings,
-    ) -> Result<Launch, Refusal> {
-        // This API knows only one way in which a submission fails.
-        let launch = prepare::launch(Context { api: self, application, attempt, admission, settings }, findings);
-        launch.filter(|_| !findings.has_errors()).ok_or_else(|| Refusal::Unlaunchable(findings.error_summary()))
+    fn events(&self, before: Option<&Record>, record: &Record) -> Vec<JobEvent> {
+        events::between(before, record)
     }
 }
 
@@ -157,12 +130,12 @@ fn was_admitted_by_kueue(spec: &Value) -> bool {
 
 /// What still counts in a spec that is past a limit.
 fn fields_of_a_running_job(spec: &RawValue) -> Value {
-    let [driver, others @ ..] = common::fields(spec, ["driver", "suspend", "restartPolicy", "timeToLiveSeconds"]);
-    let [suspend, restart, time_to_live] = others.map(|field| common::parse(field?).ok());
-    let maps = driver.map_or([None; 2], |driver| common::fields(driver, KUEUES_MARKS.map(|(map, _)| map)));
+    let [driver, others @ ..] = raw::fields(spec, ["driver", "suspend", "restartPolicy", "timeToLiveSeconds"]);
+    let [suspend, restart, time_to_live] = others.map(|field| raw::parse(field?).ok());
+    let maps = driver.map_or([None; 2], |driver| raw::fields(driver, KUEUES_MARKS.map(|(map, _)| map)));
     let marks = KUEUES_MARKS
         .into_iter()
         .zip(maps)
-        .filter_map(|((name, key), map)| common::field(map?, &[key]).map(|_| (name, json!({key: ""}))));
+        .filter_map(|((name, key), map)| raw::field(map?, &[key]).map(|_| (name, json!({key: ""}))));
     json!({"suspend": suspend, "restartPolicy": restart, "timeToLiveSeconds": time_to_live, "driver": Value::from_iter(marks)})
 }

@@ -1,12 +1,12 @@
 //! Prometheus' JMX exporter, as an agent in the JVMs that ask for it.
 
-use firesteel_spark::{Findings, names};
+use firesteel_objects::{Findings, names};
 use serde_json::{Value, json};
 
 use super::pods::Overlay;
 use super::spec::Monitoring;
+use crate::Context;
 use crate::kubeflow::conf::{Sourced, given};
-use crate::launch::Context;
 
 const FOLDER: &str = "/etc/metrics/conf";
 const PROPERTIES_FILE: &str = "metrics.properties";
@@ -43,8 +43,8 @@ pub fn configure(
         findings.warn("spec.monitoring", "has no effect without prometheus");
         return None;
     };
-    let (application, port) = (context.application, exporter.port.unwrap_or(8090));
-    let name = names::subdomain(&format!("{}-prom-conf", application.name));
+    let (object, port) = (context.object, exporter.port.unwrap_or(8090));
+    let name = names::subdomain(&format!("{}-prom-conf", object.name()));
     let mut data = serde_json::Map::new();
     let mut place =
         |file: &str, path: &Option<String>, (text, field): (&Option<String>, &str), default: fn() -> String| {
@@ -69,7 +69,7 @@ pub fn configure(
         (&exporter.configuration, "prometheus.configuration"),
         default_rules,
     );
-    settings.force("spark.metrics.namespace", &format!("{}.{}", application.namespace, application.name));
+    settings.force("spark.metrics.namespace", &format!("{}.{}", object.namespace(), object.name()));
     settings.force("spark.metrics.conf", &properties);
 
     let agent = format!("-javaagent:{}={port}:{rules}", given(&exporter.jmx_exporter_jar).unwrap_or_default());

@@ -5,9 +5,10 @@
 
 use std::collections::BTreeSet;
 
-use firesteel_spark::finding::quoted;
-use firesteel_spark::json::{self, Object, as_object, items, object_in, text};
-use firesteel_spark::{Conf, Findings, names, quantity, size};
+use firesteel_objects::finding::quoted;
+use firesteel_objects::json::{self, Object, as_object, items, object_in, text};
+use firesteel_objects::{Findings, names, quantity};
+use firesteel_spark::{Conf, size};
 use serde_json::{Value, json};
 
 use super::spec::{Objects, Role, Spec};
@@ -54,7 +55,7 @@ pub fn objects(list: &Objects) -> impl Iterator<Item = &Value> {
 }
 
 /// The container of Spark's name for it, or else the first, which is made if there is none.
-pub fn spark_container<'a>(pod_spec: &'a mut Object, wanted: &str) -> &'a mut Object {
+pub fn template_container<'a>(pod_spec: &'a mut Object, wanted: &str) -> &'a mut Object {
     let containers = pod_spec.entry("containers").or_insert(Value::Null);
     if items(containers).is_empty() {
         *containers = json!([{"name": wanted}]);
@@ -115,7 +116,7 @@ impl<'a> Overlay<'a> {
 
     pub fn apply(&self, pod: &mut Value, container: &str, findings: &mut Findings) {
         let pod_spec = object_in(as_object(pod), "spec");
-        self.apply_to_container(spark_container(pod_spec, container), findings);
+        self.apply_to_container(template_container(pod_spec, container), findings);
         let role = self.role;
         if given(&role.scheduler_name).is_some_and(|own| Some(own) != self.scheduler) {
             findings.warn(format!("spec.{}.schedulerName", self.name), "is overridden by the batch scheduler");

@@ -1,7 +1,7 @@
 //! `restartPolicy` and `timeToLiveSeconds` as the model's policy.
 
 use firesteel_lifecycle::{Growth, Policy, RestartPolicy, RestartWhen, Retain, Timeouts};
-use firesteel_spark::Findings;
+use firesteel_objects::Findings;
 use jiff::SignedDuration;
 use serde_json::Value;
 
@@ -45,7 +45,8 @@ pub fn read(spec: &Value, annotations: &[(String, String)], settings: &LaunchSet
         is_silent_after_success: true,
         ignores_readiness: true,
         suspends_before_start: true,
-        roster_length: settings.kubeflow.tracked_executors,
+        has_no_released_state: true,
+        tracked_executors: settings.kubeflow.tracked_executors,
         ..Policy::default()
     };
     annotations::apply(annotations, &mut policy, &mut Findings::default());

@@ -1,71 +1,54 @@
 //! An application to and from the form in which it is converted.
 
-use firesteel_lifecycle::{RestartPolicy, RestartWhen};
+use firesteel_lifecycle::{Application, RestartPolicy, RestartWhen};
+use firesteel_objects::Findings;
+use firesteel_objects::json::{self, Object, as_object, items, object_in};
 use firesteel_spark::driver::{self, Language, Submission};
-use firesteel_spark::json::{self, Object, as_object, items, object_in, text};
-use firesteel_spark::{Conf, Findings, uri};
+use firesteel_spark::{Conf, uri};
 use jiff::SignedDuration;
 use serde_json::{Value, json};
 
-use super::pods::{Overlay, spark_container};
-use super::spec::Spec;
-use super::volumes::Volumes;
-use super::{checks, monitoring, submission};
-use crate::common::read_spec;
+use super::draft::{Checked, Draft, Template, container_key, default_container};
+use super::pods::template_container;
+use crate::Context;
 use crate::convert::{Portable, fields};
-use crate::kubeflow::conf::{Sourced, given};
-use crate::launch::Context;
+use crate::kubeflow::conf::given;
 
 const SET_BY_OPERATOR: [&str; 4] =
     ["spark.master", driver::NAMESPACE_KEY, "spark.submit.deployMode", "spark.kubernetes.submission.waitAppCompletion"];
 
-pub fn read(context: Context, findings: &mut Findings) -> Option<Portable> {
-    let mut spec: Spec = read_spec(context.application, findings)?;
-    checks::check(&mut spec, context, findings);
-    report_unmatched(&spec, findings);
-    let [driver_role, executor_role] = [spec.driver.take(), spec.executor.take()].map(Option::unwrap_or_default);
-    let mut submission = submission::start(&spec, context, "", findings);
-    let mut settings = submission::settings(&spec, &submission, context, findings);
-    let scheduler = given(&spec.batch_scheduler);
-    let mut overlays = [("driver", &driver_role), ("executor", &executor_role)]
-        .map(|(name, role)| Overlay::new(name, role, &spec, scheduler));
-    overlays.iter().for_each(|overlay| submission::add_role(&mut settings, overlay.name, overlay.role, context, ""));
-    submission::add_driver(&mut settings, &driver_role, context, findings);
-    submission::add_executors(&mut settings, &executor_role);
-    let exporter = spec
-        .monitoring
-        .as_ref()
-        .and_then(|it| monitoring::configure(it, context, &mut overlays, &mut settings, findings));
-    overlays[0].align_driver_settings(&mut settings.conf, findings);
-    overlays[1].define_references(&settings.conf, findings);
-    overlays[1].align_settings(&mut settings, findings);
-    let mut volumes = Volumes::new(&spec);
-    [submission.driver_template, submission.executor_template] =
-        overlays.each_ref().map(|overlay| as_template(overlay, &mut volumes, &mut settings, findings));
-    volumes.warn_of_unused(findings);
-    settings.report(findings);
+pub fn read(context: Context, job: &Application, findings: &mut Findings) -> Option<Portable> {
+    let checked = Checked::read(context, 0, findings)?;
+    report_unmatched(&checked, findings);
+    let mut draft = Draft::new(&checked, given(&checked.spec.batch_scheduler), context, (0, ""), findings);
+    draft.driver.align_driver_settings(&mut draft.settings.conf, findings);
+    let [mut driver, executor] = draft.templates(findings);
+    draft.submission.conf = std::mem::take(&mut draft.settings.conf);
+    draft.finish_driver(&mut driver.pod, &default_container("driver"), findings);
+    draft.settings.report(findings);
 
-    submission.conf = settings.conf;
-    let is_named = submission.conf.get(driver::POD_NAME_KEY) != Some(&format!("{}-driver", context.application.name));
+    let Draft { mut submission, exporter, .. } = draft;
+    submission.driver_template = carry_over("driver", driver, &mut submission.conf);
+    submission.executor_template = carry_over("executor", executor, &mut submission.conf);
+    let is_named = submission.conf.get(driver::POD_NAME_KEY) != Some(&format!("{}-driver", context.object.name()));
     let is_operators = |key: &str| {
         let is_label =
             [".label.sparkoperator.k8s.io/", ".label.firesteel.dev/"].iter().any(|label| key.contains(label));
         is_label || SET_BY_OPERATOR.contains(&key) || (key == driver::POD_NAME_KEY && !is_named)
     };
     submission.conf.retain(|key| !is_operators(key));
-    let job = &context.application.job;
     Some(Portable {
         submission,
         config_maps: exporter.into_iter().collect(),
         restart: job.policy.restart.clone(),
         time_to_live: job.policy.time_to_live,
-        is_suspended: job.is_suspended,
+        is_suspended: job.meta.is_suspended,
     })
 }
 
-fn report_unmatched(spec: &Spec, findings: &mut Findings) {
+fn report_unmatched(Checked { spec, driver, .. }: &Checked, findings: &mut Findings) {
     const EXPOSURE: &str = "driverServiceIngressList is the nearest";
-    let has_limit = spec.driver.as_ref().is_some_and(|driver| given(&driver.memory_limit).is_some());
+    let has_limit = given(&driver.memory_limit).is_some();
     for (field, is_set, nearest) in [
         ("sparkUIOptions", spec.spark_ui_options.is_some(), EXPOSURE),
         ("driverIngressOptions", spec.driver_ingress_options.is_some(), EXPOSURE),
@@ -80,25 +63,13 @@ fn report_unmatched(spec: &Spec, findings: &mut Findings) {
     }
 }
 
-/// All that the role's fields do to its pod.
-fn as_template(
-    overlay: &Overlay,
-    volumes: &mut Volumes,
-    settings: &mut Sourced,
-    findings: &mut Findings,
-) -> Option<Value> {
-    let (Overlay { name, role, .. }, container) = (overlay, format!("spark-kubernetes-{}", overlay.name));
-    let mut template = role.template.as_ref().map_or(json!({}), |template| template.0.clone());
-    let chosen = spark_container(object_in(as_object(&mut template), "spec"), &container).get("name").cloned();
-    let key = format!("spark.kubernetes.{name}.podTemplateContainerName");
-    settings.conf.remove(&key);
-    if let Some(chosen) = chosen.filter(|chosen| template["spec"]["containers"][0]["name"] != *chosen) {
-        settings.conf.set(key, text(&chosen));
+/// Spark runs in a template's first container, unless a setting names another.
+fn carry_over(role: &str, template: Template, conf: &mut Conf) -> Option<Value> {
+    conf.remove(&container_key(role));
+    if !template.container.is_empty() && template.pod["spec"]["containers"][0]["name"] != *template.container {
+        conf.set(container_key(role), &template.container);
     }
-    volumes.declare_scratch(name, role, &mut template, settings);
-    overlay.apply(&mut template, &container, findings);
-    volumes.mount(name, role, &mut template, &container, &settings.conf, findings);
-    Some(template).filter(|template| *template != json!({"spec": {"containers": [{"name": container}]}}))
+    template.unless_empty(role)
 }
 
 pub fn write(portable: Portable, findings: &mut Findings) -> Value {
@@ -143,14 +114,14 @@ fn take_count(conf: &mut Conf, key: &str) -> Option<i32> {
 }
 
 fn role(name: &str, mut template: Option<Value>, conf: &mut Conf) -> Object {
-    let chosen = conf.remove(&format!("spark.kubernetes.{name}.podTemplateContainerName"));
+    let chosen = conf.remove(&container_key(name));
     if let Some(template) = &mut template {
         // This API has Spark run in the first container, and its CRD wants there to be one.
         let pod_spec = object_in(as_object(template), "spec");
         let mut containers = pod_spec.get("containers").map(items).unwrap_or_default().to_vec();
         containers.sort_by_key(|container| container["name"].as_str() != chosen.as_deref());
         json::set(pod_spec, "containers", containers);
-        spark_container(pod_spec, &format!("spark-kubernetes-{name}"));
+        template_container(pod_spec, &default_container(name));
     }
     json::into_object(fields(json!({
         "cores": take_count(conf, &format!("spark.{name}.cores")),

@@ -3,8 +3,8 @@
 
 use std::collections::BTreeMap;
 
-use firesteel_spark::json::{self, as_object, object_in};
-use firesteel_spark::quantity;
+use firesteel_objects::json::{self, as_object, object_in};
+use firesteel_objects::quantity;
 use serde_json::Value;
 use serde_json::value::RawValue;
 use sha2::{Digest, Sha256};

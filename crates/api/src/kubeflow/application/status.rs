@@ -4,12 +4,12 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use firesteel_lifecycle::pod::{ManagedFields, Metadata};
 use firesteel_lifecycle::{
-    Attempt, Cause, End, Entry, ExecutorState, Job, Launched, Phase, Reason, Record, Roster, State, SuspendReason,
-    words,
+    Application, Attempt, Cause, End, Entry, ExecutorState, ExecutorStates, Launched, Meta, Phase, Reason, Record,
+    State, SuspendReason, words,
 };
-use firesteel_spark::json::{self, text};
+use firesteel_objects::json::{self, text};
+use firesteel_objects::{ManagedFields, Metadata};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
@@ -164,7 +164,7 @@ pub fn error_text(record: &Record) -> String {
     if says_it_all { upstreams } else { format!("{upstreams}. {message}") }
 }
 
-pub fn write(job: &Job, record: &Record) -> Value {
+pub fn write(job: &Meta, record: &Record) -> Value {
     let state = shown_state(record);
     let outcome = record.outcome().filter(|_| record.state() != State::Suspended);
     let facts = Facts {
@@ -186,7 +186,7 @@ pub fn write(job: &Job, record: &Record) -> Value {
     let name_of = |state: &ExecutorState| {
         EXECUTOR_STATES.iter().find(|(known, _)| known == state).map(|(_, name)| (*name).to_owned())
     };
-    let executors = record.roster.0.iter().filter_map(|(pod, state)| Some((pod.clone(), name_of(state)?)));
+    let executors = record.executors.0.iter().filter_map(|(pod, state)| Some((pod.clone(), name_of(state)?)));
     json!(Status {
         application_state: Some(ApplicationState {
             state: Some(state.to_owned()),
@@ -207,12 +207,12 @@ pub fn write(job: &Job, record: &Record) -> Value {
 }
 
 /// Nothing if it cannot be read. The job's creation stands in for a time that is missing.
-pub fn read(text: &str, job: &Job, writes: &[ManagedFields]) -> Option<Option<Record>> {
+pub fn read(text: &str, job: &Application, writes: &[ManagedFields]) -> Option<Option<Record>> {
     let status: Status = serde_json::from_str(text).ok()?;
     let ApplicationState { state, error_message } = status.application_state.unwrap_or_default();
     let Some(state) = state.filter(|state| !state.is_empty()) else { return Some(None) };
     let message = message::split(&error_message.unwrap_or_default())?;
-    let ours = status.submission_id.as_deref().and_then(|id| SubmissionId::read(id, job));
+    let ours = status.submission_id.as_deref().and_then(|id| SubmissionId::read(id, &job.meta));
     let driver_info = status.driver_info.unwrap_or_default();
     let is_pending = ours.is_some_and(|id| id.revision.is_none());
     // Upstream also names the driver of a submission that failed.
@@ -221,7 +221,7 @@ pub fn read(text: &str, job: &Job, writes: &[ManagedFields]) -> Option<Option<Re
     let states = states_behind(&state, is_pending, has_driver)?;
 
     let time = |text: Option<String>| text.and_then(|text| text.parse().ok());
-    let submitted = time(status.last_submission_attempt_time).unwrap_or(job.created);
+    let submitted = time(status.last_submission_attempt_time).unwrap_or(job.meta.created);
     let ended = time(status.termination_time).filter(|_| state != "SUBMISSION_FAILED").unwrap_or(submitted);
     let entries = states.iter().zip(0..).map(|(&entered, number)| {
         let at = if matches!(entered.phase(), Phase::Stopping | Phase::Retained) { ended } else { submitted };
@@ -251,21 +251,22 @@ pub fn read(text: &str, job: &Job, writes: &[ManagedFields]) -> Option<Option<Re
         let summary = json!(Summary { spark_application_id: status.spark_application_id, driver_info }).to_string();
         let (revision, generation) = ours.map(|id| (id.revision, id.generation)).unwrap_or_default();
         // An id whose revision fits is written anew in any case. An edit of a suspended job is seen, but waits.
-        let stored_id = status.submission_id.as_deref().filter(|_| revision != job.revision && !job.is_suspended);
+        let stored_id = status.submission_id.as_deref().filter(|_| revision != job.revision && !job.meta.is_suspended);
         let generation =
-            generation.or(stored_id.filter(|id| has_format_1_seen_the_spec(id, writes)).map(|_| job.generation));
+            generation.or(stored_id.filter(|id| has_format_1_seen_the_spec(id, writes)).map(|_| job.meta.generation));
         record.launched = Launched { revision, generation, driver_name, summary: Some(summary.into()) };
         let state_named =
             |name: &str| EXECUTOR_STATES.iter().find(|(_, known)| *known == name).map(|(state, _)| *state);
         let executors = status.executor_state.into_iter().flatten();
-        record.roster = Roster(executors.filter_map(|(pod, name)| Some((pod, state_named(&name)?))).collect());
+        record.executors =
+            ExecutorStates(executors.filter_map(|(pod, name)| Some((pod, state_named(&name)?))).collect());
     }
     Some(Some(record))
 }
 
 /// Upstream follows only pods whose label is the status's id, and takes SUBMITTED to mean a driver.
 pub fn handed_back(stored: &Value, driver: Option<&Metadata>) -> Option<Value> {
-    let ours = SubmissionId::read(text(&stored["submissionID"]), &Job::default())?;
+    let ours = SubmissionId::read(text(&stored["submissionID"]), &Meta::default())?;
     let pending_as = ours.revision.is_none().then(|| text(&stored["applicationState"]["state"]));
     let is_pending = pending_as == Some("SUBMITTED");
     let mut status = json::into_object(stored.clone());

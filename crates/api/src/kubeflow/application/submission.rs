@@ -1,21 +1,24 @@
 //! The fields that become Spark settings, in the order in which one wins over another.
 
+use firesteel_objects::finding::quoted;
+use firesteel_objects::{Findings, names};
+use firesteel_spark::SparkVersion;
 use firesteel_spark::driver::{self, Identity, Language, NetworkPolicy, PYTHON_RUNNER, R_RUNNER, Submission};
-use firesteel_spark::finding::quoted;
-use firesteel_spark::{Findings, SparkVersion, names};
 use sha2::{Digest, Sha256};
 
 use super::spec::{self, Role, Spec};
+use crate::Context;
+use crate::job_label_value;
 use crate::kubeflow::conf::{Sourced, given};
 use crate::kubeflow::{APP_LABEL, LAUNCHED_LABEL, SUBMISSION_LABEL};
-use crate::launch::{Context, job_label_value};
+use crate::object::JobObject;
 
 /// Keeps our pods from upstream's webhook, while that stays for the drivers that upstream started.
 const COMPLETE_LABEL: &str = "firesteel.dev/complete";
 const MUTATED_LABEL: &str = "sparkoperator.k8s.io/mutated-by-spark-operator";
 
 /// It has no conf, host or templates yet.
-pub fn start(spec: &Spec, context: Context, submission_id: &str, findings: &mut Findings) -> Submission {
+pub fn start(spec: &Spec, context: Context, attempt: i64, submission_id: &str, findings: &mut Findings) -> Submission {
     let main_resource = given(&spec.main_application_file).filter(|file| *file != "spark-internal");
     let language = match main_resource.unwrap_or_default() {
         file if file.ends_with(".py") => Language::Python,
@@ -51,18 +54,17 @@ pub fn start(spec: &Spec, context: Context, submission_id: &str, findings: &mut 
         } else {
             NetworkPolicy::Never
         },
-        identity: identity(context, submission_id),
+        identity: identity(context.object, attempt, submission_id),
         ..Submission::default()
     }
 }
 
 /// Spark's forms of name, with a hash where it draws at random.
-fn identity(context: Context, submission_id: &str) -> Identity {
-    let Context { application, attempt, .. } = context;
-    let digest = Sha256::digest(format!("{}/{attempt}/{submission_id}", application.job.uid));
+fn identity(object: &JobObject, attempt: i64, submission_id: &str) -> Identity {
+    let digest = Sha256::digest(format!("{}/{attempt}/{submission_id}", object.uid()));
     let number = |bytes: &[u8]| bytes.iter().fold(0, |number, byte| number << 8 | u128::from(*byte));
     let (random, time) = digest.split_at(16);
-    Identity::like_spark(&application.name, number(random), number(time) as u64 | 1 << 39)
+    Identity::like_spark(object.name(), number(random), number(time) as u64 | 1 << 39)
 }
 
 pub fn settings(spec: &Spec, submission: &Submission, context: Context, findings: &mut Findings) -> Sourced {
@@ -76,12 +78,10 @@ pub fn settings(spec: &Spec, submission: &Submission, context: Context, findings
     settings.set_all("spark.hadoop.", &spec.hadoop_conf, "hadoopConf");
     settings.set_all("spark.kubernetes.node.selector.", &spec.node_selector, "nodeSelector");
     settings.take_dynamic_allocation(&spec.dynamic_allocation, findings);
-    settings.force("spark.app.name", &context.application.name);
+    settings.force("spark.app.name", context.object.name());
     settings.force("spark.submit.deployMode", "cluster");
     settings.conf.set("spark.kubernetes.submission.waitAppCompletion", "false");
-    settings
-        .conf
-        .set_if_missing(driver::POD_NAME_KEY, names::subdomain(&format!("{}-driver", context.application.name)));
+    settings.conf.set_if_missing(driver::POD_NAME_KEY, names::subdomain(&format!("{}-driver", context.object.name())));
     if let Some(deps) = &spec.deps {
         for (key, items, field) in [
             ("spark.jars", &deps.jars, "jars"),
@@ -121,7 +121,7 @@ pub fn add_role(settings: &mut Sourced, name: &str, role: &Role, context: Contex
     settings.inherit_labels(name, context);
     settings.set_all(&format!("{kubernetes}label."), &role.labels, &field("labels"));
     settings.set_all(&format!("{kubernetes}annotation."), &role.annotations, &field("annotations"));
-    let job = job_label_value(&context.application.name);
+    let job = job_label_value(context.object.name());
     let ours =
         [(APP_LABEL, &*job), (SUBMISSION_LABEL, submission_id), (LAUNCHED_LABEL, "true"), (COMPLETE_LABEL, "true")];
     for (label, value) in ours.into_iter().chain(role.template.is_none().then_some((MUTATED_LABEL, "true"))) {

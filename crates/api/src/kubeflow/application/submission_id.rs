@@ -1,8 +1,8 @@
 //! `status.submissionID`: a UUID in form, whose bits hold what upstream's CRD has no field for and
 //! what must outlast an empty `errorMessage`. Its version digit names the layout, a stored format.
 
-use firesteel_lifecycle::pod::ManagedFields;
-use firesteel_lifecycle::{Attempt, Job};
+use firesteel_lifecycle::{Attempt, Meta};
+use firesteel_objects::ManagedFields;
 use sha2::{Digest, Sha256};
 
 const VERSION: u128 = 9;
@@ -30,7 +30,7 @@ pub struct SubmissionId {
 }
 
 impl SubmissionId {
-    pub fn write(self, job: &Job) -> String {
+    pub fn write(self, job: &Meta) -> String {
         let Attempt { id, restarts, failures, disruptions, .. } = self.attempt;
         // Any other than the present generation will do for one that is not known.
         let generation = self.generation.unwrap_or(job.generation.saturating_sub(1));
@@ -46,7 +46,7 @@ impl SubmissionId {
     }
 
     /// Nothing for one that is not ours.
-    pub fn read(text: &str, job: &Job) -> Option<Self> {
+    pub fn read(text: &str, job: &Meta) -> Option<Self> {
         let uuid = bits_of(text)?;
         match low(uuid >> 76, 4) {
             VERSION => {
@@ -100,7 +100,7 @@ pub fn with_whole_counters(mut attempt: Attempt) -> Attempt {
     attempt
 }
 
-fn job_hash(job: &Job) -> i64 {
+fn job_hash(job: &Meta) -> i64 {
     let hash = Sha256::digest(&job.uid).iter().take(4).fold(0, |hash, byte| hash << 8 | i64::from(*byte));
     hash >> (32 - WIDTHS[0])
 }

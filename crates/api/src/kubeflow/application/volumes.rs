@@ -2,12 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use firesteel_spark::finding::quoted;
-use firesteel_spark::json::{self, Object, as_object, items, object_in, text};
-use firesteel_spark::{Conf, Findings, limits, names};
+use firesteel_objects::finding::quoted;
+use firesteel_objects::json::{self, Object, as_object, items, object_in, text};
+use firesteel_objects::{Findings, limits, names};
+use firesteel_spark::Conf;
 use serde_json::Value;
 
-use super::pods::{objects, spark_container};
+use super::pods::{objects, template_container};
 use super::spec::{Role, Spec};
 use crate::kubeflow::conf::Sourced;
 
@@ -96,7 +97,7 @@ impl<'a> Volumes<'a> {
                 self.used.insert(volume_name.to_owned());
             } else if volume.is_some() || in_template {
                 let container =
-                    spark_container(object_in(as_object(template), "spec"), &format!("spark-kubernetes-{name}"));
+                    template_container(object_in(as_object(template), "spec"), &format!("spark-kubernetes-{name}"));
                 json::push(container, "volumeMounts", mount.clone());
             }
         }
@@ -115,7 +116,7 @@ impl<'a> Volumes<'a> {
         let pod_spec = object_in(as_object(pod), "spec");
         let (by_spark, mut present) = (made_by_spark(conf, name), volume_names(pod_spec));
         present.extend(by_spark.keys().cloned());
-        let own = spark_container(pod_spec, container);
+        let own = template_container(pod_spec, container);
         let held = own
             .get("volumeMounts")
             .into_iter()

@@ -4,92 +4,81 @@ mod prepare;
 mod spec;
 mod status;
 
-use firesteel_lifecycle::{Form, Policy, Record, Refusal};
-use firesteel_spark::Findings;
+use firesteel_lifecycle::{Job, Record, Refusal, Service, ServicePolicy};
+use firesteel_objects::resource::{CONFIG_MAP, SERVICE, resource};
+use firesteel_objects::{Findings, RawObject, Resource};
 use serde_json::Value;
 
 use super::definition::{self, AGE};
 use super::{CREATED_LABEL, EVENT_SOURCE};
-use crate::kueue::Admission;
-use crate::launch::{CONFIG_MAP, Context, SERVICE};
+use crate::job_api::{JobEvent, ServiceApi, StatusFormat, Topology};
+use crate::part::Parts;
 use crate::schema::structural;
-use crate::{Application, JobApi, Launch, LaunchSettings, RawObject, Resource, common, resource};
+use crate::{Context, Form, JobApi, JobObject, LaunchSettings, common};
 
 const RESOURCE: Resource = resource("sparkoperator.k8s.io/v1alpha1", "SparkConnect", "sparkconnects");
 const CONNECT_LABEL: &str = "sparkoperator.k8s.io/connect-name";
-const SERVER_ROLE: &str = "connect-server";
 
-pub struct SparkConnect;
+pub static CONNECT: JobApi = JobApi {
+    resource: RESOURCE,
+    versions: &["v1alpha1"],
+    job_label: CONNECT_LABEL,
+    event_source: EVENT_SOURCE,
+    inherited_finalizer: None,
+    is_queueable: false,
+    definition,
+    read,
+    form: Form::Service(&SparkConnect),
+};
 
-pub static CONNECT: SparkConnect = SparkConnect;
+struct SparkConnect;
 
-impl JobApi for SparkConnect {
-    fn resource(&self) -> Resource {
-        RESOURCE
-    }
+fn definition() -> Value {
+    let columns = [AGE, ("Status", "string", ".status.state"), ("PodName", "string", ".status.server.podName")];
+    let description = "A Spark Connect server, kept running behind a Service until it is deleted.";
+    definition::of(RESOURCE, "sparkconn", description, [structural::<spec::Spec>(), status::schema()], &columns)
+}
 
-    fn form(&self) -> Form {
-        Form::Standing
-    }
+fn read(RawObject { metadata, spec, status }: RawObject, _: &LaunchSettings) -> JobObject {
+    let labels = Vec::from_iter(common::labels_to_pass_on(&metadata));
+    let service_name = spec.as_deref().and_then(spec::service_name);
+    let meta = common::meta(&metadata, None);
+    let record = status.and_then(|status| status::read(status.get(), meta.created));
+    let policy = ServicePolicy { summarizes_pods: true, retries_refusals: true };
+    let job = Job::Service(Service { meta, policy, record, record_was_trimmed: false });
+    JobObject { labels, spec, service_name, ..JobObject::new(metadata, job) }
+}
 
-    fn versions(&self) -> &'static [&'static str] {
-        &["v1alpha1"]
-    }
-
-    fn definition(&self) -> Value {
-        let columns = [AGE, ("Status", "string", ".status.state"), ("PodName", "string", ".status.server.podName")];
-        let description = "A Spark Connect server, kept running behind a Service until it is deleted.";
-        definition::of(RESOURCE, "sparkconn", description, [structural::<spec::Spec>(), status::schema()], &columns)
-    }
-
-    fn job_label(&self) -> &'static str {
-        CONNECT_LABEL
-    }
-
-    fn event_source(&self) -> &'static str {
-        EVENT_SOURCE
+impl ServiceApi for SparkConnect {
+    fn parts(&self, context: Context, findings: &mut Findings) -> Result<Parts, Refusal> {
+        let parts = prepare::parts(context, findings);
+        parts.filter(|_| !findings.has_errors()).ok_or_else(|| Refusal::InvalidSpec(findings.error_summary()))
     }
 
     fn part_kinds(&self) -> &'static [Resource] {
         &[CONFIG_MAP, SERVICE]
     }
 
-    fn part_label(&self) -> Option<&'static str> {
-        Some(CREATED_LABEL)
+    fn part_label(&self) -> &'static str {
+        CREATED_LABEL
     }
 
-    fn server_role(&self) -> Option<&'static str> {
-        Some(SERVER_ROLE)
+    fn topology(&self) -> Topology {
+        Topology::Server
+    }
+}
+
+impl StatusFormat for SparkConnect {
+    fn statuses<'a>(&self, object: &'a JobObject, record: &'a Record) -> Box<dyn Iterator<Item = Value> + Send + 'a> {
+        Box::new(std::iter::once(status::write(object, record)))
     }
 
-    fn read(&self, RawObject { metadata, spec, status }: RawObject, _: &LaunchSettings) -> Application {
-        let labels = Vec::from_iter(common::labels_to_pass_on(&metadata));
-        let service_name = spec.as_deref().and_then(spec::service_name);
-        let mut application =
-            Application { labels, spec, service_name, ..common::application(metadata, Form::Standing, None) };
-        let job = &mut application.job;
-        job.policy = Policy { keeps_census: true, outlasts_refusals: true, ..Policy::default() };
-        job.record = status.and_then(|status| status::read(status.get(), job.created));
-        application
+    fn state_name(&self, record: &Record) -> &'static str {
+        status::shown_state(record)
     }
 
-    fn statuses<'a>(&'a self, job: &'a Application, record: &'a Record) -> Box<dyn Iterator<Item = Value> + Send + 'a> {
-        Box::new(std::iter::once(status::write(job, record)))
-    }
-
-    fn state_name(&self, application: &Application) -> Option<&'static str> {
-        application.job.record.as_ref().map(status::shown_state)
-    }
-
-    fn build(
-        &self,
-        application: &Application,
-        attempt: i64,
-        admission: Admission,
-        settings: &LaunchSettings,
-        findings: &mut Findings,
-    ) -> Result<Launch, Refusal> {
-        let launch = prepare::launch(Context { api: self, application, attempt, admission, settings }, findings);
-        launch.filter(|_| !findings.has_errors()).ok_or_else(|| Refusal::InvalidSpec(findings.error_summary()))
+    /// Kubeflow's operator gives a server no events for its states.
+    fn events(&self, _: Option<&Record>, _: &Record) -> Vec<JobEvent> {
+        Vec::new()
     }
 }

@@ -1,37 +1,39 @@
 //! From a SparkConnect to its parts.
 
-use firesteel_lifecycle::pod::CONTAINER_ANNOTATION;
+use firesteel_objects::json::{self, as_object, items, object_in, text};
+use firesteel_objects::keys::{CONTAINER_ANNOTATION, ROLE_LABEL, SERVER_ROLE, SPEC_HASH_ANNOTATION};
+use firesteel_objects::{Findings, names, quantity, shape};
 use firesteel_spark::driver::connect::{self, PORTS, Server};
 use firesteel_spark::driver::{self, Submission};
-use firesteel_spark::json::{self, as_object, items, object_in, text};
-use firesteel_spark::{Findings, SparkVersion, names, quantity, shape, size};
+use firesteel_spark::{SparkVersion, memory};
 use k8s_openapi::api::core::v1::Service;
 use serde_json::{Value, json};
 
+use super::CONNECT_LABEL;
 use super::spec::Spec;
-use super::{CONNECT_LABEL, SERVER_ROLE};
 use crate::common::{read_spec, warn_of_annotations};
+use crate::job_label_value;
 use crate::kubeflow::conf::{Sourced, entries, given};
 use crate::kubeflow::{CREATED_LABEL, LAUNCHED_LABEL};
-use crate::launch::{Context, SPEC_HASH_ANNOTATION, job_label_value};
+use crate::part::Parts;
 use crate::schema::Whole;
-use crate::{Application, Companion, Launch};
+use crate::{Context, JobObject};
 
 /// Leaves room for `-exec-` and a number in an executor's host name.
 const PREFIX_LENGTH: usize = 47;
 
-pub fn pod_name(application: &Application) -> String {
-    names::subdomain(&format!("{}-server", application.name))
+pub fn pod_name(object: &JobObject) -> String {
+    names::subdomain(&format!("{}-server", object.name()))
 }
 
-pub fn service_name(application: &Application) -> String {
-    application.service_name.clone().unwrap_or_else(|| names::service(&format!("{}-server", application.name)))
+pub fn service_name(object: &JobObject) -> String {
+    object.service_name.clone().unwrap_or_else(|| names::service(&format!("{}-server", object.name())))
 }
 
-pub fn launch(context: Context, findings: &mut Findings) -> Option<Launch> {
-    let application = context.application;
-    let mut spec: Spec = read_spec(application, findings)?;
-    warn_of_annotations(application, findings);
+pub fn parts(context: Context, findings: &mut Findings) -> Option<Parts> {
+    let object = context.object;
+    let mut spec: Spec = read_spec(object, findings)?;
+    warn_of_annotations(object, findings);
     let (server, executor) = (spec.server.take().unwrap_or_default(), spec.executor.take().unwrap_or_default());
     let mut settings = settings(&spec, context, findings);
     settings.set("spark.driver.cores", server.cores, "server.cores");
@@ -39,7 +41,7 @@ pub fn launch(context: Context, findings: &mut Findings) -> Option<Launch> {
     settings.set("spark.executor.cores", executor.cores, "executor.cores");
     settings.set("spark.executor.memory", given(&executor.memory), "executor.memory");
     settings.set("spark.executor.instances", executor.instances, "executor.instances");
-    size::normalize_memory(&mut settings.conf, &mut settings.findings);
+    memory::normalize(&mut settings.conf, &mut settings.findings);
     let (driver_template, image) =
         template_and_image(server.template, ("server", "driver"), &spec, &mut settings, findings);
     let (executor_template, executor_image) =
@@ -57,7 +59,7 @@ pub fn launch(context: Context, findings: &mut Findings) -> Option<Launch> {
         host: context.settings.site.host(&settings.conf, false),
         ..Submission::default()
     };
-    submission.identity.conf_map_name = names::subdomain(&format!("{}-conf", application.name));
+    submission.identity.conf_map_name = names::subdomain(&format!("{}-conf", object.name()));
     let Server { mut pod, config_map, ports } = connect::build(&submission, &image, &mut settings.findings);
     settings.report(findings);
 
@@ -66,7 +68,8 @@ pub fn launch(context: Context, findings: &mut Findings) -> Option<Launch> {
     }
 
     // It has no version in it, so that an edit of that cannot take the pod out of its Service.
-    let selector = json!({CONNECT_LABEL: job_label_value(&application.name), LAUNCHED_LABEL: "true", driver::ROLE_LABEL: SERVER_ROLE});
+    let selector =
+        json!({CONNECT_LABEL: job_label_value(object.name()), LAUNCHED_LABEL: "true", ROLE_LABEL: SERVER_ROLE});
     let container = pod["spec"]["containers"][0]["name"].clone();
     let metadata = object_in(as_object(&mut pod), "metadata");
     json::extend(metadata, "labels", json::into_object(selector.clone()));
@@ -78,16 +81,14 @@ pub fn launch(context: Context, findings: &mut Findings) -> Option<Launch> {
         [(SPEC_HASH_ANNOTATION, hash.into()), (CONTAINER_ANNOTATION, container)],
     );
 
-    let service = service(server.service, application, selector, ports, findings);
-    let companions =
-        [config_map, service, pod].into_iter().filter_map(|object| Companion::new(object, false)).collect();
-    let mut launch = Launch { companions, driver: None, summary: None, request: None };
-    launch.stamp_parts(context, (CREATED_LABEL, "true"));
-    Some(launch)
+    let service = service(server.service, object, selector, ports, findings);
+    let mut parts = Parts::new([config_map, service, pod], None);
+    parts.stamp(context, (CREATED_LABEL, "true"));
+    Some(parts)
 }
 
 fn settings(spec: &Spec, context: Context, findings: &mut Findings) -> Sourced {
-    let (application, mut settings) = (context.application, Sourced::new(context));
+    let (object, mut settings) = (context.object, Sourced::new(context));
     settings.take_spark_conf(&spec.spark_conf, context);
     for (key, value) in entries(&spec.hadoop_conf) {
         settings.set(
@@ -98,11 +99,11 @@ fn settings(spec: &Spec, context: Context, findings: &mut Findings) -> Sourced {
     }
     settings.take_dynamic_allocation(&spec.dynamic_allocation, findings);
     settings.inherit_labels("executor", context);
-    for (label, value) in [(CONNECT_LABEL, &*job_label_value(&application.name)), (LAUNCHED_LABEL, "true")] {
+    for (label, value) in [(CONNECT_LABEL, &*job_label_value(object.name())), (LAUNCHED_LABEL, "true")] {
         settings.force(&format!("spark.kubernetes.executor.label.{label}"), value);
     }
-    settings.force(driver::POD_NAME_KEY, &pod_name(application));
-    settings.force("spark.kubernetes.executor.podNamePrefix", &names::stem(&application.name, PREFIX_LENGTH));
+    settings.force(driver::POD_NAME_KEY, &pod_name(object));
+    settings.force("spark.kubernetes.executor.podNamePrefix", &names::stem(object.name(), PREFIX_LENGTH));
     if settings.conf.remove("spark.driver.host").is_some() {
         settings.findings.warn("spark.driver.host", "is replaced by the pod's address");
     }
@@ -146,7 +147,7 @@ fn template_and_image(
 
 fn service(
     template: Option<Whole>,
-    application: &Application,
+    object: &JobObject,
     selector: Value,
     ports: [i32; 4],
     findings: &mut Findings,
@@ -157,7 +158,7 @@ fn service(
     let mut service = json::into_object(service);
     json::set(&mut service, "apiVersion", "v1");
     json::set(&mut service, "kind", "Service");
-    json::extend(&mut service, "metadata", [("name", service_name(application))]);
+    json::extend(&mut service, "metadata", [("name", service_name(object))]);
     let spec = object_in(&mut service, "spec");
     if spec.insert("selector".to_owned(), selector).is_some() {
         findings.warn("spec.server.service.spec.selector", "is ignored, since the operator sets it");

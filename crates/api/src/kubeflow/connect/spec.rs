@@ -4,8 +4,8 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use crate::common;
 use crate::kubeflow::conf::{DynamicAllocation, Map};
+use crate::raw;
 use crate::schema::Whole;
 
 /// The server and its executors. An edit of anything but the Service replaces the server's pod,
@@ -63,7 +63,7 @@ pub struct Executor {
 pub fn service_name(spec: &RawValue) -> Option<String> {
     /// Longer than any name, so that one which is too long stays so.
     const KEPT_BYTES: usize = 256;
-    let name = common::field(spec, &["server", "service", "metadata", "name"])?;
+    let name = raw::field(spec, &["server", "service", "metadata", "name"])?;
     let name: String = serde_json::from_str(name.get()).ok()?;
     Some(name[..name.floor_char_boundary(KEPT_BYTES)].to_owned()).filter(|name| !name.is_empty())
 }

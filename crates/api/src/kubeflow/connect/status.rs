@@ -2,14 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use firesteel_lifecycle::{Census, Entry, ExecutorState, Phase, Record, State};
+use firesteel_lifecycle::{Entry, ExecutorState, Phase, PodSummary, Record, State};
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::prepare::{pod_name, service_name};
-use crate::Application;
+use crate::JobObject;
 use crate::kubeflow::time_text;
 use crate::message::{self, Facts};
 use crate::schema::structural;
@@ -80,7 +80,7 @@ pub fn schema() -> Value {
 }
 
 pub fn shown_state(record: &Record) -> &'static str {
-    let is_ready = record.census.as_ref().is_some_and(|census| census.lead_is_ready);
+    let is_ready = record.pod_summary.as_ref().is_some_and(|pod_summary| pod_summary.lead_is_ready);
     match record.state() {
         state if state.phase() == Phase::Running && is_ready => "Ready",
         state if state.is_failure() => "Failed",
@@ -88,8 +88,8 @@ pub fn shown_state(record: &Record) -> &'static str {
     }
 }
 
-pub fn write(application: &Application, record: &Record) -> Value {
-    let (current, census) = (&record.current, record.census.as_deref());
+pub fn write(object: &JobObject, record: &Record) -> Value {
+    let (current, pod_summary) = (&record.current, record.pod_summary.as_deref());
     let (has_started, state) = (current.state.phase() == Phase::Running, shown_state(record));
     let (status, reason, text) = match state {
         "Ready" => ("True", CONDITION, "The server pod is ready."),
@@ -102,24 +102,26 @@ pub fn write(application: &Application, record: &Record) -> Value {
         status: Some(status.to_owned()),
         reason: Some(reason.to_owned()),
         message: Some(message::join(text, record.note.as_ref(), facts)),
-        last_transition_time: Some(time_text(census.map_or(current.at, |census| census.since))),
-        observed_generation: Some(census.map_or(application.job.generation, |census| census.generation)),
+        last_transition_time: Some(time_text(pod_summary.map_or(current.at, |pod_summary| pod_summary.since))),
+        observed_generation: Some(
+            pod_summary.map_or(object.job.meta().generation, |pod_summary| pod_summary.generation),
+        ),
     };
     let counted = |(state, name): (ExecutorState, &str)| {
-        Some((name.to_owned(), i32::try_from(*census?.executors.get(&state)?).ok()?))
+        Some((name.to_owned(), i32::try_from(*pod_summary?.executors.get(&state)?).ok()?))
     };
     json!(Status {
         state: Some(state.to_owned()),
         conditions: Some(vec![condition]),
         server: has_started.then(|| Server {
-            pod_name: Some(pod_name(application)),
-            pod_ip: census.and_then(|census| census.lead_address.clone()),
-            service_name: Some(service_name(application)),
+            pod_name: Some(pod_name(object)),
+            pod_ip: pod_summary.and_then(|pod_summary| pod_summary.lead_address.clone()),
+            service_name: Some(service_name(object)),
         }),
         executors: Some(PHASES.into_iter().filter_map(counted).collect::<BTreeMap<_, _>>())
             .filter(|counts| !counts.is_empty()),
         start_time: has_started.then(|| time_text(current.at)),
-        last_update_time: Some(time_text(census.map_or(current.at, |census| census.taken))),
+        last_update_time: Some(time_text(pod_summary.map_or(current.at, |pod_summary| pod_summary.taken))),
     })
 }
 
@@ -144,8 +146,8 @@ pub fn read(text: &str, created: Timestamp) -> Option<Record> {
     record.note = message.note;
     let counts = status.executors.unwrap_or_default();
     let counted = |(state, name): (ExecutorState, &str)| Some((state, u32::try_from(*counts.get(name)?).ok()?));
-    record.census = (state == State::RunningHealthy).then(|| {
-        Box::new(Census {
+    record.pod_summary = (state == State::RunningHealthy).then(|| {
+        Box::new(PodSummary {
             lead_is_ready: condition.status.as_deref() == Some("True"),
             since: time(&condition.last_transition_time),
             lead_address: status.server.and_then(|server| server.pod_ip),

@@ -1,0 +1,24 @@
+//! The events of both kinds, which are named for the states that a job enters.
+
+use firesteel_lifecycle::{Cause, Record, State};
+
+use super::status;
+use crate::JobEvent;
+
+pub fn between(before: Option<&Record>, record: &Record) -> Vec<JobEvent> {
+    let known = before.map(|before| before.current.number);
+    let entered = record.history().filter(|entry| Some(entry.number) > known).flat_map(|entry| {
+        let is_worrying =
+            matches!(entry.state, State::RunningWithBelowThresholdExecutors | State::TerminatedWithoutReleaseResources);
+        let of_state = (status::state_name(entry.state), entry.state.is_failure() || is_worrying);
+        let reasons =
+            [of_state].into_iter().chain((entry.cause == Some(Cause::Disrupted)).then_some(("DriverDisrupted", true)));
+        reasons.map(|(reason, is_warning)| JobEvent {
+            reason,
+            is_warning,
+            is_routine: false,
+            message: entry.message.clone(),
+        })
+    });
+    entered.collect()
+}

@@ -1,0 +1,176 @@
+//! What the operator and the commands need from each kind of job: a few names, and one small trait for its form.
+
+use firesteel_lifecycle::{Application, JobIdentity, Record, Refusal, Run, ScheduleStatus};
+use firesteel_objects::{Findings, Metadata, RawObject, Resource};
+use jiff::Timestamp;
+use serde_json::Value;
+
+use crate::job_label_value;
+use crate::kueue::{Admission, workload_name};
+use crate::launch::Launch;
+use crate::measure::InheritedMetrics;
+use crate::object::JobObject;
+use crate::part::Parts;
+use crate::settings::LaunchSettings;
+
+/// One of the five custom resources.
+pub struct JobApi {
+    pub resource: Resource,
+    /// The versions that are served, all with one schema.
+    pub versions: &'static [&'static str],
+    /// The label that ties pods and parts to their job. Its value is [`job_label_value`].
+    pub job_label: &'static str,
+    /// The `source.component` of its events.
+    pub event_source: &'static str,
+    /// The finalizer that this API's own operator leaves on jobs.
+    pub inherited_finalizer: Option<&'static str>,
+    /// Whether a job of this kind can wait for Kueue.
+    pub is_queueable: bool,
+    /// Builds the CustomResourceDefinition.
+    pub definition: fn() -> Value,
+    /// Reads an object, and takes defaults for whatever is wrong in it. Preparing it reports the problems.
+    pub read: fn(RawObject, &LaunchSettings) -> JobObject,
+    pub form: Form,
+}
+
+#[derive(Clone, Copy)]
+pub enum Form {
+    Application(&'static dyn ApplicationApi),
+    Service(&'static dyn ServiceApi),
+    Schedule(&'static dyn ScheduleApi),
+}
+
+/// A job whose every attempt has one driver.
+pub trait ApplicationApi: StatusFormat {
+    /// Builds the driver of an attempt, and its companions.
+    fn launch(&self, context: Context, attempt: NextAttempt, findings: &mut Findings) -> Result<Launch, Refusal>;
+
+    fn reruns_on_edit(&self) -> bool;
+
+    fn inherited_metrics(&self) -> Option<&'static dyn InheritedMetrics>;
+}
+
+/// A job with no end, whose parts are kept as its spec says.
+pub trait ServiceApi: StatusFormat {
+    fn parts(&self, context: Context, findings: &mut Findings) -> Result<Parts, Refusal>;
+
+    /// The kinds of its parts, other than pods.
+    fn part_kinds(&self) -> &'static [Resource];
+
+    /// The label that tells its parts from what its users have labelled alike.
+    fn part_label(&self) -> &'static str;
+
+    fn topology(&self) -> Topology;
+}
+
+/// A job that starts other jobs, its runs, by the clock.
+pub trait ScheduleApi: Sync {
+    /// The kind of its runs.
+    fn run_api(&self) -> &'static JobApi;
+
+    /// Builds the run for a tick. Its name comes from the tick, so that creating it twice creates one.
+    fn run(&self, context: Context, tick: Timestamp, findings: &mut Findings) -> Result<Value, Refusal>;
+
+    fn read_run(&self, run: &RawObject) -> Run;
+
+    fn status(&self, status: &ScheduleStatus) -> Value;
+
+    /// The state as the status shows it, once the spec has been looked at.
+    fn state_name(&self, status: &ScheduleStatus) -> Option<&'static str>;
+}
+
+/// How the record of an application or a service is shown.
+pub trait StatusFormat: Sync {
+    /// The record as a status, in its best form first. A CRD that refuses one form may take the next.
+    fn statuses<'a>(&self, object: &'a JobObject, record: &'a Record) -> Box<dyn Iterator<Item = Value> + Send + 'a>;
+
+    fn state_name(&self, record: &Record) -> &'static str;
+
+    /// The events for what `record` adds to `before`.
+    fn events(&self, before: Option<&Record>, record: &Record) -> Vec<JobEvent>;
+}
+
+/// Which pods a service has, and who makes them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Topology {
+    /// StatefulSets make a master and its workers.
+    Standalone,
+    /// The server's pod is itself a part, and it makes its executors.
+    Server,
+}
+
+/// A Kubernetes Event about a job.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct JobEvent {
+    pub reason: &'static str,
+    pub is_warning: bool,
+    /// A routine event, such as an executor's, gets no line in the operator's log.
+    pub is_routine: bool,
+    pub message: String,
+}
+
+/// All that a job's objects are built from.
+#[derive(Clone, Copy)]
+pub struct Context<'a> {
+    pub api: &'a JobApi,
+    pub object: &'a JobObject,
+    pub admission: Admission<'a>,
+    pub settings: &'a LaunchSettings,
+}
+
+/// The attempt that a driver is built for.
+#[derive(Clone, Copy)]
+pub struct NextAttempt<'a> {
+    pub job: &'a Application,
+    pub id: i64,
+}
+
+impl JobApi {
+    pub fn definition(&self) -> Value {
+        (self.definition)()
+    }
+
+    pub fn read(&self, object: RawObject, settings: &LaunchSettings) -> JobObject {
+        (self.read)(object, settings)
+    }
+
+    pub fn application(&self) -> Option<&'static dyn ApplicationApi> {
+        match self.form {
+            Form::Application(api) => Some(api),
+            _ => None,
+        }
+    }
+
+    /// A schedule keeps no record, and so has no such format.
+    pub fn status_format(&self) -> Option<&'static dyn StatusFormat> {
+        match self.form {
+            Form::Application(api) => Some(api),
+            Form::Service(api) => Some(api),
+            Form::Schedule(_) => None,
+        }
+    }
+
+    /// The job's state as its status shows it, if it has a status.
+    pub fn state_name(&self, object: &JobObject) -> Option<&'static str> {
+        match self.form {
+            Form::Schedule(api) => api.state_name(&object.job.schedule()?.status),
+            _ => Some(self.status_format()?.state_name(object.job.record()?)),
+        }
+    }
+
+    /// The label value of the job that a Workload is for. Kueue copies labels to the Workloads that it makes
+    /// for other things, so the name must fit too.
+    pub fn job_of_workload<'a>(&self, workload: &'a Metadata) -> Option<&'a String> {
+        workload.labels.get(self.job_label).filter(|job| workload.name == workload_name(self.resource, job))
+    }
+
+    pub fn identity<'a>(&self, object: &'a JobObject) -> JobIdentity<'a> {
+        JobIdentity {
+            kind: self.resource,
+            name: object.name(),
+            uid: object.uid(),
+            label: (self.job_label, job_label_value(object.name())),
+            is_restored: object.job.meta().is_restored,
+        }
+    }
+}

@@ -1,0 +1,63 @@
+//! A custom resource of any of the five kinds, as the operator holds it.
+
+use firesteel_lifecycle::Job;
+use firesteel_objects::Metadata;
+use serde_json::Value;
+use serde_json::value::RawValue;
+
+use crate::kueue::Queueing;
+use crate::{annotations, raw};
+
+/// What the lifecycle decides from, together with what it takes to build the job's objects.
+#[derive(Clone, Debug)]
+pub struct JobObject {
+    pub finalizers: Vec<String>,
+    /// Only the annotations under [`annotations::PREFIX`] are kept.
+    pub annotations: Vec<(String, String)>,
+    /// This is empty unless the API passes a job's labels on to its pods or runs.
+    pub labels: Vec<(String, String)>,
+    pub queueing: Option<Box<Queueing>>,
+    /// The spec is dropped once no attempt can follow.
+    pub spec: Option<Box<RawValue>>,
+    /// The name that a Connect server's spec gives its Service.
+    pub service_name: Option<String>,
+    /// The spec and the labels were dropped to save memory, and must be read again for a launch.
+    pub is_abridged: bool,
+    pub job: Job,
+}
+
+impl JobObject {
+    /// The object has no spec yet, and passes no labels on.
+    pub(crate) fn new(metadata: Metadata, job: Job) -> Self {
+        let annotations = annotations::ours(&metadata);
+        let (labels, queueing, spec, service_name, is_abridged) = Default::default();
+        Self { finalizers: metadata.finalizers, annotations, labels, queueing, spec, service_name, is_abridged, job }
+    }
+
+    pub fn namespace(&self) -> &str {
+        &self.job.meta().namespace
+    }
+
+    pub fn name(&self) -> &str {
+        &self.job.meta().name
+    }
+
+    pub fn uid(&self) -> &str {
+        &self.job.meta().uid
+    }
+
+    /// Drops what only a launch needs, or the removal of a finalizer.
+    pub fn abridge(&mut self) {
+        const ANNOTATIONS: usize = 16;
+        const ANNOTATION_BYTES: usize = 512;
+        (self.spec, self.labels, self.finalizers, self.is_abridged) = (None, Vec::new(), Vec::new(), true);
+        self.queueing.iter_mut().for_each(|queueing| queueing.abridge());
+        let is_short = |(key, value): &(String, String)| key.len() + value.len() <= ANNOTATION_BYTES;
+        self.annotations = self.annotations.iter().filter(|one| is_short(one)).take(ANNOTATIONS).cloned().collect();
+    }
+
+    /// The result is null if there is no spec, or one that is past a limit.
+    pub fn parsed_spec(&self) -> Value {
+        self.spec.as_deref().and_then(|spec| raw::parse(spec).ok()).unwrap_or_default()
+    }
+}

@@ -1,0 +1,117 @@
+//! Decides the one write that makes an object the part which a standing job wants.
+
+use firesteel_lifecycle::{Holder, JobIdentity};
+use firesteel_objects::Metadata;
+use firesteel_objects::json::{self, as_object, object_in};
+use firesteel_objects::keys::{FIELD_MANAGER, GENERATION_ANNOTATION, SPEC_HASH_ANNOTATION};
+use firesteel_objects::resource::{AUTOSCALER, POD, STATEFUL_SET};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use crate::WantedPart;
+use crate::part::INHERITED_ANNOTATION;
+
+#[derive(Debug, PartialEq)]
+pub enum PartWrite {
+    Create,
+    /// Server-side.
+    Apply(Value),
+    /// A merge patch of the metadata alone.
+    Relabel(Value),
+    /// A pod cannot be changed, so one that differs goes, and a later pass makes the new one.
+    Remove {
+        uid: String,
+    },
+    /// The name is held by what is being deleted, or belongs to an earlier job of the same name.
+    AwaitPredecessor,
+    /// The name is held by what is none of ours.
+    AwaitStranger,
+}
+
+struct Existing {
+    metadata: Metadata,
+    object: Value,
+}
+
+/// `found` is the object that has the name of `part`, which is one of `all`.
+pub fn decide(
+    job: &JobIdentity,
+    generation: i64,
+    part: &WantedPart,
+    all: &[WantedPart],
+    found: Option<Value>,
+) -> PartWrite {
+    let Some(object) = found else {
+        return if part.resource == POD { PartWrite::Create } else { PartWrite::Apply(part.object.clone()) };
+    };
+    let existing = Existing { metadata: Metadata::deserialize(&object["metadata"]).unwrap_or_default(), object };
+    match job.holder(&existing.metadata) {
+        Holder::Own => {}
+        Holder::Predecessor => return PartWrite::AwaitPredecessor,
+        Holder::Stranger => return PartWrite::AwaitStranger,
+    }
+    let spec_hash = |object: &Value| object["metadata"]["annotations"][SPEC_HASH_ANNOTATION].clone();
+    if existing.is_inherited(generation) {
+        PartWrite::Relabel(relabelling(&existing, part, Some(generation)))
+    } else if part.resource != POD {
+        PartWrite::Apply(update(&existing, part, all))
+    } else if spec_hash(&existing.object) == spec_hash(&part.object) {
+        PartWrite::Relabel(relabelling(&existing, part, None))
+    } else {
+        PartWrite::Remove { uid: existing.metadata.uid }
+    }
+}
+
+impl Existing {
+    /// Another operator made it, and the spec has not been edited since we took it over.
+    fn is_inherited(&self, generation: i64) -> bool {
+        let marks = &self.metadata.annotations;
+        let is_unmarked = !marks.contains_key(GENERATION_ANNOTATION) && !self.metadata.owner_references.is_empty();
+        is_unmarked || marks.get(INHERITED_ANNOTATION) == Some(&generation.to_string())
+    }
+}
+
+/// Only the metadata, since taking over must not restart the pods. The next edit brings the rest.
+fn relabelling(existing: &Existing, part: &WantedPart, inherited_at: Option<i64>) -> Value {
+    let mut metadata = json::into_object(part.object["metadata"].clone());
+    metadata.retain(|field, _| field != "finalizers");
+    json::set(&mut metadata, "resourceVersion", &*existing.metadata.resource_version);
+    let mark = json!(inherited_at.map(|generation| generation.to_string()));
+    json::extend(&mut metadata, "annotations", [(INHERITED_ANNOTATION, mark)]);
+    // What the former operator applied must become ours, or no edit could take any of it away.
+    let mut managers = json::items(&existing.object["metadata"]["managedFields"]).to_vec();
+    let is_claimed = managers.iter().any(|entry| entry["manager"] == FIELD_MANAGER && entry["operation"] == "Apply");
+    if let Some(former) = managers.iter_mut().find(|entry| entry["operation"] == "Apply" && !is_claimed) {
+        json::set(as_object(former), "manager", FIELD_MANAGER);
+        json::set(&mut metadata, "managedFields", managers);
+    }
+    json!({"metadata": metadata})
+}
+
+fn update(existing: &Existing, part: &WantedPart, all: &[WantedPart]) -> Value {
+    let mut object = part.object.clone();
+    json::set(object_in(as_object(&mut object), "metadata"), "resourceVersion", &*existing.metadata.resource_version);
+    if part.resource == STATEFUL_SET {
+        let spec = object_in(as_object(&mut object), "spec");
+        // It cannot be changed, and another operator's lacks the job's label.
+        json::set(spec, "selector", existing.object["spec"]["selector"].clone());
+        json::extend(
+            as_object(&mut object),
+            "spec",
+            autoscaled_replicas(existing, all).map(|count| ("replicas", count)),
+        );
+    }
+    object
+}
+
+/// What the set's autoscaler has chosen, as far as its new bounds allow.
+fn autoscaled_replicas(set: &Existing, all: &[WantedPart]) -> Option<i64> {
+    let mut autoscalers = all.iter().filter(|one| one.resource == AUTOSCALER).map(|one| &one.object["spec"]);
+    let bounds = autoscalers.find(|spec| spec["scaleTargetRef"]["name"] == *set.metadata.name)?;
+    Some(
+        set.object["spec"]["replicas"]
+            .as_i64()?
+            .max(bounds["minReplicas"].as_i64()?)
+            .min(bounds["maxReplicas"].as_i64()?),
+    )
+}

@@ -1,0 +1,77 @@
+//! Turns a job's spec into its objects.
+//!
+//! Each function adds every error and warning to `findings`, with the job's secrets cut out.
+
+use firesteel_lifecycle::{Job, Refusal};
+use firesteel_objects::Findings;
+use firesteel_spark::redact::Redactor;
+use jiff::Timestamp;
+use serde_json::Value;
+
+use crate::job_api::{Context, Form, NextAttempt};
+use crate::kueue::{Admission, Request};
+use crate::launch::Launch;
+use crate::part::Parts;
+
+impl Context<'_> {
+    /// The driver of an application's attempt, and its companions.
+    pub fn launch(self, attempt: i64, findings: &mut Findings) -> Result<Launch, Refusal> {
+        let (Form::Application(api), Job::Application(job)) = (self.api.form, &self.object.job) else {
+            return Err(self.has_no("driver"));
+        };
+        self.redacted(api.launch(self, NextAttempt { job, id: attempt }, findings), findings)
+    }
+
+    /// The parts of a service.
+    pub fn parts(self, findings: &mut Findings) -> Result<Parts, Refusal> {
+        let Form::Service(api) = self.api.form else { return Err(self.has_no("parts")) };
+        self.redacted(api.parts(self, findings), findings)
+    }
+
+    /// A schedule's run for this tick.
+    pub fn run(self, tick: Timestamp, findings: &mut Findings) -> Result<Value, Refusal> {
+        let Form::Schedule(api) = self.api.form else { return Err(self.has_no("runs")) };
+        self.redacted(api.run(self, tick, findings), findings)
+    }
+
+    /// What the job asks of Kueue for this attempt, before anything is granted.
+    pub fn request(self, attempt: i64) -> Result<Option<Request>, Refusal> {
+        let (asking, findings) = (Self { admission: Admission::Wanted, ..self }, &mut Findings::default());
+        match self.api.form {
+            Form::Application(_) => Ok(asking.launch(attempt, findings)?.request),
+            Form::Service(_) => Ok(asking.parts(findings)?.request),
+            Form::Schedule(_) => Ok(None),
+        }
+    }
+
+    /// All that a new job of any form would create, in order. For a schedule, that is one run.
+    pub fn objects(self, findings: &mut Findings) -> Result<Vec<Value>, Refusal> {
+        let (request, objects) = match self.api.form {
+            Form::Application(_) => {
+                let Launch { companions, driver, request, .. } = self.launch(0, findings)?;
+                (request, Vec::from_iter(companions.into_iter().map(|companion| companion.object).chain([driver])))
+            }
+            Form::Service(_) => {
+                let Parts { parts, request } = self.parts(findings)?;
+                (request, Vec::from_iter(parts.into_iter().map(|part| part.object)))
+            }
+            Form::Schedule(_) => (None, vec![self.run(Timestamp::UNIX_EPOCH, findings)?]),
+        };
+        Ok(request.map(|request| request.workload).into_iter().chain(objects).collect())
+    }
+
+    fn has_no(self, what: &str) -> Refusal {
+        Refusal::Unlaunchable(format!("a {} has no {what}", self.api.resource.kind))
+    }
+
+    fn redacted<T>(self, built: Result<T, Refusal>, findings: &mut Findings) -> Result<T, Refusal> {
+        if findings.iter().next().is_some() {
+            Redactor::of(&self.object.parsed_spec()).and_conf(&self.settings.site.defaults).clean_findings(findings);
+        }
+        built.map_err(|refusal| match refusal {
+            Refusal::InvalidSpec(_) => Refusal::InvalidSpec(findings.error_summary()),
+            Refusal::Unlaunchable(_) => Refusal::Unlaunchable(findings.error_summary()),
+            other => other,
+        })
+    }
+}

@@ -1,0 +1,105 @@
+//! Reads all that bears on one job. What may not be read is noted, and done without.
+
+use firesteel_insight::{JobDetails, JobView, Kind};
+use firesteel_objects::keys::ROLE_LABEL;
+use firesteel_objects::resource::{EVENT, POD, STATEFUL_SET, resource};
+use firesteel_objects::text::one_line;
+use firesteel_objects::{Event, Metadata, Pod, Resource};
+use futures::future::join_all;
+use jiff::Timestamp;
+use k8s_openapi::api::authorization::v1::LocalSubjectAccessReview;
+use serde::Deserialize;
+use serde_json::json;
+
+use super::{FoundJob, JobClient};
+use crate::error::ApiError;
+use crate::log::{LOG_LINES, Log, Tail};
+use crate::path::Path;
+
+const ACCESS_REVIEW: Resource =
+    resource("authorization.k8s.io/v1", "LocalSubjectAccessReview", "localsubjectaccessreviews");
+/// Executors that do not start mostly have one reason, so the events of a few are enough.
+const PENDING_PODS_ASKED: usize = 3;
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct StatefulSet {
+    metadata: Metadata,
+    spec: Replicas,
+    status: Replicas,
+}
+
+#[derive(Default, Deserialize)]
+struct Replicas {
+    replicas: Option<i64>,
+}
+
+/// With no role, this selects the job's pods of every role.
+pub(super) fn pods_path(job: &JobView, role: Option<&str>) -> Path {
+    let role = role.map(|role| format!("={role}")).unwrap_or_default();
+    let selector = format!("{},{ROLE_LABEL}{role}", job.selector());
+    Path::collection(POD, Some(job.namespace())).with("labelSelector", &selector)
+}
+
+impl JobClient {
+    pub async fn pods(&self, job: &JobView, role: Option<&str>) -> Result<Vec<Pod>, ApiError> {
+        let slim = |pod: Pod| Pod { raw_status: None, ..pod };
+        Ok(self.client.list_all(&pods_path(job, role), slim).await?.1)
+    }
+
+    pub async fn details(&self, job: FoundJob) -> JobDetails {
+        let mut details = JobDetails::new(job.view.kind, job.json, Timestamp::now());
+        let mut gaps = Vec::new();
+        let mut note =
+            |what: &str, error: ApiError| gaps.push(one_line(&format!("Its {what} could not be read: {error}"), 400));
+        if details.job.kind != Kind::Schedule {
+            details.pods = self.pods(&details.job, None).await.map_err(|error| note("pods", error)).ok();
+        }
+        let (events, log, may_create_pods) =
+            tokio::join!(self.events(&details), self.log_tail(&details), self.may_create_pods(&details));
+        details.events = events.map_err(|error| note("events", error)).unwrap_or_default();
+        details.log = log.map_err(|error| note("log", error)).ok().flatten();
+        (details.may_create_pods, details.gaps, details.hints) = (may_create_pods, gaps, self.hints.clone());
+        details
+    }
+
+    async fn events(&self, details: &JobDetails) -> Result<Vec<Event>, ApiError> {
+        let (job, mut uids) = (&details.job, vec![details.job.meta().uid.clone()]);
+        let pending = details.pods().filter(|pod| pod.is_worker() && pod.status.phase == "Pending");
+        uids.extend(
+            details.lead().into_iter().chain(pending.take(PENDING_PODS_ASKED)).map(|pod| pod.metadata.uid.clone()),
+        );
+        if job.kind == Kind::Cluster {
+            let sets = Path::collection(STATEFUL_SET, Some(job.namespace())).with("labelSelector", &job.selector());
+            let if_short = |set: StatefulSet| (set.status.replicas < set.spec.replicas).then_some(set.metadata.uid);
+            uids.extend(self.client.list_all(&sets, if_short).await.into_iter().flat_map(|(_, uids)| uids).flatten());
+        }
+        let of_gone_driver = job.driver_in_events().filter(|_| details.lead().is_none());
+        let selectors = uids.iter().map(|uid| format!("involvedObject.uid={uid}")).chain(of_gone_driver);
+        let list = async |selector: String| {
+            let path = Path::collection(EVENT, Some(job.namespace())).with("fieldSelector", &selector);
+            self.client.list_all(&path, |event: Event| event).await
+        };
+        let lists: Result<Vec<_>, _> = join_all(selectors.map(list)).await.into_iter().collect();
+        Ok(lists?.into_iter().flat_map(|(_, events)| events).collect())
+    }
+
+    async fn log_tail(&self, details: &JobDetails) -> Result<Option<Vec<String>>, ApiError> {
+        let Some(lead) = details.lead().filter(|lead| lead.has_log(lead.spark_container())) else { return Ok(None) };
+        let mut tail = Tail::default();
+        Log::new(&self.client, lead, lead.spark_container(), Some(LOG_LINES), &mut tail).read_once().await?;
+        Ok(Some(Vec::from(tail.0)).filter(|lines| !lines.is_empty()))
+    }
+
+    /// Only a namespace's administrators may ask this.
+    async fn may_create_pods(&self, details: &JobDetails) -> Option<bool> {
+        let (namespace, account) = (details.job.namespace(), details.driver_account()?);
+        let review = json!({"spec": {
+            "user": format!("system:serviceaccount:{namespace}:{account}"),
+            "groups": ["system:authenticated", "system:serviceaccounts", format!("system:serviceaccounts:{namespace}")],
+            "resourceAttributes": {"namespace": namespace, "verb": "create", "resource": "pods"},
+        }});
+        let path = Path::collection(ACCESS_REVIEW, Some(namespace));
+        Some(self.client.create::<LocalSubjectAccessReview>(&path, &review).await.ok()?.status?.allowed)
+    }
+}

@@ -1,0 +1,62 @@
+//! Finds the job that a name means.
+
+use anyhow::{Context, Result, bail, ensure};
+use firesteel_insight::Kind;
+use firesteel_objects::finding::quoted;
+use firesteel_objects::names;
+use futures::future::join_all;
+
+use super::{FoundJob, JobClient};
+use crate::error::Class;
+use crate::path::Path;
+
+impl JobClient {
+    /// `given` is NAME or KIND/NAME. If several jobs have the name, those of the wanted kinds come first.
+    pub async fn find(&self, given: &str, is_wanted: fn(Kind) -> bool) -> Result<FoundJob> {
+        let (kinds, name) = match given.split_once('/') {
+            Some((word, name)) => {
+                (Vec::from_iter(self.kinds.iter().copied().filter(|kind| kind.answers_to(word))), name)
+            }
+            None => (self.kinds.clone(), given),
+        };
+        ensure!(!kinds.is_empty(), "{} names no kind; use application, cluster, schedule or connect", quoted(given));
+        ensure!(
+            names::is_subdomain(name),
+            "{} cannot be a job's name; `{}` shows those that exist",
+            quoted(name),
+            self.hints.line(&format!("list -n {}", self.namespace))
+        );
+        let read = async |kind: Kind| {
+            (kind, self.client.find(&Path::object(kind.api().resource, &self.namespace, name)).await)
+        };
+        let (mut found, mut denial) = (Vec::new(), None);
+        for (kind, answer) in join_all(kinds.into_iter().map(read)).await {
+            match answer {
+                Ok(object) => found.extend(object.map(|object| FoundJob::new(kind, object))),
+                // Many users have rights to one API only.
+                Err(error) if error.class == Class::Persistent => denial = denial.or(Some(error)),
+                Err(error) => return Err(error).context(format!("cannot read from {}", self.client.address())),
+            }
+        }
+        if found.iter().any(|one| is_wanted(one.view.kind)) {
+            found.retain(|one| is_wanted(one.view.kind));
+        }
+        let choices = Vec::from_iter(
+            found
+                .iter()
+                .map(|one| one.view.kind)
+                .map(|kind| format!("\n  {}/{name} --api {}    ({})", kind.noun(), kind.api_name(), kind.full_name())),
+        );
+        ensure!(choices.len() < 2, "{name} names more than one job. Say which:{}", choices.concat());
+        let Some(found) = found.pop() else {
+            let denial = denial.map(|error| format!(" Not every kind could be read: {error}")).unwrap_or_default();
+            bail!(
+                "the namespace {} has no job named {name}; `{}` shows all that exist.{denial}",
+                self.namespace,
+                self.hints.line("list -A")
+            );
+        };
+        ensure!(is_wanted(found.view.kind), "this command does not apply to the {}", found.view.title());
+        Ok(found)
+    }
+}

@@ -1,0 +1,42 @@
+//! `firesteel migrate-values`.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::{Context, Result, anyhow};
+use firesteel_objects::yaml;
+use firesteel_takeover::values::{self, Release};
+
+use crate::files::manifests;
+use crate::flags::api::Api;
+use crate::terminal::output;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// The values, as `helm get values` prints them; - is standard input
+    #[arg(value_name = "FILE", default_value = "-")]
+    file: PathBuf,
+    /// Whose chart they are for [default: told from their keys]
+    #[arg(long)]
+    from: Option<Api>,
+    /// The name of that release, from which Kubeflow's chart names the drivers' account
+    #[arg(long, value_name = "NAME", default_value = "spark-operator")]
+    release: String,
+    /// The namespace of that release, which Apache's chart serves unless told otherwise
+    #[arg(short, long, default_value = "default")]
+    namespace: String,
+}
+
+pub fn run(arguments: &Arguments) -> Result<ExitCode> {
+    let release =
+        Release { chart: arguments.from.map(Into::into), name: &arguments.release, namespace: &arguments.namespace };
+    let text = manifests::read(&arguments.file).map_err(|problem| anyhow!(problem));
+    let converted = text.and_then(|text| values::convert(values::parse(&text)?, &release));
+    let (ours, left_out) = converted.with_context(|| arguments.file.display().to_string())?;
+    output::print(yaml::write(&[ours])?.trim_start_matches("---\n"))?;
+    if !left_out.is_empty() {
+        output::tell("These have no equivalent, and are left out:");
+    }
+    left_out.iter().for_each(|(path, reason)| output::tell(format_args!("  {path}: {reason}")));
+    Ok(ExitCode::SUCCESS)
+}

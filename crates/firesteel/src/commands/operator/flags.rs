@@ -1,0 +1,191 @@
+//! The operator's flags. Those that Kubeflow's operator has keep their names.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::{Result, ensure};
+use clap::{ArgAction, Command};
+use firesteel_api::kubeflow;
+use firesteel_client::Client;
+use firesteel_objects::{Selector, names};
+use firesteel_operator::lease::Election;
+use firesteel_takeover::ignored_flags::Ignored;
+
+use super::logs::LogOptions;
+use crate::flags::api::Api;
+use crate::flags::job_options::JobOptions;
+
+#[derive(clap::Args)]
+#[command(args_override_self = true)]
+pub struct Arguments {
+    /// Where to answer /healthz, /readyz and /metrics; with no host, on every address
+    #[arg(
+        long,
+        visible_alias = "health-probe-bind-address",
+        value_name = "HOST:PORT",
+        default_value = "0.0.0.0:19091"
+    )]
+    pub(super) http_address: String,
+    /// The deadline of each call to the API server. Raise it if admission webhooks take longer
+    #[arg(long, value_name = "DURATION", default_value = "15s", value_parser = duration)]
+    pub(super) request_timeout: Duration,
+    /// How often each watch is renewed. A dead one is noticed at most 3 s after that
+    #[arg(long, value_name = "DURATION", default_value = "30s", value_parser = duration)]
+    pub(super) watch_timeout: Duration,
+    /// The Apache operator's properties file [default: /opt/spark-operator/conf/spark-operator.properties, if it exists]
+    #[arg(long, value_name = "FILE")]
+    pub(super) properties: Option<PathBuf>,
+    #[command(flatten)]
+    pub(super) logs: LogOptions,
+    #[command(flatten)]
+    pub(super) scope: ScopeOptions,
+    #[command(flatten)]
+    pub(super) leadership: LeadershipOptions,
+    #[command(flatten)]
+    pub(super) metrics: MetricOptions,
+    #[command(flatten)]
+    pub(super) jobs: JobOptions,
+    #[command(flatten)]
+    pub(super) ignored: Ignored,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Scope")]
+pub(super) struct ScopeOptions {
+    /// Serve only this API, and leave the other to its own operator [default: both]
+    #[arg(long)]
+    pub api: Option<Api>,
+    /// Serve only these namespaces, separated by commas [default: all]
+    #[arg(long, value_name = "NAMES", value_delimiter = ',')]
+    pub namespaces: Vec<String>,
+    /// Serve only the namespaces with such labels, and those of --namespaces
+    #[arg(long, value_name = "SELECTOR")]
+    pub namespace_selector: Option<Selector>,
+    /// Serve only the applications, clusters, schedules and servers with such labels
+    #[arg(long, value_name = "SELECTOR")]
+    pub selector: Option<Selector>,
+    /// Tells this installation's finalizers from those of others in the cluster [default: made from the two selectors]
+    #[arg(long, value_name = "NAME")]
+    pub instance: Option<String>,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Leadership")]
+pub(super) struct LeadershipOptions {
+    /// Serve only while holding a Lease, so that replicas can stand by
+    #[arg(long, visible_alias = "leader-election")]
+    leader_elect: bool,
+    /// The Lease's name
+    #[arg(long, value_name = "NAME", default_value = "firesteel")]
+    leader_election_lock_name: String,
+    /// The Lease's namespace [default: the pod's, or that of the kubeconfig's context]
+    #[arg(long, value_name = "NAME")]
+    leader_election_lock_namespace: Option<String>,
+    /// How long a standby waits after the leader's last renewal
+    #[arg(long, value_name = "DURATION", default_value = "15s", value_parser = duration)]
+    leader_election_lease_duration: Duration,
+    /// How long after its last renewal the leader still starts writes
+    #[arg(long, value_name = "DURATION", default_value = "10s", value_parser = duration)]
+    leader_election_renew_deadline: Duration,
+    /// How often the leader renews
+    #[arg(long, value_name = "DURATION", default_value = "2s", value_parser = duration)]
+    leader_election_retry_period: Duration,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Metrics")]
+pub(super) struct MetricOptions {
+    /// Whether metrics are served
+    #[arg(long, value_name = "BOOL", default_value = "true", default_missing_value = "true", num_args = 0..=1, require_equals = true, action = ArgAction::Set)]
+    pub enable_metrics: bool,
+    /// A second address that answers as --http-address does
+    #[arg(long, value_name = "HOST:PORT")]
+    pub metrics_bind_address: Option<String>,
+    /// A second path for the metrics
+    #[arg(long, value_name = "PATH", default_value = "/metrics")]
+    pub metrics_endpoint: String,
+    /// Goes in front of the names of Kubeflow's metrics
+    #[arg(long, value_name = "TEXT")]
+    pub metrics_prefix: Option<String>,
+    /// The applications' labels, or `namespace`, by which Kubeflow's metrics are split, separated by commas
+    #[arg(long, value_name = "NAMES", value_delimiter = ',')]
+    pub metrics_labels: Vec<String>,
+    /// The buckets of Kubeflow's histogram of the time to submission
+    #[arg(long, value_name = "SECONDS", value_delimiter = ',', default_values_t = kubeflow::Settings::default().submit_latency_buckets)]
+    metrics_job_submit_latency_buckets: Vec<f64>,
+    /// The buckets of Kubeflow's histogram of the time to RUNNING
+    #[arg(long, value_name = "SECONDS", value_delimiter = ',', default_values_t = kubeflow::Settings::default().start_latency_buckets)]
+    metrics_job_start_latency_buckets: Vec<f64>,
+}
+
+/// Lets a variable such as `FIRESTEEL_LOG_LEVEL` stand in for each flag, and each switch take `=false`.
+pub fn with_environment(command: Command) -> Command {
+    command.mut_args(|mut flag| {
+        if matches!(flag.get_action(), ArgAction::SetTrue) {
+            flag = flag.action(ArgAction::Set).value_name("BOOL").num_args(0..=1).require_equals(true);
+            flag = flag.default_value("false").default_missing_value("true");
+        }
+        let name = flag.get_long().filter(|_| !flag.is_hide_set()).map(|name| name.replace('-', "_").to_uppercase());
+        name.into_iter().fold(flag, |flag, name| flag.env(format!("FIRESTEEL_{name}")).hide_env(true))
+    })
+}
+
+fn duration(text: &str) -> Result<Duration, &'static str> {
+    let parsed = text.parse::<jiff::SignedDuration>().ok().and_then(|duration| Duration::try_from(duration).ok());
+    let sensible = Duration::from_secs(1)..=Duration::from_secs(3600);
+    parsed.filter(|duration| sensible.contains(duration)).ok_or("give a duration from 1s to 1h, such as 30s")
+}
+
+impl ScopeOptions {
+    pub fn instance(&self) -> String {
+        let [namespaces, jobs] = [&self.namespace_selector, &self.selector].map(|one| one.clone().unwrap_or_default());
+        match &self.instance {
+            Some(name) => name.clone(),
+            None if namespaces.is_empty() && jobs.is_empty() => "default".to_owned(),
+            None => format!("{namespaces};{jobs}"),
+        }
+    }
+}
+
+impl LeadershipOptions {
+    /// The operator's own.
+    pub fn namespace<'a>(&'a self, client: &'a Client) -> &'a str {
+        self.leader_election_lock_namespace.as_deref().unwrap_or(client.default_namespace())
+    }
+
+    pub fn election(&self, client: &Client) -> Result<Option<Election>> {
+        if !self.leader_elect {
+            return Ok(None);
+        }
+        let host = std::env::var("HOSTNAME").unwrap_or_else(|_| "firesteel".to_owned());
+        let election = Election {
+            namespace: self.namespace(client).to_owned(),
+            name: self.leader_election_lock_name.clone(),
+            identity: format!("{host}_{:016x}", rand::random::<u64>()),
+            lease_duration: self.leader_election_lease_duration,
+            renew_deadline: self.leader_election_renew_deadline,
+            retry_period: self.leader_election_retry_period,
+        };
+        ensure!(names::is_subdomain(&election.name), "--leader-election-lock-name must be a valid object name");
+        ensure!(
+            election.retry_period < election.renew_deadline && election.renew_deadline < election.lease_duration,
+            "--leader-election-retry-period must be shorter than --leader-election-renew-deadline, and that shorter \
+             than --leader-election-lease-duration"
+        );
+        Ok(Some(election))
+    }
+}
+
+impl MetricOptions {
+    pub fn set_buckets(&self, settings: &mut kubeflow::Settings) -> Result<()> {
+        for (stage, given, buckets) in [
+            ("submit", &self.metrics_job_submit_latency_buckets, &mut settings.submit_latency_buckets),
+            ("start", &self.metrics_job_start_latency_buckets, &mut settings.start_latency_buckets),
+        ] {
+            let rises = given.is_sorted_by(|lower, higher| lower < higher);
+            ensure!(rises, "--metrics-job-{stage}-latency-buckets: each number must be above the one before");
+            buckets.clone_from(given);
+        }
+        Ok(())
+    }
+}

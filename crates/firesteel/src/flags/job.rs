@@ -1,0 +1,75 @@
+//! The flags that say which job or jobs are meant.
+
+use anyhow::Result;
+use firesteel_client::Target;
+use firesteel_client::jobs::{FoundJob, JobClient, View};
+use firesteel_insight::{Hints, Kind};
+use firesteel_objects::Selector;
+
+use super::api::Api;
+use crate::terminal::output;
+
+/// Completion knows the two arguments by these ids.
+pub const JOB_ID: &str = "job";
+pub const NAMESPACE_ID: &str = "job_namespace";
+
+#[derive(clap::Args)]
+pub struct Place {
+    /// The namespace [default: that of the context]
+    #[arg(id = NAMESPACE_ID, short = 'n', long = "namespace", value_name = "NAME")]
+    pub namespace: Option<String>,
+    /// Only this API [default: both]
+    #[arg(long)]
+    pub api: Option<Api>,
+}
+
+#[derive(clap::Args)]
+pub struct OneJob {
+    /// The job, as NAME or KIND/NAME; the kinds are application, cluster, schedule and connect
+    #[arg(id = JOB_ID, value_name = "NAME")]
+    pub name: String,
+    #[command(flatten)]
+    pub place: Place,
+}
+
+#[derive(clap::Args)]
+pub struct ManyJobs {
+    #[command(flatten)]
+    pub place: Place,
+    /// In every namespace
+    #[arg(short = 'A', long)]
+    pub all_namespaces: bool,
+    /// Only jobs whose labels fit, as in team=a
+    #[arg(short = 'l', long, value_name = "SELECTOR")]
+    pub selector: Option<Selector>,
+}
+
+impl Place {
+    pub async fn connect(&self, target: &Target) -> Result<JobClient> {
+        let apis = Api::kinds(self.api);
+        let kinds = Kind::ALL.into_iter().filter(|kind| apis.iter().any(|api| api.resource == kind.api().resource));
+        JobClient::connect(target, self.namespace.as_deref(), kinds.collect(), hints(target)).await
+    }
+}
+
+impl OneJob {
+    pub async fn find(&self, target: &Target, is_wanted: fn(Kind) -> bool) -> Result<(JobClient, FoundJob)> {
+        let jobs = self.place.connect(target).await?;
+        let found = jobs.find(&self.name, is_wanted).await?;
+        Ok((jobs, found))
+    }
+}
+
+impl ManyJobs {
+    pub fn view(&self) -> View {
+        View { all_namespaces: self.all_namespaces, selector: self.selector.clone() }
+    }
+}
+
+/// Advice repeats the flags that chose the cluster, so that it can be pasted.
+fn hints(target: &Target) -> Hints {
+    let kubeconfig = target.kubeconfig.as_ref().map(|file| file.to_string_lossy().into_owned());
+    let flags = [("--kubeconfig", &kubeconfig), ("--context", &target.context)].into_iter();
+    let quoted = flags.filter_map(|(flag, value)| Some(format!(" {flag} {}", shlex::try_quote(value.as_ref()?).ok()?)));
+    Hints { program: output::program(), cluster_flags: quoted.collect() }
+}

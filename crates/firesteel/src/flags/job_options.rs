@@ -1,0 +1,171 @@
+//! The flags that shape a job's objects, which `render` and `validate` share with the operator.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use anyhow::{Result, ensure};
+use clap::ArgAction;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use firesteel_api::kubeflow::{self, Precision};
+use firesteel_api::{LaunchSettings, annotations};
+use firesteel_objects::names;
+use firesteel_operator::templates;
+use jiff::SignedDuration;
+use jiff::tz::TimeZone;
+use serde::de::DeserializeOwned;
+use serde_json::{Map, Value};
+
+use crate::flags::site_options::SiteOptions;
+
+const PRECISIONS: [(&str, Precision); 5] = [
+    ("nanos", Precision::Nanos),
+    ("micros", Precision::Micros),
+    ("millis", Precision::Millis),
+    ("seconds", Precision::Seconds),
+    ("minutes", Precision::Minutes),
+];
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Jobs")]
+pub struct JobOptions {
+    /// The value of the label spark.operator/name
+    #[arg(long, value_name = "NAME", default_value = "spark-kubernetes-operator")]
+    operator_name: String,
+    /// Put no finalizer on drivers. One that is deleted before its result is stored then loses it
+    #[arg(long)]
+    no_driver_finalizer: bool,
+    /// Hold jobs that have the label kueue.x-k8s.io/queue-name until Kueue admits them
+    #[arg(long)]
+    kueue: bool,
+    /// Whether executors get a NetworkPolicy that admits only their own application [default: true in the Apache API, false in the Kubeflow API]
+    #[arg(long, value_name = "BOOL")]
+    executor_network_policy: Option<bool>,
+    /// The one folder from which jobs may name template files, of up to 1 MiB. Every tenant can read all of it [default: none]
+    #[arg(long, value_name = "FOLDER")]
+    template_dir: Option<PathBuf>,
+    /// Fail an attempt that runs longer, unless its application says otherwise [default: none]
+    #[arg(long, value_name = "DURATION", value_parser = deadline)]
+    default_run_deadline: Option<SignedDuration>,
+    #[command(flatten)]
+    pub site: SiteOptions,
+    #[command(flatten)]
+    kubeflow: KubeflowOptions,
+}
+
+/// Those that Kubeflow's operator has keep their names.
+#[derive(clap::Args)]
+#[command(next_help_heading = "Jobs of the Kubeflow API")]
+struct KubeflowOptions {
+    /// Fail an attempt whose driver takes longer to start, unless its application says otherwise [default: none]
+    #[arg(long, value_name = "DURATION", value_parser = deadline)]
+    default_start_deadline: Option<SignedDuration>,
+    /// Delete applications that name no time to live so long after they end; 0 keeps them
+    #[arg(long, value_name = "SECONDS", default_value = "0")]
+    default_time_to_live_seconds: u32,
+    /// Refuse sparkConf that names an image, a service account, a token, a master or another namespace
+    #[arg(long)]
+    strict_spark_conf: bool,
+    /// Kueue's own integration queues these applications, so make no Workloads for them
+    #[arg(long)]
+    kueue_integration: bool,
+    /// Whether each driver's UI gets a Service
+    #[arg(long, value_name = "BOOL", default_value = "true", default_missing_value = "true", num_args = 0..=1, require_equals = true, action = ArgAction::Set)]
+    enable_ui_service: bool,
+    /// Give each UI an Ingress at this URL, which may hold {{$appName}}, {{$appNamespace}} and {{$appId}}
+    #[arg(long, value_name = "URL")]
+    ingress_url_format: Option<String>,
+    /// The class of every Ingress
+    #[arg(long, value_name = "NAME")]
+    ingress_class_name: Option<String>,
+    /// The TLS entries of Ingresses that have none of their own, as a list
+    #[arg(long, value_name = "JSON", default_value = "[]", value_parser = json::<TlsEntries>)]
+    ingress_tls: TlsEntries,
+    /// The annotations of Ingresses that have none of their own, as a map
+    #[arg(long, value_name = "JSON", default_value = "{}", value_parser = json::<BTreeMap<String, String>>)]
+    ingress_annotations: BTreeMap<String, String>,
+    /// Whether a batch scheduler is told of each job's gang
+    #[arg(long, value_name = "BOOL", default_value = "true", default_missing_value = "true", num_args = 0..=1, require_equals = true, action = ArgAction::Set)]
+    enable_batch_scheduler: bool,
+    /// The scheduler of applications that name none
+    #[arg(long, value_name = "NAME")]
+    default_batch_scheduler: Option<String>,
+    /// The schedulers that have the coscheduling plugin, separated by commas
+    #[arg(long, value_name = "NAMES", value_delimiter = ',', default_values_t = kubeflow::Settings::default().kube_scheduler_names)]
+    kube_scheduler_names: Vec<String>,
+    /// Whether a driver that asks for a disruption budget gets one
+    #[arg(long, value_name = "BOOL", default_value = "true", default_missing_value = "true", num_args = 0..=1, require_equals = true, action = ArgAction::Set)]
+    enable_driver_pdb: bool,
+    /// How many executors a status names; never more than 1000
+    #[arg(long, value_name = "COUNT", default_value = "1000")]
+    max_tracked_executor_per_app: usize,
+    /// The unit of the time in the names of a schedule's runs. Ticks that would share a name share a run
+    #[arg(long, value_name = "UNIT", default_value = "nanos", value_parser = precision())]
+    scheduled_spark_application_timestamp_precision: Precision,
+}
+
+/// Under another name, since clap takes a `Vec` for a flag that may be repeated.
+type TlsEntries = Vec<Map<String, Value>>;
+
+fn deadline(text: &str) -> Result<SignedDuration, &'static str> {
+    annotations::duration(text).ok_or("give a duration, such as 10m or 2h, or 0 for none")
+}
+
+fn json<T: DeserializeOwned + Default>(text: &str) -> serde_json::Result<T> {
+    if text.trim().is_empty() { Ok(T::default()) } else { serde_json::from_str(text) }
+}
+
+fn precision() -> impl TypedValueParser<Value = Precision> {
+    let named = |name: String| {
+        PRECISIONS.iter().find(|(known, _)| *known == name).map(|(_, precision)| *precision).unwrap_or_default()
+    };
+    PossibleValuesParser::new(PRECISIONS.map(|(name, _)| name)).map(named)
+}
+
+impl JobOptions {
+    /// Also returns the warnings.
+    pub fn settings(&self) -> Result<(LaunchSettings, Vec<String>)> {
+        ensure!(names::is_label_value(&self.operator_name), "--operator-name must be a valid label value");
+        if let Some(folder) = &self.template_dir {
+            ensure!(folder.is_dir(), "--template-dir: {} is not a folder", folder.display());
+        }
+        let (site, warnings) = self.site.read()?;
+        let settings = LaunchSettings {
+            operator_name: self.operator_name.clone(),
+            driver_finalizer: !self.no_driver_finalizer,
+            kueue: self.kueue,
+            network_policy: self.executor_network_policy,
+            read_template: templates::reader(self.template_dir.clone()),
+            run_deadline: self.default_run_deadline.filter(|deadline| !deadline.is_zero()),
+            site,
+            kubeflow: self.kubeflow.settings(),
+        };
+        Ok((settings, warnings))
+    }
+}
+
+impl KubeflowOptions {
+    fn settings(&self) -> kubeflow::Settings {
+        let given = |text: &Option<String>| text.clone().filter(|text| !text.is_empty());
+        let time_to_live = SignedDuration::from_secs(self.default_time_to_live_seconds.into());
+        let most = kubeflow::Settings::default().tracked_executors;
+        kubeflow::Settings {
+            ui_service: self.enable_ui_service,
+            ingress_url_format: given(&self.ingress_url_format),
+            ingress_class: given(&self.ingress_class_name),
+            ingress_tls: self.ingress_tls.iter().cloned().map(Value::Object).collect(),
+            ingress_annotations: self.ingress_annotations.clone(),
+            gang_scheduling: self.enable_batch_scheduler,
+            default_batch_scheduler: given(&self.default_batch_scheduler),
+            kube_scheduler_names: self.kube_scheduler_names.clone(),
+            driver_budgets: self.enable_driver_pdb,
+            tracked_executors: self.max_tracked_executor_per_app.min(most),
+            time_to_live: Some(time_to_live).filter(|time| !time.is_zero()),
+            start_deadline: self.default_start_deadline.filter(|deadline| !deadline.is_zero()),
+            strict_conf: self.strict_spark_conf,
+            is_queued_by_kueue: self.kueue_integration,
+            run_name_precision: self.scheduled_spark_application_timestamp_precision,
+            zone: TimeZone::system(),
+            ..kubeflow::Settings::default()
+        }
+    }
+}

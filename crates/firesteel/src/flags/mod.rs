@@ -1,0 +1,9 @@
+//! The flags that several commands share.
+
+pub mod api;
+pub mod cluster;
+pub mod format;
+pub mod job;
+pub mod job_options;
+pub mod site_options;
+pub mod timeout;

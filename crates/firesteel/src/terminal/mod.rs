@@ -1,0 +1,6 @@
+//! What the commands print, and the signals that they heed.
+
+pub mod output;
+pub mod progress;
+pub mod signals;
+pub mod table;

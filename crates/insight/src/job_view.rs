@@ -1,0 +1,136 @@
+//! A job as the commands and the page see it. It is read by the same code as in the operator.
+
+use std::collections::BTreeMap;
+
+use firesteel_api::job_label_value;
+use firesteel_api::{JobObject, LaunchSettings};
+use firesteel_lifecycle::{Application, Entry, Meta, Note, Phase, Record, Schedule, State};
+use firesteel_objects::{RawObject, Shallow};
+use firesteel_spark::redact::Redactor;
+use jiff::Timestamp;
+use serde_json::Value;
+
+use crate::Kind;
+use crate::status::{self, JobStatus};
+
+#[derive(Clone, Debug)]
+pub struct JobView {
+    pub kind: Kind,
+    pub object: JobObject,
+    pub labels: BTreeMap<String, String>,
+    /// Set if its status may quote its spec, which a routine one does not.
+    pub(crate) secrets: Option<Redactor>,
+}
+
+impl JobView {
+    pub fn read(kind: Kind, object: RawObject) -> Self {
+        let (labels, spec) = (object.metadata.labels.clone(), object.spec.clone());
+        let object = JobObject { spec: None, ..kind.api().read(object, &LaunchSettings::default()) };
+        let job = Self { kind, object, labels, secrets: None };
+        let is_routine = job.record().is_some_and(|record| record.note.is_none())
+            && job.last_outcome().is_none_or(|outcome| !outcome.state.is_failure());
+        let spec = spec.filter(|_| !is_routine).and_then(|spec| serde_json::from_str(spec.get()).ok());
+        Self { secrets: spec.map(|Shallow(spec)| Redactor::of(&spec)), ..job }
+    }
+
+    pub fn of_value(kind: Kind, object: &Value) -> Self {
+        Self::read(kind, serde_json::from_str(&object.to_string()).unwrap_or_default())
+    }
+
+    pub fn meta(&self) -> &Meta {
+        self.object.job.meta()
+    }
+
+    pub fn namespace(&self) -> &str {
+        self.object.namespace()
+    }
+
+    pub fn name(&self) -> &str {
+        self.object.name()
+    }
+
+    /// The kind and the name, as in `application pi`.
+    pub fn title(&self) -> String {
+        format!("{} {}", self.kind.noun(), self.name())
+    }
+
+    pub fn application(&self) -> Option<&Application> {
+        self.object.job.application()
+    }
+
+    pub fn schedule(&self) -> Option<&Schedule> {
+        self.object.job.schedule()
+    }
+
+    pub fn record(&self) -> Option<&Record> {
+        self.object.job.record()
+    }
+
+    /// What the job or, for a schedule, its next run is waiting for.
+    pub fn note(&self) -> Option<&Note> {
+        self.record().and_then(|record| record.note.as_ref()).or_else(|| self.schedule()?.status.note.as_ref())
+    }
+
+    pub fn status(&self) -> JobStatus {
+        JobStatus::of(&self.object.job)
+    }
+
+    pub fn has_ended(&self) -> bool {
+        self.status().has_ended()
+    }
+
+    pub fn is_killed(&self) -> bool {
+        self.application().is_some_and(|job| job.is_killed)
+    }
+
+    /// Whether it was restored without its status, and so is not run.
+    pub fn awaits_status(&self) -> bool {
+        self.application().is_some_and(Application::awaits_status)
+    }
+
+    pub(crate) fn restart_due(&self) -> Option<Timestamp> {
+        self.application()?.restart_due()
+    }
+
+    /// Whether it has ended, and no driver of it is still being stopped.
+    pub fn is_at_rest(&self) -> bool {
+        self.has_ended() && self.record().is_some_and(|record| record.state().phase() != Phase::Stopping)
+    }
+
+    /// Whether it has an attempt under way that an edit of its spec would leave running.
+    pub fn outlasts_edits(&self) -> bool {
+        let is_under_way = |record: &Record| matches!(record.state().phase(), Phase::Starting | Phase::Running);
+        self.application().is_none_or(|job| job.revision.is_none()) && self.record().is_some_and(is_under_way)
+    }
+
+    /// Selects its pods and parts.
+    pub fn selector(&self) -> String {
+        format!("{}={}", self.kind.api().job_label, job_label_value(self.name()))
+    }
+
+    /// Whether an edit is about to run it again, so that its status tells of a run that is past.
+    pub fn is_superseded(&self) -> bool {
+        status::is_superseded(&self.object.job)
+    }
+
+    /// How its latest attempt that has ended did, unless another has started since.
+    pub(crate) fn last_outcome(&self) -> Option<&Entry> {
+        let record = self.record().filter(|_| !self.is_superseded())?;
+        let earlier = record.previous.iter().flat_map(|previous| &previous.history).chain(&record.earlier);
+        match record.state() {
+            State::ScheduledToRestart => earlier.rev().find(|entry| entry.state.phase() == Phase::Stopping),
+            State::Suspended => None,
+            _ => record.outcome(),
+        }
+    }
+
+    /// The driver that its latest attempt had, by the field that selects its events.
+    pub fn driver_in_events(&self) -> Option<String> {
+        let record = self.record()?;
+        let earlier = record.previous.iter().filter(|_| record.state() == State::ScheduledToRestart);
+        let mut entries = earlier.flat_map(|previous| &previous.history).chain(record.history());
+        let by_uid = entries.rfind(|entry| entry.driver_uid.is_some()).and_then(|entry| entry.driver_uid.as_ref());
+        let by_name = || Some(format!("involvedObject.name={}", record.launched.driver_name.as_ref()?));
+        by_uid.map(|uid| format!("involvedObject.uid={uid}")).or_else(by_name)
+    }
+}

@@ -1,0 +1,52 @@
+//! The few things that are looked up in a job's own JSON. A spec may be malformed, so none of them is required.
+
+use serde_json::Value;
+
+#[derive(Clone, Copy)]
+pub(crate) struct Manifest<'a>(pub &'a Value);
+
+impl<'a> Manifest<'a> {
+    fn text(self, pointer: &str) -> Option<&'a str> {
+        self.0.pointer(pointer)?.as_str()
+    }
+
+    pub fn spec(self) -> &'a Value {
+        &self.0["spec"]
+    }
+
+    pub fn setting(self, key: &str) -> Option<&'a str> {
+        self.spec()["sparkConf"][key].as_str()
+    }
+
+    /// `role` is `driver` or `executor`.
+    pub fn image(self, role: &str) -> Option<&'a str> {
+        let of_fields = self.text(&format!("/spec/{role}/image")).or(self.text("/spec/image"));
+        of_fields.or(self.setting("spark.kubernetes.container.image"))
+    }
+
+    /// Whether Spark runs in the driver alone, or on some other cluster manager than Kubernetes.
+    pub fn has_other_master(self) -> bool {
+        let mut masters =
+            ["spark.master", "spark.kubernetes.driver.master"].into_iter().filter_map(|key| self.setting(key));
+        masters.any(|master| !master.contains("http"))
+    }
+
+    pub fn driver_account(self) -> Option<&'a str> {
+        let named = [
+            self.text("/spec/driver/serviceAccount"),
+            self.setting("spark.kubernetes.authenticate.driver.serviceAccountName"),
+            self.text("/spec/driver/template/spec/serviceAccountName"),
+            self.text("/spec/driverSpec/podTemplateSpec/spec/serviceAccountName"),
+        ];
+        named.into_iter().flatten().find(|name| !name.is_empty())
+    }
+
+    /// The address of the Ingress in front of Spark's UI, from Kubeflow's status or from Apache's spec.
+    pub fn ui_address(self) -> Option<String> {
+        const INGRESS: &str = "/spec/driverServiceIngressList/0/ingressSpec";
+        let scheme =
+            if self.0.pointer(&format!("{INGRESS}/tls")).is_some_and(Value::is_array) { "https" } else { "http" };
+        let of_spec = self.text(&format!("{INGRESS}/rules/0/host")).map(|host| format!("{scheme}://{host}"));
+        self.text("/status/driverInfo/webUIIngressAddress").map(str::to_owned).or(of_spec)
+    }
+}

@@ -1,0 +1,89 @@
+//! An application: a job whose every attempt has one driver, which is followed to its end.
+
+use jiff::Timestamp;
+
+use crate::cause::Cause;
+use crate::driver::Driver;
+use crate::meta::Meta;
+use crate::policy::Policy;
+use crate::record::{Launched, Record};
+use crate::restart::{RestartDecision, RestartWhen};
+use crate::state::{Phase, State};
+use crate::words;
+
+/// A SparkApplication of either API.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Application {
+    pub meta: Meta,
+    /// The user wants it to fail at once, with no restart.
+    pub is_killed: bool,
+    /// In an API where an edit reruns the job, this is a hash of all in the spec that counts as an edit.
+    pub revision: Option<u32>,
+    pub policy: Policy,
+    pub record: Option<Record>,
+    /// The stored status is beyond our limits, and `record` is its trimmed form.
+    pub record_was_trimmed: bool,
+}
+
+/// The job's UID, its generation and its attempt, which together say what a sweep of companions covered.
+pub(crate) type SweepMark = (String, i64, i64);
+
+impl Application {
+    /// The earliest start of the next attempt. It is known from the end of one attempt until that start.
+    pub fn restart_due(&self) -> Option<Timestamp> {
+        let (record, restart) = (self.record.as_ref()?, &self.policy.restart);
+        let backoff = match (record.state(), self.restart_decision(record)) {
+            (State::ScheduledToRestart, _) if !restart.pauses_before_release => {
+                restart.backoff_after(record, record.attempt)
+            }
+            (state, RestartDecision::Retry(next)) if state.phase() == Phase::Stopping => {
+                restart.backoff_after(record, next)
+            }
+            _ => return None,
+        };
+        Some(record.current.at.checked_add(backoff).unwrap_or(Timestamp::MAX))
+    }
+
+    /// Whether it was restored without its status, and so may have run to its end already.
+    pub fn awaits_status(&self) -> bool {
+        let lacks_status = self.record.as_ref().is_none_or(|record| record.stands_in);
+        self.meta.is_restored && lacks_status && self.policy.restart.when != RestartWhen::Always
+    }
+
+    /// Whether someone has changed the spec since this launch, in a way that runs the job again. A
+    /// new CRD changes how a spec reads, by pruning and defaults, but only an edit raises the generation.
+    pub fn is_edited_since(&self, launched: &Launched) -> bool {
+        let has_changed = launched.revision.is_some() && launched.revision != self.revision;
+        has_changed && self.meta.generation > 1 && launched.generation != Some(self.meta.generation)
+    }
+
+    pub(crate) fn restart_decision(&self, record: &Record) -> RestartDecision {
+        let was_killed = record.outcome().is_some_and(|outcome| outcome.cause == Some(Cause::Killed));
+        if self.is_killed || was_killed {
+            RestartDecision::NotWanted
+        } else {
+            self.policy.restart.restart_decision(record)
+        }
+    }
+
+    pub(crate) fn record_or_new(&self, now: Timestamp) -> Record {
+        let new = || Record { stands_in: self.meta.is_restored, ..Record::submitted(now, words::APPLICATION_ACCEPTED) };
+        self.record.clone().unwrap_or_else(new)
+    }
+
+    /// Notes in `launched` that the attempt runs the present spec.
+    pub(crate) fn stamp(&self, launched: &mut Launched) {
+        (launched.revision, launched.generation) = (self.revision, self.revision.map(|_| self.meta.generation));
+    }
+
+    /// Whether the driver lacks its owner, our labels or our finalizer.
+    pub(crate) fn has_yet_to_claim(&self, driver: &Driver) -> bool {
+        // Kubernetes allows no new finalizer on a pod that is being deleted.
+        let lacks_finalizer = self.policy.holds_results && !driver.holds_result && driver.deletion.is_none();
+        lacks_finalizer || driver.is_unlabelled || driver.owner.is_none()
+    }
+
+    pub(crate) fn sweep_mark(&self) -> SweepMark {
+        (self.meta.uid.clone(), self.meta.generation, self.record.as_ref().map_or(0, |record| record.attempt.id))
+    }
+}

@@ -1,0 +1,150 @@
+//! Reduces a pod to the few facts that decisions need.
+
+mod evidence;
+
+use firesteel_objects::keys::{
+    ATTEMPT_ANNOTATION, COMPANIONS_ANNOTATION, GENERATION_ANNOTATION, INSTANCE_ANNOTATION, REVISION_ANNOTATION,
+    SUMMARY_ANNOTATION, WORKLOAD_ANNOTATION,
+};
+use firesteel_objects::pod::PodStatus;
+use firesteel_objects::{OwnerReference, Pod};
+
+use crate::cause::Symptom;
+use crate::driver::{Driver, Progress};
+use crate::ending::{End, Ending};
+use crate::note::Note;
+use crate::summary::ExecutorState;
+use crate::words;
+use evidence::{api_stop, deletion, every_container_has_ended, evidence, exit_of};
+
+const SUMMARY_LIMIT: usize = 4096;
+/// A tenant may make a driver's annotation or status larger than is worth keeping.
+const KEPT_BYTES: usize = 64 << 10;
+
+/// An executor, a master or a worker, as far as its job goes.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Member {
+    pub health: Health,
+    pub state: ExecutorState,
+    pub has_stopped: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Health {
+    /// With what keeps a master or a worker from starting, if its status says.
+    Starting(Option<Box<Note>>),
+    Ready,
+    Leaving,
+    Failed(Box<Ending>),
+}
+
+impl Driver {
+    /// `is_job` tells the reference to a job from any other owner.
+    pub fn observe(pod: &Pod, is_job: impl Fn(&OwnerReference) -> bool) -> Self {
+        let (metadata, status) = (&pod.metadata, &pod.status);
+        let spark = status.container(pod.spark_container());
+        let evidence = evidence(pod);
+        let progress = match spark.is_some_and(|spark| spark.ready) {
+            true if status.is_ready() => Progress::Ready,
+            true => Progress::Started,
+            false => Progress::Pending,
+        };
+        let obstacle = obstacle(status, "driver", progress);
+        let is_waiting = spark.is_none_or(|spark| spark.state.waiting.is_some());
+        let is_unreported = evidence.as_ref().is_none_or(|evidence| evidence.end == End::Unreported);
+        let annotation = |key: &str| metadata.annotations.get(key).filter(|text| text.len() <= KEPT_BYTES);
+        Self {
+            name: metadata.name.clone(),
+            uid: metadata.uid.clone(),
+            version: metadata.version(),
+            created: metadata.creation_timestamp.unwrap_or_default(),
+            owner: metadata.owner(is_job),
+            attempt: annotation(ATTEMPT_ANNOTATION).and_then(|attempt| attempt.parse().ok()),
+            revision: annotation(REVISION_ANNOTATION).and_then(|revision| revision.parse().ok()),
+            generation: annotation(GENERATION_ANNOTATION).and_then(|generation| generation.parse().ok()),
+            summary: annotation(SUMMARY_ANNOTATION)
+                .filter(|text| text.len() <= SUMMARY_LIMIT)
+                .map(|text| text.as_str().into()),
+            is_running: spark.is_some_and(|spark| spark.ready || spark.state.running.is_some()),
+            holds_result: metadata.holds_result(),
+            instance: annotation(INSTANCE_ANNOTATION).cloned(),
+            was_admitted: annotation(WORKLOAD_ANNOTATION).is_some(),
+            is_restored: metadata.is_restored(),
+            is_unlabelled: false,
+            deletion: deletion(pod),
+            has_stopped: status.has_stopped(),
+            has_succeeded: status.phase == "Succeeded",
+            progress,
+            is_mounting: !pod.spec.node_name.is_empty()
+                && is_waiting
+                && obstacle.is_none()
+                && status.condition("PodReadyToStartContainers", "True").is_none(),
+            obstacle,
+            interruption: api_stop(pod).filter(|_| is_unreported),
+            evidence: evidence.map(Box::new),
+            has_lingering_sidecars: spark.is_some_and(|spark| spark.state.terminated.is_some())
+                && status.phase == "Running"
+                && pod.spec.containers.len() > 1
+                && !every_container_has_ended(pod)
+                && pod.spec.active_deadline_seconds != Some(1),
+            companions: annotation(COMPANIONS_ANNOTATION).cloned(),
+            status: pod
+                .raw_status
+                .as_ref()
+                .map(|status| status.get())
+                .filter(|it| it.len() <= KEPT_BYTES)
+                .map(Into::into),
+        }
+    }
+}
+
+impl Member {
+    pub fn observe_executor(pod: &Pod) -> Self {
+        let health = match evidence(pod).and_then(|evidence| evidence.judge_at_once()) {
+            // Spark deletes the executors that it is done with, which makes them exit with a signal.
+            _ if pod.is_deleted() => Health::Leaving,
+            Some(ending) if ending.is_success() => Health::Leaving,
+            Some(ending) => Health::Failed(Box::new(ending)),
+            None if pod.status.is_ready() => Health::Ready,
+            None => Health::Starting(None),
+        };
+        Self::new(&pod.status, health)
+    }
+
+    /// Reads a master, a worker or a server, whose containers are restarted whenever they end.
+    pub fn observe_daemon(pod: &Pod) -> Self {
+        let health = match pod.status.is_ready() {
+            _ if pod.is_deleted() => Health::Leaving,
+            true => Health::Ready,
+            false => Health::Starting(obstacle(&pod.status, pod.role(), Progress::Started).map(Box::new)),
+        };
+        Self::new(&pod.status, health)
+    }
+
+    fn new(status: &PodStatus, health: Health) -> Self {
+        let state = match health {
+            Health::Failed(_) => ExecutorState::Failed,
+            Health::Leaving => ExecutorState::Completed,
+            _ if status.phase == "Running" => ExecutorState::Running,
+            _ => ExecutorState::Pending,
+        };
+        Self { health, state, has_stopped: status.has_stopped() }
+    }
+}
+
+/// What keeps the pod from getting further than `progress`.
+fn obstacle(status: &PodStatus, role: &str, progress: Progress) -> Option<Note> {
+    if let Some(condition) = status.condition("PodScheduled", "False") {
+        let report = condition.report.to_string();
+        let symptom = Symptom::in_words(&report).unwrap_or(Symptom::Unschedulable);
+        return Some(words::unscheduled(role, &report, symptom));
+    }
+    let stuck = status.all_containers().find_map(|container| {
+        Some(words::stuck_container(role, &container.name, &container.state.problem()?.to_string()))
+    });
+    let dead_sidecar = || {
+        let mut containers = status.container_statuses.iter().filter(|_| progress == Progress::Started);
+        containers.find_map(|container| Some(words::dead_sidecar(role, &container.name, &exit_of(&container.state)?)))
+    };
+    stuck.or_else(dead_sidecar)
+}

@@ -1,0 +1,55 @@
+//! Gives a schedule's tick one run, also if that run is deleted before it can be recorded.
+
+use jiff::Timestamp;
+
+use crate::cron::Cron;
+use crate::effect::{Effect, JobEffect, Notice};
+use crate::memory::{TickMemory, TickState};
+use crate::plan::Planner;
+use crate::schedule::{Schedule, ScheduleStatus, Unserved};
+use crate::words;
+
+impl<'a> Planner<'a> {
+    fn tick_memory(&self, schedule: &Schedule) -> Option<&'a TickMemory> {
+        self.view.memory.tick.as_deref().filter(|known| known.job_uid == schedule.meta.uid)
+    }
+
+    pub(super) fn serve_tick(&mut self, schedule: &Schedule, tick: Timestamp) {
+        let status = &schedule.status;
+        let stored = status.starting.filter(|starting| starting.tick == tick);
+        // Another operator, or this one before a restart, may have served a tick from before our time.
+        let came_in_our_time = self.view.memory.served_since.is_some_and(|since| tick > since);
+        let starting = match self.tick_memory(schedule).filter(|known| known.tick == tick).map(|known| &known.state) {
+            Some(TickState::Unserved(unserved)) => *unserved,
+            None if came_in_our_time => stored.unwrap_or(Unserved { tick, version: self.view.pods.runs_version }),
+            _ => {
+                return self
+                    .add(Effect::LookUpTick(stored.unwrap_or(Unserved { tick, version: schedule.meta.version })));
+            }
+        };
+        if stored != Some(starting) {
+            let status = Box::new(ScheduleStatus { starting: Some(starting), ..status.clone() });
+            self.add(JobEffect::StoreSchedule { status, notice: None });
+        }
+        // A status that cannot be written stops no run: the history since the job's own version stands in.
+        self.add(Effect::StartRun { tick });
+    }
+
+    /// A run is its own proof that its tick was served, whatever became of the status write.
+    pub(super) fn record_start(&self, schedule: &Schedule, cron: &Cron, status: &mut ScheduleStatus) -> Option<Notice> {
+        let seen = self.runs(schedule).filter_map(|part| Some((part.run?.tick?, part.created, Some(&part.name))));
+        let remembered = self.tick_memory(schedule).and_then(|known| match &known.state {
+            TickState::Served { at, name } => Some((known.tick, *at, Some(name))),
+            TickState::Unknowable => Some((known.tick, self.now, None)),
+            TickState::Unserved(_) | TickState::InDoubt => None,
+        });
+        // Of two for one tick the last counts, which has the time by the clock that the next tick is due by.
+        let unrecorded = seen.chain(remembered).filter(|(tick, ..)| Some(*tick) > status.last_run);
+        let (tick, created, name) = unrecorded.max_by_key(|(tick, _, name)| (*tick, name.is_some()))?;
+        let start = Timestamp::from_second(created.max(tick).as_second()).unwrap_or(tick);
+        (status.last_run, status.next_run, status.starting) = (Some(start), cron.next_after(start), None);
+        status.note = name.is_none().then(|| words::tick_skipped(&schedule.meta, tick));
+        status.last_run_name = name.cloned().or(status.last_run_name.take());
+        name.is_none().then_some(Notice::Warning("RunSkipped"))
+    }
+}

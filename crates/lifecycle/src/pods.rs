@@ -1,0 +1,66 @@
+//! What is known of all of a job's pods and parts.
+
+use std::sync::Arc;
+
+use crate::driver::{Driver, Progress};
+use crate::ending::Ending;
+use crate::note::Note;
+use crate::part::Part;
+use crate::summary::ExecutorState;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Pods {
+    /// Every driver with the job's label, whoever owns it, and any that is known to have lost it.
+    pub drivers: Vec<Arc<Driver>>,
+    /// Or the workers of a standing job.
+    pub executors: Executors,
+    /// Every part with the job's label, whoever owns it.
+    pub parts: Vec<Arc<Part>>,
+    /// Of a standing job, unless it is gone or going.
+    pub master: Option<Progress>,
+    pub master_address: Option<String>,
+    /// Why a standing job's master or some worker does not start.
+    pub obstacle: Option<Note>,
+    /// The resource version up to which the watch of a schedule's runs has come.
+    pub runs_version: u64,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Executors {
+    pub ready: u32,
+    /// Some are on their way to being ready.
+    pub are_starting: bool,
+    /// Some have not stopped, counting those of any attempt, and a master.
+    pub hold_resources: bool,
+    pub failed: u32,
+    pub last_failure: Option<Box<Ending>>,
+    /// By pod name: those that exist, and those that were lately seen to fail.
+    pub states: Vec<(Arc<str>, ExecutorState)>,
+    /// Those whose driver has ended, and that have neither ended nor been deleted.
+    pub left_behind: Vec<Executor>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Executor {
+    pub name: Arc<str>,
+    pub version: u64,
+    pub driver_uid: String,
+    pub is_running: bool,
+}
+
+impl Pods {
+    /// Whether any takes up room on a node, or may come to.
+    pub(crate) fn hold_resources(&self) -> bool {
+        let mut makers = self.parts.iter().filter(|part| part.makes_pods).peekable();
+        if makers.peek().is_some() {
+            // What an earlier job left running outside any queue is no concern of this one.
+            return makers.any(|part| part.was_admitted || !part.is_orphan());
+        }
+        self.executors.hold_resources || self.drivers.iter().any(|driver| !driver.has_stopped)
+    }
+
+    /// The UIDs of the drivers and parts.
+    pub(crate) fn uids(&self) -> impl Iterator<Item = &String> {
+        self.drivers.iter().map(|driver| &driver.uid).chain(self.parts.iter().map(|part| &part.uid))
+    }
+}

@@ -1,0 +1,60 @@
+//! How an application is run, retried and cleaned up. All that sets the two APIs apart is a value here.
+
+use jiff::SignedDuration;
+
+use crate::restart::RestartPolicy;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Policy {
+    pub restart: RestartPolicy,
+    pub timeouts: Timeouts,
+    pub executors: Thresholds,
+    pub retain: Retain,
+    pub retain_for: Option<SignedDuration>,
+    pub time_to_live: Option<SignedDuration>,
+    /// How long a driver may take to terminate before it is forced away.
+    pub force_after: Option<SignedDuration>,
+    /// How long sidecars may outlive Spark.
+    pub sidecar_grace: Option<SignedDuration>,
+    /// A driver counts as running once Spark's container does, whatever its probes say.
+    pub ignores_readiness: bool,
+    /// A job that is held before its start also enters `Suspended`.
+    pub suspends_before_start: bool,
+    /// A live driver carries our finalizer.
+    pub holds_results: bool,
+    /// A job that has succeeded gets no note, since clients would show it as an error.
+    pub is_silent_after_success: bool,
+    /// How many executors the record names.
+    pub tracked_executors: usize,
+    /// The status has no state after the outcome, so a job that is deleted before its end has none to enter.
+    pub has_no_released_state: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Timeouts {
+    pub driver_start: Option<SignedDuration>,
+    pub driver_ready: Option<SignedDuration>,
+    pub executor_start: Option<SignedDuration>,
+    /// From the driver's creation to its end.
+    pub run: Option<SignedDuration>,
+}
+
+/// How many ready executors count as healthy. They never set how many there are.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Thresholds {
+    pub initial: u32,
+    pub minimum: u32,
+    /// Below this, capacity is partial.
+    pub full: u32,
+}
+
+/// After which outcomes the driver and its companions stay.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Retain {
+    #[default]
+    Never,
+    OnFailure,
+    Always,
+    /// The last attempt's driver alone, if it has ended, for as long as the job exists.
+    Driver,
+}

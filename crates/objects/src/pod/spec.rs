@@ -1,0 +1,86 @@
+//! The fields of a pod's spec that we read.
+
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct PodSpec {
+    pub node_name: String,
+    pub service_account_name: String,
+    pub active_deadline_seconds: Option<i64>,
+    pub termination_grace_period_seconds: Option<i64>,
+    pub containers: Vec<Container>,
+    pub init_containers: Vec<Container>,
+    pub volumes: Vec<Volume>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Volume {
+    pub name: String,
+    empty_dir: Option<EmptyDir>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct EmptyDir {
+    size_limit: Option<IgnoredAny>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Container {
+    pub name: String,
+    pub image: Option<String>,
+    pub ports: Vec<Port>,
+    restart_policy: String,
+    liveness_probe: Option<IgnoredAny>,
+    startup_probe: Option<IgnoredAny>,
+    resources: Resources,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Port {
+    pub name: String,
+    pub container_port: i32,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
+struct Resources {
+    limits: Limits,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, rename_all = "kebab-case")]
+struct Limits {
+    ephemeral_storage: Option<IgnoredAny>,
+}
+
+impl PodSpec {
+    /// The init containers come first.
+    pub fn all_containers(&self) -> impl Iterator<Item = &Container> {
+        self.init_containers.iter().chain(&self.containers)
+    }
+
+    /// Whether this init container runs beside the others, and not before them.
+    pub fn is_native_sidecar(&self, name: &str) -> bool {
+        self.init_containers.iter().any(|init| init.name == name && init.restart_policy == "Always")
+    }
+
+    /// Whether the kubelet would evict the pod for using too much local storage.
+    pub fn has_storage_limit(&self) -> bool {
+        let mut empty_dirs = self.volumes.iter().filter_map(|volume| volume.empty_dir.as_ref());
+        empty_dirs.any(|folder| folder.size_limit.is_some())
+            || self.containers.iter().any(|container| container.resources.limits.ephemeral_storage.is_some())
+    }
+}
+
+impl Container {
+    /// Whether it has a probe whose failure makes the kubelet stop it.
+    pub fn has_fatal_probe(&self) -> bool {
+        self.liveness_probe.is_some() || self.startup_probe.is_some()
+    }
+}

@@ -1,0 +1,20 @@
+//! All that the operator's flags decide.
+
+use std::time::Duration;
+
+use firesteel_api::{JobApi, LaunchSettings};
+
+use crate::lease::Election;
+use crate::metrics;
+use crate::selection::Selection;
+
+pub struct Settings {
+    pub kinds: Vec<&'static JobApi>,
+    pub selection: Selection,
+    /// Unset where there is one replica.
+    pub election: Option<Election>,
+    /// How long one watch request lasts, which bounds how long a dead one goes unnoticed.
+    pub watch_timeout: Duration,
+    pub metrics: metrics::Settings,
+    pub launch: LaunchSettings,
+}

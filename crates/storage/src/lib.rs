@@ -1,0 +1,7 @@
+//! Files on this machine and in object stores. Nothing here prints.
+
+mod local;
+mod stores;
+
+pub use local::{MAX_READ_BYTES, read_file, read_properties};
+pub use stores::{Storage, UploadProgress};
