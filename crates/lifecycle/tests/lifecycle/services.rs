@@ -1,6 +1,7 @@
 //! A job that consists of parts, and has no end.
 
-use firesteel_lifecycle::{ExecutorState, JobDeletion, Policy, Refusal, State};
+use firesteel_lifecycle::{ExecutorState, JobDeletion, Part, Policy, Refusal, State};
+use firesteel_objects::Owner;
 
 use crate::harness::Harness;
 use crate::job::Form;
@@ -143,4 +144,20 @@ fn another_operators_workload_learns_what_it_covers_before_anything_is_applied()
     let mut run = admitted();
     run.workload(|workload| workload.request = None).cluster.set_part("Service", None);
     assert_eq!(run.run(), "AmendWorkload Apply");
+}
+
+#[test]
+fn only_a_live_part_of_its_own_or_of_no_owner_is_dropped_when_the_spec_no_longer_asks_for_it() {
+    let owner = |uid: &str| Some(Owner { name: "job".to_owned(), uid: uid.to_owned() });
+    let part = |owner, generation| Part { kind: "Autoscaler", name: "a".into(), owner, generation, ..Part::default() };
+    for (part, is_dropped) in [
+        (part(owner("own"), Some(1)), true),
+        (part(None, Some(1)), true),
+        (part(None, None), false),
+        (part(owner("earlier"), Some(1)), false),
+        (Part { is_deleted: true, ..part(owner("own"), Some(1)) }, false),
+    ] {
+        assert_eq!(part.is_unwanted("own", &[("Service", "a"), ("Autoscaler", "b")]), is_dropped, "{part:?}");
+        assert!(!part.is_unwanted("own", &[("Autoscaler", "a")]), "{part:?}");
+    }
 }
