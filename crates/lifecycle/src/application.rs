@@ -15,9 +15,9 @@ use crate::words;
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Application {
     pub meta: Meta,
-    /// The user wants it to fail at once, with no restart.
+    /// The user wants the application to fail at once, with no restart.
     pub is_killed: bool,
-    /// In an API where an edit reruns the job, this is a hash of all in the spec that counts as an edit.
+    /// A hash of the spec fields that count as an edit. Only an API in which an edit reruns the job sets it.
     pub revision: Option<u32>,
     pub policy: Policy,
     pub record: Option<Record>,
@@ -44,7 +44,7 @@ impl Application {
         Some(record.current.at.checked_add(backoff).unwrap_or(Timestamp::MAX))
     }
 
-    /// Whether it was restored without its status, and so may have run to its end already.
+    /// Whether the application was restored from a backup without its status, and so may have run to its end already.
     pub fn awaits_status(&self) -> bool {
         let lacks_status = self.record.as_ref().is_none_or(|record| record.stands_in);
         self.meta.is_restored && lacks_status && self.policy.restart.when != RestartWhen::Always

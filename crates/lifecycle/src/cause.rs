@@ -1,4 +1,4 @@
-//! Why an attempt ended, and what Kubernetes' own words say is wrong. The names are a stored format.
+//! Why an attempt ended, and what Kubernetes reports to be wrong. The variants' names are a stored format.
 
 use serde::{Deserialize, Serialize};
 
@@ -32,14 +32,14 @@ pub enum Cause {
     ReadyDeadline,
     ExecutorsDeadline,
     InvalidSpec,
-    /// The cluster would not have the driver or one of its companions.
+    /// The cluster refused to create the driver or one of its companions.
     Refused,
     /// Another operator or a later release stored the outcome.
     #[serde(other)]
     Unknown,
 }
 
-/// A kind of trouble that outlives the pod or the answer that showed it.
+/// A kind of trouble. It is stored, so it is still known once the pod or the API error that showed it is gone.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Symptom {
@@ -51,17 +51,17 @@ pub enum Symptom {
     Sidecar,
     Quota,
     Policy,
-    /// An account lacks a right.
+    /// An account lacks an RBAC permission.
     Forbidden,
     /// The API server found an object malformed.
     Invalid,
     OutOfMemory,
     OutOfHeap,
-    /// By the cluster for a pod, and by Kueue for a Workload.
+    /// The cluster evicted a pod, or Kueue evicted the Workload.
     Evicted,
-    /// By Kueue.
+    /// Kueue evicted the Workload to make room for another.
     Preempted,
-    /// A later release stored it.
+    /// A later release stored a symptom that this release does not know.
     #[serde(other)]
     Unknown,
 }
@@ -70,7 +70,7 @@ pub enum Symptom {
 const OUT_OF_HEAP: i64 = 52;
 
 impl Symptom {
-    /// `words` are the API server's, the scheduler's or the kubelet's, and never our own.
+    /// Finds a symptom in a message from the API server, the scheduler or the kubelet. Never pass it one of ours.
     pub fn in_words(words: &str) -> Option<Self> {
         let says = |phrases: &[&str]| phrases.iter().any(|phrase| words.contains(phrase));
         let names_object = says(&["secret \"", "configmap \"", "persistentvolumeclaim \"", "serviceaccount \""]);
@@ -94,7 +94,7 @@ impl Symptom {
         by_phrase.into_iter().find_map(|(symptom, phrases)| says(phrases).then_some(symptom))
     }
 
-    /// `reason` is the container runtime's.
+    /// The symptom that a container's exit shows, if any. `reason` comes from the container runtime.
     pub fn of_exit(code: i64, reason: &str) -> Option<Self> {
         match (code, reason) {
             (_, "OOMKilled") => Some(Self::OutOfMemory),

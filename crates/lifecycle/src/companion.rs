@@ -3,7 +3,7 @@
 use firesteel_objects::keys::{ATTEMPT_ANNOTATION, SPEC_HASH_ANNOTATION};
 use firesteel_objects::{Metadata, Resource};
 
-/// All by which a job knows its own objects.
+/// The facts by which a job recognizes its own objects.
 #[derive(Clone, Debug)]
 pub struct JobIdentity<'a> {
     pub kind: Resource,
@@ -14,14 +14,14 @@ pub struct JobIdentity<'a> {
     pub is_restored: bool,
 }
 
-/// Whose object has the name that a job wants.
+/// Who holds an existing object that has the name which a job wants.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Holder {
-    /// The job owns it, or it has the job's label and no owner.
+    /// The job owns the object, or the object has the job's label and no owner.
     Own,
-    /// It is being deleted, or belongs to an earlier job of the same name. Either way it is about to go.
+    /// The object is being deleted, or belongs to an earlier job of the same name. Either way it is about to go.
     Predecessor,
-    /// It has nothing to do with the job, and must never be touched.
+    /// The object has nothing to do with the job, and must never be touched.
     Stranger,
 }
 
@@ -35,7 +35,7 @@ pub struct LaunchMarks<'a> {
 /// What a launch does about an object that has its companion's name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Clash {
-    /// The same launch made it before it broke off.
+    /// The same launch created the object before it was interrupted, so the object is kept.
     Adopt,
     Replace,
     AwaitPredecessor,
@@ -46,19 +46,19 @@ pub enum Clash {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Need {
     Required,
-    /// The job runs without it if it cannot be created, but waits while a stranger has its name.
+    /// The job runs without the companion if it cannot be created, but waits while an unrelated object has its name.
     Optional,
-    /// The job runs without it in both cases.
+    /// The job runs without the companion if it cannot be created, and also if an unrelated object has its name.
     Incidental,
 }
 
 /// Why a companion was not created.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Obstacle {
-    /// The cluster refuses it, does not serve its kind, or does not let us create it.
+    /// The cluster refuses the companion, does not serve its kind, or does not let us create it.
     Rejected,
     NameTaken,
-    /// The error may go away. It `has_lasted` once it has held the job up for a while.
+    /// The error may go away. `has_lasted` is set once it has held the job up for a while.
     Transient {
         has_lasted: bool,
     },

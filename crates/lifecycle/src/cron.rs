@@ -8,14 +8,14 @@ use jiff::{SignedDuration, Timestamp};
 
 const MONTHS: [&str; 12] = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"];
 const WEEKDAYS: [&str; 7] = ["sun", "mon", "tue", "wed", "thu", "fri", "sat"];
-/// From one 29 February to the next, across a century that has none.
+/// The search must reach from one 29 February to the next, even across a year such as 2100, which has none.
 const DAYS_SEARCHED: usize = 9 * 366;
 const LONGEST_TEXT: usize = 1000;
 const EVERY_HOUR: u64 = (1 << 24) - 1;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Cron {
-    /// Counted from the previous start.
+    /// A fixed interval, counted from the start of the previous run.
     Every(SignedDuration),
     Calendar(Calendar),
 }
@@ -33,12 +33,12 @@ pub struct Calendar {
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 struct Field {
     bits: u64,
-    /// It has a `*` or a `?` with no step.
+    /// The field has a `*` or a `?` with no step.
     is_open: bool,
 }
 
 impl Cron {
-    /// `zone` holds unless the text starts with one of its own.
+    /// Parses a cron expression. `zone` applies unless the text starts with `CRON_TZ=` or `TZ=`.
     pub fn parse(text: &str, zone: TimeZone) -> Result<Self, String> {
         if text.len() > LONGEST_TEXT {
             return Err(format!("is longer than {LONGEST_TEXT} bytes"));
@@ -80,8 +80,8 @@ impl Cron {
         }
     }
 
-    /// The tick to wait for. `stored` was worked out earlier, perhaps from another timetable, and
-    /// stands only as far as this one agrees. `previous` is the last start, or else the creation.
+    /// The tick to wait for. `stored` was computed earlier, perhaps from another cron expression, so it counts only as
+    /// far as this expression agrees. `previous` is the start of the last run, or else the schedule's creation.
     pub(crate) fn due(&self, stored: Option<Timestamp>, previous: Timestamp, now: Timestamp) -> Option<Timestamp> {
         let upcoming = self.next_after(now.max(previous))?;
         let Some(stored) = stored else { return Some(upcoming) };
@@ -141,7 +141,7 @@ impl Field {
 
 impl Calendar {
     fn next_after(&self, time: Timestamp) -> Option<Timestamp> {
-        // Clocks go back by less than this, so no earlier local time can come later.
+        // Start three hours early. Clocks go back by less than that, so no earlier local time can still lie ahead.
         let start = self.zone.to_datetime(time).checked_sub(SignedDuration::from_hours(3)).ok()?;
         let days = std::iter::successors(Some(start.date()), |day| day.tomorrow().ok()).take(DAYS_SEARCHED);
         let hours = days.filter(|day| self.runs_on(*day)).flat_map(|day| (0..24).map(move |hour| (day, hour)));
@@ -165,7 +165,8 @@ impl Calendar {
             && if self.days.is_open || self.weekdays.is_open { day && weekday } else { day || weekday }
     }
 
-    /// A time that the clocks skip has no tick. One that they repeat has two only if every hour has.
+    /// The instants at which a local time is due. A time that the clocks skip has none. A time that they repeat is due
+    /// twice if the schedule runs in every hour, and otherwise once.
     fn ticks_at(&self, local: DateTime) -> [Option<Timestamp>; 2] {
         let offsets = match self.zone.to_ambiguous_timestamp(local).offset() {
             AmbiguousOffset::Unambiguous { offset } => [Some(offset), None],

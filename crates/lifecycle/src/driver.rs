@@ -15,44 +15,45 @@ pub struct Driver {
     pub version: u64,
     pub created: Timestamp,
     pub owner: Option<Owner>,
-    /// Unset on a driver that another operator made.
+    /// The id of the attempt that the driver was made for, or `None` if another operator made it.
     pub attempt: Option<i64>,
-    /// That of the spec which it was made from.
+    /// The revision of the spec that the driver was made from.
     pub revision: Option<u32>,
     pub generation: Option<i64>,
-    /// What the job's status says of it and its companions, in the API's own form.
+    /// What the job's status says of the driver and its companions, in the API's own form.
     pub summary: Option<Arc<str>>,
-    /// It carries our finalizer.
+    /// The pod has our finalizer, which keeps it until its result is stored.
     pub holds_result: bool,
-    /// The installation that gave it the finalizer.
+    /// The installation of the operator that put the finalizer on the pod.
     pub instance: Option<String>,
-    /// It was made under a Workload's admission.
+    /// The pod was created under a Workload's admission.
     pub was_admitted: bool,
-    /// It came from a backup, and so runs Spark from the start.
+    /// The pod was restored from a backup, and so runs Spark from the start.
     pub is_restored: bool,
-    /// It lacks the labels by which drivers are watched, so only a read brings news of it.
+    /// The pod lacks the labels by which drivers are watched, so only a live read shows its changes.
     pub is_unlabelled: bool,
     pub deletion: Option<Deletion>,
-    /// No container of it will run again.
+    /// No container of the pod will run again.
     pub has_stopped: bool,
-    /// Every container of it has exited 0.
+    /// Every container of the pod has exited 0.
     pub has_succeeded: bool,
-    /// The furthest that it has been seen to get.
+    /// The furthest that the pod has been seen to get.
     pub progress: Progress,
     /// Spark's container runs, ready or not.
     pub is_running: bool,
-    /// Why it has not got further, if its status says.
+    /// Why the pod has not got further, if its status says.
     pub obstacle: Option<Note>,
-    /// It has a node but no sandbox. A volume that will not mount shows only in its events.
+    /// The pod has a node but no sandbox. A volume that will not mount shows only in the pod's events.
     pub is_mounting: bool,
-    /// A stop that showed on it while Spark was still reported to run.
+    /// A request to stop that showed on the pod while Spark was still reported to run.
     pub interruption: Option<Stop>,
-    /// Set once Spark has ended, or will never start.
+    /// What the pod shows of its end. This is set once Spark has ended, or will never start.
     pub evidence: Option<Box<Evidence>>,
     /// Spark has exited, other containers have not, and nobody has told them to.
     pub has_lingering_sidecars: bool,
-    /// The list of its companions, as written at launch.
+    /// The list of the driver's companions, as written at launch.
     pub companions: Option<String>,
+    /// The pod's whole status as JSON, unless it is too large to keep.
     pub status: Option<Arc<str>>,
 }
 

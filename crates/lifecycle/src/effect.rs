@@ -29,7 +29,7 @@ pub enum Effect {
     LookUpPodWarning(Arc<Driver>),
     /// Ask the driver's events whether the kubelet stopped Spark.
     LookUpStopEvents(Arc<Driver>),
-    /// Ask whether a schedule's tick has had a run since that version.
+    /// Ask whether a schedule's tick has had a run since the given resource version.
     LookUpTick(Unserved),
     /// Read the drivers of one of a schedule's runs.
     LookUpRunDrivers(Arc<Part>),
@@ -41,7 +41,7 @@ pub enum Effect {
     Sweep(Option<Arc<Driver>>),
 }
 
-/// A read or a write of the job's own object. A write holds only if the job is still at the version in hand.
+/// A read or a write of the job's own object. A write succeeds only if the job is still at the version last seen.
 #[derive(Clone, Debug, PartialEq)]
 pub enum JobEffect {
     LookUpJob,
@@ -62,7 +62,7 @@ pub enum JobEffect {
 /// A read or a write of the job's pods or parts.
 #[derive(Clone, Debug, PartialEq)]
 pub enum PodsEffect {
-    /// Read the drivers or parts, and maybe the other pods too.
+    /// Read the drivers or parts from the API server, and the other pods too if `with_executors` is set.
     LookUpPods {
         with_executors: bool,
     },
@@ -76,14 +76,14 @@ pub enum PodsEffect {
         admission: Option<Arc<Workload>>,
     },
     DeletePart(Arc<Part>),
-    /// Give a driver what it lacks of the job as its owner, our labels and our finalizer.
+    /// Give a driver whichever of these it lacks: the job as its owner, our labels and our finalizer.
     Claim(Arc<Driver>),
     /// Take our finalizer off a driver.
     Release(Arc<Driver>),
     DeleteDriver {
         driver: Arc<Driver>,
         force: bool,
-        /// The delete holds only if the pod is still at the version seen.
+        /// The delete succeeds only if the pod is still at the version last seen.
         if_unchanged: bool,
     },
     StopSidecars(Arc<Driver>),
@@ -95,12 +95,12 @@ pub enum PodsEffect {
 #[derive(Clone, Debug, PartialEq)]
 pub enum WorkloadEffect {
     LookUpWorkload,
-    /// Create the Workload, or bring this one up to date.
+    /// Create the Workload, or bring the given one up to date.
     RequestAdmission(Option<Arc<Workload>>),
     ChangeWorkload(Arc<Workload>, WorkloadChange),
 }
 
-/// The type and the reason of an event that repeats a status' note.
+/// The type and the reason of the Kubernetes Event that is sent when a note is stored.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Notice {
     Normal(&'static str),
@@ -144,7 +144,7 @@ pub enum Failure {
     Refused(Refusal),
     /// The spec now needs other quota than its Workload has reserved.
     Outgrown,
-    /// The effect may or may not have happened. `trouble` is for the user, once it is worth showing.
+    /// The effect may or may not have happened. `trouble` is a note for the user, once the error is worth showing.
     Unclear { trouble: Option<Note> },
 }
 

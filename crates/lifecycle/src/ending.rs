@@ -1,5 +1,5 @@
-//! Judges how a driver ended. Spark's exit is its own exactly if it came before anything asked the
-//! pod to stop, and the evidence decides that, not the order in which it was seen.
+//! Judges how a driver ended. An exit counts as Spark's own result only if it came before anything asked the pod to
+//! stop. The pod's status and events decide which came first, not the order in which we saw them.
 
 use jiff::{SignedDuration, Timestamp};
 
@@ -18,7 +18,7 @@ const SIGNALS: [i64; 2] = [137, 143];
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Evidence {
     pub end: End,
-    /// Whatever asked the pod to stop, before that end or after it. The kubelet comes first.
+    /// Every request to stop the pod, from before or after its end. A stop by the kubelet is listed first.
     pub stops: Vec<Stop>,
     /// Every container has ended, and the kubelet has yet to say whether it stopped them.
     pub awaits_phase: bool,
@@ -36,10 +36,11 @@ pub enum End {
     Lost(String),
     Restarted,
     InitContainer(String, Exit),
-    /// This and the next are the pod's phase, where no container says more.
+    /// The pod's phase is `Succeeded`, and no container's status says more.
     PodSucceeded,
+    /// The pod's phase is `Failed`, and no container's status says more.
     PodFailed,
-    /// It was deleted with no grace left, before any report.
+    /// The pod was deleted with no grace period left, before the kubelet reported an end.
     #[default]
     Unreported,
     /// There is no pod.
@@ -50,16 +51,16 @@ pub enum End {
 pub struct Exit {
     pub code: i64,
     pub reason: String,
-    /// By the node's clock.
+    /// When the container ended, by the node's clock.
     pub at: Option<Timestamp>,
 }
 
 /// A request that a pod stop.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Stop {
-    /// What the attempt ends of, if this came first.
+    /// The cause that the attempt ends with, if this stop came before Spark's exit.
     pub cause: Cause,
-    /// Kubernetes' word for it, if it has one.
+    /// The reason that Kubernetes gives for the stop, or an empty string.
     pub reason: String,
     pub asked: Asked,
 }
@@ -68,11 +69,12 @@ pub struct Stop {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Asked {
     At(Timestamp),
-    /// The kubelet's final delete rewrites the time of a deletion to its own.
+    /// Only an upper bound is known, since the kubelet's final delete overwrites the time of a deletion with its own.
     NoLaterThan(Timestamp),
-    /// The kubelet gives no time for its own stops. An exit before this one is too early to be their doing.
+    /// The kubelet gives no time for its own stops. An exit before this time is too early to have been caused by one.
     ByKubelet(Timestamp),
-    /// The pod invites a stop that would leave no trace on it, so only its events can show one.
+    /// The pod has a probe or a storage limit for which the kubelet may have stopped it. Such a stop leaves no trace on
+    /// the pod, so only its events can show one.
     Perhaps,
     Unknown,
 }
@@ -80,13 +82,11 @@ pub enum Asked {
 /// What a pod's events say of Spark's container.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum StopEvents {
-    /// The kubelet stopped it then, by the node's clock.
-    Killed {
-        at: Timestamp,
-        for_eviction: bool,
-    },
-    /// The kubelet's events are there, and none of them stops it.
+    /// The kubelet stopped the container. `at` is by the node's clock.
+    Killed { at: Timestamp, for_eviction: bool },
+    /// The pod has events from the kubelet, and none of them says that it stopped the container.
     Spared,
+    /// The pod has no events from the kubelet, so they show nothing either way.
     NoneLeft,
 }
 
@@ -102,12 +102,12 @@ pub enum Judgement {
 pub struct Ending {
     pub cause: Cause,
     pub end: End,
-    /// The stop that ended it.
+    /// The stop that ended the pod, if one did.
     pub stop: Option<Stop>,
-    /// The kubelet's words, if it was the kubelet that ended it.
+    /// The kubelet's reason and message, if the kubelet ended the pod.
     pub failure: Option<String>,
     pub is_eviction: bool,
-    /// It was asked to stop around the time of its exit, and nothing shows which came first.
+    /// The pod was asked to stop around the time of Spark's exit, and nothing shows which came first.
     pub is_close_call: bool,
 }
 
@@ -123,12 +123,12 @@ impl Stop {
         Self { cause: Cause::Deleted, reason: String::new(), asked }
     }
 
-    /// It came through the API server, so it shows on the pod before the pod hears of it.
+    /// Whether the stop came through the API server, and so shows on the pod object before the kubelet acts on it.
     pub(crate) fn is_through_api(&self) -> bool {
         !matches!(self.asked, Asked::ByKubelet(_) | Asked::Perhaps)
     }
 
-    /// Takes in what an earlier look showed of the same stop. Returns whether it was the same.
+    /// Merges in the time from an earlier sighting of the same stop. Returns whether `earlier` was the same stop.
     pub(crate) fn recall(&mut self, earlier: &Self) -> bool {
         // A disruption may be called off, while a deletion stands whatever follows it.
         let is_same = self.is_through_api() && (earlier.cause == self.cause || earlier.cause == Cause::Deleted);
@@ -161,8 +161,9 @@ impl Exit {
         self.at.is_some_and(|at| time.duration_since(at) > CLOCK_MARGIN)
     }
 
-    /// Nothing, if that takes the pod's events. `was_seen` means that the stop showed on the pod
-    /// while Spark was still reported to run, which a late report also brings about.
+    /// Whether the stop or this exit came first, or `None` if only the pod's events can tell and they are not read yet.
+    /// `was_seen` means that the stop showed on the pod while Spark was still reported to run. That also happens when
+    /// the kubelet reports an exit late.
     fn race(&self, stop: &Stop, was_seen: bool, events: Option<StopEvents>) -> Option<First> {
         let seems_earlier = match stop.asked {
             Asked::At(time) | Asked::NoLaterThan(time) if self.is_clearly_after(time) => return Some(First::Stop),
@@ -184,18 +185,19 @@ impl Exit {
 }
 
 impl Evidence {
-    /// Of a driver that is gone. `seen` is what had asked it to stop.
+    /// The evidence for a driver whose pod is gone. `seen` is the stop that was seen on the pod, if any.
     pub fn of_missing_pod(seen: Option<&Stop>) -> Self {
         let stop = seen.cloned().unwrap_or(Stop::deletion(Asked::Unknown));
         Self { end: End::Missing, stops: vec![stop], ..Self::default() }
     }
 
-    /// Whether its judgement may have to wait.
+    /// Whether [`Self::judge`] may have to wait, for the pod's final phase or for its events.
     pub(crate) fn is_open(&self) -> bool {
         self.awaits_phase || !self.stops.is_empty()
     }
 
-    /// What first shows on a pod after Spark's exit did not cause that exit.
+    /// Keeps an exit that was seen earlier, with its stops. A stop that first shows after Spark's exit did not cause
+    /// it.
     pub(crate) fn remember(&mut self, earlier: &Self) {
         if matches!(earlier.end, End::Exit(_)) {
             self.end = earlier.end.clone();
@@ -204,8 +206,8 @@ impl Evidence {
         }
     }
 
-    /// `seen` are the stops that showed while Spark was reported to run, `known_for` is how long
-    /// the end has been known, and `events` are the pod's, once they have been read.
+    /// Decides how the pod ended. `seen` are the stops that showed while Spark was reported to run, `known_for` is how
+    /// long the end has been known, and `events` are the pod's events, once they have been read.
     pub fn judge(&self, seen: &[&Stop], known_for: SignedDuration, events: Option<StopEvents>) -> Judgement {
         if self.awaits_phase && known_for < FINAL_PHASE_WAIT {
             return Judgement::Wait(FINAL_PHASE_WAIT);
@@ -233,7 +235,7 @@ impl Evidence {
             _ if was_seen || !stop.is_through_api() => true,
             End::InitContainer(_, exit) => exit.is_by_signal(),
             End::PodSucceeded => false,
-            // Pods that the kubelet has failed are often tidied away.
+            // A pod that the kubelet has failed is often deleted afterwards, and that deletion is not the cause.
             _ => self.failure.is_none(),
         };
         Some(if stop_came_first { First::Stop } else { First::Exit })
@@ -266,7 +268,7 @@ impl Evidence {
         Ending { cause, end: self.end.clone(), stop: None, failure, is_eviction: false, is_close_call: false }
     }
 
-    /// For a pod whose stops are not worth a look at its events, such as an executor.
+    /// Judges with no wait and no events. This suits a pod whose events are not worth a request, such as an executor.
     pub(crate) fn judge_at_once(&self) -> Option<Ending> {
         match self.judge(&[], SignedDuration::MAX, Some(StopEvents::NoneLeft)) {
             Judgement::Ended(ending) => Some(ending),
@@ -280,7 +282,7 @@ impl Ending {
         self.cause == Cause::Completed
     }
 
-    /// Spark's, unless the kubelet failed the pod as a whole.
+    /// The exit of Spark's container, unless the kubelet failed the pod as a whole.
     pub fn exit(&self) -> Option<&Exit> {
         match &self.end {
             End::Exit(exit) if self.failure.is_none() => Some(exit),

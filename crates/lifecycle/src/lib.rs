@@ -1,8 +1,8 @@
 //! What to do next about a job, decided without I/O.
 //!
-//! A [`Pass`] holds what is known about one [`Job`]. Its caller asks for the next [`Effect`], carries
-//! it out, reports the [`Outcome`], and repeats until the pass rests. A crash may come between any
-//! two of those calls, so all that must outlast one is in the [`Record`].
+//! A [`Pass`] holds what is known about one [`Job`]. Its caller asks for the next [`Effect`], carries it out, reports
+//! the [`Outcome`], and repeats until the pass rests. A crash may come between any two of those calls, so all that must
+//! survive a crash is in the [`Record`].
 //!
 //! The decisions themselves are in `plan`, with one folder or file for each form of job.
 

@@ -1,4 +1,4 @@
-//! What one pass leaves for the next. Losing it, as a restart does, costs requests but no safety,
+//! What one pass leaves in memory for the next. Losing it in a restart of the operator costs requests but is safe,
 //! because a restart also reads everything afresh.
 
 use std::collections::BTreeMap;
@@ -13,21 +13,21 @@ use crate::schedule::Unserved;
 pub struct Memory {
     /// A write to the job had no clear answer, so the cached copy may be behind it.
     pub(crate) job_in_doubt: bool,
-    /// Likewise for a driver or a part.
+    /// A write to a driver or a part had no clear answer, so the cached copies may be behind it.
     pub(crate) pods_in_doubt: bool,
     pub(crate) workload_in_doubt: bool,
-    /// What the job was when it last had no companions left.
+    /// The job's UID, generation and attempt when its companions were last deleted.
     pub(crate) swept: Option<SweepMark>,
-    /// A launch has come since.
+    /// A launch has been tried since the last sweep, so there may be companions again.
     pub(crate) launched_since_sweep: bool,
-    /// The job has been in scope.
+    /// The job has been in this installation's scope at some time.
     pub(crate) was_served: bool,
-    /// Since when it has been in scope without a break.
+    /// Since when the job has been in scope without a break.
     pub(crate) served_since: Option<Timestamp>,
     pub(crate) pod_warning: Option<PodWarning>,
-    /// By UID, since when the end of each driver that cannot be judged at once has been known.
+    /// When we first saw the end of each driver that cannot be judged at once, by the driver's UID.
     pub(crate) ends_seen: BTreeMap<String, Timestamp>,
-    /// The UID of a driver on which a claim did not stick, as under a webhook that undoes it.
+    /// The UID of a driver that our claim did not change as asked, for example because a webhook undoes the patch.
     pub(crate) unclaimable: Option<String>,
     /// When the status was last written with no change of state.
     pub(crate) amended: Option<Timestamp>,
@@ -52,24 +52,24 @@ pub(crate) struct TickMemory {
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum TickState {
     Unserved(Unserved),
-    /// A create had no clear answer.
+    /// The request to create the tick's run had no clear answer.
     InDoubt,
-    /// Its run may come and go before the status can be written.
+    /// The tick has had its run. We remember that because the run may come and go before the status is written.
     Served {
         at: Timestamp,
         name: String,
     },
-    /// It may have had a run, and nothing can tell.
+    /// The tick may have had a run, and the API server's history no longer reaches back far enough to tell.
     Unknowable,
 }
 
 impl Memory {
-    /// For when a pass broke off, and what it wrote may not have reached the caches.
+    /// The memory to use after a pass was interrupted, when its writes may not have reached the caches.
     pub fn in_doubt() -> Self {
         Self { job_in_doubt: true, pods_in_doubt: true, ..Self::default() }
     }
 
-    /// For when a watch that feeds the pods or parts is not working.
+    /// Makes the next pass read the pods or parts live. Call this when a watch that feeds them is not working.
     pub fn doubt_pods(&mut self) {
         self.pods_in_doubt = true;
     }

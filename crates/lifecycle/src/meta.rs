@@ -15,14 +15,14 @@ pub struct Meta {
     pub deletion: Option<JobDeletion>,
     /// The job has another operator's finalizer, which nobody else will remove.
     pub inherited_finalizer: bool,
-    /// The job exists to be looked at, and must never get a pod.
+    /// The job is a sentinel: it exists only to be looked at, and must never get a pod.
     pub is_sentinel: bool,
-    /// If this installation does not serve the job, this holds the installation's name.
+    /// The name of this installation if the job is outside its scope, and `None` if the job is inside.
     pub outside_scope_of: Option<String>,
     /// The job came from a backup.
     pub is_restored: bool,
     pub is_suspended: bool,
-    /// If the job asks for a queue, this is a hash of all that its Workload is made from.
+    /// A hash of all that the job's Workload is made from, or `None` if the job asks for no queue.
     pub request: Option<String>,
     /// The job has a status that we cannot read, so what has happened so far is unknown.
     pub status_is_unreadable: bool,
@@ -30,16 +30,16 @@ pub struct Meta {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum JobDeletion {
-    /// The object goes once its dependents have, or sooner.
+    /// The job's object is removed once its dependents are gone, or sooner.
     Cascading,
-    /// Its dependents are to be left running.
+    /// The job's dependents are to be left running.
     Orphaning,
     /// Someone's finalizer keeps the object, and the garbage collector waits for that.
     Held,
 }
 
 impl Meta {
-    /// Whether this installation is to act on the job, other than to let it go.
+    /// Whether this installation is to reconcile the job: it is in scope, and is not being deleted.
     pub fn is_served(&self) -> bool {
         self.deletion.is_none() && self.outside_scope_of.is_none()
     }

@@ -5,27 +5,27 @@ use serde::{Deserialize, Serialize};
 
 use crate::cause::Symptom;
 
-/// Leaves room in a message for the longest facts, so that a note comes back as it was stored.
+/// The most bytes in a note. A stored message has room for this and the longest facts, so a note reads back unchanged.
 const NOTE_LIMIT: usize = 480;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Note {
     pub reason: Reason,
     pub symptom: Option<Symptom>,
-    /// For people. Nothing is decided from it.
+    /// The text is for people. No decision depends on it.
     pub text: String,
 }
 
-/// The names are a stored format.
+/// Why a job has a note. The variants' names are a stored format.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Reason {
-    /// `spec.suspend` has brought it to rest.
+    /// `spec.suspend` is set, and the job has no pods left.
     Held,
     Queued,
-    /// Its Workload is deactivated, and it has come to rest.
+    /// The job's Workload is deactivated, and the job has no pods left.
     Deactivated,
-    /// It came from a backup without its status.
+    /// The job was restored from a backup without its status.
     Restored,
     /// An object of an earlier attempt or job, or an unrelated one, is in the way.
     NameClash,
@@ -34,14 +34,14 @@ pub enum Reason {
     DriverBlocked,
     /// Executors have failed, or a worker does not start.
     ExecutorTrouble,
-    /// The cluster turned an object down, and it is tried again.
+    /// The cluster refused an object, and we keep trying to create it.
     Refused,
     /// A call to the API server keeps failing.
     ApiError,
     InvalidSpec,
     /// A schedule's tick waits for an earlier run.
     EarlierRun,
-    /// A schedule left a tick out, since it may have had its run.
+    /// A schedule skipped a tick, since that tick may already have had its run.
     SkippedTick,
     /// An earlier or a later release stored the note.
     #[serde(other)]

@@ -1,4 +1,4 @@
-//! An object that a standing job consists of, or a run of a schedule.
+//! A part: an object that a long-running service consists of, or a run of a schedule.
 
 use firesteel_objects::Owner;
 use jiff::Timestamp;
@@ -13,29 +13,29 @@ pub struct Part {
     pub owner: Option<Owner>,
     pub created: Timestamp,
     pub is_deleted: bool,
-    /// It is a pod that will not run again.
+    /// The part is a pod that will not run again.
     pub is_dead: bool,
     pub run: Option<Run>,
-    /// Pods come from it, or it is one.
+    /// The part is a pod, or creates pods.
     pub makes_pods: bool,
-    /// It costs nothing and clients rely on it, so a suspension leaves it.
+    /// The part costs nothing and clients rely on it, so a suspension leaves it in place.
     pub outlasts_pods: bool,
-    /// The generation of the spec that it was made from. Unset on one that another operator made.
+    /// The generation of the spec that the part was made from, or `None` if another operator made it.
     pub generation: Option<i64>,
-    /// How many parts that spec has.
+    /// How many parts that generation of the spec has.
     pub total: usize,
-    /// It was made under a Workload's admission.
+    /// The part was created under a Workload's admission.
     pub was_admitted: bool,
 }
 
 impl Part {
-    /// We made it, for a job that was deleted and left it behind.
+    /// Whether we made the part for a job that has since been deleted and left it behind.
     pub fn is_orphan(&self) -> bool {
         self.owner.is_none() && self.generation.is_some()
     }
 
-    /// Whether a service is to delete this part, given the kind and name of each part that its spec asks for.
-    /// That comes before any other write, since an autoscaler that is no longer wanted would undo a new count.
+    /// Whether a service is to delete this part, given the kind and name of each part that its spec asks for. Such
+    /// deletes come before any other write, since an unwanted autoscaler would undo a new replica count.
     pub fn is_unwanted(&self, job_uid: &str, wanted: &[(&str, &str)]) -> bool {
         let is_the_jobs = self.is_owned_by(job_uid) || self.is_orphan();
         is_the_jobs && !self.is_deleted && !wanted.contains(&(self.kind, &self.name))

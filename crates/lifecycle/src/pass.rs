@@ -1,4 +1,4 @@
-//! One reconciliation of one job: effects are carried out, and their outcomes taken in, until it rests.
+//! One reconciliation of one job: effects are carried out, and their outcomes absorbed, until nothing is left to do.
 
 use std::sync::Arc;
 
@@ -20,9 +20,9 @@ use crate::workload::{Quota, Workload};
 #[derive(Clone, Debug)]
 pub struct Pass {
     view: View,
-    /// These effects are not tried again until a live read has come.
+    /// The effects whose precondition failed. They are not tried again until a live read has come.
     stale: Vec<Effect>,
-    /// These effects are not tried again in this pass.
+    /// The effects that had no clear answer. They are not tried again in this pass.
     failed: Vec<Effect>,
     trouble: Option<Note>,
 }
@@ -119,7 +119,7 @@ impl Pass {
             Outcome::LookUpTick(asked, Ok(history)) => view.absorb_tick(asked, history, now),
             Outcome::LookUpRunDrivers(run, Ok(drivers)) => {
                 view.run_drivers.insert(run.uid.clone(), drivers);
-                // A driver that has let go of its result has left it in the run, which only a later read shows.
+                // A driver loses our finalizer once its result is stored in the run. Only a later read shows it there.
                 view.drivers_are_confirmed = false;
             }
             Outcome::StartRun(tick, Ok(StartedRun { name, pods })) => {
@@ -159,7 +159,7 @@ impl Pass {
     fn absorb_pods(&mut self, effect: PodsEffect, reply: Reply<Pods>, now: Timestamp) {
         if matches!(effect, PodsEffect::Launch { .. } | PodsEffect::Apply { .. }) {
             self.view.memory.launched_since_sweep = true;
-            // Even a refusal proves no absence, since admission runs before the check for a clash of names.
+            // Even a refusal does not prove the object absent: admission control runs before the check of its name.
             self.view.drivers_are_confirmed = false;
         }
         match reply {

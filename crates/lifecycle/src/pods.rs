@@ -10,16 +10,16 @@ use crate::summary::ExecutorState;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Pods {
-    /// Every driver with the job's label, whoever owns it, and any that is known to have lost it.
+    /// Every driver with the job's label, whoever owns it, and any driver that is known to have lost the label.
     pub drivers: Vec<Arc<Driver>>,
-    /// Or the workers of a standing job.
+    /// The job's executors, or the workers of a SparkCluster.
     pub executors: Executors,
     /// Every part with the job's label, whoever owns it.
     pub parts: Vec<Arc<Part>>,
-    /// Of a standing job, unless it is gone or going.
+    /// The progress of a service's master or server, or `None` if that pod is gone or being deleted.
     pub master: Option<Progress>,
     pub master_address: Option<String>,
-    /// Why a standing job's master or some worker does not start.
+    /// Why a service's master, its server or one of its workers does not start.
     pub obstacle: Option<Note>,
     /// The resource version up to which the watch of a schedule's runs has come.
     pub runs_version: u64,
@@ -28,15 +28,15 @@ pub struct Pods {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Executors {
     pub ready: u32,
-    /// Some are on their way to being ready.
+    /// Some executors are on their way to being ready.
     pub are_starting: bool,
-    /// Some have not stopped, counting those of any attempt, and a master.
+    /// Some pod has not stopped. The executors of every attempt count, and so does a master or a server.
     pub hold_resources: bool,
     pub failed: u32,
     pub last_failure: Option<Box<Ending>>,
-    /// By pod name: those that exist, and those that were lately seen to fail.
+    /// The name and the state of each executor that exists, or that was lately seen to fail.
     pub states: Vec<(Arc<str>, ExecutorState)>,
-    /// Those whose driver has ended, and that have neither ended nor been deleted.
+    /// The executors whose driver has ended, and that have neither ended nor been deleted.
     pub left_behind: Vec<Executor>,
 }
 
@@ -49,7 +49,7 @@ pub struct Executor {
 }
 
 impl Pods {
-    /// Whether any takes up room on a node, or may come to.
+    /// Whether any of the job's pods takes up room on a node, or any part may still create such a pod.
     pub(crate) fn hold_resources(&self) -> bool {
         let mut makers = self.parts.iter().filter(|part| part.makes_pods).peekable();
         if makers.peek().is_some() {

@@ -26,7 +26,7 @@ pub struct Policy {
     pub is_silent_after_success: bool,
     /// How many executors the record names.
     pub tracked_executors: usize,
-    /// The status has no state after the outcome, so a job that is deleted before its end has none to enter.
+    /// The API has no state after the outcome, so a job that is deleted before its end gets no final state.
     pub has_no_released_state: bool,
 }
 
@@ -35,16 +35,16 @@ pub struct Timeouts {
     pub driver_start: Option<SignedDuration>,
     pub driver_ready: Option<SignedDuration>,
     pub executor_start: Option<SignedDuration>,
-    /// From the driver's creation to its end.
+    /// The longest time from the driver's creation to its end.
     pub run: Option<SignedDuration>,
 }
 
-/// How many ready executors count as healthy. They never set how many there are.
+/// How many ready executors count as healthy. These numbers never set how many executors there are.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Thresholds {
     pub initial: u32,
     pub minimum: u32,
-    /// Below this, capacity is partial.
+    /// With fewer ready executors than this, the job runs at partial capacity.
     pub full: u32,
 }
 
@@ -55,6 +55,6 @@ pub enum Retain {
     Never,
     OnFailure,
     Always,
-    /// The last attempt's driver alone, if it has ended, for as long as the job exists.
+    /// Only the last attempt's driver stays, if it has ended, and it stays for as long as the job exists.
     Driver,
 }

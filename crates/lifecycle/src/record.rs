@@ -12,34 +12,35 @@ use crate::state::{Phase, State, SuspendReason};
 use crate::summary::{ExecutorState, ExecutorStates, PodSummary};
 
 pub const HISTORY_LIMIT: usize = 64;
-/// Bytes in a stored message, including the note and facts that are stored with it.
+/// The most bytes in a stored message, including the note and the facts that are stored with it.
 pub const MESSAGE_LIMIT: usize = 1024;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Entry {
-    /// Rises by one with each entry, also across attempts.
+    /// The number rises by one with each entry, also across attempts.
     pub number: u64,
     pub state: State,
     pub at: Timestamp,
-    /// For people. Nothing is decided from it.
+    /// The message is for people. No decision depends on it.
     pub message: String,
-    /// On `DriverRequested`: the one pod that this attempt accounts for.
+    /// The UID of the one pod that this attempt accounts for. Only a `DriverRequested` entry has it.
     pub driver_uid: Option<String>,
-    /// On an outcome.
+    /// Why the attempt ended. Only an outcome has a cause.
     pub cause: Option<Cause>,
-    /// That cause was told from the words of another operator or of format 1, which are left as they are.
+    /// The cause was inferred from a message that another operator wrote, or that is in our status format 1. Such a
+    /// message is left as it is.
     pub is_inferred: bool,
-    /// On an outcome: the code with which Spark failed.
+    /// The code with which Spark failed. Only an outcome has it.
     pub exit_code: Option<i64>,
-    /// On an outcome or `Suspended`: the trouble that led to it.
+    /// The trouble that led to an outcome or to `Suspended`.
     pub symptom: Option<Symptom>,
-    /// On `Suspended`.
+    /// Why the job was suspended. Only a `Suspended` entry has it.
     pub suspend_reason: Option<SuspendReason>,
-    /// On the failure of a standing job: the generation of the spec that failed.
+    /// The generation of the spec that failed. Only the failure of a service has it.
     pub generation: Option<i64>,
     /// The pod's whole status, as JSON.
     pub driver_status: Option<Arc<str>>,
-    /// On an outcome, for an API that has words of its own for it. It is not read back.
+    /// The details of an outcome, for an API that describes it in its own words. They are not read back from a status.
     pub ending: Option<Box<Ending>>,
 }
 
@@ -49,18 +50,18 @@ pub struct Attempt {
     pub restarts: i64,
     pub failures: i64,
     pub scheduling_failures: i64,
-    /// Retries paid from the budget for disruptions.
+    /// How many retries have been paid from the budget for disruptions.
     pub disruptions: i64,
     /// How many attempts before this one tried to make a driver, since the spec was last edited.
     pub earlier_launches: i64,
-    /// How many of those did make one.
+    /// How many of the attempts in `earlier_launches` did make a driver.
     pub earlier_drivers: i64,
 }
 
-/// What an attempt was started as.
+/// The spec and the driver that an attempt was started with.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Launched {
-    /// Unset if another operator started it.
+    /// The revision of the spec that the attempt runs, or `None` if another operator started the attempt.
     pub revision: Option<u32>,
     /// The generation at which the spec was last seen to have that revision.
     pub generation: Option<i64>,
@@ -82,7 +83,7 @@ pub struct Record {
     pub current: Entry,
     /// What the current state is waiting for.
     pub note: Option<Note>,
-    /// A stop that was seen while Spark ran. It keeps the time, which the pod may lose.
+    /// A stop that was seen while Spark ran. It is stored for its time, which a later delete may overwrite on the pod.
     pub interruption: Option<Stop>,
     /// The job came from a backup, and this record stands in for a status that did not come with it.
     pub stands_in: bool,
@@ -172,7 +173,7 @@ impl Record {
         self.waits_for(Reason::Held) || self.waits_for(Reason::Deactivated)
     }
 
-    /// Whether it is Kueue that the job waits for.
+    /// Whether the job is waiting for Kueue.
     pub fn is_queued(&self) -> bool {
         self.waits_for(Reason::Queued) || self.waits_for(Reason::Deactivated)
     }

@@ -7,7 +7,7 @@ pub enum Refusal {
     InvalidSpec(String),
     /// The driver's objects could not be built from the spec.
     Unlaunchable(String),
-    /// The cluster would not have them.
+    /// The cluster refused to create one of the objects.
     Denied(String, Option<Symptom>),
     NamespaceTerminating,
 }

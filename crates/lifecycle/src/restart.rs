@@ -26,21 +26,21 @@ pub struct RestartPolicy {
     pub scheduling_failure_backoff: Option<SignedDuration>,
     /// An attempt that lasts this long starts the counters afresh.
     pub reset_after: Option<SignedDuration>,
-    /// Retries of disrupted attempts, which spend none of the above.
+    /// How many disrupted attempts may be retried without counting against any other limit.
     pub disruption_budget: i64,
     /// A scheduling failure does not count against `failure_limit`.
     pub keeps_limits_apart: bool,
-    /// The back-off runs from the outcome, with the ended driver still there to be looked at.
+    /// The back-off runs from the outcome, and the ended driver stays for inspection in the meantime.
     pub pauses_before_release: bool,
     pub growth: Option<Growth>,
 }
 
-/// The nth failure in a row waits n times the back-off.
+/// A growing back-off: the nth failure in a row waits n times as long.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Growth {
-    /// It does not shorten a back-off that is longer to begin with.
+    /// The back-off grows no further than this. A back-off that is longer to begin with is not shortened.
     pub cap: SignedDuration,
-    /// An attempt that lasts this long ends the row, and refills no limit.
+    /// An attempt that lasts this long starts the growth afresh. The counts of failures are not reset.
     pub calm_after: SignedDuration,
 }
 
@@ -104,7 +104,8 @@ impl RestartPolicy {
         }
     }
 
-    /// `record` is of the attempt that has ended or else of `next`, the one that waits.
+    /// The back-off before `next` starts. `record` may be that of the attempt that has ended, or already that of
+    /// `next`.
     pub(crate) fn backoff_after(&self, record: &Record, next: Attempt) -> SignedDuration {
         let ended = Vec::from_iter(record.last_attempt());
         let outcome = ended.last().map(|entry| entry.state);
@@ -117,8 +118,9 @@ impl RestartPolicy {
     }
 }
 
-/// An attempt that Spark does not end may take no time at all, and its job would then call the API server
-/// as fast as that answers. It goes by the attempt's number, since a spec can have the counters reset each time.
+/// The shortest back-off allowed. An attempt that Spark does not end may take no time at all, and its job would then
+/// call the API server in a tight loop. The wait grows with the attempt's id, since a spec can have the counters reset
+/// each time.
 fn least_backoff(ended: &[&Entry], next: Attempt) -> SignedDuration {
     const PROMPT_RESTARTS: i64 = 3;
     const LONGEST: SignedDuration = SignedDuration::from_secs(10);

@@ -1,4 +1,4 @@
-//! A job that does nothing itself but start others, its runs, at set times.
+//! A schedule: a job that only starts other jobs, its runs, at set times.
 
 use jiff::Timestamp;
 
@@ -29,16 +29,16 @@ pub enum ConcurrencyPolicy {
 /// What is stored about a schedule.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct ScheduleStatus {
-    /// Unset until the spec has been looked at.
+    /// Whether the spec is valid, or `None` until it has been checked.
     pub is_valid: Option<bool>,
     /// What is wrong, or what a run that is due waits for.
     pub note: Option<Note>,
     pub last_run: Option<Timestamp>,
     pub last_run_name: Option<String>,
     pub next_run: Option<Timestamp>,
-    /// Set from just before a run is created until it is recorded.
+    /// The tick whose run is being started. This is set from just before the run is created until it is recorded.
     pub starting: Option<Unserved>,
-    /// The names of the runs that are kept, newest first.
+    /// The names of the successful runs that are kept, newest first. `failures` lists the failed runs in the same way.
     pub successes: Vec<String>,
     pub failures: Vec<String>,
 }
@@ -54,24 +54,24 @@ pub struct Unserved {
 /// What the API server's history says of a tick's run.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum TickHistory {
-    /// By the run of this name.
+    /// The tick has had a run, which has this name.
     Served(String),
-    /// Up to this version.
+    /// The tick has had no run up to this resource version.
     Unserved(u64),
-    /// The history does not reach back so far, and there is no run at this version.
+    /// The history does not reach back far enough, and no run exists at this resource version.
     Expired(u64),
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Run {
-    /// Unset on one that another operator started.
+    /// The tick that the run was started for, or `None` if another operator started it.
     pub tick: Option<Timestamp>,
-    /// Its driver has succeeded, so the end is a moment away.
+    /// The run's driver has succeeded, so the run is about to end.
     pub is_succeeding: bool,
-    /// Set once it has ended for good.
+    /// Whether the run succeeded, or `None` until it has ended for good.
     pub succeeded: Option<bool>,
-    /// It came from a backup, and so has lost its owner.
+    /// The run was restored from a backup, and so has lost its owner.
     pub is_restored: bool,
-    /// It was restored with neither its status nor its driver, so it does not run.
+    /// The run was restored with neither its status nor its driver, so it is not running.
     pub awaits_status: bool,
 }

@@ -41,7 +41,7 @@ pub enum Phase {
 pub enum SuspendReason {
     Spec,
     LostQuota,
-    /// To run again with the new spec.
+    /// The spec was edited, and the job is stopped in order to run again with the new spec.
     Edited,
 }
 

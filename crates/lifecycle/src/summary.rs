@@ -6,11 +6,11 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
-/// Leaves room for the rest of a status.
+/// The most bytes that the executors' states may take, which leaves room for the rest of a status.
 const STATES_BYTES: usize = 100 << 10;
 const BYTES_BESIDES_NAME: usize = r#""":"COMPLETED","#.len();
 
-/// In the order in which they are worth keeping.
+/// An executor's state. When the status has no room for all executors, those in the earlier variants are kept.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum ExecutorState {
     Running,
@@ -19,20 +19,21 @@ pub enum ExecutorState {
     Completed,
 }
 
-/// An attempt's executors by pod name, also those that are gone.
+/// An attempt's executors by pod name, including those that are gone.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct ExecutorStates(pub BTreeMap<Arc<str>, ExecutorState>);
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct PodSummary {
+    /// The service's lead pod, which is its master or server, is ready.
     pub lead_is_ready: bool,
-    /// When that last changed.
+    /// When `lead_is_ready` last changed.
     pub since: Timestamp,
     pub lead_address: Option<String>,
     pub executors: BTreeMap<ExecutorState, u32>,
-    /// Of the spec that the pods were last brought into line with.
+    /// The generation of the spec that the pods were last brought into line with.
     pub generation: i64,
-    /// When any of this last changed.
+    /// When anything in this summary last changed.
     pub taken: Timestamp,
 }
 
@@ -53,7 +54,7 @@ impl ExecutorStates {
             }
         }
         let mut ranked = Vec::from_iter(std::mem::take(&mut self.0));
-        // Names end in a rising number, so the longer and later one is the newer.
+        // Names end in a rising number, so a name that is longer, or else sorts later, is a newer executor's.
         ranked.sort_by_cached_key(|(name, state)| (*state, Reverse((name.len(), name.clone()))));
         let mut bytes = 0;
         let kept = ranked.into_iter().take(limit).take_while(|(name, _)| {

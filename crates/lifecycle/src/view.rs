@@ -18,7 +18,7 @@ use crate::schedule::{TickHistory, Unserved};
 use crate::state::State;
 use crate::workload::{Quota, Workload};
 
-/// It starts from the caches, which may lag. What is *confirmed* has come from a live read in this pass.
+/// A view starts from the caches, which may lag. Whatever is *confirmed* has come from a live read in this pass.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct View {
     pub job: Option<Job>,
@@ -34,9 +34,9 @@ pub(crate) struct View {
     pub workload_is_confirmed: bool,
     /// When the drivers or parts were last read live.
     pub pods_read: Option<Timestamp>,
-    /// A write of this pass removed a driver, which proves that one absent as a read would.
+    /// A write of this pass removed a driver, which proves that driver absent just as a read would.
     pub saw_driver_go: bool,
-    /// The drivers of those of a schedule's runs that were asked about, by the run's UID.
+    /// The drivers of each run that a schedule has looked up, by the run's UID.
     pub run_drivers: BTreeMap<String, Vec<Driver>>,
     /// The UID of a driver, and what its events say.
     pub stop_events: Option<(String, StopEvents)>,

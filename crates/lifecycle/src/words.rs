@@ -31,7 +31,7 @@ pub(crate) const JOB_DELETED: &str = "The application is being deleted, and its 
 pub(crate) const NO_RESTARTS_LEFT: &str = "No restarts are left.";
 pub(crate) const RETENTION_ENDED: &str = "Their retention has ended.";
 
-// States.
+// Messages for states.
 
 pub(crate) fn driver_created(driver: &Driver) -> String {
     format!("Driver pod {} is created.", driver.name)
@@ -51,7 +51,7 @@ pub(crate) fn released(detail: &str) -> String {
     format!("The driver and its companions are gone. {detail}")
 }
 
-/// `workload` is the one that no longer admits the job, if it still has one.
+/// The message for a suspension. `workload` is the Workload that no longer admits the job, if the job still has one.
 pub(crate) fn suspension(reason: SuspendReason, workload: Option<&Workload>) -> String {
     let cause = match (reason, workload) {
         (SuspendReason::Spec, _) => "spec.suspend is set.".to_owned(),
@@ -68,7 +68,7 @@ pub(crate) fn suspension(reason: SuspendReason, workload: Option<&Workload>) -> 
     format!("{cause} Its pods are stopped, and no restart is spent.")
 }
 
-// Endings.
+// Messages for how an attempt ended.
 
 pub fn ending(ending: &Ending) -> String {
     let reason = match (&ending.stop, &ending.end) {

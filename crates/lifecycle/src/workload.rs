@@ -23,30 +23,30 @@ pub struct Workload {
     pub uid: String,
     pub version: u64,
     pub owner: Option<Owner>,
-    /// It has the finalizer that keeps its quota until the pods are gone.
+    /// The Workload has the finalizer that keeps its quota until the pods are gone.
     pub is_protected: bool,
-    /// The installation that gave it that finalizer.
+    /// The installation of the operator that put the finalizer on the Workload.
     pub instance: Option<String>,
     pub is_deleted: bool,
     pub is_deactivated: bool,
     pub has_reservation: bool,
-    /// Kueue's own word, which stands throughout an eviction.
+    /// Kueue says that the Workload is admitted. This stays true throughout an eviction.
     pub is_admitted: bool,
     /// Why Kueue wants the quota back.
     pub eviction: Option<String>,
-    /// That eviction makes room for another Workload.
+    /// The eviction makes room for another Workload.
     pub is_preempted: bool,
     pub is_finished: bool,
-    /// It asks for executors, and has not given their share back.
+    /// The Workload asks for executors, and has not given their share of the quota back.
     pub covers_executors: bool,
-    /// Why it is not admitted, if Kueue says.
+    /// Why the Workload is not admitted, if Kueue says.
     pub obstacle: Option<String>,
     pub readiness: Option<Readiness>,
     /// How many executors or workers must be ready for the job to count as started.
     pub fewest: u32,
-    /// The job's request when this was made or last brought up to date.
+    /// The job's `Meta::request` when the Workload was created or last brought up to date.
     pub request: Option<String>,
-    /// What a write to it must know besides, as JSON.
+    /// The other fields of the Workload that the API layer needs, as JSON. The lifecycle does not read them.
     pub details: Arc<str>,
 }
 
@@ -58,9 +58,10 @@ pub enum Readiness {
     Recovered,
 }
 
-/// Each holds only if the Workload is still at the version seen.
+/// A write to a Workload. Each succeeds only if the Workload is still at the version last seen.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum WorkloadChange {
+    /// Put our finalizer on the Workload.
     Protect,
     Report(Readiness),
     /// Give the quota back, and keep the place in the queue.
@@ -88,7 +89,8 @@ impl Workload {
         self.eviction.is_some() && self.has_reservation
     }
 
-    /// One that is deleted and unprotected stays only for somebody else's finalizer.
+    /// Whether this is the job's Workload. A deleted Workload without our finalizer is not, since it stays only for
+    /// somebody else's finalizer.
     pub(crate) fn serves(&self, job_uid: &str) -> bool {
         self.owner.as_ref().is_some_and(|owner| owner.uid == job_uid) && (self.is_protected || !self.is_deleted)
     }

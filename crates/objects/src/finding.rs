@@ -39,12 +39,13 @@ impl std::error::Error for Finding {}
 pub struct Findings {
     ordered: Vec<Finding>,
     seen: HashSet<Finding>,
-    /// How many there are of each severity.
+    /// How many findings there are of each severity.
     counts: [usize; 2],
 }
 
 impl Findings {
-    /// Of each severity. One mistake that a generator repeats would otherwise be reported without end.
+    /// The most findings kept of each severity. A mistake that a generator repeats would otherwise be reported without
+    /// end.
     const MOST: usize = 200;
 
     pub fn error(&mut self, field: impl Into<String>, message: impl Into<String>) {
@@ -56,7 +57,7 @@ impl Findings {
     }
 
     pub fn add(&mut self, finding: Finding) {
-        /// A key is part of the field's name, and can be of any length.
+        /// A field's name is cut to this length, since it may include a map key of any length.
         const FIELD_BYTES: usize = 1024;
         if self.is_full(finding.severity) {
             return;

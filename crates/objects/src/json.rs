@@ -4,7 +4,7 @@ use serde_json::Value;
 
 pub type Object = serde_json::Map<String, Value>;
 
-/// The object under `key`, which replaces anything else that is there.
+/// The object under `key`. If the key is missing or holds anything else, an empty object is put there.
 pub fn object_in<'a>(parent: &'a mut Object, key: &str) -> &'a mut Object {
     as_object(parent.entry(key).or_insert(Value::Null))
 }
@@ -38,7 +38,7 @@ pub fn push(parent: &mut Object, key: &str, item: impl Into<Value>) {
     }
 }
 
-/// Adds entries to the map under `key`, which is not created for none.
+/// Adds entries to the map under `key`. A missing map is created only if there is an entry to add.
 pub fn extend<K: AsRef<str>, V: Into<Value>>(
     parent: &mut Object,
     key: &str,
@@ -54,7 +54,7 @@ pub fn items(value: &Value) -> &[Value] {
     value.as_array().map_or(&[], Vec::as_slice)
 }
 
-/// A string's text, or the empty text for anything else.
+/// The text of a JSON string, or an empty string for any other value.
 pub fn text(value: &Value) -> &str {
     value.as_str().unwrap_or_default()
 }

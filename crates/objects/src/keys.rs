@@ -1,6 +1,7 @@
 //! The labels, annotations and finalizer by which we find and recognize objects.
 //!
-//! Those under `firesteel.dev/` are a stored format. The annotations that users set are in `firesteel_api::annotations`.
+//! The keys under `firesteel.dev/` are a stored format. The annotations that users set are in
+//! `firesteel_api::annotations`.
 
 /// Spark puts its application id in this label.
 pub const APP_ID_LABEL: &str = "spark-app-selector";
@@ -16,7 +17,7 @@ pub const RESULT_FINALIZER: &str = "firesteel.dev/result";
 
 /// The id of the attempt that a driver or a companion was made for. Ids count from 0.
 pub const ATTEMPT_ANNOTATION: &str = "firesteel.dev/attempt";
-/// A hash of all the objects of one launch, which tells whether an existing one can be kept.
+/// A hash of all the objects of one launch, which tells whether an existing object can be kept.
 pub const SPEC_HASH_ANNOTATION: &str = "firesteel.dev/spec-hash";
 /// The name of the container that runs Spark.
 pub const CONTAINER_ANNOTATION: &str = "firesteel.dev/spark-container";

@@ -1,4 +1,4 @@
-//! What one job may ask of us. `docs/limits.md` states these for users.
+//! The limits on the size of one job. `docs/limits.md` states them for users.
 //!
 //! JSON takes up to a hundred times its size once it is parsed, so it is measured as text first.
 
@@ -10,18 +10,18 @@ use serde::de::{DeserializeSeed, Deserializer, Error, MapAccess, SeqAccess, Visi
 use crate::finding::{Finding, Path};
 
 pub const DEPTH: usize = 64;
-/// Texts, numbers, lists and maps in one spec or template.
+/// The most strings, numbers, lists and maps in one spec or template.
 pub const VALUES: usize = 10_000;
-/// Each is replaced by a name, which may be 30 times as long.
+/// The most placeholders in one job. Each is replaced by a name, which may be 30 times as long.
 pub const PLACEHOLDERS: usize = 1000;
-/// Of a job, and of its driver, whose labels are repeated on each of its companions.
+/// The most labels on a job or on its driver. The driver's labels are repeated on each of its companions.
 pub const LABELS: usize = 256;
 pub const LABEL_BYTES: usize = 32 << 10;
-/// Each takes a request to create and another to delete.
+/// The most companions of one driver. Each takes a request to create and another to delete.
 pub const COMPANIONS: usize = 100;
-/// In a setting whose items each become an object in the pod.
+/// The most items in a setting whose items each become an object in the pod.
 pub const POD_LIST_ITEMS: usize = 100;
-/// In any other comma-separated setting.
+/// The most items in a comma-separated setting that [`POD_LIST_ITEMS`] does not cover.
 pub const LIST_ITEMS: usize = 10_000;
 pub const VERSION_BYTES: usize = 128;
 
@@ -31,8 +31,8 @@ pub fn too_many(limit: usize, what: &str) -> String {
     format!("has more than the limit of {limit} {what}")
 }
 
-/// Checks JSON text against [`DEPTH`], [`VALUES`] and [`PLACEHOLDERS`], and stops at the first that it
-/// passes. The finding names the field, below `root`, that is most to blame.
+/// Checks JSON text against [`DEPTH`], [`VALUES`] and [`PLACEHOLDERS`], and stops at the first limit that it exceeds.
+/// The finding names the field, below `root`, that is most to blame.
 pub fn check_json(json: &str, root: &str) -> Result<(), Finding> {
     let (tally, mut reader) = (Tally::default(), serde_json::Deserializer::from_str(json));
     let read = Survey { tally: &tally, path: Path::Root(root), depth: 0 }.deserialize(&mut reader);

@@ -87,7 +87,7 @@ impl Metadata {
         self.owner_references.iter().any(|owner| owner.uid == uid)
     }
 
-    /// `is_job` tells the reference to a job from any other owner.
+    /// The job that owns the object. `is_job` picks the job's owner reference from among the object's owners.
     pub fn owner(&self, is_job: impl Fn(&OwnerReference) -> bool) -> Option<Owner> {
         let owner = self.owner_references.iter().find(|owner| is_job(owner))?;
         Some(Owner { name: owner.name.clone(), uid: owner.uid.clone() })
@@ -100,7 +100,7 @@ pub struct AnyObject {
     pub metadata: Metadata,
 }
 
-/// A custom resource with its spec and status unread, so that a bad one spoils nothing else.
+/// A custom resource whose spec and status are left unparsed, so that an invalid one makes nothing else unreadable.
 #[derive(Debug, Default, Deserialize)]
 #[serde(default)]
 pub struct RawObject {
@@ -110,9 +110,9 @@ pub struct RawObject {
 }
 
 impl RawObject {
-    /// The size of what a user writes in it.
+    /// The size of what a user writes in the object: its labels, annotations, finalizers and spec.
     pub fn bytes(&self) -> usize {
-        /// For quotes and commas.
+        /// The bytes that quotes and punctuation add to each entry.
         const AROUND_AN_ENTRY: usize = 6;
         let Metadata { labels, annotations, finalizers, .. } = &self.metadata;
         let entries = labels.iter().chain(annotations).map(|(key, value)| key.len() + value.len());

@@ -1,5 +1,5 @@
-//! Names derived from users' text. One that is already valid is kept; any other is cleaned and
-//! gains a hash of the original, so that different texts keep different names.
+//! Names derived from users' text. A name that is already valid is kept. Any other text is cleaned and gains a hash of
+//! the original, so that different texts keep different names.
 
 use sha2::{Digest, Sha256};
 
@@ -57,7 +57,7 @@ fn rewritten(wanted: &str, separator: char, length: usize) -> String {
     format!("{}{separator}{}", stem.trim_end_matches('-'), &hex_digest(wanted.as_bytes())[..HASH_LENGTH])
 }
 
-/// Lower case, with each run of anything but letters and digits as one dash.
+/// The text in lower case, with each run of anything but ASCII letters and digits replaced by one dash.
 pub fn slug(text: &str) -> String {
     let mut slug = String::with_capacity(text.len());
     for character in text.to_lowercase().chars() {

@@ -1,4 +1,4 @@
-//! Kubernetes' amounts, and what a pod requests in all.
+//! Kubernetes' resource quantities, and what a pod requests in all.
 
 use std::collections::BTreeMap;
 
@@ -25,11 +25,11 @@ const UNITS: [(&str, f64); 15] = [
     ("E", 1e18),
 ];
 
-/// By resource name, in thousandths.
+/// Quantities by resource name, each in thousandths of a unit.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Amounts(BTreeMap<String, u128>);
 
-/// In thousandths. Nothing if Kubernetes would not take it, or it is negative.
+/// Reads a quantity in thousandths of a unit. Returns `None` if it is negative, or Kubernetes would not accept it.
 pub fn parse(text: &str) -> Option<u128> {
     let text = text.trim();
     let (number, factor) =
@@ -59,14 +59,14 @@ pub fn check_pod(pod: &Value, field: &str, findings: &mut Findings) {
     }
 }
 
-/// The limits, then the requests.
+/// A container's limits, followed by its requests.
 fn amounts_of(container: &Value) -> impl Iterator<Item = (&String, Option<u128>)> {
     let given = ["limits", "requests"].into_iter().filter_map(|kind| container["resources"][kind].as_object());
     given.flatten().map(|(name, amount)| (name, amount.as_str().map_or_else(|| parse(&amount.to_string()), parse)))
 }
 
 impl Amounts {
-    /// As the scheduler counts it: an init container needs room only beside the sidecars before it.
+    /// A pod's requests as the scheduler counts them: an init container runs beside only the sidecars before it.
     pub fn of_pod(pod: &Value) -> Self {
         let (mut running, mut peak) = (Self::default(), Self::default());
         for container in items(&pod["spec"]["initContainers"]) {
@@ -74,7 +74,7 @@ impl Amounts {
             if container["restartPolicy"] == "Always" {
                 running = running.plus(&own, 1);
             } else {
-                // What it does not request cannot peak here, since the sidecars run on to the end.
+                // A resource that this container does not request cannot peak here, since sidecars run to the end.
                 for (name, amount) in &mut own.0 {
                     *amount = amount.saturating_add(running.0.get(name).copied().unwrap_or(0));
                 }
@@ -85,7 +85,7 @@ impl Amounts {
         containers.fold(running, |sum, one| sum.plus(&one, 1)).at_least(&peak)
     }
 
-    /// A limit also serves as the request.
+    /// A container's requests. As in Kubernetes, a limit serves as the request where none is given.
     fn of_container(container: &Value) -> Self {
         Self(amounts_of(container).filter_map(|(name, amount)| Some((name.clone(), amount?))).collect())
     }

@@ -24,7 +24,7 @@ enum Test {
 }
 
 impl Selector {
-    /// Whether it selects everything.
+    /// Whether the selector has no requirements, and so selects everything.
     pub fn is_empty(&self) -> bool {
         self.requirements.is_empty()
     }

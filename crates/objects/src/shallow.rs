@@ -8,10 +8,10 @@ use serde_json::Value;
 use crate::json::Object;
 use crate::limits;
 
-/// Enough for a spec that is too deep to stay too deep, and below the 128 at which JSON's parser gives up.
+/// This is enough for a spec that is too deep to stay too deep, and below the 128 at which the JSON parser gives up.
 const KEPT_LEVELS: usize = limits::DEPTH + 16;
 
-/// JSON in which whatever lies too deep is null. It is fit to be looked at, and not to be written back.
+/// JSON in which whatever is nested too deep is replaced by null. It may be read, but must not be written back.
 #[derive(Clone, Debug, Default)]
 pub struct Shallow(pub Value);
 
@@ -21,7 +21,7 @@ impl<'de> Deserialize<'de> for Shallow {
     }
 }
 
-/// How many are still kept.
+/// How many more levels of nesting are kept.
 struct Levels(usize);
 
 impl<'de> DeserializeSeed<'de> for Levels {

@@ -1,8 +1,8 @@
-//! Reads JSON into a typed value while reporting every misfit by its path.
+//! Reads JSON into a typed value, and reports every value of the wrong type by its path.
 //!
-//! Unlike a plain deserializer, this one goes on after a problem, suggests a name for an unknown
-//! field, and mends the JSON in place: nulls go, and unquoted numbers become text where text
-//! belongs. It never repeats a text value in a message, since that may be a secret.
+//! Unlike a plain deserializer, this one goes on after a problem, suggests a name for an unknown field, and repairs the
+//! JSON in place: nulls are removed, and unquoted numbers become text where text belongs. It never repeats a text value
+//! in a message, since that may be a secret.
 
 use serde::de::value::{Error, MapDeserializer, SeqDeserializer};
 use serde::de::{DeserializeOwned, Deserializer, Error as _, Expected, IntoDeserializer, Visitor};

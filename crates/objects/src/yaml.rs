@@ -23,8 +23,8 @@ pub fn documents(text: &str) -> Result<Vec<Value>, String> {
     read(text, options(MAX_NODES, MAX_BYTES))
 }
 
-/// As [`documents`], but as Spark reads a template: `on`, `yes` and `n` are text. Its aliases may expand
-/// only as far as a job can go.
+/// Like [`documents`], but reads as Spark reads a template: `on`, `yes` and `n` are text. Aliases may expand only as
+/// far as the limits on a job's size allow.
 pub fn template_documents(text: &str) -> Result<Vec<Value>, String> {
     // Keys count as nodes too.
     let mut options = options(2 * limits::VALUES, 2 << 20);
@@ -108,7 +108,7 @@ fn options(nodes: usize, expanded_bytes: usize) -> serde_saphyr::Options {
     budget.enforce_alias_anchor_ratio = false;
     let mut options = serde_saphyr::Options::default();
     options.budget = Some(budget);
-    // As kubectl reads `defaultMode: 0644`.
+    // kubectl reads `defaultMode: 0644` as octal, so we do too.
     options.legacy_octal_numbers = true;
     // A snippet could show a secret from a neighbouring line.
     options.with_snippet = false;

@@ -1,4 +1,4 @@
-//! The one reading of a pod.
+//! How a pod is read: which container is Spark's, and what an unreadable time does.
 #![allow(clippy::unwrap_used)]
 
 use firesteel_objects::Pod;

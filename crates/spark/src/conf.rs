@@ -44,7 +44,7 @@ impl Conf {
         }
     }
 
-    /// A setting that is left with no item goes too.
+    /// Removes an item from a comma-separated setting, and removes the setting if no item is left.
     pub fn remove_from_list(&mut self, key: &str, unwanted: Option<&str>) {
         let given = self.remove(key).unwrap_or_default();
         self.add_to_list(key, list_items(&given).filter(|item| Some(*item) != unwanted));
@@ -131,7 +131,7 @@ impl Reader<'_> {
         self.mebibytes_counting_in(key, size::MIB)
     }
 
-    /// A bare number counts in units of `default_unit` bytes.
+    /// Reads a size in mebibytes. A bare number counts in units of `default_unit` bytes.
     pub fn mebibytes_counting_in(&mut self, key: &str, default_unit: u64) -> Option<u64> {
         let text = self.text(key)?;
         let bytes =
@@ -139,7 +139,7 @@ impl Reader<'_> {
         Some(bytes.ok()? / size::MIB)
     }
 
-    /// A bare number counts in `default_unit`.
+    /// Reads a duration. A bare number counts in units of `default_unit`.
     pub fn duration(&mut self, key: &str, default_unit: Duration) -> Option<Duration> {
         self.parsed(key, "a duration such as 500ms or 10s", |text| {
             let text = text.to_ascii_lowercase();

@@ -1,4 +1,4 @@
-//! A group of like pods, as a queue or a scheduler needs to know it.
+//! A group of identical pods, as a queue or a scheduler needs to know it.
 
 use serde_json::Value;
 
@@ -6,11 +6,11 @@ use serde_json::Value;
 pub struct PodSet {
     /// The value of the label `spark-role`.
     pub role: &'static str,
-    /// The most that will exist at once.
+    /// The most pods that will exist at once.
     pub count: u32,
-    /// The fewest that the job can do with.
+    /// The fewest pods that the job can run with.
     pub fewest: u32,
-    /// The metadata and spec of each.
+    /// The metadata and the spec of each pod.
     pub pod: Value,
 }
 

@@ -30,13 +30,13 @@ pub fn parse(text: &str, default_unit: u64) -> Result<u64, String> {
     bytes.filter(|bytes| i64::try_from(*bytes).is_ok()).ok_or_else(|| format!("{} is too large", quoted(text)))
 }
 
-/// As [`parse`], with the units that later releases added.
+/// Like [`parse`], but also takes units such as `Gi` under the rules of Spark 4.2 and later.
 pub fn parse_under(rules: Rules, text: &str, default_unit: u64) -> Result<u64, String> {
     let converted = without_iec_suffix(text).filter(|_| rules >= Rules::V4_2);
     parse(converted.as_deref().unwrap_or(text), default_unit)
 }
 
-/// `8Gi` or `8GiB` as `8g`, which every Spark release and the JVM can read.
+/// Rewrites `8Gi` or `8GiB` as `8g`, which every Spark release and the JVM can read.
 pub fn without_iec_suffix(text: &str) -> Option<String> {
     let lowered = text.trim().to_ascii_lowercase();
     let (digits, suffix) = split_number(&lowered);

@@ -21,7 +21,7 @@ pub struct SparkVersion {
 impl SparkVersion {
     const NEWEST: &str = "4.3.0";
 
-    /// Takes any text: one that does not start like `4.2` gets the newest rules.
+    /// Takes any text. A text that does not start with a release, such as `4.2`, gets the newest rules.
     pub fn new(text: &str) -> Self {
         let text = Some(text.trim()).filter(|text| !text.is_empty()).unwrap_or(Self::NEWEST);
         let text = &text[..text.floor_char_boundary(limits::VERSION_BYTES)];
@@ -30,7 +30,7 @@ impl SparkVersion {
         Self { text: text.to_owned(), release }
     }
 
-    /// For the text that a spec gives. It fills placeholders, so its length counts many times.
+    /// Reports a version in a spec that is too long. The version fills placeholders, so its length counts many times.
     pub fn check(text: Option<&str>, field: &str, findings: &mut Findings) {
         if text.is_some_and(|text| text.trim().len() > limits::VERSION_BYTES) {
             findings.error(field, limits::too_many(limits::VERSION_BYTES, "bytes; give a release, such as 4.2.0"));

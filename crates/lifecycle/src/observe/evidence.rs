@@ -18,8 +18,8 @@ const DEFAULT_GRACE_SECONDS: i64 = 30;
 const REASON_LIMIT: usize = 64;
 
 impl StopEvents {
-    /// `events` are all that the pod has. The kubelet gives `Killing` for each container that it
-    /// stops, and for none that had finished.
+    /// Reads all of a pod's events. The kubelet sends `Killing` for each container that it stops, and never for a
+    /// container that had already finished.
     pub fn of(events: &[Event], evidence: &Evidence) -> Self {
         let spark = format!("spec.containers{{{}}}", evidence.container);
         let stops_spark =
@@ -34,7 +34,7 @@ impl StopEvents {
     }
 }
 
-/// The kubelet's word for a container that it cannot find, or containerd's after a reboot.
+/// Whether the exit is what the kubelet reports for a container that it cannot find, or containerd after a reboot.
 fn is_loss(exit: &Exit) -> bool {
     matches!((&*exit.reason, exit.code), ("ContainerStatusUnknown", _) | ("Unknown", 255))
 }
@@ -43,17 +43,18 @@ fn is_for_node_pressure(report: &Report) -> bool {
     NODE_PRESSURE.iter().any(|words| report.message.contains(words))
 }
 
+/// The `DisruptionTarget` condition that the kubelet sets on a pod that it has stopped itself.
 fn kubelets_stamp(status: &PodStatus) -> Option<&Condition> {
     status.condition("DisruptionTarget", "True").filter(|condition| condition.report.reason == BY_KUBELET)
 }
 
-/// Nothing while Spark may still end by itpod.
+/// What the pod shows of its end, or `None` while Spark may still end by itself.
 pub(super) fn evidence(pod: &Pod) -> Option<Evidence> {
     let status = &pod.status;
     let (container, end) = (pod.spark_container(), end(pod)?);
     let known = kubelet_stop(pod).into_iter().chain(api_stop(pod));
     let possible = traceless_stops(pod).filter(|_| matches!(end, End::Exit(Exit { code: 0, .. })));
-    // With no reason of its own, a failed pod only sums up its containers, sidecars included.
+    // A failed pod with no reason of its own only sums up its containers, sidecars included, so its phase is ignored.
     let own = Some(&status.report).filter(|report| status.phase == "Failed" && !report.reason.is_empty());
     // If every container exits 0 as the kubelet stops it, the pod is `Succeeded` and has no reason.
     let report = own.or(kubelets_stamp(status).map(|stamp| &stamp.report));
@@ -67,7 +68,7 @@ pub(super) fn evidence(pod: &Pod) -> Option<Evidence> {
     })
 }
 
-/// A pod that the kubelet stops for one of these may look as if it had finished.
+/// The stops that the pod's probes and storage limits make possible. After one, the pod may look as if it had finished.
 fn traceless_stops(pod: &Pod) -> impl Iterator<Item = Stop> {
     let mut spark = pod.spec.containers.iter().filter(|one| one.name == pod.spark_container());
     let has_probe = spark.any(Container::has_fatal_probe);
@@ -128,7 +129,7 @@ fn kubelet_stop(pod: &Pod) -> Option<Stop> {
     let stamp = kubelets_stamp(status);
     let report = &status.report;
     let (cause, earliest) = match &*report.reason {
-        // The stamp comes once the containers have stopped, and the pod is torn down.
+        // The kubelet sets its condition only after the containers have stopped, so the stop began earlier.
         _ if stamp.is_some() => {
             let grace = pod.spec.termination_grace_period_seconds.unwrap_or(DEFAULT_GRACE_SECONDS);
             let lead = SignedDuration::from_secs(grace).max(FINAL_PHASE_WAIT);
@@ -142,7 +143,7 @@ fn kubelet_stop(pod: &Pod) -> Option<Stop> {
         "Evicted" => (Cause::StorageLimit, None),
         reason if DISRUPTIONS.contains(&reason) => (Cause::Disrupted, None),
         "" => return None,
-        // As when a kubelet that has restarted no longer admits the pod.
+        // Any other reason counts if the pod has failed, as when a restarted kubelet no longer admits it.
         _ => (status.phase == "Failed").then_some((Cause::PodFailed, None))?,
     };
     let reason = Some(short_reason(report)).filter(|reason| !reason.is_empty()).unwrap_or(BY_KUBELET.to_owned());

@@ -18,10 +18,10 @@ use crate::words;
 use evidence::{api_stop, deletion, every_container_has_ended, evidence, exit_of};
 
 const SUMMARY_LIMIT: usize = 4096;
-/// A tenant may make a driver's annotation or status larger than is worth keeping.
+/// A driver's annotation or status is dropped if it is larger than this, since a tenant can make either very large.
 const KEPT_BYTES: usize = 64 << 10;
 
-/// An executor, a master or a worker, as far as its job goes.
+/// What a job needs to know of an executor, a master or a worker.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Member {
     pub health: Health,
@@ -31,7 +31,7 @@ pub struct Member {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Health {
-    /// With what keeps a master or a worker from starting, if its status says.
+    /// The pod is not ready. The note says what keeps a master or a worker from starting, if its status shows that.
     Starting(Option<Box<Note>>),
     Ready,
     Leaving,
@@ -39,7 +39,7 @@ pub enum Health {
 }
 
 impl Driver {
-    /// `is_job` tells the reference to a job from any other owner.
+    /// Reads a driver pod. `is_job` picks the job's owner reference from among the pod's owners.
     pub fn observe(pod: &Pod, is_job: impl Fn(&OwnerReference) -> bool) -> Self {
         let (metadata, status) = (&pod.metadata, &pod.status);
         let spark = status.container(pod.spark_container());

@@ -1,7 +1,7 @@
 //! The decision: from what a pass knows, what should happen now.
 //!
-//! Every method of [`Planner`] that takes `&mut self` may add to the plan. One that also answers a question has `_or_` in
-//! its name, as in `elapsed_or_set_timer`: if the answer is no, it has planned what will make it yes.
+//! Every method of [`Planner`] that takes `&mut self` may add to the plan. A method that also answers a question has
+//! `_or_` in its name, as in `elapsed_or_set_timer`: if the answer is no, it has planned what will make it yes.
 
 mod application;
 mod quota;
@@ -25,9 +25,11 @@ use crate::view::View;
 
 /// A wait shorter than this is routine, and not worth a write.
 const ROUTINE_WAIT: SignedDuration = SignedDuration::from_secs(2);
-/// What refuses an object, such as a quota, may be fixed with no change to the job.
+/// A refused object is tried again this often, since the cause, such as a quota, may be fixed with no change to the
+/// job.
 const REFUSAL_RETRY: SignedDuration = SignedDuration::from_secs(20);
-/// A restore creates an object and then writes its status, and a write of ours could get in between.
+/// A restored job is left alone this long. A restore creates the object and then writes its status, and a write of ours
+/// could get in between.
 const RESTORE_WAIT: SignedDuration = SignedDuration::from_secs(5);
 const EXECUTOR_NEWS_INTERVAL: SignedDuration = SignedDuration::from_secs(1);
 const NAME_CLASH: Option<Notice> = Some(Notice::Warning("NameClash"));
@@ -102,7 +104,7 @@ impl<'a> Planner<'a> {
         self.view.pods.drivers.iter().filter(|driver| driver.is_owned_by(&job.uid)).collect()
     }
 
-    /// Parts that are being deleted are left out.
+    /// The parts that the job owns, without those that are being deleted.
     fn own_parts(&self, job: &Meta) -> impl Iterator<Item = &'a Arc<Part>> + use<'a> {
         let uid = job.uid.clone();
         self.view.pods.parts.iter().filter(move |part| part.is_owned_by(&uid) && !part.is_deleted)
@@ -124,7 +126,7 @@ impl<'a> Planner<'a> {
         self.add(JobEffect::LookUpJob);
     }
 
-    /// For a service or a schedule, this reads the parts.
+    /// Plans a live read of the drivers or, for a service or a schedule, of the parts.
     fn look_up_drivers(&mut self) {
         self.add(PodsEffect::LookUpPods { with_executors: false });
     }
@@ -153,7 +155,8 @@ impl<'a> Planner<'a> {
         self.elapsed_or_set_timer(self.now, pause);
     }
 
-    /// Executors may change all the time, so news of them alone is written at most once in a while.
+    /// Whether a change that concerns only executors may be written now. They may change all the time, so such writes
+    /// are spaced out.
     fn executor_news_due_or_set_timer(&mut self) -> bool {
         match self.view.memory.amended {
             Some(last) => self.elapsed_or_set_timer(last, EXECUTOR_NEWS_INTERVAL),

@@ -43,7 +43,7 @@ impl<'a> Planner<'a> {
         self.add(WorkloadEffect::ChangeWorkload(workload.clone(), change));
     }
 
-    /// Whether a job with no pods may have some. If not, plans what will let it.
+    /// Whether a job that has no pods may create them. If not, plans the next step towards its admission.
     pub(super) fn admitted_or_request(&mut self, job: &Meta, record: &Record) -> bool {
         if self.workload_is_unknown(job) {
             return false;
@@ -83,7 +83,7 @@ impl<'a> Planner<'a> {
         }
     }
 
-    /// Whether a job's pods may run no longer, once a live read agrees. If none has, asks for one.
+    /// Whether the job has lost its admission. If only the cache says so, plans a live read and answers no for now.
     pub(super) fn lost_admission_or_look_up(&mut self, job: &Meta) -> bool {
         let seems_lost = match self.own_workload(job) {
             _ if self.workload_is_unknown(job) => false,
@@ -105,7 +105,7 @@ impl<'a> Planner<'a> {
         }
         let executors = &self.view.pods.executors;
         let has_enough = executors.ready >= workload.fewest;
-        // Spark replaces a lost executor at once. With none on its way, the job is done with them.
+        // Spark replaces a lost executor at once. If none is starting, the job no longer needs the missing ones.
         let is_whole = lead_is_ready && (has_enough || !executors.are_starting);
         let readiness = match workload.readiness {
             None | Some(Readiness::WaitForStart) if lead_is_ready && has_enough => Readiness::Started,
@@ -119,7 +119,7 @@ impl<'a> Planner<'a> {
         }
     }
 
-    /// Whether a live read shows that no pod holds resources. If one does, says so in time.
+    /// Whether a live read shows that no pod holds resources. If a pod is slow to stop, plans a note that says so.
     pub(super) fn vacated_or_wait(&mut self, record: &Record) -> bool {
         if !self.view.pods.hold_resources() {
             let is_confirmed = self.view.all_pods_are_confirmed();
@@ -150,7 +150,7 @@ impl<'a> Planner<'a> {
         }
     }
 
-    /// The finalizer goes last, so that a crash in between leaves none that is usable but unprotected.
+    /// Removes a Workload. The finalizer goes last, so that a crash in between leaves no usable Workload unprotected.
     fn release_workload(&mut self, workload: &Arc<Workload>) {
         let is_spent = workload.is_deleted || (workload.is_finished && workload.is_protected);
         self.change_workload(workload, if is_spent { WorkloadChange::Unprotect } else { WorkloadChange::Delete });
@@ -178,16 +178,16 @@ impl<'a> Planner<'a> {
         }
     }
 
-    /// For the Workload of a job that is gone or going. Kueue itself would keep it for ever.
+    /// Releases the Workload of a job that is gone or being deleted. Kueue itself would keep it for ever.
     pub(super) fn release_quota_of_others(&mut self) {
         let (view, Some(workload)) = (self.view, self.workload()) else { return };
-        let namesake = view.job.as_ref().map(Job::meta).filter(|job| job.deletion.is_none());
-        let is_in_the_way = !workload.is_deleted && namesake.is_some_and(|job| job.request.is_some());
-        if namesake.is_some_and(|job| workload.serves(&job.uid)) || !(workload.is_protected || is_in_the_way) {
+        let live_job = view.job.as_ref().map(Job::meta).filter(|job| job.deletion.is_none());
+        let is_in_the_way = !workload.is_deleted && live_job.is_some_and(|job| job.request.is_some());
+        if live_job.is_some_and(|job| workload.serves(&job.uid)) || !(workload.is_protected || is_in_the_way) {
             return;
         }
-        // A namesake starts only after its forerunner's pods, so the pods that there are now are its own.
-        let is_succeeded = namesake
+        // A job of the same name starts only after its predecessor's pods are gone, so any pods now are its own.
+        let is_succeeded = live_job
             .is_some_and(|job| !self.own_drivers(job).is_empty() || self.own_parts(job).any(|part| part.makes_pods));
         let is_unused = is_succeeded || !workload.has_reservation;
         match (is_unused, view.job_is_confirmed) {

@@ -18,7 +18,7 @@ use crate::state::{Phase, State};
 use crate::summary::PodSummary;
 use crate::words;
 
-/// A pod that dies at once is not replaced faster than this.
+/// A dead pod is replaced only once it is this old, so that a pod that dies at once causes no tight loop.
 const SHORTEST_LIFE: SignedDuration = SignedDuration::from_secs(10);
 const PATIENCE_FOR_MASTER: SignedDuration = SignedDuration::from_secs(10);
 
@@ -77,7 +77,7 @@ impl Planner<'_> {
         } else if self.is_complete(job) {
             self.enter_running(record);
         } else if self.own_parts(&job.meta).any(|part| part.makes_pods) {
-            // Only a job that runs can be suspended, and this one has pods to stop.
+            // Only a running service can be suspended, and this one already has pods to stop.
             match self.stop_reason_or_look_up(&job.meta) {
                 Some(_) => self.enter_running(record),
                 None => self.apply(job),
@@ -100,7 +100,7 @@ impl Planner<'_> {
         if job.policy.retries_refusals && !matches!(refusal, Refusal::InvalidSpec(_)) {
             return self.try_later(words::set_up_refused(refusal));
         }
-        // The parts that came before the refused one must be known, to be deleted.
+        // The parts that were created before the refusal must be read live, so that they can be deleted.
         if !self.view.drivers_are_confirmed {
             return self.look_up_drivers();
         }
@@ -128,7 +128,7 @@ impl Planner<'_> {
         }
         let admission = self.own_workload(&job.meta).cloned();
         if admission.as_ref().is_some_and(|workload| workload.request.is_none()) && job.meta.request.is_some() {
-            // Another operator's Workload must say what it covers, before any edit is held against it.
+            // A Workload from another operator must first record what it covers, so that an edit can be compared.
             return self.add(WorkloadEffect::RequestAdmission(admission));
         }
         let is_admitted = match &admission {
@@ -176,7 +176,7 @@ impl Planner<'_> {
         }
     }
 
-    /// Returns nothing if the summary on record is still true.
+    /// A new summary of the pods, or `None` if the summary on record is still true.
     fn new_pod_summary(&self, job: &Service, record: &Record) -> Option<PodSummary> {
         let (pods, old) = (&self.view.pods, record.pod_summary.as_deref());
         let lead_is_ready = pods.master == Some(Progress::Ready);

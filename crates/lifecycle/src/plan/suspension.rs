@@ -25,7 +25,7 @@ impl Planner<'_> {
         self.store(record);
     }
 
-    /// Holds a job that has not started, unless a live read says that it has. Some APIs show that as a state, and
+    /// Holds a job that has not started, unless a live read says that it has. Some APIs show the hold as a state, and
     /// others as a note.
     pub(super) fn hold(&mut self, job: &Meta, record: &Record, enters_suspended: bool) {
         if let Some(workload) = self.own_workload(job) {
@@ -54,7 +54,7 @@ impl Planner<'_> {
         }
     }
 
-    /// The resting note, if the record has it already. It says that all is done, so nothing needs to be read.
+    /// The result of `resting_note`, if the record has it already. The suspension is then complete, and needs no read.
     pub(super) fn recorded_rest(&self, job: &Meta, record: &Record) -> Option<(Note, Option<Notice>)> {
         let is_recorded = |(note, _): &(Note, _)| record.waits_for(note.reason);
         self.resting_note(job).filter(is_recorded).filter(|_| !self.view.pods.hold_resources())

@@ -24,12 +24,12 @@ pub struct Cluster {
     pub pods: Vec<ModelPod>,
     /// The key is the companion's name.
     pub companions: BTreeMap<String, ModelCompanion>,
-    /// If this is set, each driver has a second companion, for its UI.
+    /// If this is set, each driver has a second companion, for its UI, and needs it this much.
     pub ui_need: Option<Need>,
-    /// What creating that companion runs into.
+    /// The obstacle that creating the UI's companion runs into.
     pub ui_obstacle: Option<Obstacle>,
     pub executors: Executors,
-    /// The UID of the Workload whose quota they use.
+    /// The UID of the Workload whose quota the executors use.
     pub executors_admission: Option<String>,
     pub master: Option<Progress>,
     pub parts: BTreeMap<&'static str, ModelPart>,
@@ -43,7 +43,7 @@ pub struct Cluster {
     /// The job as a backup has it, while its status has not been restored.
     pub backed_up: Option<ModelJob>,
     pub pod_warning: Option<String>,
-    /// What a launch runs into.
+    /// The refusal that a launch runs into.
     pub refusal: Option<Refusal>,
     /// Every version of everything, for watches to deliver.
     pub job_log: Vec<(u64, Option<ModelJob>)>,
@@ -58,7 +58,7 @@ pub enum Reply {
     Stale,
     Refused(Refusal),
     Outgrown,
-    /// Another's object has the name.
+    /// An object that is not the job's has the name.
     Blocked,
 }
 
@@ -67,7 +67,7 @@ pub enum Reply {
 pub struct Request {
     pub effect: Effect,
     pub job: Option<ModelJob>,
-    /// Of an effect that takes several calls, the only one that gets through.
+    /// If the effect takes several calls, this is the index of the only call that gets through.
     pub only_call: Option<usize>,
 }
 
@@ -220,9 +220,9 @@ impl Cluster {
 
     fn store(&mut self, record: &Record, is_late: bool) {
         guarantees::before_store(self, record, is_late);
-        // A job that always runs is rightly on its way by now, whatever its policy becomes.
+        // A job with the policy `Always` rightly starts without its restored status, whatever its policy becomes later.
         self.backed_up.take_if(|_| self.job.as_ref().is_some_and(|job| job.policy.restart.when == RestartWhen::Always));
-        // A restored status names a pod that is of another cluster.
+        // A restored status names a pod of another cluster.
         let named =
             record.history().find_map(|entry| entry.driver_uid.clone()).filter(|uid| self.last_of(uid).is_some());
         self.recorded_driver =
@@ -299,7 +299,7 @@ impl Cluster {
             (Some(pod), ..) => drop(self.change_pod(&pod, |pod| pod.delete(now, false))),
             (_, Some(JobDeletion::Orphaning), Some(pod)) => drop(self.change_pod(&pod, |pod| pod.owner = None)),
             (_, Some(JobDeletion::Orphaning), None) if !has_finalizer => self.remove_job(),
-            // Its own finalizer goes, and any other still holds the object.
+            // The garbage collector's own finalizer goes, and any other still holds the object.
             (_, Some(JobDeletion::Orphaning), None) => {
                 self.change_job(|job| job.deletion = Some(JobDeletion::Cascading))
             }

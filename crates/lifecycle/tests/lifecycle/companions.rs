@@ -14,10 +14,10 @@ const LABEL: &str = "job";
 /// This companion is named after the job alone, so it clashes across attempts and with earlier jobs.
 pub const UI: &str = "ui";
 
-/// The default is a stranger's object.
+/// A companion in the model. The default value is an object that has nothing to do with the job.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct ModelCompanion {
-    /// The UID of the job that owns it.
+    /// The UID of the job that owns the companion.
     pub owner: Option<String>,
     pub made_for: Option<LaunchId>,
 }
@@ -66,7 +66,7 @@ impl Cluster {
         [(launch.driver.clone(), Need::Required)].into_iter().chain(ui).collect()
     }
 
-    /// An error is the reply to a launch that cannot go on.
+    /// Creates a launch's companions. An error is the reply to a launch that cannot go on.
     pub(crate) fn create_companions(&mut self, job: &ModelJob, launch: &LaunchId) -> Result<(), Reply> {
         for (name, need) in self.wanted_companions(launch) {
             match self.create_companion(job, launch, name) {
@@ -97,7 +97,7 @@ impl Cluster {
         Ok(())
     }
 
-    /// `listed` is the name of the driver whose list is used. With none, all of the job's companions go.
+    /// Deletes the companions on the list of the driver named `listed` or, with no driver, all of the job's.
     pub(crate) fn sweep(&mut self, job: &ModelJob, listed: Option<&String>) {
         self.companions.retain(|_, companion| {
             let is_listed = listed.is_none_or(|name| companion.made_for.as_ref().is_some_and(|it| it.driver == *name));

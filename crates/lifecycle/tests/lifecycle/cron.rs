@@ -1,4 +1,4 @@
-//! The cron dialect, and the clocks' changes.
+//! The cron dialect, and what happens when the clocks change.
 
 use firesteel_lifecycle::Cron;
 use jiff::tz::TimeZone;

@@ -50,7 +50,7 @@ fn a_real_edit_reruns_once_also_after_the_end_and_a_harmless_one_never() {
     assert_eq!(run.record().attempt.id, 2);
 }
 
-/// A new CRD changes how the spec reads, and not its generation.
+/// Acts like a new CRD, which changes how the spec reads but not its generation.
 fn prune(run: &mut Harness) -> &mut Harness {
     run.job(|job| job.revision = job.revision.map(|old| old + 1000))
 }
@@ -126,7 +126,7 @@ fn another_operators_job_is_taken_over_with_one_write_and_no_rerun() {
 
 #[test]
 fn an_ownerless_driver_is_claimed_only_if_another_operator_made_it_for_this_job() {
-    for (attempt, name, is_of_namesake, effects) in [
+    for (attempt, name, is_predecessors, effects) in [
         (None, "driver-0", false, "LookUpJob LookUpPods Claim RunningHealthy"),
         (Some(7), "driver-0", false, ""),
         (None, "another", false, ""),
@@ -137,7 +137,7 @@ fn an_ownerless_driver_is_claimed_only_if_another_operator_made_it_for_this_job(
             json!({"applicationState": {"state": "RUNNING"}, "driverInfo": {"podName": name}, "executionAttempts": 1});
         run.pod(|pod| (pod.owner, pod.attempt, pod.revision, pod.has_finalizer) = (None, attempt, None, false));
         run.job(|job| {
-            job.created += seconds(is_of_namesake.into());
+            job.created += seconds(is_predecessors.into());
             job.record = Some(kubeflow::record_from(job, status));
         });
         let done = run.crash().run();

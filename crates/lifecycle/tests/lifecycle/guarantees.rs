@@ -1,4 +1,5 @@
-//! What must hold of the true state of the cluster at each write, and once all has settled.
+//! What must hold of the true state of the cluster at each write, and once all has settled. The guarantees that the
+//! messages cite, such as G1, are listed in `docs/architecture.md`.
 
 use firesteel_lifecycle::{
     Attempt, Cause, HISTORY_LIMIT, JobDeletion, Need, Part, Phase, Reason, Record, RestartWhen, Retain, State,
@@ -24,7 +25,7 @@ pub fn before_launch(cluster: &Cluster, job: &ModelJob, attempt: i64) {
     }
 }
 
-/// Called just before the launch's driver is created.
+/// Checks a launch's companions, just before its driver is created.
 pub fn check_companions(cluster: &Cluster, launch: &LaunchId) {
     for (name, need) in cluster.wanted_companions(launch) {
         match cluster.companions.get(&name).map(|companion| &companion.made_for) {
@@ -45,12 +46,12 @@ pub fn before_dropping_part(job: &ModelJob, part: &Part) {
     assert!(!parts::kinds_of(job).contains(&part.kind), "a part that the spec asks for is deleted");
 }
 
-/// Before a driver, or whatever makes a standing job's pods, is created.
+/// Checks what must hold before a driver, or whatever makes a service's pods, is created.
 pub fn before_pods(cluster: &Cluster, job: &ModelJob, admission: Option<&Workload>) {
     assert!(!job.is_suspended, "a suspended job is started");
     let is_new = job.record.as_ref().is_none_or(|record| record.state().phase() == Phase::Initial);
     let Some(seen) = admission else {
-        // One that was started before it had its label is left running, and mended.
+        // A service that was started before it had its queue label is left running, and repaired.
         let is_repaired = !is_new || cluster.part_log.iter().any(|(_, kind, _)| *kind == "StatefulSet");
         return assert!(!cluster.has_kueue || job.request.is_none() || is_repaired, "pods come before admission");
     };
@@ -78,7 +79,8 @@ fn is_in_use(cluster: &Cluster, workload: &Workload) -> bool {
     let uid = Some(&workload.uid);
     cluster.pods.iter().any(|pod| !pod.landed_late && pod.holds_resources() && pod.admission.as_ref() == uid)
         || cluster.pod_maker().is_some_and(|set| !set.landed_late && set.admission.as_ref() == uid)
-        // A namesake with no queue may start unaware of the Workload, and whose executors are whose is then unknown.
+        // A later job of the same name and no queue may start unaware of the Workload. Whose executors are whose is
+        // then unknown.
         || cluster.executors_admission.as_ref() == uid && !cluster.job.as_ref().is_some_and(|job| is_anothers(workload, job) && has_started(cluster, job))
 }
 
@@ -126,7 +128,7 @@ pub fn before_letting_go(cluster: &Cluster, uid: &str) {
     let reason = job.and_then(|job| job.record.as_ref()?.current.suspend_reason);
     let pod = cluster.pod(uid).filter(|pod| pod.has_finalizer && cluster.recorded_driver.as_ref() == Some(&pod.uid));
     if let (Some(pod), Some(SuspendReason::Spec | SuspendReason::LostQuota)) = (pod, reason) {
-        // We know that we deleted it, so without its events the pod itself must show that Spark ended first.
+        // We know that we deleted the pod, so without its events the pod itself must show that Spark ended first.
         let is_unprovable = truth::exit_cannot_be_shown_first(pod) || (pod.lacks_events && pod.has_no_grace_left);
         assert!(!pod.truth.has_succeeded() || is_unprovable, "G2: a suspension throws a success away");
     }
@@ -138,7 +140,7 @@ pub fn before_claiming(cluster: &Cluster, job: &ModelJob, uid: &str) {
     assert!(is_the_jobs, "a job takes a driver that was never its own");
 }
 
-/// While the operator is at rest.
+/// Checks, while the operator is at rest, that no driver runs on after its job has given it up.
 pub fn before_running_on(cluster: &Cluster, pod: &ModelPod) {
     let Some(job) = cluster.job.as_ref().filter(|job| job.deletion.is_none()) else { return };
     let is_the_jobs = pod.owner.as_ref() == Some(&job.uid) || (pod.is_restored && job.is_restored);
@@ -278,7 +280,8 @@ pub fn once_settled(cluster: &Cluster) {
             assert!(job.policy.time_to_live.is_none() || job.deletion.is_some(), "the job has not expired");
         }
         Phase::Retained => {
-            // Kubeflow's status keeps no UID, so a late twin that ends unseen passes for a kept driver that is gone.
+            // Kubeflow's status keeps no UID. So a duplicate driver that lands late and ends unseen is taken for the
+            // kept driver, once that is gone.
             let is_twin =
                 |uid: &str| job.revision.is_some() && owned.len() == 1 && cluster.pod(uid).unwrap().landed_late;
             assert!(
@@ -303,7 +306,7 @@ pub fn has_orphaned_pod_maker(cluster: &Cluster) -> bool {
     cluster.pod_maker().is_some_and(|set| set.part.owner.is_none())
 }
 
-/// Only a standing job, which has no end, may hold quota once all has settled.
+/// Only a service, which has no end, may hold quota once all has settled.
 fn check_settled_quota(cluster: &Cluster) {
     let Some(workload) = cluster.workload.as_ref().filter(|_| cluster.pod_maker().is_none()) else { return };
     assert!(!workload.has_reservation || workload.is_finished || !workload.is_protected, "quota is held for no pods");

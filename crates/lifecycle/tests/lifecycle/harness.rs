@@ -12,7 +12,7 @@ use crate::{kubeflow, queue};
 pub struct Harness {
     pub cluster: Cluster,
     pub operator: Operator,
-    /// While set, watches deliver nothing.
+    /// While this is set, the watches deliver nothing.
     pub is_lagging: bool,
 }
 
@@ -27,7 +27,7 @@ pub fn restarting(when: RestartWhen) -> Policy {
     }
 }
 
-/// How an executor may end.
+/// An ending for an executor that has failed.
 pub fn failure() -> Box<Ending> {
     let (cause, end) = (Cause::PodFailed, End::PodFailed);
     Box::new(Ending { cause, end, stop: None, failure: None, is_eviction: false, is_close_call: false })
@@ -114,7 +114,7 @@ impl Harness {
         self.pod(|pod| pod.spark = spark).run()
     }
 
-    /// Spark exits, and the kubelet keeps it to itself.
+    /// Makes Spark exit, with no report of that from the kubelet.
     pub fn exit_unreported(&mut self, code: i32) -> &mut Self {
         let now = self.cluster.now;
         self.pod(|pod| pod.truth.exit = Some((code, now)))

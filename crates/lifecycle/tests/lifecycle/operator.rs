@@ -18,7 +18,7 @@ use crate::{parts, rewording};
 pub enum Fault {
     /// The server never hears of the call.
     Dropped,
-    /// Likewise, with a cause to show the user.
+    /// The server never carries out the call, and the error has a note to show the user.
     Forbidden,
     ReplyLost,
     /// The call fails now, and reaches the server later.
@@ -28,17 +28,17 @@ pub enum Fault {
 #[derive(Default)]
 pub struct Operator {
     job: (u64, Option<ModelJob>),
-    /// By UID. A pod that is gone leaves its last version behind.
+    /// The cached drivers by UID. A pod that is gone leaves its last version behind.
     drivers: BTreeMap<String, (u64, Option<Arc<Driver>>)>,
     /// The names of drivers that may have lost their labels, and have not been read since.
     suspects: BTreeSet<String>,
     executors: Executors,
     master: Option<Progress>,
-    /// By kind.
+    /// The cached parts by kind.
     parts: BTreeMap<&'static str, (u64, Option<Part>)>,
     workload: (u64, Option<Workload>),
     has_kueue: bool,
-    /// Its watch of Workloads does not work.
+    /// The operator's watch of Workloads does not work.
     pub is_blind: bool,
     parts_delivered: usize,
     workloads_delivered: usize,
@@ -46,9 +46,9 @@ pub struct Operator {
     pods_delivered: usize,
     pub memory: Memory,
     pass: Option<Pass>,
-    /// The job as that pass has it, which is what its writes are made from.
+    /// The job as the current pass has it, which is what that pass's writes are made from.
     job_in_hand: Option<ModelJob>,
-    /// Each pass is checked against one over the same record in other words.
+    /// Each pass is checked against a pass over the same record with other messages.
     pub checks_rewording: bool,
     pub is_woken: bool,
     pub timer: Option<Timestamp>,
@@ -224,7 +224,7 @@ impl Operator {
         }
     }
 
-    /// Returns the request, if it is to reach the server later.
+    /// Carries out an effect. Returns its request, if that is to reach the server later.
     pub fn perform(&mut self, cluster: &mut Cluster, effect: Effect, fault: Option<Fault>) -> Option<Request> {
         let only_call = fault.map(|_| usize::from(!cluster.version.is_multiple_of(3)));
         let request = Request { effect: effect.clone(), job: self.job_in_hand.clone(), only_call };
@@ -313,7 +313,7 @@ impl Operator {
     }
 }
 
-/// Returns whether it was news.
+/// Caches an object if its version is newer, and returns whether it was.
 fn see<T: Clone>(known: &mut (u64, Option<T>), version: u64, object: &Option<T>) -> bool {
     let is_news = version > known.0;
     if is_news {
@@ -334,7 +334,7 @@ pub fn is_write(effect: &Effect) -> bool {
     )
 }
 
-/// An effect in a word.
+/// A one-word name for an effect.
 pub fn name(effect: &Effect) -> String {
     match effect {
         Effect::Job(JobEffect::Store { record, notice: Some(notice) }) if record.note.is_some() => match notice {

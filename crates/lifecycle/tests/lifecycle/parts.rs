@@ -1,4 +1,4 @@
-//! A model of the objects that a standing job consists of.
+//! A model of the objects that a long-running service consists of.
 
 use firesteel_lifecycle::{Part, Refusal, Workload};
 use firesteel_objects::Owner;
@@ -17,7 +17,7 @@ pub fn kinds_of(job: &ModelJob) -> &'static [&'static str] {
 #[derive(Clone, Debug, PartialEq)]
 pub struct ModelPart {
     pub part: Part,
-    /// The UID of the Workload that admitted it.
+    /// The UID of the Workload that admitted the part.
     pub admission: Option<String>,
     pub landed_late: bool,
 }
@@ -44,7 +44,7 @@ impl Cluster {
         Reply::Done
     }
 
-    /// It takes a call for each part. `only` is the one call that got through, if it was not all.
+    /// Applies the parts, with one call for each. If only one call got through, `only` is its index.
     pub(crate) fn apply(
         &mut self,
         job: &ModelJob,

@@ -83,7 +83,7 @@ impl Situation {
         )
     }
 
-    /// Reads find the situation as it is, sweeps succeed, and so does nothing else.
+    /// Answers an effect. Reads find the situation as it is, sweeps succeed, and everything else fails.
     fn answer(&self, effect: &Effect) -> Outcome {
         match (effect.clone(), &self.quota) {
             (Effect::Job(read @ JobEffect::LookUpJob), _) => {
@@ -113,7 +113,7 @@ impl Situation {
         names(self.go_on(self.pass()))
     }
 
-    /// The first record that it would store.
+    /// The first record that a pass would store.
     fn stored(&self) -> Record {
         let record =
             |effect| if let Effect::Job(JobEffect::Store { record, .. }) = effect { Some(*record) } else { None };
@@ -197,7 +197,7 @@ fn the_quota_of_a_job_that_is_gone_waits_for_its_stateful_sets_but_not_for_those
 }
 
 #[test]
-fn a_predecessors_workload_goes_once_the_namesake_has_pods_and_is_ignored_if_it_holds_nothing() {
+fn a_predecessors_workload_goes_once_the_new_job_has_pods_and_is_ignored_if_it_holds_nothing() {
     let touches_it = |situation: Situation| situation.plan().contains("Workload");
     let running = Situation::in_states(Form::Application, &[DriverRequested]).driver(driver());
     assert!(touches_it(running.workload(workload("predecessor"))));

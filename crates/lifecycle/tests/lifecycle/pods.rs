@@ -33,9 +33,9 @@ pub struct ModelPod {
     pub version: u64,
     pub created: Timestamp,
     pub owner: Option<String>,
-    /// Unset, like the list of companions, on a pod of another operator's.
+    /// The attempt's id. A pod that another operator made has neither this nor a list of companions.
     pub attempt: Option<i64>,
-    /// The UID of the Workload that admitted it.
+    /// The UID of the Workload that admitted the pod.
     pub admission: Option<String>,
     pub revision: Option<u32>,
     pub generation: Option<i64>,
@@ -44,14 +44,14 @@ pub struct ModelPod {
     pub is_restored: bool,
     pub deletion_requested: Option<Timestamp>,
     pub has_no_grace_left: bool,
-    /// Since when it has had none, which is then all that the pod shows of its deletion.
+    /// Since when the pod has had no grace period left. From then on, this is the only time of deletion that it shows.
     pub graceless_since: Option<Timestamp>,
     /// A controller has announced a disruption.
     pub is_disrupted: bool,
     pub disrupted_at: Option<Timestamp>,
-    /// The kubelet has stopped it under node pressure. That shows only with the final phase.
+    /// The kubelet has stopped the pod under node pressure. That shows only with the final phase.
     pub is_evicted: bool,
-    /// As the kubelet last reported it.
+    /// Spark's state, as the kubelet last reported it.
     pub spark: Spark,
     pub sidecar_runs: bool,
     /// The kubelet has reported the containers' end, and not yet the final phase.
@@ -63,7 +63,7 @@ pub struct ModelPod {
     pub is_cut_off: bool,
     pub lacks_events: bool,
     pub has_deadline: bool,
-    /// It came from a create that the operator had given up on.
+    /// The pod came from a create that the operator had given up on.
     pub landed_late: bool,
     pub truth: Truth,
 }
@@ -95,7 +95,7 @@ impl ModelPod {
         self.has_no_grace_left |= force || self.is_stopped() || self.spark == Spark::Pending;
     }
 
-    /// Gives whatever has just changed its time.
+    /// Records `now` as the time of whatever has just changed.
     pub fn note_time(&mut self, now: Timestamp) {
         let since = |holds: bool, time: Option<Timestamp>| time.or(Some(now)).filter(|_| holds);
         self.disrupted_at = since(self.is_disrupted, self.disrupted_at);
@@ -104,7 +104,7 @@ impl ModelPod {
         self.truth = self.truth.following(self, now);
     }
 
-    /// When the API server was first told to stop it, and what for.
+    /// When the API server was first told to stop the pod, and why.
     pub fn api_stop(&self) -> Option<(Cause, Timestamp)> {
         let first = self.disrupted_at.into_iter().chain(self.deletion_requested).min()?;
         Some((if self.is_disrupted { Cause::Disrupted } else { Cause::Deleted }, first))

@@ -34,7 +34,7 @@ impl Cluster {
         }
     }
 
-    /// Returns whether Kueue could.
+    /// Has Kueue admit the Workload, and returns whether it could.
     pub fn admit(&mut self) -> bool {
         let before = self.version;
         self.change_workload(|workload| {

@@ -174,7 +174,7 @@ fn the_workload_of_a_job_that_is_gone_is_released_after_its_pods() {
 }
 
 #[test]
-fn a_namesake_waits_for_the_old_workload_and_says_so() {
+fn a_job_of_the_same_name_waits_for_the_old_workload_and_says_so() {
     let mut run = running(Policy::default());
     run.cluster.create_job(Policy::default());
     run.job(|job| queue::set_queue(job, true)).delete_pod(true).run();

@@ -16,15 +16,15 @@ enum End {
 }
 use End::*;
 
-/// Ends one attempt after another in the given ways, each after running for `lasting` seconds.
-fn after(policy: Policy, ends: &[End], lasting: i64) -> Harness {
+/// Ends one attempt after another in the given ways, each after running for `run_seconds`.
+fn after(policy: Policy, ends: &[End], run_seconds: i64) -> Harness {
     let mut run = Harness::new(policy);
     run.job(|job| job.policy.timeouts.driver_start = Some(seconds(1000)));
     for end in ends {
         run.cluster.refusal = matches!(end, Refused).then(|| Refusal::Unlaunchable("Over quota.".into()));
         run.cluster.now = run.operator.timer.unwrap_or(run.cluster.now);
         assert!(run.run().contains("Launch"), "no attempt began for {end:?} of {ends:?}");
-        run.wait(if matches!(end, Refused) { 0 } else { lasting });
+        run.wait(if matches!(end, Refused) { 0 } else { run_seconds });
         match end {
             Success => run.spark(Spark::Exited(0)),
             Failure => run.spark(Spark::Exited(1)),

@@ -6,7 +6,7 @@ use firesteel_lifecycle::{Effect, JobEffect, Record, Step};
 
 use crate::job::ModelJob;
 
-/// It has the words by which earlier releases told things apart.
+/// This is the message of a kill, so a decision that wrongly read the messages would be likely to change.
 const OTHER_WORDS: &str = "It was killed, by the annotation firesteel.dev/kill.";
 
 fn reword(record: &mut Record) {
@@ -22,7 +22,7 @@ pub fn reworded(mut job: ModelJob) -> ModelJob {
     job
 }
 
-/// `other` is the step for the same `job` in other words. It may differ only by putting the note's words right.
+/// `other` is the step for the same `job` with other messages. It may differ only by correcting the note's text.
 pub fn assert_same_decision(job: &ModelJob, step: &Step, other: &Step) {
     let without_words = |step: &Step| match step.clone() {
         Step::Do(Effect::Job(JobEffect::Store { mut record, notice })) => {
@@ -35,7 +35,7 @@ pub fn assert_same_decision(job: &ModelJob, step: &Step, other: &Step) {
     let stored = reworded(job.clone()).record;
     let only_rewords =
         matches!(&other, Step::Do(Effect::Job(JobEffect::Store { record, .. })) if Some(&**record) == stored.as_ref());
-    // Words that are to be put right may also wait their turn.
+    // The write that corrects the text may also have to wait its turn.
     let both_rest = matches!((&step, &other), (Step::Rest { .. }, Step::Rest { .. }));
     assert!(step == other || only_rewords || both_rest, "other words change {step:?} into {other:?}");
 }

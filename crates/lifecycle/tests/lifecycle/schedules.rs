@@ -335,7 +335,7 @@ fn a_run_that_is_gone_before_it_could_be_recorded_is_not_made_again() {
     assert_eq!((model.at(61), model.next_run()), ("LookUpJob StoreSchedule".into(), 120));
 }
 
-/// A schedule whose operator was killed at its first tick, after so many of its calls.
+/// A schedule whose operator was killed at its first tick, after making `calls` calls.
 fn cut_off_after(calls: usize) -> Model {
     let mut model = Model::new("* * * * *", ConcurrencyPolicy::Allow);
     model.at(0);

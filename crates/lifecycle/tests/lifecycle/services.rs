@@ -1,4 +1,4 @@
-//! A job that consists of parts, and has no end.
+//! Long-running services: jobs that consist of parts, and have no end.
 
 use firesteel_lifecycle::{ExecutorState, JobDeletion, Part, Policy, Refusal, State};
 use firesteel_objects::Owner;
@@ -103,7 +103,7 @@ fn only_a_deletion_that_is_held_up_needs_our_help() {
 }
 
 #[test]
-fn a_namesake_waits_for_the_old_parts_and_says_so() {
+fn a_job_of_the_same_name_waits_for_the_old_parts_and_says_so() {
     let mut run = running();
     run.cluster.create_job(Policy::default());
     assert_eq!(

@@ -92,7 +92,7 @@ impl Schedule {
         let (has_kueue, ui_need) = (self.cluster.has_kueue, self.cluster.ui_need);
         self.log(format!("{:?}, Kubeflow {}, Kueue {has_kueue}, UI {ui_need:?}", self.form, self.is_kubeflow));
         self.create_job();
-        // Schedules differ in temper, so that calm ones get far and wild ones pile faults up.
+        // Seeds differ in their rates of faults, so that calm ones get far and wild ones pile faults up.
         let (fault_percent, meddling, lag) = (self.pick(&[0, 10, 35]), self.pick(&[1, 3, 8]), self.pick(&[3, 20]));
         for _ in 0..self.random.usize(20..300) {
             match self.random.u32(..128) {
@@ -265,7 +265,7 @@ impl Schedule {
         });
     }
 
-    /// What befalls drivers at the hands of nodes, webhooks and backups.
+    /// Does to a driver something that a node, a webhook or a restore might.
     fn meddle_with_drivers(&mut self) {
         let (code, coin) = (self.pick(&[0, 143]), self.random.bool());
         let job = self.cluster.job.as_ref().filter(|job| job.deletion.is_none() && job.form == Form::Application);
@@ -286,7 +286,7 @@ impl Schedule {
                 (self.cluster.strips_labels, self.cluster.undoes_claims) = (coin, coin && code == 0);
                 self.log(format!("a webhook strips labels: {coin}, also on updates: {}", self.cluster.undoes_claims));
             }
-            // A backup keeps no generation, so an edit that has not been noticed yet passes for none.
+            // A backup keeps no generation, so an edit that has not been noticed yet would be missed.
             11 | 12 if is_live && self.cluster.backed_up.is_none() && !self.cluster.has_unseen_edit() => {
                 self.log(format!("a backup is restored, with its status: {coin}"));
                 self.cluster.restore();
@@ -410,7 +410,7 @@ impl Schedule {
     fn settle(&mut self) {
         self.log("faults stop");
         self.operator.search_unlabelled(&self.cluster);
-        // Only those obstacles go that a launch would rightly wait on for ever.
+        // Remove only the obstacles that a launch would rightly wait on for ever.
         if self.cluster.ui_need != Some(Need::Incidental) {
             self.cluster.remove_stranger();
         }
@@ -422,7 +422,7 @@ impl Schedule {
             SignedDuration::from_secs(if self.cluster.job.as_ref().is_some_and(|job| job.is_restored) { 5 } else { 0 });
         self.operator.is_woken |= std::mem::take(&mut self.operator.is_blind);
         if self.form == Form::Service {
-            // It would rightly try a refused edit for ever.
+            // A service would rightly retry a refused edit for ever.
             (self.cluster.refusal, self.cluster.namespace_is_terminating) = (None, false);
         }
         let may_restart_for_ever = |restart: &RestartPolicy| {

@@ -16,7 +16,7 @@ pub struct Truth {
     /// When the kubelet sent Spark its signal.
     pub signalled: Option<Timestamp>,
     pub reported: Option<Timestamp>,
-    /// The pod lost its grace period before that report.
+    /// The pod lost its grace period before the kubelet reported Spark's exit.
     pub was_forced: bool,
 }
 
@@ -41,7 +41,7 @@ impl Truth {
     }
 }
 
-/// These are the cases that the docs list as beyond any evidence. In all others the cause must be the true one.
+/// Checks that the stored cause is the true one, except in the cases that the docs list as beyond any evidence.
 pub fn check_cause(pod: &ModelPod, stored: Cause, now: Timestamp) {
     let Truth { exit, asked, .. } = pod.truth;
     let own = exit.map(|(code, _)| if code == 0 { Cause::Completed } else { Cause::Exited });
@@ -78,7 +78,7 @@ fn is_within_grace_of_stamp(pod: &ModelPod) -> bool {
     pod.stopped_at.is_some_and(|at| pod.node_time(at).duration_since(finished_by_node(pod)) <= GRACE + CLOCK_MARGIN)
 }
 
-/// For a pod that was asked to stop before Spark exited.
+/// Whether nothing shows that the stop came first, for a pod that was asked to stop before Spark exited.
 fn stop_left_no_trace(pod: &ModelPod, now: Timestamp) -> bool {
     if pod.is_evicted && pod.truth.signalled.is_some() {
         let phase_took = pod.stopped_at.unwrap_or(now).duration_since(pod.truth.reported.unwrap_or(now));
@@ -89,7 +89,7 @@ fn stop_left_no_trace(pod: &ModelPod, now: Timestamp) -> bool {
     !pod_shows_it && (pod.truth.signalled.is_none() || pod.lacks_events)
 }
 
-/// For a pod that was asked to stop only after Spark had exited.
+/// Whether nothing shows that the exit came first, for a pod that was asked to stop only after Spark had exited.
 pub fn exit_cannot_be_shown_first(pod: &ModelPod) -> bool {
     let is_close = pod.api_stop().is_some_and(|(_, at)| at.duration_since(finished_by_node(pod)) <= CLOCK_MARGIN);
     let looks_signalled = pod.has_no_grace_left && matches!(pod.truth.exit, Some((143, _)));

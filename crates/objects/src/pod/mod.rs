@@ -1,4 +1,4 @@
-//! The one reading of a pod, which the operator, the commands and the page share.
+//! The fields of a pod that we read. The operator, the commands and the web page share this one type.
 
 mod spec;
 mod status;
@@ -41,7 +41,7 @@ impl Pod {
         &self.metadata.name
     }
 
-    /// The value of the label `spark-role`, or the empty text.
+    /// The value of the label `spark-role`, or an empty string.
     pub fn role(&self) -> &str {
         self.metadata.labels.get(ROLE_LABEL).map_or("", String::as_str)
     }
@@ -63,8 +63,8 @@ impl Pod {
 
     /// The name of the container that runs Spark.
     ///
-    /// We record it on the pods that we build. On any other, it has Spark's default name or the name of the pod's
-    /// role, or else it is the last, which is where Spark puts it.
+    /// We record the name on the pods that we build. On any other pod, the container has Spark's default name or the
+    /// name of the pod's role, or else it is the last container, which is where Spark puts it.
     pub fn spark_container(&self) -> &str {
         let names = || self.spec.containers.iter().map(|container| container.name.as_str());
         let recorded = self.metadata.annotations.get(CONTAINER_ANNOTATION).map(String::as_str);

@@ -60,7 +60,7 @@ struct Limits {
 }
 
 impl PodSpec {
-    /// The init containers come first.
+    /// The init containers, followed by the other containers.
     pub fn all_containers(&self) -> impl Iterator<Item = &Container> {
         self.init_containers.iter().chain(&self.containers)
     }
@@ -79,7 +79,7 @@ impl PodSpec {
 }
 
 impl Container {
-    /// Whether it has a probe whose failure makes the kubelet stop it.
+    /// Whether the container has a probe whose failure makes the kubelet stop it.
     pub fn has_fatal_probe(&self) -> bool {
         self.liveness_probe.is_some() || self.startup_probe.is_some()
     }

@@ -91,7 +91,7 @@ impl PodStatus {
         self.container_statuses.iter().find(|container| container.name == name)
     }
 
-    /// The init containers come first.
+    /// The statuses of the init containers, followed by those of the other containers.
     pub fn all_containers(&self) -> impl Iterator<Item = &ContainerStatus> {
         self.init_container_statuses.iter().chain(&self.container_statuses)
     }

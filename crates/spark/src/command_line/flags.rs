@@ -5,7 +5,7 @@ use firesteel_objects::finding::{closest, quoted};
 
 use crate::conf::Conf;
 
-/// Flags that are another way to write a setting, and win over it.
+/// The flags that are another way to write a setting, each with its key. The flag wins over the setting.
 const SETTING_FLAGS: [(&str, &str); 21] = [
     ("--archives", "spark.archives"),
     ("--deploy-mode", "spark.submit.deployMode"),
@@ -55,9 +55,9 @@ pub enum Action {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Flags {
     pub action: Action,
-    /// From flags such as `--driver-memory`, under their conf keys.
+    /// The settings from flags such as `--driver-memory`, under their conf keys.
     pub named: Conf,
-    /// From `--conf`.
+    /// The settings from `--conf`.
     pub conf: Conf,
     pub main_class: Option<String>,
     pub proxy_user: Option<String>,
@@ -75,7 +75,7 @@ pub struct Flags {
 }
 
 impl Flags {
-    /// `extra_flags` are the caller's own, each taking a value.
+    /// Parses `spark-submit`'s arguments. `extra_flags` are flags that the caller adds, each of which takes a value.
     pub fn parse(words: impl IntoIterator<Item = String>, extra_flags: &[&str]) -> Result<Self, Finding> {
         let value_flags = || {
             let setting_flags = SETTING_FLAGS.iter().map(|(flag, _)| *flag);

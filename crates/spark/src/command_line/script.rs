@@ -11,7 +11,7 @@ pub fn split_script(script: &str) -> Result<Vec<String>, String> {
         if unfinished.len() + line.len() > LONGEST_COMMAND {
             return Err(format!("has a command beyond the limit of {} KiB, or an open quote", LONGEST_COMMAND >> 10));
         }
-        // A space after the backslash is invisible, and no one means it.
+        // A space after the backslash is invisible and never intended, so the line still continues.
         let continued = line.trim_end().strip_suffix('\\').map(|start| format!("{unfinished}{start}"));
         if let Some(start) = continued.filter(|start| !is_in_single_quotes(start)) {
             unfinished = start;
@@ -21,7 +21,7 @@ pub fn split_script(script: &str) -> Result<Vec<String>, String> {
         if shlex::split(&unfinished).is_some() {
             let whole = std::mem::take(&mut unfinished);
             let (parts, before_substitutions) = between_operators(&whole);
-            // Its own words, pipes and quotes would be taken for the command's.
+            // The words, pipes and quotes inside a command substitution would be mistaken for the command's own.
             if before_substitutions.into_iter().any(|start| arguments(start).is_some()) {
                 return Err("has an unquoted $(…) or `…` among the arguments; write its value, or quote it".to_owned());
             }

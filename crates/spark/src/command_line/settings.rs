@@ -24,7 +24,7 @@ const FROM_ENVIRONMENT: [(&str, &str); 6] = [
 const FORMER_KEYS: [(&str, &str); 2] =
     [("spark.yarn.keytab", "spark.kerberos.keytab"), ("spark.yarn.principal", "spark.kerberos.principal")];
 
-/// Parsed properties files, the one that wins first.
+/// Parsed properties files. An earlier file wins over a later one.
 pub type PropertiesFiles = Vec<BTreeMap<String, String>>;
 
 pub fn settings(

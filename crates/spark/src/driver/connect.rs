@@ -1,4 +1,4 @@
-//! A Spark Connect server: a driver in client mode that is its own pod.
+//! A Spark Connect server: a pod that runs a driver in client mode.
 
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -13,7 +13,7 @@ use super::{
     templates,
 };
 
-/// Each with its name and application protocol.
+/// The server's ports, each with its name, default number and application protocol.
 pub const PORTS: [(&str, u16, &str); 4] = [
     ("driver-rpc", 7078, "tcp"),
     ("blockmanager", 7079, "tcp"),
@@ -24,7 +24,7 @@ const SERVER_PORT: &str = "spark-connect-server";
 const TEMPLATE_FOLDER: &str = "/tmp/spark";
 const TEMPLATE_FILE: &str = "executor-pod-template.yaml";
 
-/// The settings follow as arguments of their own, so that no shell reads them.
+/// The server's start script. The settings follow as separate arguments, so that no shell interprets them.
 const START: &str = r#"case $POD_IP in *:*) host=[$POD_IP] ;; *) host=$POD_IP ;; esac
 exec "$SPARK_HOME/sbin/start-connect-server.sh" --conf "spark.driver.host=$host" "$@""#;
 
@@ -35,7 +35,7 @@ pub struct Server {
     pub ports: [i32; 4],
 }
 
-/// The pod is named by [`POD_NAME_KEY`], and the ConfigMap by the identity's `conf_map_name`.
+/// Builds the server. The setting [`POD_NAME_KEY`] names its pod, and the identity's `conf_map_name` its ConfigMap.
 pub fn build(submission: &Submission, image: &str, findings: &mut Findings) -> Server {
     let requests = requests(submission, findings);
     let mut draft = Draft::new(submission, findings);
@@ -68,7 +68,7 @@ pub fn build(submission: &Submission, image: &str, findings: &mut Findings) -> S
     Server { pod, config_map, ports }
 }
 
-/// What Spark would request for such a driver, of the resources that the settings speak of.
+/// The CPU and memory that Spark would request for such a driver. Each is left out unless the conf sets it.
 fn requests(submission: &Submission, findings: &mut Findings) -> Vec<(&'static str, Value)> {
     let mut draft = Draft::new(submission, findings);
     resources::configure(&mut draft, "driver", 0);
@@ -78,7 +78,7 @@ fn requests(submission: &Submission, findings: &mut Findings) -> Vec<(&'static s
     given.map(|(name, _)| (name, requested[name].clone())).collect()
 }
 
-/// The template's own amounts win.
+/// Adds each of `requests` for which the template gives no request or limit of its own.
 fn fill_in_resources(container: &mut Object, requests: &[(&str, Value)]) {
     for (name, amount) in requests {
         let resources = object_in(container, "resources");
@@ -102,7 +102,8 @@ fn ship_executor_template(draft: &mut Draft) -> Value {
     json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": name}, "data": {TEMPLATE_FILE: file}})
 }
 
-/// They share the server's one ConfigMap. A folder that its template provides is left to that.
+/// Mounts Spark's and Hadoop's conf folders from the server's one ConfigMap. A folder that the pod template already
+/// provides is skipped.
 fn ship_conf_folders(draft: &mut Draft, data: &mut Object) {
     let (host, name) = (&draft.submission.host, &draft.submission.identity.conf_map_name);
     for (tool, variable, path, files) in [
@@ -141,7 +142,8 @@ fn set_command(draft: &mut Draft) {
     json::set(&mut draft.container, "args", arguments);
 }
 
-/// Kubernetes reads $$ as one sign, and expands $(NAME), which is how a setting gets at a Secret.
+/// Doubles each `$`, since Kubernetes reads `$$` as one. A `$(NAME)` of a defined variable is left for Kubernetes to
+/// expand, which is how a setting gets its value from a Secret.
 fn escaped(text: &str, is_defined: impl Fn(&str) -> bool) -> String {
     let mut pieces = text.split('$');
     let first = pieces.next().unwrap_or_default().to_owned();

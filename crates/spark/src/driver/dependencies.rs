@@ -43,7 +43,7 @@ pub fn upload(draft: &mut Draft, location: &str) -> String {
     destination
 }
 
-/// The user of Spark's images has no home folder, where Ivy would otherwise keep packages.
+/// Gives Ivy a folder for packages. It would use the home folder, and the user in Spark's images has none.
 pub fn give_ivy_a_home(draft: &mut Draft) {
     const HOME_OPTIONS: [&str; 5] =
         ["-Divy.home=", "-Divy.cache.dir=", "-Divy.default.ivy.user.dir=", "-Duser.home=", "-Dspark.jars.ivy"];

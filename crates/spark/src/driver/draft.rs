@@ -1,4 +1,4 @@
-//! The driver while the steps work on it, and once they are done.
+//! The driver as a `Draft` while the feature steps build it, and as a `Driver` once they are done.
 
 use firesteel_objects::json::{self, Object};
 use firesteel_objects::text::decode_text;
@@ -31,7 +31,7 @@ pub struct Draft<'a> {
     pub submission: &'a Submission,
     /// Steps read the settings as given, never each other's additions.
     pub read: Reader<'a>,
-    /// What the driver will be told.
+    /// The settings that the driver will be given.
     pub properties: Conf,
     pub namespace: String,
     pub metadata: Object,
@@ -134,7 +134,7 @@ impl<'a> Draft<'a> {
         let container = self.container.get("name").map(json::text).unwrap_or_default().to_owned();
         json::push(&mut self.spec, "containers", self.container);
         json::set(&mut self.metadata, "namespace", self.namespace);
-        // `json!` would copy them.
+        // The metadata and the spec are moved in afterwards, since `json!` would copy them.
         let mut pod = json!({"apiVersion": "v1", "kind": "Pod"});
         (pod["metadata"], pod["spec"]) = (self.metadata.into(), self.spec.into());
         Driver { pod, container, companions: self.companions, uploads: self.uploads }

@@ -18,12 +18,12 @@ pub fn template(submission: &Submission, findings: &mut Findings) -> Value {
     submission.executor_template.clone().or_else(from_file).unwrap_or(json!({}))
 }
 
-/// As a queue must know them: the most that there may be. Nothing if they are no pods.
+/// The most executors that there may be, as a queue must know them. Returns `None` if there are no executor pods.
 pub fn pod_set(submission: &Submission, findings: &mut Findings) -> Option<PodSet> {
     pod_set_of(submission, findings, numbers)
 }
 
-/// As a gang scheduler must know them: those that Spark asks for at the start.
+/// The executors that Spark asks for at the start, as a gang scheduler must know them.
 pub fn initial_pod_set(submission: &Submission, findings: &mut Findings) -> Option<PodSet> {
     pod_set_of(submission, findings, |draft| {
         let instances = count(draft, INSTANCES_KEY);
@@ -35,7 +35,7 @@ pub fn initial_pod_set(submission: &Submission, findings: &mut Findings) -> Opti
     })
 }
 
-/// The pod has what bears on scheduling, and is not fit to run.
+/// Builds the executors' pod set. Its pod has only what matters to scheduling, and is not fit to run.
 fn pod_set_of(
     submission: &Submission,
     findings: &mut Findings,
@@ -65,7 +65,7 @@ pub fn cap(submission: &mut Submission, most: u32) {
     let Some(prefix) = dynamic_prefix(&submission.conf) else { return };
     let ignored = &mut Findings::default();
     if prefix.contains("streaming") {
-        // This kind starts as a job without it would.
+        // Streaming's dynamic allocation starts with as many executors as a job without it would.
         submission.conf.set_if_missing(INSTANCES_KEY, DEFAULT_INSTANCES.to_string());
     }
     for key in [INSTANCES_KEY.to_owned(), format!("{prefix}initialExecutors")] {
@@ -81,7 +81,7 @@ fn dynamic_prefix(conf: &Conf) -> Option<&'static str> {
     prefixes.into_iter().find(|prefix| conf.is_true(&format!("{prefix}enabled")))
 }
 
-/// The fewest and the most.
+/// The fewest and the most executors that the job may have.
 fn numbers(draft: &mut Draft) -> Option<(u32, u32)> {
     let Some(prefix) = dynamic_prefix(draft.conf()) else {
         let instances = count(draft, INSTANCES_KEY).unwrap_or(DEFAULT_INSTANCES);

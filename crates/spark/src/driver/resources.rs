@@ -12,7 +12,8 @@ use crate::version::Rules;
 
 const SHARED_FACTOR_KEY: &str = "spark.kubernetes.memoryOverheadFactor";
 
-/// `role` is the word that Spark's keys have for it. `beyond_jvm` is memory besides heap and overhead.
+/// Sets the container's requests and limits. `role` is `driver` or `executor`, as in Spark's keys. `beyond_jvm` is the
+/// memory needed besides heap and overhead, in mebibytes.
 pub fn configure(draft: &mut Draft, role: &str, beyond_jvm: u64) {
     let cores = draft.read.integer(&format!("spark.{role}.cores")).unwrap_or(1);
     let cpu_request = cpu(draft, &format!("spark.kubernetes.{role}.request.cores")).unwrap_or(cores.to_string());
@@ -40,7 +41,7 @@ fn memory_mebibytes(draft: &mut Draft, role: &str) -> u64 {
     if shared_factor < 0.0 {
         draft.error(SHARED_FACTOR_KEY, "must not be negative");
     }
-    // Executors learn the language's factor this way.
+    // Passing this setting on is how the executors get the default factor for the job's language.
     draft.properties.set(SHARED_FACTOR_KEY, java_double(shared_factor));
 
     let factor_key = format!("spark.{role}.memoryOverheadFactor");
@@ -55,7 +56,7 @@ fn memory_mebibytes(draft: &mut Draft, role: &str) -> u64 {
     heap + setting("memoryOverhead").unwrap_or(size::overhead(heap, own_factor.unwrap_or(shared_factor), minimum))
 }
 
-/// As Java's `Double.toString`.
+/// Formats a number as Java's `Double.toString` does.
 fn java_double(number: f64) -> String {
     if number == 0.0 || (1e-3..1e7).contains(&number) {
         return format!("{number:?}");

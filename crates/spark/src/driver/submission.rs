@@ -30,11 +30,11 @@ pub struct Submission {
     pub language: Language,
     /// The main jar or script. Without one, the class must be in the image.
     pub main_resource: Option<String>,
-    /// Without one, the driver takes the class from the jar's manifest.
+    /// The main class. Without one, the driver takes the class from the jar's manifest.
     pub main_class: Option<String>,
     pub arguments: Vec<String>,
     pub proxy_user: Option<String>,
-    /// Inline templates, already through [`super::check_template`]. They win over files.
+    /// The inline pod templates, which [`super::check_template`] has already checked. They win over template files.
     pub driver_template: Option<Value>,
     pub executor_template: Option<Value>,
     pub network_policy: NetworkPolicy,
@@ -76,7 +76,7 @@ pub struct Identity {
     pub prefix: String,
     pub service_name: String,
     pub conf_map_name: String,
-    /// What the name of Volcano's PodGroup starts with, unless that is the id.
+    /// What the name of Volcano's PodGroup starts with. If this is `None`, the name starts with `app_id`.
     pub pod_group_prefix: Option<String>,
 }
 
@@ -104,9 +104,9 @@ impl Identity {
 pub struct Host {
     pub user: String,
     pub environment: BTreeMap<String, String>,
-    /// It is known to have no Kerberos ticket, so Spark would fetch no tokens either.
+    /// The submitter is known to have no Kerberos ticket, so Spark would fetch no tokens either.
     pub has_no_ticket: bool,
-    /// By key of [`FILE_KEYS`]: the file's content, or why it cannot be had.
+    /// For each setting of [`FILE_KEYS`], the content of the file that it names, or why that cannot be read.
     pub files: BTreeMap<String, Result<Vec<u8>, String>>,
     /// The text files of `SPARK_CONF_DIR`, by name.
     pub spark_conf_files: BTreeMap<String, String>,

@@ -1,4 +1,4 @@
-//! Pod templates: the driver starts from its own, and carries the executors' along.
+//! Pod templates. The driver pod is built from its template, and the executors' template is mounted in the driver.
 
 use firesteel_objects::finding::quoted;
 use firesteel_objects::json::{self, Object};
@@ -50,7 +50,7 @@ pub fn one_object(draft: &mut Draft, key: &str, text: &str) -> Option<Value> {
     object.map_err(|problem| draft.error(key, format!("the template {problem}"))).ok()
 }
 
-/// The one container of the configured name, or else the first.
+/// Takes Spark's container out of the template: the container that `name_key` names, or else the first.
 fn take_spark_container(draft: &mut Draft, name_key: &str) -> Object {
     let wanted = draft.read.text(name_key);
     let Some(Value::Array(containers)) = draft.spec.get_mut("containers") else {
@@ -87,7 +87,8 @@ pub fn ship_executor_template(draft: &mut Draft) {
     draft.properties.set(EXECUTOR_TEMPLATE_KEY, format!("{MOUNT_PATH}/{FILE}"));
 }
 
-/// JSON, which Spark reads as it reads YAML, and in which no text can be taken for anything else.
+/// Writes a template as a pod file. It is JSON, which Spark reads as YAML, and in which no string can be mistaken for
+/// another type.
 pub fn as_pod_file(template: Value) -> String {
     let mut pod = json::into_object(template);
     json::set(&mut pod, "apiVersion", "v1");

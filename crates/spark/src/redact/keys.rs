@@ -6,9 +6,9 @@ use regex_lite::{Regex, RegexBuilder};
 
 pub const PATTERN_KEY: &str = "spark.redaction.regex";
 
-/// Only so much of the end of a name is looked at.
+/// Only this many bytes at the end of a name are looked at.
 const KEY_BYTES: usize = 256;
-/// These count anywhere in a name, whatever its case and punctuation.
+/// These words mark a secret anywhere in a name, whatever the name's case and punctuation.
 const WORDS: [&str; 10] = [
     "secret",
     "password",
@@ -21,11 +21,11 @@ const WORDS: [&str; 10] = [
     "apikey",
     "privatekey",
 ];
-/// These are part of many harmless words, so they count only as a name's last word.
+/// These words are part of many harmless ones, so they mark a secret only as a name's last word.
 const LAST_WORDS: [&str; 6] = ["pass", "auth", "authorization", "sig", "signature", "sas"];
-/// Spark's settings that name a Secret, and hold none.
+/// A key that contains one of these names a Secret or sets up redaction, and holds no secret itself.
 const REFERENCES: [&str; 5] = ["driver.secrets.", "executor.secrets.", "secretKeyRef", "ullSecrets", "spark.redaction"];
-/// A name that only mentions a secret, and has one of these, is of a Secret, a file or a class.
+/// If a name only mentions a secret and contains one of these, its value names a Secret, a file or a class.
 const HINTS_OF_A_REFERENCE: [&str; 6] = [".provider", "secretName", "secretType", "tokenSecret.", "okenFile", "_FILE"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -33,11 +33,12 @@ pub enum Mark {
     None,
     /// The name mentions a secret, as `token.renewal.ratio` does.
     Likely,
-    /// The name ends in the word for one.
+    /// The name ends in a word for a secret, as `db.password` does.
     Certain,
 }
 
-/// This runs for every word before a `=` or a `:` in a spec, so it allocates nothing.
+/// How surely a name marks its value as a secret. This runs for every word before a `=` or a `:` in a spec, so it
+/// allocates nothing.
 pub fn mark(key: &str) -> Mark {
     const SHORTEST_WORD: usize = 3;
     if key.len() < SHORTEST_WORD {
@@ -50,7 +51,7 @@ pub fn mark(key: &str) -> Mark {
     let letters = str::from_utf8(&buffer[..length]).unwrap_or_default();
     let mut words = key.rsplit(['.', '_', '-']);
     let last_word = words.next().unwrap_or_default();
-    // Tokens in the plural are mostly counted.
+    // A name that ends in "tokens", such as `max-tokens`, usually holds a count, so that plural is kept.
     let singular = letters.strip_suffix('s').filter(|rest| !rest.ends_with("token")).unwrap_or(letters);
     let is_certain = WORDS.iter().chain(&["secretkey", "pwd"]).any(|word| singular.ends_with(word))
         || LAST_WORDS.iter().any(|word| word.eq_ignore_ascii_case(last_word))
@@ -68,9 +69,9 @@ fn is_reference(key: &str) -> bool {
     REFERENCES.iter().any(|word| key.contains(word))
 }
 
-/// Adds the job's own `spark.redaction.regex` to our words.
+/// Marks settings as secrets by our own words and by the job's `spark.redaction.regex`.
 pub struct Marker {
-    /// Unset if the job has none, and an error if it is one that only Java can run.
+    /// The job's pattern, if it has one. It is an error if the pattern is too large, or only Java can run it.
     pattern: Option<Result<Regex, ()>>,
     bytes_left: Cell<usize>,
 }
@@ -88,7 +89,7 @@ impl Marker {
         Self { pattern: pattern.map(compile), bytes_left: Cell::new(Self::SEARCHED_BYTES) }
     }
 
-    /// Like Spark, tries the pattern on both key and value. What it cannot be tried on may be a secret.
+    /// Like Spark, tries the pattern on both key and value. If the pattern cannot be tried, the value may be a secret.
     pub fn mark_setting(&self, key: &str, value: &str) -> Mark {
         let Some(pattern) = self.pattern.as_ref().filter(|_| !is_reference(key)) else { return mark(key) };
         let by_pattern = match (pattern, self.bytes_left.get().checked_sub(key.len() + value.len() + 1)) {

@@ -16,16 +16,16 @@ use crate::conf::Conf;
 use keys::{Mark, Marker, PATTERN_KEY};
 
 pub const REDACTED: &str = "[redacted]";
-/// No message or line that we show is longer, and a bound keeps the search cheap.
+/// Longer texts are cut short. No message or line that we show is longer, and a bound keeps the search cheap.
 const LONGEST_TEXT: usize = 4 << 10;
-/// A shorter value, such as `1`, is part of many harmless words. It is cut only where it stands
-/// alone, and only if its key leaves no doubt.
+/// A value shorter than this, such as `abc`, is part of many harmless words. It is cut only where it stands alone, and
+/// only if its key leaves no doubt.
 const SHORT: usize = 6;
-/// A shorter one may be an exit code or a word of ours, and is cut only between quotes.
+/// A value shorter than this may be an exit code or a word of ours, and is cut only between quotes.
 const VERY_SHORT: usize = 3;
-/// A longer key or certificate is known by its first lines.
+/// Only this many lines of a secret, such as a key or a certificate, are also looked for one by one.
 const LINES_OF_A_SECRET: usize = 256;
-/// Spark or the operator sets these, to names and paths.
+/// Spark or the operator sets these variables to names and paths, so their values are never secrets.
 const OWN_VARIABLES: [&str; 10] = [
     "SPARK_APPLICATION_ID",
     "SPARK_CONF_DIR",
@@ -44,7 +44,7 @@ pub struct Redactor {
     secrets: BTreeSet<Box<str>>,
 }
 
-/// What a text in a spec is.
+/// What a string in a spec is used for.
 #[derive(Clone, Copy, PartialEq)]
 enum Use {
     Setting,
@@ -54,13 +54,13 @@ enum Use {
 }
 
 impl Redactor {
-    /// For a spec of any kind.
+    /// A redactor for the secrets in a spec of any kind.
     pub fn of(spec: &Value) -> Self {
         Self::collect(spec, None, false)
     }
 
-    /// For what the cluster says of a job's objects, which may repeat any of them. Every argument and
-    /// variable of the spec and the pod counts as a secret too.
+    /// A redactor for the cluster's messages about a job's objects, which may quote any part of them. Every argument
+    /// and environment variable of the spec and the pod counts as a secret too.
     pub fn of_launch(spec: &Value, pod: Option<&Value>) -> Self {
         Self::collect(spec, pod, true)
     }
@@ -71,7 +71,7 @@ impl Redactor {
         self
     }
 
-    /// A command line, as a spec.
+    /// Puts a command line's settings and arguments into the form of a spec.
     pub fn spec_of(conf: &Conf, arguments: &[String]) -> Value {
         serde_json::json!({"sparkConf": Value::from_iter(conf.iter()), "arguments": arguments})
     }
@@ -122,7 +122,7 @@ impl Redactor {
         if value.len() <= QUOTED_CHARACTERS && value.bytes().all(is_plain) {
             return;
         }
-        // The API server and our own findings quote what they repeat, and ours cut it short.
+        // The API server and our own findings escape the values that they quote, and our findings also shorten them.
         let start = &value[..value.floor_char_boundary(LONGEST_TEXT)];
         for escaped in [Value::from(start).to_string(), quoted(start)] {
             let inner = escaped.trim_end_matches('…').strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
@@ -149,8 +149,8 @@ impl Redactor {
         cleaned + if is_cut { "…" } else { "" }
     }
 
-    /// For each byte of the text, the length of the longest secret that starts there. A spec may have
-    /// thousands, so each is looked up among the text's sorted endings rather than searched for.
+    /// For each byte of the text, the length of the longest secret that starts there. A spec may have thousands of
+    /// secrets, so each is looked up among the text's sorted suffixes rather than searched for.
     fn longest_secrets_in(&self, text: &str, is_cut: bool) -> Vec<usize> {
         let mut lengths = vec![0; text.len()];
         let mut endings = Vec::from_iter(text.char_indices().map(|(at, _)| &text[at..]));
@@ -178,7 +178,7 @@ impl Redactor {
                 }
             }
         }
-        // A cut may have gone through a secret, be it that of the whole text or of a quotation in it.
+        // The whole text, or a quotation in it, may have been cut short in the middle of a secret.
         let mut from = 0;
         for end in text.match_indices("\"…").map(|(at, _)| at).chain(is_cut.then_some(text.len())) {
             let starts = text[from..end].char_indices().map(|(at, _)| from + at);
@@ -197,7 +197,7 @@ impl Redactor {
         self.secrets.range::<str, _>((Bound::Included(start), Bound::Unbounded))
     }
 
-    /// Our own findings quote the values that they refuse.
+    /// Redacts the messages of findings, since they quote the values that they refuse.
     pub fn clean_findings(&self, findings: &mut Findings) {
         findings.rewrite(|finding| Finding { message: self.clean(&finding.message), ..finding });
     }

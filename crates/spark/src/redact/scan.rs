@@ -1,14 +1,14 @@
-//! Finds what looks like a secret in free text, in time that grows with the text alone.
+//! Finds what looks like a secret in free text, in time that depends only on the text's length.
 
 use std::ops::Range;
 
 use super::keys::{Mark, mark};
 
-/// Shorter words after `Bearer` and `Basic` are prose.
+/// A word after `Bearer` or `Basic` that is shorter than this is prose, and not a token.
 const SHORTEST_TOKEN: usize = 16;
 const QUOTES: [&str; 4] = ["\\\"", "\"", "\\'", "'"];
 
-/// Calls `found` with each such place.
+/// Calls `found` with the byte range of everything in `text` that looks like a secret.
 pub fn scan(text: &str, mut found: impl FnMut(Range<usize>)) {
     let mut start = 0;
     for word in text.split_inclusive(char::is_whitespace) {
@@ -30,7 +30,7 @@ pub fn scan(text: &str, mut found: impl FnMut(Range<usize>)) {
     }
 }
 
-/// It runs to the last `@`, since people do not escape those in a password.
+/// Where the password is in a URL. It runs to the last `@`, since people do not escape that sign in a password.
 fn password_in_url(word: &str) -> Option<Range<usize>> {
     let (start, end) = (word.find(':')?, word.rfind('@').filter(|at| !word[*at..].starts_with("@sha256:"))?);
     let head = word.get(..end).filter(|_| start < end)?;
@@ -46,7 +46,8 @@ fn password_in_url(word: &str) -> Option<Range<usize>> {
     Some(end - head.match_indices("://").find_map(after_user)?.len()..end)
 }
 
-/// A Kerberos principal or a login may bring its own `@`. Elsewhere, a password may look like a port and a path.
+/// Whether the text after the colon is a port and a path, and no password. That is assumed only for HDFS or with
+/// `user=`, where a Kerberos principal or a login brings its own `@`. Elsewhere a password may look the same.
 fn is_port_and_path(scheme: &str, text: &str) -> bool {
     (scheme.ends_with("hdfs") || text.contains("user="))
         && text.split_once(['/', ';', '?']).is_some_and(|(port, _)| port.parse::<u16>().is_ok())
@@ -88,7 +89,8 @@ fn token(after_scheme: &str) -> Option<(&str, &str)> {
     Some(rest.split_at(rest.find(is_past).unwrap_or(rest.len()))).filter(|(token, _)| token.len() >= SHORTEST_TOKEN)
 }
 
-/// A quoted value keeps its quotes, and one whose quote never closes takes the rest of the line.
+/// Splits a value from the text after it. A quoted value keeps its quotes, and takes the rest of the line if its quote
+/// never closes.
 fn value(text: &str) -> (&str, &str) {
     let Some(quote) = QUOTES.iter().find(|quote| text.starts_with(*quote)) else {
         let word =
@@ -102,7 +104,7 @@ fn value(text: &str) -> (&str, &str) {
     text.split_at(end.unwrap_or(text.len()))
 }
 
-/// Spark prints its conf as `(key,value)`, whatever the value holds.
+/// Splits off the value of a `(key,value)` pair. Spark prints its conf that way, with nothing in the value escaped.
 fn in_parentheses(text: &str) -> (&str, &str) {
     let closes = |rest: &str| {
         rest.starts_with('\n') || [")\n", ")\r", "), (", "),(", ") ("].iter().any(|end| rest.starts_with(end))

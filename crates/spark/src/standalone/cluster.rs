@@ -23,7 +23,7 @@ pub struct Standalone {
     pub master: Templates,
     pub worker: Templates,
     pub autoscaler: Template,
-    /// Spark's containers request what the daemon is likely to use, where they say nothing.
+    /// Where a template gives no resources, Spark's containers request what the daemon is likely to use.
     pub fills_in_requests: bool,
 }
 
@@ -39,7 +39,7 @@ impl Workers {
         self.minimum < self.maximum
     }
 
-    /// The fewest and the most that there will be.
+    /// The fewest and the most workers that there will be.
     pub fn range(self) -> (u32, u32) {
         if self.are_autoscaled() { (self.minimum, self.maximum) } else { (self.initial, self.initial) }
     }
@@ -57,10 +57,10 @@ pub struct Templates {
     pub service_spec: Template,
 }
 
-/// A user's start on an object or a part of one.
+/// An object, or a piece of one, as the user wrote it. We build on top of it.
 #[derive(Clone, Debug, Default)]
 pub struct Template {
-    /// Where the user wrote it.
+    /// The path of the spec field in which the user wrote the template.
     pub field: String,
     pub object: Object,
 }

@@ -165,7 +165,8 @@ impl Daemon {
         json::push(container, "env", json!({"name": self.options_variable, "value": value}));
     }
 
-    /// Spark's scripts leave the daemon in the background, so the container lasts while it does.
+    /// The container's script. Spark's scripts start the daemon in the background, so it then waits for the daemon to
+    /// end.
     fn script(self, cluster: &Standalone, options: &Options) -> String {
         let write_file = format!("printf %s \"${FILE_OPTIONS_VARIABLE}\" >{OPTIONS_FILE} && ");
         let prelude = if options.for_file.is_empty() { "" } else { &write_file };
@@ -177,7 +178,7 @@ impl Daemon {
         format!("{prelude}{start} && {follow}")
     }
 
-    /// `shared` are the resources of the pod as a whole.
+    /// Requests what the daemon is likely to use, where the user gave no amount. `shared` are the pod-level resources.
     fn fill_in_requests(self, container: &mut Object, shared: &Value) {
         let variables = container.get("env").map(items).unwrap_or_default();
         let variable = |name: &str| variables.iter().rfind(|one| one["name"] == name).map(|one| text(&one["value"]));
@@ -202,7 +203,7 @@ impl Daemon {
     }
 }
 
-/// The user's own item of that name wins.
+/// Adds `item` to a list, unless the user's template already has an item of that name.
 fn add_unless_named(parent: &mut Object, list: &str, item: Value) {
     if !parent.get(list).is_some_and(|given| items(given).iter().any(|given| given["name"] == item["name"])) {
         json::push(parent, list, item);

@@ -20,7 +20,7 @@ pub struct Objects {
     pub others: Vec<Value>,
 }
 
-/// Findings about the conf are named by their key, and all others by their template's field.
+/// Builds the cluster's objects. `conf_findings` are named by their conf key, and `findings` by their template's field.
 pub fn build(cluster: &Standalone, conf_findings: &mut Findings, findings: &mut Findings) -> Objects {
     let options = options::write(&cluster.conf, conf_findings);
     let mut others = vec![network_policy(cluster)];

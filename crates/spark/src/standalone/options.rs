@@ -4,15 +4,15 @@ use firesteel_objects::Findings;
 
 use crate::conf::Conf;
 
-/// Linux passes no longer variable to a program.
+/// Linux does not pass an environment variable much longer than this to a program.
 const VARIABLE_LIMIT: usize = 127 << 10;
 
 #[derive(Debug, Default)]
 pub struct Options {
-    /// As Spark's launcher splits them.
+    /// Options that are quoted for Spark's launcher to split.
     pub for_launcher: String,
-    /// As the JVM reads a file of arguments. The launcher garbles characters beyond the basic plane,
-    /// and drops a carriage return at the end.
+    /// Options in the form of a JVM argument file. They bypass the launcher, which garbles characters beyond Unicode's
+    /// basic plane and drops a carriage return at the end.
     pub for_file: String,
 }
 
@@ -27,7 +27,7 @@ pub fn write(conf: &Conf, findings: &mut Findings) -> Options {
         } else {
             let key = escaped(key, |character| !character.is_alphanumeric() && !matches!(character, '.' | '-' | '_'));
             let value = escaped(value, |character| matches!(character, '"' | '\\'));
-            // The launcher refuses these three letters wherever they stand.
+            // The launcher refuses `Xmx` wherever it appears, so a backslash breaks it up.
             for_launcher.push(format!("-D{key}=\"{value}\"").replace("Xmx", "X\\mx"));
         }
     }

@@ -24,12 +24,12 @@ impl<'a> Planner<'a> {
         self.view.memory.unclaimable.as_ref() == Some(&driver.uid)
     }
 
-    /// One with no owner that is this job's all the same. What an earlier job of its name left running is not.
+    /// A driver that has no owner but is this job's all the same. A driver left by an earlier job of this name is not.
     pub(super) fn adoptable_driver(&self, job: &Application, record: &Record) -> Option<&'a Arc<Driver>> {
         let recorded_name = record.launched.driver_name.as_ref();
         let is_the_jobs = |driver: &Driver| match driver.attempt {
             _ if job.meta.is_restored && driver.is_restored && driver.deletion.is_none() => true,
-            // Another operator named it in the status, and left the owner to a webhook that was off.
+            // Another operator named the driver in the status, and left the owner to a webhook that was off.
             None => recorded_name == Some(&driver.name) && driver.created >= job.meta.created,
             Some(attempt) => {
                 let is_named = record.request().is_some() && recorded_name.is_none_or(|name| *name == driver.name);
@@ -40,9 +40,9 @@ impl<'a> Planner<'a> {
         ownerless.find(|driver| !self.is_unclaimable(driver) && is_the_jobs(driver))
     }
 
-    /// Once it is claimed, it is followed if the attempt accounts for it, and deleted if not.
+    /// Claims an ownerless driver. It is then followed if the attempt accounts for it, and deleted if not.
     pub(super) fn adopt(&mut self, job: &Application, mut record: Record, driver: &Arc<Driver>) {
-        // The job may be going, and have let go of its pods on purpose.
+        // The job may be being deleted, and have orphaned its pods on purpose.
         if !self.view.job_is_confirmed {
             return self.look_up_job();
         }
@@ -75,7 +75,7 @@ impl<'a> Planner<'a> {
         }
     }
 
-    /// No watch tells of these, so they are read for as long as they may change.
+    /// No watch reports on drivers that lack our labels, so they are polled for as long as they may change.
     pub(in crate::plan) fn poll_unlabelled_drivers(&mut self) {
         let job = self.view.job.as_ref().map(Job::meta);
         let is_kept = |driver: &Driver| {

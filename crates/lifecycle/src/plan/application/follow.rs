@@ -43,7 +43,7 @@ impl Planner<'_> {
         if let (Some(stop), Some(before)) = (&mut record.interruption, &stored.1) {
             stop.recall(before);
         }
-        // The driver is read once more, so that one that has just finished ends as it should.
+        // Before a suspension the driver is read live, so that a driver that has just finished keeps its result.
         match self.stop_reason_or_look_up(&job.meta) {
             Some(reason) if self.view.drivers_are_confirmed => return self.suspend(&job.meta, record, reason),
             Some(_) => self.look_up_drivers(),
@@ -111,7 +111,7 @@ impl Planner<'_> {
         driver: &Arc<Driver>,
         ending: Ending,
     ) {
-        // Executors are no news once the driver has ended.
+        // Record the steps of the start that we missed. Ready executors no longer count once the driver has ended.
         if record.state().phase() == Phase::Starting {
             if ending.is_success() {
                 self.advance(&mut record, Progress::Ready, Thresholds::default(), 0);
@@ -163,7 +163,8 @@ impl Planner<'_> {
         Some(note)
     }
 
-    /// Asks ever less often, since a slow start is usually just an image being pulled.
+    /// Why the driver does not start, according to its events. They are read less and less often, since a slow start is
+    /// usually just an image being pulled.
     fn pod_warning_or_look_up(&mut self, record: &Record, driver: &Arc<Driver>) -> Option<Note> {
         let known = self.view.memory.pod_warning.as_ref().filter(|warning| warning.driver_uid == driver.uid);
         let asked = known.map_or(record.current.at, |warning| warning.asked);

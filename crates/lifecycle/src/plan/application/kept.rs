@@ -11,7 +11,8 @@ use crate::plan::Planner;
 use crate::record::Record;
 use crate::workload::WorkloadChange;
 
-/// Executors that run mostly stop with their driver, and one that ends by itself keeps its log.
+/// Running executors get this long to stop with their driver, as most do. An executor that ends by itself keeps its
+/// log.
 const EXECUTOR_GRACE: SignedDuration = SignedDuration::from_secs(5);
 const DELETIONS_AT_ONCE: usize = 64;
 
@@ -30,7 +31,7 @@ impl Planner<'_> {
         }
     }
 
-    /// The garbage collector would delete them only with the driver.
+    /// Deletes the executors that an ended driver left behind. The garbage collector would wait for the driver to go.
     fn delete_executors(&mut self, record: &Record, driver: &Arc<Driver>) {
         let mut doomed = self.view.pods.executors.left_behind.clone();
         doomed.retain(|executor| executor.driver_uid == driver.uid);

@@ -1,4 +1,4 @@
-//! Fails an attempt at its user's word, whatever it is waiting for.
+//! Fails an attempt at the user's request, whatever it is waiting for.
 
 use std::sync::Arc;
 
@@ -10,7 +10,7 @@ use crate::record::Record;
 use crate::state::{Phase, State};
 use crate::words;
 
-/// A driver is first put on record, and one that has ended by itself keeps its result.
+/// Whether to kill the attempt now. A new driver is recorded first, and a driver that has ended keeps its result.
 pub(super) fn is_to_be_killed(job: &Application, record: &Record, driver: Option<&Arc<Driver>>) -> bool {
     job.is_killed
         && match record.state().phase() {

@@ -1,4 +1,4 @@
-//! From an initial state to a driver on record.
+//! Takes an attempt from its initial state until its driver is created and recorded.
 
 use std::sync::Arc;
 
@@ -20,7 +20,7 @@ impl Planner<'_> {
             return;
         }
         if job.awaits_status() {
-            // It has a Workload only if its policy was `Always` until now.
+            // Such a job has a Workload only if its restart policy was `Always` until now.
             return match self.own_workload(&job.meta) {
                 Some(workload) => self.discard_workload(workload, &record),
                 None => self.note(words::restored(&job.meta), Some(Notice::Warning("RestoredWithoutStatus"))),
@@ -69,7 +69,7 @@ impl Planner<'_> {
         if may_have_other_name && !self.view.drivers_are_confirmed {
             return self.look_up_drivers();
         }
-        // A launch that broke off before the edit may have left companions under other names.
+        // A launch that was interrupted before the edit may have left companions under other names.
         if is_edited && memory.swept != Some(job.sweep_mark()) {
             return self.add(Effect::Sweep(None));
         }

@@ -34,8 +34,8 @@ impl<'a> Planner<'a> {
         candidates.filter(|_| has_driver).min_by_key(|driver| (driver.created, &driver.name))
     }
 
-    /// A create has no precondition, so one that timed out or came from a deposed leader can land
-    /// when its attempt has no use for it.
+    /// Deletes the job's drivers that the attempt does not account for. A create has no precondition, so a request that
+    /// timed out or came from a former leader can land when its attempt has no use for it.
     pub(super) fn remove_strays(&mut self, job: &Application, accounted: Option<&Arc<Driver>>) {
         for stray in self.own_drivers(&job.meta) {
             let is_accounted = accounted.is_some_and(|driver| driver.uid == stray.uid);
@@ -52,7 +52,8 @@ impl<'a> Planner<'a> {
         }
     }
 
-    /// The garbage collector deletes the drivers of a job that is gone, and our finalizer must not keep it waiting.
+    /// Takes our finalizer off drivers that are not this job's, so that the garbage collector can delete those of a job
+    /// that is gone.
     pub(in crate::plan) fn release_drivers_of_others(&mut self) {
         let view = self.view;
         for driver in view.pods.drivers.iter().filter(|driver| driver.holds_result) {
@@ -70,7 +71,7 @@ impl<'a> Planner<'a> {
         }
     }
 
-    /// Letting the drivers go waits for no status write, and does not read the spec.
+    /// Lets go of the drivers of a job that is being deleted. That waits for no status write, and needs no valid spec.
     pub(in crate::plan) fn follow_deletion(&mut self, job: &Application, deletion: JobDeletion) {
         let drivers = self.own_drivers(&job.meta);
         for driver in &drivers {

@@ -28,13 +28,14 @@ impl<'a> Planner<'a> {
             record.begin_attempt(record.attempt, State::Submitted, self.now, words::DRIVER_FOUND);
             self.record_driver(job, record, driver);
         } else {
-            // This is the spec that runs, and the next edit must be told from it.
+            // The running attempt already has this spec. Record that, so that the next edit can be recognized.
             job.stamp(&mut record.launched);
             self.store(record);
         }
     }
 
-    /// Kubeflow's operator takes the driver of a submission that it forgot for a clash of names.
+    /// A live driver that Kubeflow's operator created but did not record. That operator takes such a driver for a name
+    /// clash, and reports a failed submission.
     fn unrecorded_driver(&self, job: &Application, record: &Record) -> Option<&'a Arc<Driver>> {
         let is_their_failure = record.state() == State::SchedulingFailure && record.launched.revision.is_none();
         let mut drivers = self.own_drivers(&job.meta).into_iter().filter(|_| is_their_failure);
@@ -44,7 +45,7 @@ impl<'a> Planner<'a> {
     pub(super) fn stop_driver(&mut self, job: &Application, record: Record, driver: Option<&Arc<Driver>>) {
         let is_superseded = record.current.suspend_reason == Some(SuspendReason::Edited);
         match driver {
-            // Had it finished since we saw it, its version would have changed.
+            // Had the driver finished since we saw it, its version would have changed and the delete would fail.
             Some(driver) if driver.deletion.is_none() && (is_superseded || !driver.has_ended()) => {
                 return self.delete(job, driver, true);
             }

@@ -74,7 +74,8 @@ impl Planner<'_> {
         self.store(record);
     }
 
-    /// The companions of a driver that was refused would only use up the namespace's quota.
+    /// Keeps what the attempt made. If it never had a driver, its companions are deleted, since they would only use up
+    /// the namespace's quota.
     fn begin_retention(&mut self, job: &Application, mut record: Record) {
         let had_driver = record.request().is_some();
         let is_ready = if had_driver { true } else { self.swept_or_sweep(job, None) };
@@ -85,7 +86,8 @@ impl Planner<'_> {
         }
     }
 
-    /// Only a policy that pauses before the release waits here. Any other waits in `ScheduledToRestart`.
+    /// Whether the back-off is over. Only a policy with `pauses_before_release` waits here. Any other policy waits in
+    /// `ScheduledToRestart`.
     fn retry_due_or_set_timer(&mut self, job: &Application, record: &Record, next: Attempt) -> bool {
         let restart = &job.policy.restart;
         if !restart.pauses_before_release || job.meta.is_suspended {
@@ -94,7 +96,7 @@ impl Planner<'_> {
         self.elapsed_or_set_timer(record.current.at, restart.backoff_after(record, next))
     }
 
-    /// The driver that has ended stays to be looked at, and all else goes.
+    /// During the back-off, the driver that has ended stays for inspection, and everything else is released.
     fn keep_during_backoff(&mut self, job: &Application, record: &Record, driver: Option<&Arc<Driver>>) {
         self.swept_or_sweep(job, driver);
         if let Some(driver) = driver {
@@ -142,7 +144,7 @@ impl Planner<'_> {
     }
 
     pub(super) fn expire(&mut self, job: &Application, record: &Record) {
-        // Its creation may have landed late.
+        // The request that created the Workload may have landed after the attempt ended.
         if self.own_workload(&job.meta).is_some() {
             self.finish_workload(&job.meta, record);
         }
@@ -203,12 +205,12 @@ impl Planner<'_> {
         }
     }
 
-    /// Whether the companions are gone. If not, asks for that.
+    /// Whether the companions are gone. If not, plans their deletion.
     pub(super) fn swept_or_sweep(&mut self, job: &Application, driver: Option<&Arc<Driver>>) -> bool {
         let memory = &self.view.memory;
         let is_swept = memory.swept == Some(job.sweep_mark()) && !memory.launched_since_sweep;
         if !is_swept {
-            // After an edit, a launch that broke off may have made some that are on no list.
+            // After an edit the driver's list is not enough: an interrupted launch may have made other companions.
             self.add(Effect::Sweep(
                 driver.filter(|driver| job.meta.generation <= 1 && driver.companions.is_some()).cloned(),
             ));
@@ -232,7 +234,7 @@ impl Planner<'_> {
     }
 }
 
-/// If sidecars outlive Spark and have a grace period, this is when it began and how long it is.
+/// The start and the length of the sidecars' grace period, if they outlive Spark and the policy sets one.
 fn sidecar_grace(
     job: &Application,
     record: &Record,

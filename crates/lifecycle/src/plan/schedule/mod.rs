@@ -1,4 +1,4 @@
-//! Starts one run for each tick of a schedule, and thins out the old ones.
+//! Starts one run for each tick of a schedule, and deletes old runs beyond the history limits.
 
 mod tick;
 
@@ -14,7 +14,7 @@ use crate::part::Part;
 use crate::schedule::{ConcurrencyPolicy, Run, Schedule, ScheduleStatus};
 use crate::words;
 
-/// Keeps the status small, however many runs are kept.
+/// The most runs that each list in the status names. This keeps the status small, however many runs are kept.
 const NAMES_LISTED: usize = 200;
 const RUN_WAITING: Option<Notice> = Some(Notice::Warning("RunWaiting"));
 
@@ -33,7 +33,7 @@ impl<'a> Planner<'a> {
         if let Ok(cron) = cron {
             status.note.take_if(|_| schedule.status.is_valid != Some(true));
             notice = self.record_start(schedule, cron, &mut status);
-            // A new schedule's first tick may have passed in our absence.
+            // A new schedule's first tick may have passed while the operator was down.
             let is_new = schedule.status.is_valid.is_none() && schedule.meta.generation == 1;
             let stored = status.next_run.or_else(|| cron.next_after(schedule.meta.created).filter(|_| is_new));
             status.next_run = cron.due(stored, status.last_run.unwrap_or(schedule.meta.created), self.now);
@@ -45,7 +45,7 @@ impl<'a> Planner<'a> {
         }
         let surplus = self.list_ended_runs(schedule, &mut status);
         if status != schedule.status {
-            // Nothing is started or deleted until a crash could no longer make us forget.
+            // The status is stored before any run is started or deleted, so that a crash cannot make us forget.
             return self.add(JobEffect::StoreSchedule { status: Box::new(status), notice });
         }
         if let Some(tick) = status.next_run {
@@ -57,7 +57,7 @@ impl<'a> Planner<'a> {
         surplus.into_iter().for_each(|run| self.add(PodsEffect::DeletePart(run.clone())));
     }
 
-    /// Also those that are being deleted.
+    /// The schedule's runs, including those that are being deleted.
     pub(super) fn runs(&self, schedule: &Schedule) -> impl Iterator<Item = &'a Arc<Part>> + use<'a> {
         let (uid, is_restored) = (schedule.meta.uid.clone(), schedule.meta.is_restored);
         let was_restored_with_it =
@@ -65,7 +65,7 @@ impl<'a> Planner<'a> {
         self.view.pods.parts.iter().filter(move |part| part.is_owned_by(&uid) || was_restored_with_it(part))
     }
 
-    /// Returns those beyond the limits.
+    /// Lists the runs that have ended in `status`, and returns the runs that are beyond the history limits.
     fn list_ended_runs(&self, schedule: &Schedule, status: &mut ScheduleStatus) -> Vec<&'a Arc<Part>> {
         let mut surplus = Vec::new();
         for (succeeded, limit, names) in [
@@ -109,13 +109,14 @@ impl<'a> Planner<'a> {
         }
     }
 
-    /// A run that has ended must keep its result, even if only its driver knows it yet, as after our downtime.
+    /// Deletes a run to make way for a new tick. A run that has ended must keep its result, even if only its driver
+    /// shows that so far, as after the operator's downtime.
     fn replace(&mut self, run: &Arc<Part>, tick: Timestamp) {
         let Some(drivers) = self.view.run_drivers.get(&run.uid) else {
             return self.add(Effect::LookUpRunDrivers(run.clone()));
         };
         if drivers.iter().any(|driver| driver.is_owned_by(&run.uid) && driver.holds_result && driver.has_ended()) {
-            // If the run is to retry, no change of it wakes us.
+            // If the run is going to retry, no change to it wakes the schedule, so we poll.
             self.set_timer(ROUTINE_WAIT);
             if self.elapsed_or_set_timer(tick, ROUTINE_WAIT) {
                 self.note(words::run_result_pending(tick, run), RUN_WAITING);

@@ -1,4 +1,4 @@
-//! Gives a schedule's tick one run, also if that run is deleted before it can be recorded.
+//! Gives a schedule's tick only one run, even if that run is deleted before it can be recorded.
 
 use jiff::Timestamp;
 
@@ -17,7 +17,8 @@ impl<'a> Planner<'a> {
     pub(super) fn serve_tick(&mut self, schedule: &Schedule, tick: Timestamp) {
         let status = &schedule.status;
         let stored = status.starting.filter(|starting| starting.tick == tick);
-        // Another operator, or this one before a restart, may have served a tick from before our time.
+        // A tick from before we began to serve the schedule may have been served by another operator, or by this one
+        // before a restart.
         let came_in_our_time = self.view.memory.served_since.is_some_and(|since| tick > since);
         let starting = match self.tick_memory(schedule).filter(|known| known.tick == tick).map(|known| &known.state) {
             Some(TickState::Unserved(unserved)) => *unserved,
@@ -31,11 +32,11 @@ impl<'a> Planner<'a> {
             let status = Box::new(ScheduleStatus { starting: Some(starting), ..status.clone() });
             self.add(JobEffect::StoreSchedule { status, notice: None });
         }
-        // A status that cannot be written stops no run: the history since the job's own version stands in.
+        // The run starts even if the status write fails. The history since the job's own version is then used instead.
         self.add(Effect::StartRun { tick });
     }
 
-    /// A run is its own proof that its tick was served, whatever became of the status write.
+    /// Records the latest run in `status`. A run proves that its tick was served, even if the status write was lost.
     pub(super) fn record_start(&self, schedule: &Schedule, cron: &Cron, status: &mut ScheduleStatus) -> Option<Notice> {
         let seen = self.runs(schedule).filter_map(|part| Some((part.run?.tick?, part.created, Some(&part.name))));
         let remembered = self.tick_memory(schedule).and_then(|known| match &known.state {
@@ -43,7 +44,8 @@ impl<'a> Planner<'a> {
             TickState::Unknowable => Some((known.tick, self.now, None)),
             TickState::Unserved(_) | TickState::InDoubt => None,
         });
-        // Of two for one tick the last counts, which has the time by the clock that the next tick is due by.
+        // If a run is both seen and remembered, the remembered entry comes last and wins. Its time is by our own clock,
+        // which also decides when the next tick is due.
         let unrecorded = seen.chain(remembered).filter(|(tick, ..)| Some(*tick) > status.last_run);
         let (tick, created, name) = unrecorded.max_by_key(|(tick, _, name)| (*tick, name.is_some()))?;
         let start = Timestamp::from_second(created.max(tick).as_second()).unwrap_or(tick);
