@@ -1,4 +1,4 @@
-//! The client, and one request with its answer: credentials, the deadline, and what a failure means for the connections.
+//! The API client, and the sending of one request: its credentials, its deadline, and when connections are dropped.
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
@@ -21,7 +21,7 @@ use crate::path::Path;
 
 pub(crate) const JSON: &str = "application/json";
 
-/// Every call has a deadline, and none is retried behind the caller's back.
+/// A client of the API server. Every call has a deadline, and none is retried here, except once after a 401.
 #[derive(Clone)]
 pub struct Client {
     server: Arc<Server>,
@@ -34,7 +34,7 @@ pub struct Client {
     clock: Clock,
 }
 
-/// Hears of every call, for the metrics.
+/// Is told of every call, so that the metrics can count it.
 pub trait Observer: Send + Sync {
     fn count(&self, verb: &str, resource: &str, duration: Duration, error: Option<Class>);
 }
@@ -43,11 +43,11 @@ pub(crate) struct Call<'a> {
     pub method: Method,
     pub path: &'a Path,
     pub accept: &'a str,
-    /// With its content type.
+    /// The content type and the body.
     pub body: Option<(&'a str, Bytes)>,
 }
 
-/// The connections, which are opened anew when the certificate changes.
+/// The open connections. They are replaced when the client certificate changes.
 #[derive(Clone, Default)]
 struct Pool(Arc<Mutex<Option<Arc<Connections>>>>);
 
@@ -63,7 +63,7 @@ impl Pool {
 }
 
 impl Client {
-    /// Fails at once if the credentials cannot be had. It sends nothing yet.
+    /// Fails at once if the credentials cannot be loaded. It sends no request yet.
     pub async fn connect(config: kube::Config, deadline: Duration) -> Result<Self, ApiError> {
         let credentials = Arc::new(Credentials::new(config.auth_info.clone()));
         let (pool, fence, observer, pace, clock) = Default::default();
@@ -80,7 +80,7 @@ impl Client {
         Self { pool: Pool::default(), pace: Pace::default(), ..self.clone() }
     }
 
-    /// The same client, whose calls set `pace`.
+    /// The same client, with its calls counted in `pace`.
     pub fn paced_by(self, pace: Pace) -> Self {
         Self { pace, ..self }
     }
@@ -89,7 +89,7 @@ impl Client {
         Self { observer: Some(observer), ..self }
     }
 
-    /// The same client, to which no write starts once `fence` has closed.
+    /// The same client, except that it starts no write once `fence` has closed.
     pub fn fenced_by(&self, fence: Fence) -> Self {
         Self { fence: Some(fence), ..self.clone() }
     }
@@ -126,7 +126,7 @@ impl Client {
         Ok(self.read_at_most(call, usize::MAX).await?.unwrap_or_default())
     }
 
-    /// Nothing, if the answer is longer.
+    /// Returns the response's body, or `None` if that is longer than `limit` bytes.
     pub(crate) async fn read_at_most(&self, call: Call<'_>, limit: usize) -> Result<Option<Vec<u8>>, ApiError> {
         let read = |body: Body| async move {
             let (mut chunks, mut bytes) = (body.into_data_stream(), Vec::new());
@@ -145,8 +145,9 @@ impl Client {
         }
     }
 
-    /// The deadline covers `read`, and not a login. A request that was refused for its credential has
-    /// done nothing, so it alone is repeated, once, with a renewed one.
+    /// Sends a request, and passes the response's body to `read`. The deadline covers `read`, but not the login.
+    ///
+    /// Only a request that got a 401 is repeated, once and with a renewed credential, since it has had no effect.
     pub(crate) async fn exchange<T, F: Future<Output = Result<T, ApiError>>>(
         &self,
         verb: &str,
@@ -159,8 +160,8 @@ impl Client {
             let (start, in_flight) = (Instant::now(), self.pace.begin_call());
             let answer = async { read(self.send(call, &credential, &connections).await?.into_body()).await };
             let result = tokio::time::timeout(self.deadline, answer).await.unwrap_or_else(|_| {
-                // What silenced one connection has likely silenced the idle ones, and each would cost
-                // a deadline to find out.
+                // Whatever broke this connection has probably broken the idle ones too. They are all dropped, since
+                // finding out would cost a timeout for each.
                 self.pool.current().take_if(|current| Arc::ptr_eq(current, &connections));
                 Err(ApiError::new(Class::Transient, format!("no answer within {:?}", self.deadline)))
             });

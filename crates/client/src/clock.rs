@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicI64, Ordering};
 use jiff::fmt::rfc2822::DateTimeParser;
 use jiff::{SignedDuration, Timestamp};
 
-/// Our own clock, moved by as little as it takes to agree with the server's answers.
+/// The local clock, with the smallest correction that makes it agree with the API server's `Date` headers.
 #[derive(Clone, Default)]
 pub struct Clock {
     offset_millis: Arc<AtomicI64>,
@@ -18,10 +18,10 @@ impl Clock {
         own.checked_add(SignedDuration::from_millis(offset)).unwrap_or(own)
     }
 
-    /// `date` is the header of an answer, and the other two are by our own clock.
+    /// Corrects the clock from a response's `Date` header. `sent` and `received` are by the local clock.
     pub(crate) fn set(&self, date: &[u8], sent: Timestamp, received: Timestamp) {
         let Ok(date) = DateTimeParser::new().parse_timestamp(date) else { return };
-        // The server read its clock between the two, and cut the time to a whole second.
+        // The server read its clock between `sent` and `received`, and rounded down to a whole second.
         let least = date.as_millisecond() - received.as_millisecond();
         let most = date.as_millisecond() + 1000 - sent.as_millisecond();
         let nearest = |offset: i64| Some(offset.min(most).max(least));

@@ -1,5 +1,5 @@
-//! A pool of connections to the API server. kube's own cannot present a version 1 certificate, as
-//! MicroK8s issues, and would run a credential plugin by itself.
+//! A pool of connections to the API server. kube's own pool cannot present an X.509 version 1 certificate, which
+//! MicroK8s issues, and it would run a credential plugin by itself.
 
 use std::error::Error;
 use std::sync::Arc;
@@ -28,7 +28,7 @@ use crate::trust::Authorities;
 /// The kubeconfig, without the credentials that we present ourselves.
 pub struct Server {
     pub config: Config,
-    /// For a password or an OIDC provider. All pools share it, since a refresh token may serve only once.
+    /// Logs in with a password or an OIDC provider. All pools share it, since a refresh token may work only once.
     login: Option<AuthLayer>,
 }
 
@@ -42,11 +42,11 @@ impl Server {
     }
 }
 
-/// Must be called on the runtime that is to drive the connections.
+/// Makes a new pool. Call this on the runtime that is to drive its connections.
 pub fn open(server: &Server, certificate: Option<&Certificate>) -> Result<Client, BoxError> {
     let config = &server.config;
     let mut tls = config.rustls_client_config()?;
-    // In a pod, kube's own verifier stays, since it follows a rotation of the authority's file.
+    // In a pod, kube's own verifier is kept, since it reloads the CA file when that is rotated.
     if let (Some(authorities), None, false) = (&config.root_cert, &config.root_cert_file, config.accept_invalid_certs) {
         let verifier = Authorities::new(authorities, tls.crypto_provider().clone())?;
         tls.dangerous().set_certificate_verifier(Arc::new(verifier));
@@ -89,7 +89,7 @@ fn certified_key(Certificate { chain, key }: &Certificate, tls: &ClientConfig) -
     let key =
         key.map_err(|_| "the client key must be RSA of 2048 to 8192 bits, ECDSA on P-256, P-384 or P-521, or Ed25519")?;
     let certified = CertifiedKey::new(chain, key);
-    // Whether the certificate is fit for use is the server's to judge.
+    // Only a mismatched key is refused here. The server decides whether the certificate is otherwise valid.
     match certified.keys_match() {
         Err(rustls::Error::InconsistentKeys(InconsistentKeys::KeyMismatch)) => {
             Err("the client key does not belong to the client certificate".into())

@@ -1,4 +1,4 @@
-//! Who we are to the API server, found and renewed as kubectl does it.
+//! The credentials that we present to the API server, found and renewed as kubectl does it.
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -14,7 +14,7 @@ use crate::plugin;
 
 /// How long a rotated token or certificate in a file may go unnoticed, unless the old one is refused.
 const FILE_LIFETIME: Duration = Duration::from_secs(60);
-/// A request must arrive before its credential expires.
+/// A credential is renewed this long before it expires, so that a request still arrives in time.
 const EXPIRY_MARGIN: Duration = Duration::from_secs(10);
 /// Keeps a plugin that fails, or whose answers are refused, from being run for every request.
 const SHORTEST_LIFETIME: Duration = Duration::from_secs(5);
@@ -25,7 +25,7 @@ pub struct Credential {
     pub certificate: Option<Certificate>,
 }
 
-/// Both in PEM.
+/// A client certificate's chain and its private key, both in PEM.
 #[derive(Clone, PartialEq)]
 pub struct Certificate {
     pub chain: Vec<u8>,
@@ -34,14 +34,14 @@ pub struct Certificate {
 
 pub struct Credentials {
     user: AuthInfo,
-    /// Held while they are renewed, so that all who wait share one run of a plugin.
+    /// The lock is held during a renewal, so that all waiting requests share one run of a plugin.
     latest: Mutex<Option<Latest>>,
 }
 
 struct Latest {
     credential: Result<Arc<Credential>, String>,
     renew_at: Option<Instant>,
-    /// When a refusal last brought that forward.
+    /// When a 401 last brought `renew_at` forward.
     refused_at: Option<Instant>,
 }
 
@@ -78,14 +78,14 @@ impl Credentials {
         latest.renew_at.is_some_and(|at| at <= now)
     }
 
-    /// Any other credential outranks a plugin.
+    /// A plugin is used only if the kubeconfig gives no other credential.
     fn uses_plugin(&self) -> bool {
         let user = &self.user;
         let others = [&user.token_file, &user.username, &user.client_certificate, &user.client_certificate_data];
         user.exec.is_some() && user.token.is_none() && others.iter().all(|other| other.is_none())
     }
 
-    /// With how long it lasts, unless that is until it is refused.
+    /// Returns the credential and its lifetime. With no lifetime, it is used until the server refuses it.
     async fn fetch(&self) -> Result<(Credential, Option<Duration>), String> {
         let Some(plugin) = self.user.exec.as_ref().filter(|_| self.uses_plugin()) else {
             let credential = Credential { authorization: self.token()?, certificate: self.certificate()? };
@@ -101,7 +101,7 @@ impl Credentials {
         Ok((credential, answer.expiration_timestamp.map(|at| left(at).saturating_sub(EXPIRY_MARGIN))))
     }
 
-    /// A file wins over a token beside it, which stands in while the file is missing or empty.
+    /// `tokenFile` wins over `token`, which is used only while the file is unreadable or empty.
     fn token(&self) -> Result<Option<HeaderValue>, String> {
         let read = |path: &String| match std::fs::read_to_string(path) {
             Ok(token) => bearer(&token)?.ok_or_else(|| format!("the tokenFile {path} is empty")).map(Some),

@@ -1,23 +1,23 @@
-//! The one place where errors are classed.
+//! The one place where API errors are classified.
 
 use std::time::Duration;
 
 use firesteel_lifecycle::Symptom;
 use serde::Deserialize;
 
-/// Past this, a gateway's mistake would look like a hang.
+/// `Retry-After` is capped at this, so that a gateway's wrong value does not look like a hang.
 const LONGEST_RETRY_AFTER: Duration = Duration::from_secs(300);
-/// A refusal may repeat a whole object. This is more than is ever shown, so that a secret which the
-/// cut goes through is still known for one.
+/// An error message may quote a whole object, so it is cut to this length. That is more than is ever shown, so a secret
+/// in the part that is shown is still whole, and can be recognized and redacted.
 const LONGEST_MESSAGE: usize = 8 << 10;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Class {
-    /// Likely to go away by itself. A write may have been applied all the same.
+    /// The error is likely to go away by itself. A write may have been applied all the same.
     Transient,
-    /// Stays until someone acts, as a missing RBAC rule does.
+    /// The error stays until someone acts, as with a missing RBAC rule.
     Persistent,
-    /// The object itself is unwelcome: invalid, over quota or against a policy.
+    /// The object itself was rejected: it is invalid, over quota or against a policy.
     Refused,
     NotFound,
     AlreadyExists,
@@ -32,12 +32,12 @@ pub enum Class {
 pub struct ApiError {
     pub class: Class,
     pub message: String,
-    /// What the API server's own words show.
+    /// The symptom that the API server's message shows, if any.
     pub symptom: Option<Symptom>,
-    /// Of the HTTP answer, if one came.
+    /// The HTTP status code, if a response came.
     pub code: Option<u16>,
     pub retry_after: Option<Duration>,
-    /// The reason of its event, where the effect that met it does not tell.
+    /// The reason for the Event that reports this error. If this is unset, the effect that failed decides it.
     pub reason: Option<&'static str>,
 }
 
@@ -68,7 +68,7 @@ impl ApiError {
         Self::new(Class::Transient, error.to_string())
     }
 
-    /// Leaves out the parser's own words, which may quote the object.
+    /// Leaves out the parser's message, which may quote the object.
     pub fn unreadable(error: &serde_json::Error) -> Self {
         Self::new(Class::Transient, format!("the API server's answer is unreadable at byte {}", error.column()))
     }
@@ -97,7 +97,7 @@ impl From<Status> for ApiError {
             404 => Class::NotFound,
             409 if status.reason == "AlreadyExists" => Class::AlreadyExists,
             409 => Class::Conflict,
-            // How a patch that names another UID is turned down.
+            // The server rejects a patch that names another UID in this way.
             422 if says("metadata.uid") => Class::Conflict,
             410 => Class::Expired,
             504 if says("Too large resource version") => Class::Expired,

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use crate::error::{ApiError, Class};
 
-/// Once it has closed, it never opens again.
+/// A deadline for writes, which each renewal of the Lease extends. Once closed, a fence never opens again.
 #[derive(Clone)]
 pub struct Fence(Arc<Mutex<Option<Instant>>>);
 
@@ -16,7 +16,7 @@ impl Fence {
         Self(Arc::new(Mutex::new(Some(deadline))))
     }
 
-    /// Nothing, if it is closed.
+    /// The time until the fence closes, or `None` if it is closed.
     pub fn time_left(&self) -> Option<Duration> {
         self.deadline().map(|deadline| deadline.saturating_duration_since(Instant::now()))
     }
@@ -29,8 +29,8 @@ impl Fence {
         *self.deadline() = None;
     }
 
-    /// Looks before every step of `write`, since a connection may take any time to open, and the
-    /// process may be frozen at any point.
+    /// Checks the fence before every poll of `write`, since a connection may take any time to open, and the process may
+    /// be frozen at any point.
     pub(crate) async fn guard<T>(&self, write: impl Future<Output = Result<T, ApiError>>) -> Result<T, ApiError> {
         let mut write = pin!(write);
         std::future::poll_fn(|context| match self.time_left() {

@@ -23,7 +23,7 @@ impl Target {
         })
     }
 
-    /// Nothing, if there is neither a kubeconfig nor a service account.
+    /// Returns `None` if there is neither a kubeconfig nor a service account.
     pub async fn find(&self) -> Result<Option<Config>> {
         let advice =
             |error| anyhow!("cannot use the kubeconfig: {error}; check KUBECONFIG, --kubeconfig and --context");
@@ -56,7 +56,7 @@ fn read(path: &Path) -> Result<Kubeconfig, KubeconfigError> {
     Kubeconfig::read_from(path).map(as_kubectl_reads)
 }
 
-/// To kubectl an empty field is an absent one, and many tools write them out.
+/// kubectl treats an empty field as absent, and many tools write empty fields.
 fn as_kubectl_reads(mut file: Kubeconfig) -> Kubeconfig {
     unset_if_empty([&mut file.current_context]);
     for context in file.contexts.iter_mut().filter_map(|named| named.context.as_mut()) {
@@ -98,7 +98,7 @@ fn unset_if_empty<const N: usize>(fields: [&mut Option<String>; N]) {
     fields.into_iter().for_each(|field| drop(field.take_if(|text| text.is_empty())));
 }
 
-/// By now an empty path has been joined to the kubeconfig's folder.
+/// Unsets empty paths. kube has already joined them to the kubeconfig's folder, so they may end in `/`.
 fn unset_no_file<const N: usize>(fields: [&mut Option<String>; N]) {
     fields.into_iter().for_each(|field| drop(field.take_if(|path| path.is_empty() || path.ends_with('/'))));
 }

@@ -1,6 +1,6 @@
 //! Talking to the API server, and finding, following and acting on jobs. Nothing here prints.
 //!
-//! [`Client`] makes single calls and lists, and [`Watch`] follows a collection. The commands and the page work
+//! [`Client`] makes single calls and lists, and [`Watch`] follows a collection. The commands and the web page work
 //! through [`jobs::JobClient`].
 
 mod backoff;

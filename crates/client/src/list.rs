@@ -1,4 +1,4 @@
-//! Lists, read page by page and object by object, so that no number or size of objects takes much memory.
+//! Lists, read page by page and object by object, so that many or large objects take little memory.
 
 use firesteel_objects::{AnyObject, Metadata};
 use http::Method;
@@ -12,10 +12,10 @@ use crate::path::Path;
 
 const METADATA_ONLY: &str = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json";
 pub(crate) const PAGE_LENGTH: usize = 500;
-/// A page that passes this is asked for again, with fewer objects.
+/// A page that is larger than this is requested again, with fewer objects.
 const PAGE_BYTES: usize = 16 << 20;
 pub(crate) const SHRINK: usize = 8;
-/// Reading an object above this size takes long enough to let other tasks have a turn.
+/// Parsing an object above this size takes so long that other tasks get a turn afterwards.
 const LARGE_OBJECT: usize = 64 << 10;
 
 #[derive(Deserialize)]
@@ -53,7 +53,7 @@ pub(crate) async fn give_way_after(object: &str) {
 }
 
 impl Client {
-    /// Each object as `reduce` leaves it, and the version that the list is of.
+    /// Returns the list's resource version, and each object after `reduce`.
     pub async fn list_all<R: DeserializeOwned, T>(
         &self,
         path: &Path,
@@ -62,7 +62,7 @@ impl Client {
         self.list_pages(path, JSON, PAGE_LENGTH, |object| Ok(Some(reduce(parse(object)?)))).await
     }
 
-    /// As [`Self::list_all`], for the metadata alone, and for those objects that `pick` wants.
+    /// Like [`Self::list_all`], but reads only metadata, and keeps only what `pick` returns.
     pub async fn search<T>(
         &self,
         path: &Path,
@@ -71,7 +71,7 @@ impl Client {
         self.list_pages(path, METADATA_ONLY, PAGE_LENGTH, |object| Ok(pick(parse::<AnyObject>(object)?.metadata))).await
     }
 
-    /// The version that a list would now be of.
+    /// The collection's current resource version.
     pub(crate) async fn current_version(&self, path: &Path) -> Result<u64, ApiError> {
         let path = path.clone().with("limit", "1");
         let bytes = self.read(Call { method: Method::GET, path: &path, accept: METADATA_ONLY, body: None }).await?;

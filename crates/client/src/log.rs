@@ -1,4 +1,4 @@
-//! One container's log, each line once, however often the connection breaks.
+//! Reads one container's log, and delivers each line once, however often the connection breaks.
 
 use std::collections::{HashMap, VecDeque};
 use std::hash::{BuildHasher, RandomState};
@@ -18,8 +18,9 @@ use crate::path::Path;
 
 /// A longer line is passed on in pieces.
 const LONGEST_LINE: usize = 1 << 20;
-/// How long a log may be silent once its job has ended, and how long it may go on.
+/// How long a log may be silent once its job has ended.
 const LAST_SILENCE: Duration = Duration::from_secs(2);
+/// How long a log may go on once its job has ended.
 const LAST_WORDS: Duration = Duration::from_secs(60);
 const LAST_TRIES: usize = 3;
 
@@ -33,10 +34,10 @@ pub trait LogSink {
     /// Returns whether more lines are wanted.
     fn take(&mut self, lines: &[String]) -> bool;
 
-    /// Hears of trouble that does not end the reading.
+    /// Is called for a problem that does not end the reading.
     fn warn(&mut self, _problem: &str) {}
 
-    /// Hears that the lines which follow are those of another driver.
+    /// Is called when the lines that follow come from another driver.
     fn begin_driver(&mut self) {}
 }
 
@@ -76,20 +77,21 @@ pub struct Log<'a, Sink> {
     position: Position,
     sink: &'a mut Sink,
     is_muted: bool,
-    /// The latest reading that began went on until the server ended it.
+    /// Whether the latest request for the log was read until the server ended it.
     is_caught_up: bool,
     pub is_unwanted: bool,
 }
 
-/// A log can be resumed only at a whole second, so the lines of the last two are remembered.
+/// How far a log has been read. It can be resumed only at a whole second, so the lines of the last two seconds are
+/// remembered, to drop their repeats.
 #[derive(Default)]
 struct Position {
     recent: VecDeque<(i64, u64)>,
     newest: i64,
-    /// Those of `recent` that the present reading has yet to repeat.
+    /// The lines of `recent` that the current request has yet to repeat, as a count for each hash.
     expected: HashMap<u64, usize>,
     floor: i64,
-    /// What came before this was left out on purpose.
+    /// The time of the first line that was read. Earlier lines were left out on purpose, by `tail`.
     first: Option<Timestamp>,
     hasher: RandomState,
 }
@@ -104,7 +106,7 @@ impl Position {
         Timestamp::from_second(self.floor).ok()
     }
 
-    /// The line without its time, unless it has been seen.
+    /// The line without its timestamp, or `None` if it has been seen before.
     fn admit<'l>(&mut self, line: &'l str) -> Option<&'l str> {
         let stamped = line.split_once(' ').and_then(|(time, text)| Some((time.parse::<Timestamp>().ok()?, text)));
         let Some((time, text)) = stamped else { return Some(line) };
@@ -145,10 +147,10 @@ impl<'a, Sink: LogSink> Log<'a, Sink> {
         self.read(None).await
     }
 
-    /// Until the container has stopped, or soon after the job has `ended`.
+    /// Follows the log until the container has stopped, or until soon after the job has `ended`.
     pub async fn follow(&mut self, ended: &CancellationToken) -> Result<(), ApiError> {
         if self.tail == Some(0) {
-            // The last line gives the place to go on from.
+            // The last line is read but not delivered, to learn where to resume.
             (self.tail, self.is_muted) = (Some(1), true);
             self.read_once().await?;
             (self.tail, self.is_muted) = (None, false);
@@ -185,7 +187,8 @@ impl<'a, Sink: LogSink> Log<'a, Sink> {
         self.is_caught_up.then_some(()).ok_or_else(lost)
     }
 
-    /// A reading that follows also ends after a silence, which may be that of a dead connection.
+    /// Makes one request for the log. When following, it also returns after a long silence, since the connection may be
+    /// dead.
     async fn read(&mut self, following: Option<&CancellationToken>) -> Result<(), ApiError> {
         let path = self.pod.clone().join("log").with("container", &self.container).with("timestamps", "true");
         let path = match (self.position.resume(), self.tail) {
@@ -194,7 +197,7 @@ impl<'a, Sink: LogSink> Log<'a, Sink> {
             (None, None) => path,
         };
         let mut chunks = self.client.stream(&path.with("follow", &following.is_some().to_string())).await?;
-        // A last look, after the server has ended the log, only confirms that.
+        // The final request, which does not follow, only confirms that the log had ended. It leaves the flag as it is.
         self.is_caught_up &= following.is_none();
         let (never, mut unfinished, mut ended_at) = (CancellationToken::new(), Vec::new(), None);
         let ended = following.unwrap_or(&never);

@@ -1,11 +1,11 @@
-//! Lets a busy API server's answers gather, since waking for each costs more than dealing with it.
+//! Lets responses accumulate while many calls are in flight, since waking for each costs more than handling it.
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-/// With fewer calls in flight, there is too little to gather.
+/// With fewer calls in flight than this, a pause would collect too few responses.
 const BUSY: u32 = 4;
-/// The pause is the server's latency divided by this, which keeps most of the rate of a quick server.
+/// The pause is the server's latency divided by this, so that a fast server loses little throughput.
 const LATENCY_PER_PAUSE: u32 = 4;
 const LONGEST_PAUSE: Duration = Duration::from_millis(20);
 
@@ -15,7 +15,7 @@ pub struct Pace(Arc<Mutex<Load>>);
 #[derive(Default)]
 struct Load {
     in_flight: u32,
-    /// A moving average.
+    /// A moving average of how long calls take.
     latency: Duration,
 }
 

@@ -13,13 +13,13 @@ pub struct Path {
 }
 
 impl Path {
-    /// Lists the kinds that are served there.
+    /// The root of an API group and version. A GET of it lists the kinds that are served there.
     pub fn group(api_version: &str) -> Self {
         let root = if api_version.contains('/') { "/apis" } else { "/api" };
         api_version.split('/').fold(Self { text: root.to_owned(), plural: "" }, Self::join)
     }
 
-    /// With no namespace, the collection across all of them.
+    /// The collection in one namespace, or with `None` in all of them.
     pub fn collection(resource: Resource, namespace: Option<&str>) -> Self {
         let version = Self { plural: resource.plural, ..Self::group(resource.api_version) };
         namespace
@@ -41,7 +41,7 @@ impl Path {
         Self { text: format!("{self}{separator}{parameter}={}", utf8_percent_encode(value, ESCAPED)), ..self }
     }
 
-    /// Narrows a collection to one name. Unlike a GET, it tells the version at which that is absent.
+    /// Narrows a collection to one name. Unlike a GET, such a list has a resource version even if the object is absent.
     pub fn named(self, name: &str) -> Self {
         self.with("fieldSelector", &format!("metadata.name={name}"))
     }

@@ -12,7 +12,7 @@ use serde::Deserialize;
 use serde_json::json;
 use tokio::process::Command;
 
-/// Long enough to log in with a browser.
+/// How long a plugin may run. This is long enough to log in with a browser.
 const PATIENCE: Duration = Duration::from_secs(300);
 
 /// The status of an ExecCredential.
@@ -37,12 +37,12 @@ pub async fn run(plugin: &ExecConfig) -> Result<Answer, String> {
     let mut command = Command::new(program);
     command.args(plugin.args.iter().flatten()).envs(variables).env("KUBERNETES_EXEC_INFO", request.to_string());
     command.stdin(if is_interactive { Stdio::inherit() } else { Stdio::null() }).stdout(Stdio::piped());
-    // Its standard error stays ours, where it may ask the user to log in.
+    // The plugin inherits our standard error, where it may ask the user to log in.
     let finished = async { command.kill_on_drop(true).spawn()?.wait_with_output().await };
     let problem = match tokio::time::timeout(PATIENCE, finished).await {
         Ok(Ok(output)) if output.status.success() => match read(&output.stdout) {
             Some(answer) => return Ok(answer),
-            // What it printed may hold the credential.
+            // The output is not quoted, since it may hold the credential.
             None => "printed no ExecCredential with a token or a certificate".to_owned(),
         },
         Ok(Ok(output)) => format!("failed ({})", output.status),

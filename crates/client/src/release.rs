@@ -1,4 +1,4 @@
-//! Lets go of everything at once, for when no operator is left to do it job by job.
+//! Removes our finalizers in bulk, for when no operator is left to do it job by job.
 
 use std::time::Duration;
 
@@ -19,22 +19,23 @@ use crate::path::Path;
 use crate::verbs::Patch;
 
 const WRITES_AT_ONCE: usize = 16;
-/// With their pauses, these take about half a minute.
+/// With the pauses between them, this many tries take about half a minute.
 const TRIES: usize = 12;
 
 pub struct Releaser<'a> {
     pub client: &'a Client,
     pub kinds: &'a [&'static JobApi],
-    /// If set, what bears another installation's mark is left alone.
+    /// If this is set, objects whose instance annotation names another installation are left alone.
     pub instance: Option<&'a str>,
-    /// Whether what bears no mark is ours.
+    /// Whether objects with no instance annotation count as ours.
     pub takes_unmarked: bool,
-    /// One namespace, or all.
+    /// The namespace to look in, or `None` for all.
     pub scope: Option<&'a str>,
+    /// Says whether the objects of a namespace are to be released.
     pub covers: &'a (dyn Fn(&str) -> bool + Sync),
 }
 
-/// A status is replaced, and anything else patched.
+/// One write. With no `patch` it replaces what is at `path`, as is done for a status.
 pub struct Write {
     pub path: Path,
     pub patch: Option<Patch>,
@@ -97,7 +98,7 @@ impl Releaser<'_> {
         }
     }
 
-    /// By the finalizer itself, since a driver may have lost its labels.
+    /// Finds drivers by our finalizer, since a driver may have lost its labels.
     async fn plan_drivers(&self) -> Result<Vec<Write>, ApiError> {
         let is_wanted = |api: &JobApi| self.kinds.iter().any(|kind| kind.resource == api.resource);
         let is_held = |pod: &Metadata| pod.holds_result() && self.is_ours(pod) && api_of(pod).is_none_or(is_wanted);
@@ -131,7 +132,7 @@ impl Releaser<'_> {
         self.list(WORKLOAD, api.job_label, write).await
     }
 
-    /// A kind that is not installed has no objects.
+    /// Lists the objects that `pick` wants. A kind that is not installed gives an empty list.
     pub async fn list<R: DeserializeOwned, T>(
         &self,
         kind: Resource,

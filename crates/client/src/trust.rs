@@ -1,5 +1,6 @@
-//! Trusts a server as kubectl does. That includes a self-signed certificate which the kubeconfig names as
-//! its authority, as `openssl req -x509` makes. WebPKI alone refuses one, because it is marked as a CA.
+//! Verifies the server's certificate as kubectl does. That includes accepting a self-signed one, such as
+//! `openssl req -x509` makes, if the kubeconfig names it as the CA. WebPKI alone refuses it, because it is marked as a
+//! CA.
 
 use std::sync::Arc;
 

@@ -21,7 +21,7 @@ use crate::path::Path;
 pub enum Patch {
     Merge,
     Strategic,
-    /// Server-side, taking over any field that another manager holds.
+    /// Server-side apply, which takes over any field that another manager holds.
     Apply,
 }
 
@@ -30,7 +30,7 @@ impl Client {
         self.call(Method::GET, path, None).await
     }
 
-    /// Nothing, if the object does not exist.
+    /// Returns `None` if the object does not exist.
     pub async fn find<T: DeserializeOwned>(&self, path: &Path) -> Result<Option<T>, ApiError> {
         match self.get(path).await {
             Err(error) if error.class == Class::NotFound => Ok(None),
@@ -38,7 +38,7 @@ impl Client {
         }
     }
 
-    /// Whether the kubelet stopped Spark's container in the pod of this UID.
+    /// Reads the events of the pod with this UID, to learn whether the kubelet stopped Spark's container.
     pub async fn stop_events(&self, namespace: &str, uid: &str, evidence: &Evidence) -> Result<StopEvents, ApiError> {
         let path = Path::collection(EVENT, Some(namespace)).with("fieldSelector", &format!("involvedObject.uid={uid}"));
         let (_, events) = self.list_all(&path, |event: Event| event).await?;
@@ -70,7 +70,7 @@ impl Client {
         self.call(Method::DELETE, path, Some((JSON, encode(options)))).await
     }
 
-    /// Deletes the object of this UID and no other. It is no error if the name is free already.
+    /// Deletes the object only if it has this UID. It is not an error if no object has the name.
     pub async fn remove(&self, path: &Path, uid: &str) -> Result<(), ApiError> {
         let options = json!({"preconditions": {"uid": uid}, "propagationPolicy": "Background"});
         match self.delete::<IgnoredAny>(path, &options).await {
@@ -89,7 +89,7 @@ impl Client {
         serde_json::from_slice(&bytes).map_err(|error| ApiError::unreadable(&error))
     }
 
-    /// Only the start of the answer has a deadline.
+    /// Streams a response's body. The deadline covers only the wait for the response to start.
     pub async fn stream(&self, path: &Path) -> Result<BoxStream<'static, Result<Bytes, ApiError>>, ApiError> {
         let call = Call { method: Method::GET, path, accept: JSON, body: None };
         let body = self.exchange("WATCH", &call, |body| std::future::ready(Ok(body))).await?;

@@ -20,7 +20,7 @@ use crate::error::{ApiError, Class, Status};
 use crate::list::{PAGE_LENGTH, SHRINK, give_way_after, parse};
 use crate::path::Path;
 
-/// Far above etcd's limit for one object, even with every byte escaped.
+/// This is far above etcd's limit for one object, even with every byte escaped.
 const LONGEST_EVENT: usize = 64 << 20;
 /// How long past its own timeout the server may take to end a watch.
 const LEEWAY: Duration = Duration::from_secs(3);
@@ -28,7 +28,7 @@ const LEEWAY: Duration = Duration::from_secs(3);
 const EARLY: Duration = Duration::from_secs(1);
 
 pub enum WatchEvent<T> {
-    /// Everything there is, as of `version`.
+    /// Every object in the collection, as of `version`.
     Listed {
         version: u64,
         objects: Vec<T>,
@@ -39,11 +39,12 @@ pub enum WatchEvent<T> {
     Current {
         version: u64,
     },
-    /// The next call tries again, after a pause.
+    /// The list or the watch failed. The next call of [`Watch::next`] tries again, after a pause.
     Interrupted(ApiError),
 }
 
-/// `R` is read off the wire, and at once reduced to `T`, so that a large list stays small.
+/// Watches one collection. Each object is parsed as `R` and at once reduced to `T`, so that a large list takes little
+/// memory.
 pub struct Watch<R, T> {
     client: Client,
     path: Path,
@@ -52,7 +53,7 @@ pub struct Watch<R, T> {
     version: Option<u64>,
     lists_if_cut_short: bool,
     lists_after_outage: bool,
-    /// Its last stream did not end at its timeout, so the next may come from another etcd.
+    /// Whether the last stream ended other than at its timeout. If so, etcd may have been restored since.
     was_cut: bool,
     page_length: usize,
     stream: Option<Stream>,
@@ -71,7 +72,7 @@ struct Line<'a, R> {
     object: R,
 }
 
-/// As much of any object as can always be read.
+/// The few fields that can be parsed from any object.
 #[derive(Deserialize)]
 struct Outline {
     metadata: OutlineMetadata,
@@ -106,13 +107,14 @@ impl<R: DeserializeOwned + Versioned, T> Watch<R, T> {
         }
     }
 
-    /// A change of the CRD ends its watches early. Objects may then read otherwise, with no event for it.
+    /// Lists again whenever a watch ends early, as it does when the CRD changes. Objects may then read differently,
+    /// with no event to say so.
     pub fn noticing_new_schemas(self) -> Self {
         Self { lists_if_cut_short: true, ..self }
     }
 
-    /// A restore of etcd takes the API servers down, and its versions may have caught up by the time that they
-    /// are back. Only a list can then tell what has changed.
+    /// Lists again after the API server was unreachable. A restore of etcd takes the API servers down, and its versions
+    /// may have caught up by the time that they are back. Only a list can then tell what has changed.
     pub fn doubting_outages(self) -> Self {
         Self { lists_after_outage: true, ..self }
     }
@@ -167,7 +169,7 @@ impl<R: DeserializeOwned + Versioned, T> Watch<R, T> {
             Some(stream) => stream,
             None => self.reopen(version).await?,
         };
-        // Counted from the opening, so that a trickle of old events cannot keep a lagging watch alive.
+        // The limit counts from the opening, so that a trickle of old events cannot keep a lagging watch alive.
         let line = timeout_at(stream.opened + self.timeout + LEEWAY, stream.lines.next()).await;
         let line = line.map_err(|_| ApiError::new(Class::Transient, "the watch went silent"))?;
         let is_early = stream.opened.elapsed() + EARLY < self.timeout;
@@ -194,7 +196,8 @@ impl<R: DeserializeOwned + Versioned, T> Watch<R, T> {
         }
     }
 
-    /// After a restore of etcd, a watch from a version that is now in the future is silent, not refused.
+    /// After a restore of etcd, our version may be in the server's future. A watch from there stays silent instead of
+    /// failing, so after a broken stream the version is checked first.
     async fn reopen(&mut self, version: u64) -> Result<Stream, ApiError> {
         let opened = async {
             if self.was_cut && self.client.current_version(&self.path).await? < version {
@@ -230,7 +233,7 @@ impl<R: DeserializeOwned + Versioned, T> Watch<R, T> {
         if let Some(event) = event {
             return Ok(event);
         }
-        // The rest are rare, and their objects need not have the kind's shape.
+        // Other events are rare, and their objects may not parse as `R`.
         let line = serde_json::from_str::<Line<&RawValue>>(line).map_err(|error| ApiError::unreadable(&error))?;
         let metadata = match line.r#type {
             "ERROR" => return Err(parse::<Status>(line.object.get())?.into()),
@@ -246,8 +249,8 @@ impl<R: DeserializeOwned + Versioned, T> Watch<R, T> {
     }
 }
 
-/// One object must not stop the watch of all the others. Nothing is decided from its absence without a live
-/// read, which then fails for its job alone.
+/// Logs and skips an unreadable object, which must not stop the watch of all the others. That is safe, since nothing is
+/// decided from an object's absence without a live read, and that read fails only for its own job.
 fn pass_over(path: &Path, object: &str) -> Result<OutlineMetadata, ApiError> {
     let metadata = parse::<Outline>(object)?.metadata;
     let OutlineMetadata { namespace, name, .. } = &metadata;

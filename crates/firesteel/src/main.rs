@@ -33,7 +33,7 @@ struct Arguments {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Apply a manifest, show the job's states and log, and exit with its outcome
+    /// Apply a manifest, show the job's progress and log, and exit with its outcome
     #[command(after_help = wait::EXIT_STATUSES)]
     Run(run::Arguments),
     /// List the jobs of both APIs, with their outcomes
@@ -41,54 +41,61 @@ enum Command {
     List(list::Arguments),
     /// Show a job's timeline, pods and events
     Status(status::Arguments),
-    /// Say what a job is waiting for or died of, and what to change
+    /// Explain why a job is waiting or has failed, and what to change
     Why(status::Arguments),
     /// Print or follow the log of a job's driver or of an executor
     Logs(logs::Arguments),
     /// Wait for a job to end, and exit with its outcome
     #[command(after_help = wait::EXIT_STATUSES)]
     Wait(wait::Arguments),
-    /// Stop an application for good, and keep its record
+    /// Stop an application with no retry, and keep its object and status
     Kill(OneJob),
-    /// Stop a job's pods, or hold it before its start
+    /// Suspend a job: stop its pods, or keep it from starting
     Suspend(OneJob),
-    /// Let a suspended job start afresh
+    /// Resume a suspended job, which starts again from the beginning
     Resume(OneJob),
-    /// Run an application that has ended again
+    /// Run an application again after it has ended
     Rerun(rerun::Arguments),
     /// Start a run of a schedule now
     Trigger(trigger::Arguments),
-    /// Serve a read-only page of all jobs on this machine
+    /// Serve a read-only web page of the jobs, on localhost
     Ui(ui::Arguments),
-    /// Turn a spark-submit command or a manifest into a manifest of either API; needs no cluster
+    /// Convert a spark-submit command or a manifest to a manifest of either API; needs no cluster
     Convert(convert::Arguments),
     /// Print the completion script for a shell
-    Completion { shell: clap_complete::Shell },
+    Completion {
+        /// The shell to print the script for
+        shell: clap_complete::Shell,
+    },
     /// Print the CustomResourceDefinitions, for `kubectl apply -f -`
     Crds {
-        /// Only those of one API, since both have the short name sparkapp [default: both]
+        /// Print only the CRDs of this API. The two APIs share the short name sparkapp [default: both]
         #[arg(long)]
         api: Option<Api>,
     },
-    /// Turn a values file of Apache's or Kubeflow's chart into one of ours; needs no cluster
+    /// Convert the values of Apache's or Kubeflow's Helm chart to values for firesteel's; needs no cluster
     MigrateValues(migrate_values::Arguments),
-    /// Run the Spark jobs of a cluster, until stopped
+    /// Run the operator, which manages a cluster's Spark jobs until it is stopped
     #[command(after_help = "Each flag can also be set by a variable, as in FIRESTEEL_LOG_LEVEL=debug.")]
     Operator(Box<operator::Arguments>),
-    /// Take our finalizers off drivers and Workloads, once no operator serves them. Jobs run on
+    /// Remove firesteel's finalizers from drivers and Workloads that no operator serves any more. Jobs keep running
     Release(release::Arguments),
     /// Print a generated page of docs/reference
     #[command(hide = true)]
-    Reference { page: reference::Page },
+    Reference {
+        /// The page to print
+        page: reference::Page,
+    },
     /// Submit one job with Spark's own command line; needs no operator
     #[command(disable_help_flag = true)]
     SparkSubmit {
+        /// The options, the application and its arguments, as Spark's spark-submit takes them
         #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
         words: Vec<String>,
     },
     /// Print the objects that manifests would create; needs no cluster
     Render(render::Arguments),
-    /// Report every problem in manifests; needs no cluster
+    /// Check manifests, and report every problem in them; needs no cluster
     Validate(validate::Input),
 }
 
@@ -140,7 +147,7 @@ fn dispatch(arguments: Arguments, words: Vec<OsString>) -> Result<ExitCode> {
 fn block_on(command: impl Future<Output = Result<ExitCode>>) -> Result<ExitCode> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let result = runtime.block_on(command);
-    // A look-up of the server's name may still hang.
+    // A DNS lookup of the server may still hang, and must not delay the exit.
     runtime.shutdown_background();
     result
 }
@@ -149,7 +156,7 @@ fn command() -> clap::Command {
     Arguments::command().bin_name(output::program()).mut_subcommand("operator", operator::with_environment)
 }
 
-/// Linked as `spark-submit`, the binary is that command.
+/// The process's arguments. Run through a link named `spark-submit`, the binary acts as that command.
 fn command_line() -> Vec<OsString> {
     let mut words: Vec<_> = std::env::args_os().collect();
     if output::is_linked_as("spark-submit") {
@@ -158,7 +165,7 @@ fn command_line() -> Vec<OsString> {
     with_command_first(words)
 }
 
-/// As with kubectl, `-n` may precede the command.
+/// Moves the command to the front if `-n` precedes it, which kubectl also allows.
 fn with_command_first(mut words: Vec<OsString>) -> Vec<OsString> {
     let is_flag = |word: &&str| word.starts_with('-') && !["-h", "--help", "-V", "--version"].contains(word);
     let (mut command, mut has_namespace) = (1, false);

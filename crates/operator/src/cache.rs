@@ -23,14 +23,14 @@ impl Key {
 pub type Scope = Option<Arc<str>>;
 
 pub trait Cached: Clone {
-    /// The job that this belongs to.
+    /// The job that this object belongs to.
     fn job(&self) -> &Key;
 
-    /// Carries over whatever must outlive the version that showed it.
+    /// Copies from the earlier version whatever must be remembered after the object no longer shows it.
     fn remember(&mut self, _earlier: &Self) {}
 }
 
-/// An object as of one version. No value means that it is gone, or of no interest.
+/// An object as of one resource version. No value means that it is gone, or of no interest.
 #[derive(Clone, Debug)]
 pub struct Observation<T> {
     pub id: Key,
@@ -45,7 +45,8 @@ pub struct Change<T> {
 }
 
 pub struct Cache<T> {
-    /// A slot with no value keeps the watch from bringing back what we know to be gone.
+    /// Each object's latest version and value. A slot with no value is a tombstone, which keeps a late watch event from
+    /// bringing back a deleted object.
     slots: HashMap<Key, (u64, Option<T>)>,
     tombstones: HashSet<Key>,
     by_job: BTreeSet<(Key, Arc<str>)>,
@@ -77,7 +78,7 @@ impl<T: Cached> Cache<T> {
         self.position(namespace).is_some()
     }
 
-    /// Whether it has seen a later version than a fresh list is of, as it has after a restore of etcd.
+    /// Whether the watch has seen a later version than that of a fresh list, as happens after a restore of etcd.
     pub fn is_ahead_of(&self, scope: &Scope, version: u64) -> bool {
         self.positions.get(scope).is_some_and(|position| *position > version)
     }
@@ -101,14 +102,14 @@ impl<T: Cached> Cache<T> {
         });
     }
 
-    /// Takes in a watch's list, which also tells what vanished while it was not looking.
+    /// Takes in a watch's list, which also shows what was deleted while the watch was down.
     pub fn relist(&mut self, scope: &Scope, version: u64, observations: Vec<Observation<T>>) -> Vec<Change<T>> {
         if self.is_ahead_of(scope, version) {
             self.slots.iter_mut().filter(|(id, _)| covers(scope, id)).for_each(|(_, slot)| slot.0 = 0);
         }
         for Observation { id, version: listed, .. } in &observations {
-            // Under a new CRD an object reads otherwise at the same version, and after a restore it may be at
-            // an earlier one. Either way the list's copy counts.
+            // The list's copy must win. After a change of the CRD, an object may read differently at the same version,
+            // and after a restore it may be at an earlier one.
             if let Some((known, value)) = self.slots.get_mut(id)
                 && (*listed..=version).contains(known)
                 && (value.is_some() || *known > *listed)
@@ -129,11 +130,11 @@ impl<T: Cached> Cache<T> {
     pub fn learn(&mut self, observation: Observation<T>) -> Option<Change<T>> {
         let is_overtaken =
             self.position(&observation.id.namespace).is_some_and(|position| position >= observation.version);
-        // The watch has been past this version and holds nothing: it has seen the object go since.
+        // If the watch is past this version and the cache has no slot, the object has been deleted since.
         if is_overtaken && !self.slots.contains_key(&observation.id) { None } else { self.apply(observation) }
     }
 
-    /// Takes in a live list of those of a job's objects that `is_listed` picks out.
+    /// Takes in a live list of some of a job's objects. `is_listed` says which cached objects the list covers.
     pub fn learn_list(
         &mut self,
         job: &Key,

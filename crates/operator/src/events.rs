@@ -1,4 +1,4 @@
-//! Kubernetes Events, written in the background, after real work, and dropped rather than waited for.
+//! Writes Kubernetes Events in the background. They yield to passes, and are dropped rather than waited for.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::{Arc, Mutex, PoisonError};
@@ -19,9 +19,9 @@ use tokio::task::JoinSet;
 
 const WRITERS: usize = 4;
 const QUEUE_LENGTH: usize = 4096;
-/// The end of each queue is kept for Warnings.
+/// The last slots of each queue are reserved for Warnings.
 const RESERVED: usize = QUEUE_LENGTH / 4;
-/// Writing goes on once no job has had to wait for its turn for this long.
+/// Writing resumes once no job has had to wait for its turn for this long.
 const LULL: Duration = Duration::from_millis(250);
 const LONGEST_DELAY: SignedDuration = SignedDuration::from_secs(60);
 
@@ -53,7 +53,7 @@ struct Event {
     at: Timestamp,
 }
 
-/// The writers end once every [`Events`] is dropped and the queues are empty.
+/// Starts the writers. They end once every [`Events`] is dropped and the queues are empty.
 pub fn start(client: &Client, dropped: IntCounter) -> (Events, JoinSet<()>) {
     let (mut queues, mut writers) = (Vec::new(), JoinSet::new());
     let busy_until = Arc::new(Mutex::new(Instant::now()));
@@ -80,7 +80,7 @@ pub fn start(client: &Client, dropped: IntCounter) -> (Events, JoinSet<()>) {
 }
 
 impl Events {
-    /// For as long as jobs wait for their turn, and passes end.
+    /// Holds back the writers for [`LULL`]. A controller calls this whenever a pass ends while other jobs wait.
     pub fn give_way(&self) {
         *self.busy_until.lock().unwrap_or_else(PoisonError::into_inner) = Instant::now() + LULL;
     }

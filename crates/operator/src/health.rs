@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use crate::cache::Scope;
 
-/// A watch hears from the server once per timeout at least; this many missed turns are a stall.
+/// A watch hears from the server at least once per timeout. After this many silent timeouts, it has stalled.
 const MISSED_TURNS: u32 = 4;
 const LEASE: &str = "the Lease";
 
@@ -22,14 +22,15 @@ pub struct Health {
 pub enum WatchStatus {
     Starting,
     Working,
-    /// It watches jobs, and has its list.
+    /// A watch of jobs has its list.
     Serving(Scope),
-    /// It watches jobs of a kind that is not installed or not allowed. That is no fault while
-    /// another kind or namespace is served.
+    /// A watch of jobs finds their kind not installed or forbidden. The operator is still ready while another kind or
+    /// namespace is served.
     Unserved(String),
-    /// It may not watch pods, so nothing is served there. That is no fault while another namespace is.
+    /// Pods may not be watched in this scope, so nothing is served there. The operator is still ready while another
+    /// namespace is served.
     PodsForbidden(Scope, String),
-    /// Nothing can be served without it, and a restart would not help.
+    /// The watch or the Lease is refused. Nothing can be served without it, and a restart would not help.
     Refused(String),
 }
 
@@ -38,7 +39,7 @@ struct WatchHealth {
     status: WatchStatus,
 }
 
-/// Dropping it forgets the watches that have reported since it began.
+/// A guard for one set of watches. Dropping it forgets every watch, but not the Lease.
 pub struct Round(Health);
 
 impl Drop for Round {
@@ -56,13 +57,13 @@ impl Health {
         Round(self.clone())
     }
 
-    /// The watch has begun.
+    /// Adds a watch to the probes, as one that waits for its first list.
     pub fn register(&self, watch: &str) {
         let health = WatchHealth { last_contact: Instant::now(), status: WatchStatus::Starting };
         self.watches().insert(watch.to_owned(), health);
     }
 
-    /// The server has answered it. A watch that outlives its round for a moment is not heard.
+    /// Notes that the server has answered a watch. A late report from a watch whose round has ended is ignored.
     pub fn report(&self, watch: &str, status: WatchStatus) {
         if let Some(health) = self.watches().get_mut(watch) {
             *health = WatchHealth { last_contact: Instant::now(), status };
@@ -78,7 +79,7 @@ impl Health {
         self.watches().values().map(|watch| watch.last_contact.elapsed()).max().unwrap_or_default()
     }
 
-    /// The error has a line for each cause.
+    /// Fails if a watch has stalled. The error has a line for each one.
     pub fn liveness(&self) -> Result<(), String> {
         self.check(|watch, _| {
             let silence = watch.last_contact.elapsed();

@@ -17,11 +17,11 @@ use crate::health::{Health, WatchStatus};
 pub struct Election {
     pub namespace: String,
     pub name: String,
-    /// Differs for each process.
+    /// The name under which this process holds the Lease. It differs for each process.
     pub identity: String,
     /// How long a standby waits after the last renewal.
     pub lease_duration: Duration,
-    /// How long the leader writes after it. The difference is for writes on their way.
+    /// How long the leader may start writes after its last renewal. The rest of `lease_duration` lets them finish.
     pub renew_deadline: Duration,
     pub retry_period: Duration,
 }
@@ -30,9 +30,9 @@ pub struct Elector<'a> {
     client: Client,
     election: &'a Election,
     watch_timeout: Duration,
-    /// As last seen, unless there is none.
+    /// The Lease as it was last seen, or `None` if there is none.
     lease: Option<Lease>,
-    /// From then on, whoever held it writes no more.
+    /// The time from which the Lease's last holder writes no more.
     free_at: Instant,
     last_problem: Option<String>,
 }
@@ -44,7 +44,7 @@ impl<'a> Elector<'a> {
         Self { client, election, watch_timeout, lease: None, free_at: Instant::now(), last_problem: None }
     }
 
-    /// Returns once this replica leads.
+    /// Waits until this replica leads, and returns the fence for its writes.
     pub(crate) async fn acquire(&mut self, health: &Health) -> Fence {
         health.report_lease(WatchStatus::Starting);
         loop {
@@ -86,7 +86,7 @@ impl<'a> Elector<'a> {
         Ok(fence)
     }
 
-    /// Returns once this replica leads no longer.
+    /// Renews the Lease, and returns once this replica has lost it.
     pub(crate) async fn keep(&mut self, fence: &Fence, health: &Health) {
         while let Some(time_left) = fence.time_left() {
             let pause = self.election.retry_period;
@@ -103,7 +103,7 @@ impl<'a> Elector<'a> {
         tracing::warn!("the lease is lost; standing by");
     }
 
-    /// Lets a standby take over at once.
+    /// Gives up the Lease, so that a standby can take over at once.
     pub(crate) async fn resign(&mut self) {
         let resigned = async {
             self.read().await?;
@@ -117,8 +117,8 @@ impl<'a> Elector<'a> {
         }
     }
 
-    /// Takes the Lease from its holder, and returns once that one writes no more. The replicas
-    /// then stand by for as long as [`Self::hold`] runs, and one lease duration more.
+    /// Takes the Lease from its holder, and returns once that holder writes no more. The replicas then stand by for as
+    /// long as [`Self::hold`] runs, and one lease duration more.
     pub async fn seize(&mut self) -> Result<(), ApiError> {
         loop {
             self.read().await?;
@@ -134,7 +134,7 @@ impl<'a> Elector<'a> {
         }
     }
 
-    /// Never returns.
+    /// Keeps renewing the Lease, and never returns.
     pub async fn hold(&mut self) {
         loop {
             sleep(self.election.retry_period).await;
@@ -142,10 +142,10 @@ impl<'a> Elector<'a> {
         }
     }
 
-    /// Until when we may write, or nothing if the Lease is another's.
+    /// Renews the Lease. Returns until when we may write, or `None` if someone else holds it.
     async fn renew(&mut self) -> Result<Option<Instant>, ApiError> {
         match self.claim().await {
-            // It may be a renewal of our own whose reply was lost.
+            // The conflict may come from a renewal of our own whose reply was lost.
             Err(error) if matches!(error.class, Class::Conflict | Class::NotFound | Class::AlreadyExists) => {
                 self.read().await?;
                 let is_ours = self.lease.is_none() || self.holder() == self.election.identity;
@@ -155,7 +155,7 @@ impl<'a> Elector<'a> {
         }
     }
 
-    /// Holds only if the Lease is as last seen. Returns until when we may write.
+    /// Writes us as the holder, which fails if the Lease has changed since we saw it. Returns until when we may write.
     async fn claim(&mut self) -> Result<Instant, ApiError> {
         let (sent, now) = (Instant::now(), MicroTime(Timestamp::now()));
         let mut spec = LeaseSpec {
@@ -194,7 +194,7 @@ impl<'a> Elector<'a> {
         let version = |lease: &Option<Lease>| lease.as_ref().map(Lease::version);
         let (former, is_news) = (self.holder().to_owned(), version(&lease) != version(&self.lease));
         self.lease = lease;
-        // Deleting the Lease does not stop its holder, so the wait for that one stands.
+        // Deleting the Lease does not stop its holder, so we still wait for that holder's time to run out.
         if self.lease.is_none() || !is_news {
             return;
         }

@@ -33,10 +33,10 @@ pub use settings::Settings;
 use shared::Shared;
 use workers::Workers;
 
-/// Serves every kind, whenever it may lead, until `stop` is cancelled.
+/// Serves every kind whenever this replica leads, until `stop` is cancelled.
 ///
 /// The Lease and the probes run on `steady`, which does nothing for any job and so cannot be held up by one.
-/// `listeners` must be of that runtime.
+/// `listeners` must belong to that runtime.
 pub async fn run(
     client: Client,
     settings: Settings,

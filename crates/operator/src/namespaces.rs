@@ -18,9 +18,9 @@ const BY_LABEL: &str = "namespaces by label";
 /// What is known of the namespaces that are watched.
 #[derive(Clone, Default, PartialEq)]
 pub(crate) struct Namespaces {
-    /// Unset if all are served.
+    /// The namespaces that are served, or `None` if all watched ones are.
     served: Option<BTreeSet<String>>,
-    /// Being deleted, and with them perhaps our rights there.
+    /// The namespaces that are being deleted. Our rights there may go with them.
     closing: BTreeSet<String>,
 }
 
@@ -34,7 +34,7 @@ impl Namespaces {
     }
 }
 
-/// Returns once it is known which are served. The tasks keep that up to date.
+/// Returns once it is known which namespaces are served. The returned tasks keep that up to date.
 pub(crate) async fn follow(
     client: &Client,
     shared: &Arc<Shared>,
@@ -88,15 +88,15 @@ async fn follow_labelled(
     }
 }
 
-/// A RoleBinding is deleted along with the Workloads of its namespace, which it must outlast. There
-/// are five seconds between a namespace's deletion and that of its contents, to let them go in.
+/// Watches for a namespace's deletion. That also deletes the RoleBinding which we need to release its Workloads.
+/// Kubernetes waits five seconds before it deletes a namespace's contents, and they are released in that time.
 async fn follow_closing(mut watch: Watch<AnyObject, Metadata>, name: String, namespaces: watch::Sender<Namespaces>) {
     loop {
         let is_closing = match watch.next().await {
             WatchEvent::Listed { objects, .. } => objects.iter().any(|found| found.deletion_timestamp.is_some()),
             WatchEvent::Changed(found) => found.deletion_timestamp.is_some(),
             WatchEvent::Deleted(_) => false,
-            // Whoever has rights in all namespaces is not granted this, and has no need of it.
+            // An operator with rights in all namespaces is not granted this watch, and does not need it.
             WatchEvent::Interrupted(error) if error.class == Class::Persistent => return,
             WatchEvent::Current { .. } | WatchEvent::Interrupted(_) => continue,
         };

@@ -1,5 +1,5 @@
-//! Which job gets a pass next. One job has one pass at a time, results overtake launches, and
-//! namespaces take turns, so that a slow one cannot use up the workers.
+//! Decides which job gets a pass next. A job has one pass at a time, results overtake launches, and namespaces take
+//! turns, so that a slow namespace cannot use up the workers.
 
 use std::collections::{BTreeSet, HashMap, VecDeque};
 use std::sync::Arc;
@@ -9,10 +9,10 @@ use crate::cache::Key;
 
 pub const PASSES_PER_LANE: usize = 64;
 pub const PASSES_PER_NAMESPACE: usize = 16;
-/// A larger job counts as one pass for each such part of it, since every answer about it is as large.
+/// A job counts as one pass for each this many bytes of its size, since every response about it is that large.
 pub const BYTES_PER_PASS: usize = 32 << 10;
 
-/// In order of urgency.
+/// The queue's lanes, the more urgent first. A job that has yet to start and has no driver waits in `Launches`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Lane {
     Results,
@@ -24,7 +24,7 @@ pub struct Queue {
     jobs: HashMap<Key, Ticket>,
     timers: BTreeSet<(Instant, Key)>,
     lanes: [Turns; 2],
-    /// Large jobs step aside into these, where they can hold up no small one.
+    /// Large jobs are moved to these lanes, where they cannot hold up small ones.
     side_lanes: [Turns; 2],
 }
 
@@ -45,7 +45,7 @@ struct Running {
 struct Turns {
     order: VecDeque<Arc<str>>,
     waiting: HashMap<Arc<str>, VecDeque<Key>>,
-    /// The weight of each namespace's passes.
+    /// The total weight of each namespace's running passes.
     running: HashMap<Arc<str>, usize>,
 }
 
@@ -60,7 +60,7 @@ impl Queue {
         }
     }
 
-    /// The earliest timer wins, so a stream of changes cannot put a job off for ever.
+    /// Wakes the job at `at`. The earliest timer wins, so a stream of changes cannot put a job off for ever.
     pub fn set_timer(&mut self, job: &Key, at: Instant) {
         let ticket = self.jobs.entry(job.clone()).or_default();
         if ticket.timer.is_none_or(|set| at < set) {
@@ -69,12 +69,12 @@ impl Queue {
         }
     }
 
-    /// Whether some job is ready for a pass, once all that may start have.
+    /// Whether any job waits for a pass. Ask this after starting all passes that may start.
     pub fn has_backlog(&self) -> bool {
         self.lanes.iter().chain(&self.side_lanes).any(|lane| !lane.order.is_empty())
     }
 
-    /// Whether this is a large job in a pass, which other large jobs of its namespace wait behind.
+    /// Whether this is a large job in a pass, with other large jobs of its namespace waiting behind it.
     pub fn is_in_large_crowd(&self, job: &Key) -> bool {
         let running = self.jobs.get(job).and_then(|ticket| ticket.running.as_ref()).filter(|running| running.is_side);
         running.is_some_and(|running| self.side_lanes[running.lane as usize].waiting.contains_key(&job.namespace))
@@ -95,7 +95,7 @@ impl Queue {
         }
     }
 
-    /// A job that may have its pass now. The pass sets whatever timer is still needed.
+    /// Returns a job that may have its pass now, and clears its timer. The pass sets a new one if it needs to.
     pub fn start(&mut self, bytes_of: impl Fn(&Key) -> usize) -> Option<Key> {
         for (lane, is_side) in [Lane::Results, Lane::Launches].into_iter().flat_map(|it| [(it, false), (it, true)]) {
             while let Some(job) = self.turns(lane, is_side).pop() {

@@ -5,22 +5,24 @@ use tokio::sync::watch;
 
 use crate::cache::Scope;
 
-/// Unset until it is known. With no selector, an empty list means all.
+/// The listed namespaces, or `None` until they are known. With no selector, an empty list means all.
 pub type NamespaceList = watch::Receiver<Option<Vec<String>>>;
 
 pub struct Selection {
     pub namespaces: NamespaceList,
-    /// Adds the namespaces that it matches.
+    /// The namespaces that match this are served along with the listed ones.
     pub namespace_selector: Selector,
     pub job_selector: Selector,
-    /// Marks our finalizers, so that installations which share a namespace leave each other's alone.
+    /// This installation's name. It is put on objects with our finalizer, so that installations which share a namespace
+    /// leave each other's objects alone.
     pub instance: String,
-    /// The list may have shrunk while nobody led, and no other installation has our name.
+    /// Whether each term starts by releasing our objects in unlisted namespaces. This is set if the list may have
+    /// shrunk while nobody led, and no other installation has our instance name.
     pub sweeps_at_start: bool,
 }
 
 impl Selection {
-    /// Namespaces that are picked by label may be many, so one watch covers them all.
+    /// The scopes to watch. A label selector may match many namespaces, so one watch then covers the whole cluster.
     pub(crate) fn scopes(&self, listed: &[String]) -> Vec<Scope> {
         if listed.is_empty() || !self.namespace_selector.is_empty() {
             return vec![None];
@@ -44,7 +46,7 @@ pub(crate) async fn current(lists: &mut NamespaceList) -> Vec<String> {
     }
 }
 
-/// Never returns once nothing can change the value.
+/// Waits for the value to change. If its sender is gone, this never returns.
 pub(crate) async fn changed<T>(value: &mut watch::Receiver<T>) {
     if value.changed().await.is_err() {
         std::future::pending().await

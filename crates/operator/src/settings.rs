@@ -11,7 +11,7 @@ use crate::selection::Selection;
 pub struct Settings {
     pub kinds: Vec<&'static JobApi>,
     pub selection: Selection,
-    /// Unset where there is one replica.
+    /// The settings of leader election, or `None` if it is off.
     pub election: Option<Election>,
     /// How long one watch request lasts, which bounds how long a dead one goes unnoticed.
     pub watch_timeout: Duration,

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use firesteel_api::ReadTemplate;
 use firesteel_spark::uri;
 
-/// What a ConfigMap can carry to the driver.
+/// A template reaches the driver in a ConfigMap, which holds at most this.
 const MAX_BYTES: u64 = 1 << 20;
 
 /// Reads templates from under `folder`, and with no folder reads none.
@@ -20,7 +20,7 @@ pub fn reader(folder: Option<PathBuf>) -> ReadTemplate {
 }
 
 fn read(folder: &Path, location: &str) -> Result<Vec<u8>, String> {
-    // One message for both, so that a tenant cannot probe for files elsewhere.
+    // A missing file and one outside the folder get the same message, so that a tenant cannot probe for files.
     let path = inside(folder, location).ok_or_else(|| {
         format!("is not a file under the template folder {}; put the template there or in the spec", folder.display())
     })?;

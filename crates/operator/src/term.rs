@@ -1,4 +1,4 @@
-//! One spell of leadership. It starts from empty caches, as a new process would.
+//! One term of leadership. It starts from empty caches, as a new process would.
 
 use std::sync::Arc;
 
@@ -15,7 +15,7 @@ use crate::namespaces;
 use crate::selection::{self, NamespaceList};
 use crate::shared::{STOP_GRACE, Shared};
 
-/// Until `stop` is cancelled. Dropping it ends all that it started.
+/// Serves jobs until `stop` is cancelled. Dropping the future ends all that it started.
 pub async fn lead(client: &Client, shared: &Arc<Shared>, stop: &CancellationToken) {
     let _leading = shared.metrics.lead();
     let (events, event_writers) = events::start(client, shared.metrics.dropped_events());
@@ -61,7 +61,7 @@ async fn serve(client: &Client, shared: &Arc<Shared>, events: &Events, listed: &
     futures::future::join_all(started).await;
 }
 
-/// No controller watches what has left the list, so none will let it go.
+/// Removes our finalizers in namespaces that have left the list, since no controller watches them any more.
 async fn release_departed(client: Client, shared: Arc<Shared>, scope: Scope) {
     let (settings, selection) = (&shared.settings, &shared.settings.selection);
     let releaser = Releaser {

@@ -1,5 +1,5 @@
-//! Threads for the work whose cost a tenant chooses. A namespace has one at a time, so that its work holds up
-//! neither the thread that follows drivers nor any other namespace's.
+//! Threads for work whose cost a tenant controls. A namespace has at most one thread, so that its work holds up neither
+//! the thread that follows drivers nor any other namespace.
 
 use std::collections::hash_map::Entry;
 use std::collections::{HashMap, VecDeque};
@@ -9,14 +9,14 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use tokio::sync::oneshot;
 
 type Task = Box<dyn FnOnce() + Send>;
-/// A namespace has a line for as long as it has a thread.
+/// The waiting tasks of each namespace. A namespace has an entry for as long as it has a thread.
 type Lines = HashMap<Arc<str>, VecDeque<Task>>;
 
 #[derive(Clone, Default)]
 pub struct Workers(Arc<Mutex<Lines>>);
 
 impl Workers {
-    /// A panic in `work` is the caller's.
+    /// Runs `work` on the namespace's thread. If it panics, the panic is raised again in the caller.
     pub async fn run<T: Send + 'static>(&self, namespace: &Arc<str>, work: impl FnOnce() -> T + Send + 'static) -> T {
         let (sender, result) = oneshot::channel();
         let task: Task = Box::new(move || {

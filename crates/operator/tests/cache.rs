@@ -1,4 +1,4 @@
-//! G4: however the watch and our own calls interleave, the cache never goes back in time.
+//! Guarantee G4: however the watch and our own calls interleave, the cache never goes back in time.
 
 use firesteel_operator::cache::{Cache, Cached, Key, Observation};
 use proptest::prelude::*;
@@ -58,7 +58,7 @@ proptest! {
                     cache.learn(server.observation(answered));
                     newest = newest.max(answered);
                 }
-                // A list can only bury what the cache holds.
+                // A live list can mark as deleted only what the cache holds.
                 5 if server.0[answered - 1] || cache.of_job(&job()).next().is_some() => {
                     cache.learn_list(&job(), answered as u64, server.list(answered), |_| true);
                     newest = newest.max(answered);

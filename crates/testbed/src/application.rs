@@ -44,7 +44,7 @@ impl Application<'_> {
         )
     }
 
-    /// The entries of the previous attempt and this one, in order.
+    /// The history entries of the previous attempt and this one, in order.
     pub fn entries(&self) -> Vec<Value> {
         let status = self.status();
         let histories =
@@ -54,8 +54,8 @@ impl Application<'_> {
         entries.into_iter().map(|(_, entry)| entry.clone()).collect()
     }
 
-    /// The states of [`Self::entries`], separated by spaces. For a status that keeps none, those
-    /// that the operator has written.
+    /// The states of [`Self::entries`], separated by spaces. Kubeflow's status keeps no history, so there it is the
+    /// states that the proxy has seen the operator write.
     pub fn history(&self) -> String {
         if self.path.contains("sparkoperator.k8s.io") {
             let is_under_way = |call: &Call| call.method == "PUT" && call.fault.is_none() && !call.is_delivered;
@@ -84,7 +84,7 @@ impl Application<'_> {
         })
     }
 
-    /// On giving up, shows the status and the operator's log.
+    /// Polls `probe` until it gives a value. On a timeout, the test fails and shows the status and the operator's log.
     #[track_caller]
     pub fn until<T>(&self, what: &str, probe: impl FnMut() -> Option<T>) -> T {
         let Some(result) = poll(self.scenario.patience, probe) else {
@@ -119,7 +119,7 @@ impl Application<'_> {
         self.scenario.list(&format!("events?fieldSelector=involvedObject.uid%3D{}", self.uid))
     }
 
-    /// The reasons of its Warning events, sorted.
+    /// The reasons of the job's Warning events, sorted.
     pub fn warnings(&self) -> Vec<String> {
         let mut reasons: Vec<_> = self
             .events()
@@ -138,19 +138,19 @@ impl Application<'_> {
         })
     }
 
-    /// Every driver that it has had.
+    /// Every driver that the job has had.
     pub fn drivers(&self) -> Vec<Pod> {
         let drivers = self.scenario.ledger.drivers().into_iter().filter(|pod| self.owns(pod));
         drivers.map(|pod| Pod::new(&self.scenario.kube, pod)).collect()
     }
 
-    /// Its nth driver, counting from 0, once that has been created.
+    /// Waits for the job's nth driver, counting from 0, and returns it.
     #[track_caller]
     pub fn driver(&self, nth: usize) -> Pod {
         self.until(&format!("driver {nth} exists"), || self.drivers().into_iter().nth(nth))
     }
 
-    /// Starts its nth driver, and waits for the operator to notice.
+    /// Starts the job's nth driver, and waits for the operator to notice.
     #[track_caller]
     pub fn running_driver(&self, nth: usize) -> Pod {
         let driver = self.driver(nth);
@@ -159,7 +159,7 @@ impl Application<'_> {
         driver
     }
 
-    /// A cluster's master or worker pods, once there are just so many.
+    /// Waits until a SparkCluster has exactly `count` pods of this role, master or worker, and returns them.
     #[track_caller]
     pub fn members(&self, role: &str, count: usize) -> Vec<Pod> {
         let name = self.path.rsplit('/').next().unwrap();
@@ -170,7 +170,7 @@ impl Application<'_> {
         pods.into_iter().map(|pod| Pod::new(&self.scenario.kube, pod)).collect()
     }
 
-    /// Its Workload, once it has one that is not being deleted.
+    /// Waits until the job has a Workload that is not being deleted, and returns it.
     #[track_caller]
     pub fn workload(&self) -> Workload {
         let is_live = |one: &Value| self.owns(one) && one["metadata"]["deletionTimestamp"].is_null();
@@ -179,7 +179,7 @@ impl Application<'_> {
         Workload { kube: self.scenario.kube.clone(), path, object }
     }
 
-    /// What it owns now, as sorted `plural/name`.
+    /// The objects that the job owns now, as sorted `plural/name`.
     pub fn owned(&self) -> Vec<String> {
         let mut owned = Vec::new();
         let kinds: &[&str] = if self.path.contains("/sparkclusters/") { &PARTS } else { &COMPANIONS };

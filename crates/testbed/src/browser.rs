@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use crate::{Kube, Process, Scratch, free_port, is_root, kubeconfig, poll, provision, until};
 
 pub struct Browser {
-    /// It speaks JSON over HTTP, which is all that WebDriver needs.
+    /// The Kubernetes client is reused, since WebDriver needs only JSON over HTTP.
     client: Kube,
     session: String,
     driver: Process,
@@ -54,7 +54,7 @@ impl Browser {
         self.command("execute/sync", json!({"script": format!("return {expression}"), "args": []}))
     }
 
-    /// Of everything that the selector finds, one a line.
+    /// The text of every element that the selector finds, joined by newlines.
     pub fn text(&self, selector: &str) -> String {
         let texts =
             format!("[...document.querySelectorAll({})].map(one => one.innerText).join('\\n')", json!(selector));
@@ -67,7 +67,7 @@ impl Browser {
         text.unwrap_or_else(|| panic!("{selector} never showed what was wanted; the page says:\n{}", self.text("body")))
     }
 
-    /// Into whatever has the focus.
+    /// Types the keys into the element that has the focus.
     pub fn press(&self, keys: &str) {
         let strokes = keys.chars().flat_map(|key| ["keyDown", "keyUp"].map(|kind| json!({"type": kind, "value": key})));
         self.command(
@@ -93,7 +93,7 @@ impl Browser {
         self.command("goog/cdp/execute", json!({"cmd": "Emulation.setEmulatedMedia", "params": features}));
     }
 
-    /// Only if `FIRESTEEL_SCREENSHOTS` names a folder for it.
+    /// Saves a screenshot, if `FIRESTEEL_SCREENSHOTS` names a folder for it.
     pub fn take_screenshot(&self, name: &str) {
         if let Some(folder) = std::env::var_os("FIRESTEEL_SCREENSHOTS") {
             let picture = self.client.get(&format!("{}/screenshot", self.session)).unwrap();

@@ -13,7 +13,7 @@ use crate::{Kube, merge, provision, stdout_of};
 pub const FOLDER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../charts/firesteel");
 const PLACEHOLDER: &str = "the-namespace";
 
-/// With none of our environment, so that it can reach no cluster of the developer's.
+/// A Helm command with an empty environment, so that it cannot reach any of the developer's clusters.
 pub fn helm() -> Command {
     static PROGRAM: LazyLock<PathBuf> = LazyLock::new(|| provision::programs("helm").unwrap().join("bin/helm"));
     let mut helm = Command::new(&*PROGRAM);
@@ -27,7 +27,7 @@ pub fn render(namespace: &str, values: &Value) -> Result<Vec<Value>> {
     Ok(serde_saphyr::from_multiple(&stdout_of(helm().args(arguments), &values.to_string())?)?)
 }
 
-/// The operator's rights in a release of these values.
+/// The RBAC objects that a release with these values gives the operator.
 fn rights(namespace: &str, more: Value) -> Result<Vec<Value>> {
     let mut values = json!({"crds": {"install": false}, "sparkAccounts": {"bind": false}});
     merge(&mut values, more);
@@ -40,7 +40,7 @@ pub(crate) fn grant(kube: &Kube, namespace: &str, values: Value) -> Result<Strin
     create(kube, namespace, rights(namespace, values)?)
 }
 
-/// As [`grant`], for a release that serves its own namespace alone, with Kueue.
+/// Like [`grant`], for a release that serves only its own namespace, with Kueue.
 pub(crate) fn grant_own_namespace(kube: &Kube, namespace: &str) -> Result<String> {
     static RIGHTS: LazyLock<String> = LazyLock::new(|| {
         let values = json!({"namespaces": [PLACEHOLDER], "kueue": {"enabled": true}});

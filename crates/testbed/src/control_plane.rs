@@ -13,7 +13,7 @@ use serde_json::json;
 use crate::namespaces::{NODE_ADDRESS, Namespaces};
 use crate::{Kube, Process, Scratch, chart, free_port, poll, provision, stdout_of};
 
-/// Of the release whose rights, in all namespaces, [`ControlPlane::operator_kubeconfig`] has.
+/// The namespace of the release whose cluster-wide rights [`ControlPlane::operator_kubeconfig`] has.
 const OPERATOR_NAMESPACE: &str = "default";
 
 pub struct ControlPlane {
@@ -74,7 +74,7 @@ impl ControlPlane {
         self.file("kubeconfig-operator")
     }
 
-    /// Such as `ca.crt`, `admin.crt` and `admin.key`.
+    /// The path of one of the control plane's files, such as `ca.crt`, `admin.crt` or `admin.key`.
     pub fn file(&self, name: &str) -> PathBuf {
         self.site.folder.path().join(name)
     }
@@ -91,12 +91,12 @@ impl ControlPlane {
         helm
     }
 
-    /// On a node, a command that can reach its pods and Services.
+    /// A command that runs inside the test node, if there is one, and so can reach its pods and Services.
     pub fn command_inside(&self, program: &Path) -> Command {
         self.site.command(program)
     }
 
-    /// On a node, makes the images of an archive available to pods.
+    /// Makes the images of an archive available to pods. This needs a test node.
     pub fn load_image(&self, archive: &Path) -> Result<()> {
         let mut ctr = self.site.command(Path::new("ctr"));
         stdout_of(ctr.args(["--namespace=k8s.io", "images", "import"]).arg(archive), "").map(drop)
@@ -129,7 +129,7 @@ impl ControlPlane {
         });
     }
 
-    /// Runs in the folder of [`Self::file`].
+    /// Runs `openssl` in the folder of [`Self::file`].
     pub fn openssl(&self, arguments: &str) {
         self.site.openssl(arguments).unwrap();
     }
@@ -147,7 +147,7 @@ impl Site {
         command
     }
 
-    /// `flags` are split at white space.
+    /// Starts a program, with its log in the folder. `flags` are split at white space.
     pub fn start(&self, program: &Path, flags: &str) -> Result<Process> {
         let log = self.folder.path().join(program.file_name().unwrap()).with_extension("log");
         // Collecting garbage less often leaves small machines more time for the tests. Without the limit, the
@@ -208,7 +208,7 @@ impl Site {
         )
     }
 
-    /// RSA, since Spark's client cannot read an elliptic-curve key in PKCS#8.
+    /// The keys are RSA, since Spark's client cannot read an elliptic-curve key in PKCS#8.
     fn make_certificates(&self) -> Result<()> {
         let signed =
             "-CA ca.crt -CAkey ca.key -addext basicConstraints=CA:FALSE -addext extendedKeyUsage=serverAuth,clientAuth";

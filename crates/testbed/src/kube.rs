@@ -17,7 +17,7 @@ pub struct Kube {
 }
 
 impl Kube {
-    /// With no file, the user's own kubeconfig.
+    /// With no file, this uses the user's own kubeconfig.
     pub fn connect(kubeconfig: Option<&Path>, context: Option<&str>) -> Result<Self> {
         let file = kubeconfig.map_or_else(Kubeconfig::read, Kubeconfig::read_from)?;
         let options = KubeConfigOptions { context: context.map(str::to_owned), ..Default::default() };
@@ -28,7 +28,7 @@ impl Kube {
         })
     }
 
-    /// The status code and the body.
+    /// Sends a request, and returns the status code and the body.
     pub fn send(&self, method: Method, path: &str, body: Option<&Value>) -> Result<(u16, String)> {
         let content_type = if method == Method::PATCH { "application/merge-patch+json" } else { "application/json" };
         let request = http::Request::builder().method(method).uri(path).header("content-type", content_type);
@@ -41,7 +41,7 @@ impl Kube {
         RUNTIME.block_on(async { tokio::time::timeout(std::time::Duration::from_secs(60), exchange).await? })
     }
 
-    /// Nothing, if the object does not exist.
+    /// Returns the parsed response, or `None` if the object does not exist.
     pub fn call(&self, method: Method, path: &str, body: Option<&Value>) -> Result<Option<Value>> {
         match self.send(method.clone(), path, body)? {
             (200..300, body) => Ok(Some(serde_json::from_str(&body)?)),
@@ -50,7 +50,8 @@ impl Kube {
         }
     }
 
-    /// Calls `each` with the type and object of every event, those that exist first, until the result is dropped.
+    /// Calls `each` with the type and object of every watch event, starting with the objects that already exist, until
+    /// the returned handle is dropped.
     pub fn watch(&self, path: &str, mut each: impl FnMut(&str, Value) + Send + 'static) -> AbortOnDropHandle<()> {
         let (client, path) =
             (self.client.clone(), format!("{path}{}watch=true", if path.contains('?') { '&' } else { '?' }));

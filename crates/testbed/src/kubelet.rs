@@ -9,7 +9,7 @@ use crate::{Kube, until};
 pub struct Pod {
     pub(crate) kube: Kube,
     pub path: String,
-    /// As it was when we first looked.
+    /// The pod as it was when we first read it.
     pub object: Value,
 }
 
@@ -59,7 +59,7 @@ impl Pod {
         self.object["metadata"]["uid"].as_str().unwrap()
     }
 
-    /// Unless the pod names it, it is the last, where Spark puts it.
+    /// Spark's container. Unless an annotation names it, it is the last one, where Spark puts it.
     pub fn spark_container(&self) -> &Value {
         let (all, named) = (
             self.object["spec"]["containers"].as_array().unwrap(),
@@ -68,7 +68,7 @@ impl Pod {
         all.iter().find(|container| container["name"] == *named).or(all.last()).unwrap()
     }
 
-    /// Nothing once this very pod is gone, even if another has its name.
+    /// The pod as it is now, or `None` once it is gone, even if another has its name.
     pub fn current(&self) -> Option<Value> {
         self.kube.get(&self.path).filter(|pod| pod["metadata"]["uid"] == self.uid())
     }
@@ -93,7 +93,7 @@ impl Pod {
         until("the pod is gone", || self.current().is_none().then_some(()));
     }
 
-    /// Only a pod on a node gets a grace period, which lasts until [`Self::force_delete`].
+    /// Binds the pod to a node. Only a bound pod gets a grace period, which lasts until [`Self::force_delete`].
     pub fn bind(&self) -> &Self {
         self.bind_to("scripted")
     }
@@ -110,7 +110,7 @@ impl Pod {
         self
     }
 
-    /// Sets the phase, Spark's container and every other, and the readiness that follows.
+    /// Sets the phase, the states of Spark's container and of the others, and the Ready condition that follows.
     #[track_caller]
     pub fn report(&self, phase: &str, spark: Container, sidecars: Container) -> &Self {
         let state_of = |container: &Value| if container == self.spark_container() { spark } else { sidecars };
@@ -156,7 +156,7 @@ impl Pod {
         self
     }
 
-    /// Also the kubelet's last act for a pod that has stopped.
+    /// Deletes the pod with no grace period, as the kubelet does once a terminating pod has stopped.
     pub fn force_delete(&self) -> &Self {
         if self.current().is_some() {
             self.kube.delete_with(&self.path, &json!({"gracePeriodSeconds": 0}));

@@ -9,7 +9,7 @@ use tokio::task::JoinHandle;
 
 use crate::{Kube, RUNTIME, until};
 
-/// The runs of a schedule count as one job only where a test asks for that, by the first label.
+/// The labels that say which job a driver belongs to. A test sets the first to count a schedule's runs as one job.
 const JOB_LABELS: [&str; 3] =
     ["example.com/one-at-a-time", "spark.operator/spark-app-name", "sparkoperator.k8s.io/app-name"];
 
@@ -24,7 +24,7 @@ pub struct Ledger {
 struct Books {
     /// Each driver as it was first seen, in order.
     seen: Vec<Value>,
-    /// From UID to job.
+    /// The job of each driver that exists, by the driver's UID.
     alive: HashMap<String, String>,
     overlaps: Vec<String>,
     version: Option<String>,
@@ -38,7 +38,7 @@ impl Ledger {
         let (client, watched, shared) = (kube.client.clone(), path.clone(), books.clone());
         let watch = RUNTIME.spawn(async move {
             loop {
-                // It fails while the API server restarts.
+                // The watch fails while the API server restarts.
                 let _ = follow(&client, &watched, &shared).await;
                 tokio::time::sleep(std::time::Duration::from_millis(50)).await;
             }

@@ -45,14 +45,16 @@ pub use workload::Workload;
 static RUNTIME: LazyLock<tokio::runtime::Runtime> =
     LazyLock::new(|| tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build().unwrap());
 
-/// Says that a test is skipped, past the harness's capture of its output. CI skips nothing.
+/// Says that a test is skipped, bypassing the harness's capture of output. With `FIRESTEEL_SKIP_NOTHING` set, the test
+/// fails instead.
 pub fn skip(reason: &str) {
     assert!(std::env::var_os("FIRESTEEL_SKIP_NOTHING").is_none(), "this test may not be skipped, but {reason}");
     let line = format!("SKIPPED {}: {reason}\n", std::thread::current().name().unwrap_or("a test"));
     std::io::Write::write_all(&mut std::io::stderr(), line.as_bytes()).unwrap();
 }
 
-/// A path among the upstream projects' published CRDs and examples, or a notice of the skip.
+/// A path among the upstream projects' published CRDs and examples. Without them, this reports a skip and returns
+/// `None`.
 pub fn upstream_fixture(path: &str) -> Option<PathBuf> {
     let folder = std::env::var_os("UPSTREAM_FIXTURES").map(PathBuf::from);
     if folder.is_none() {

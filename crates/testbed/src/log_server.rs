@@ -15,7 +15,7 @@ struct Log {
     is_closed: bool,
 }
 
-/// By the pod's name.
+/// Each pod's log, by the pod's name.
 type Logs = Arc<(Mutex<HashMap<String, Log>>, Condvar)>;
 
 pub struct LogServer {
@@ -24,7 +24,7 @@ pub struct LogServer {
 }
 
 impl LogServer {
-    /// Also registers its node.
+    /// Starts the server, and registers a Node that points to it.
     pub fn start(plane: &ControlPlane) -> Self {
         let logs = Logs::default();
         let served = logs.clone();

@@ -46,7 +46,7 @@ impl Node {
         let scheduler =
             site.start_own("kube-scheduler", "--kubeconfig=kubeconfig-inside --leader-elect=false --secure-port=0")?;
         let dns = site.start(Path::new("coredns"), "-conf Corefile")?;
-        // The zeros keep it from tuning the machine's own connection tracking.
+        // The zeros keep kube-proxy from tuning the machine's own connection tracking.
         let proxy = site.start(
             Path::new("kube-proxy"),
             "--kubeconfig=kubeconfig-inside --oom-score-adj=0 --conntrack-max-per-core=0
@@ -83,7 +83,7 @@ fn start_kubelet(site: &Site, free_memory: &str) -> Result<Process> {
     site.start(Path::new("kubelet"), &flags)
 }
 
-/// A node is tainted while it is new or under pressure.
+/// Waits for the node to lose its taints, which it has while it is new or under pressure.
 fn await_untainted(control_plane: &ControlPlane, kubelet: &Process) -> Result<()> {
     let takes_pods = || control_plane.kube.get("/api/v1/nodes/node").filter(|node| node["spec"]["taints"].is_null());
     poll(PATIENCE, takes_pods).map(drop).with_context(|| format!("the node is not ready:\n{}", kubelet.log_tail()))

@@ -12,21 +12,21 @@ pub struct Operator {
     port: u16,
 }
 
-/// A further operator, with a way of its own to the API server.
+/// An additional operator, with its own proxy to the API server.
 pub struct Replica {
     pub operator: Operator,
     pub proxy: Proxy,
 }
 
 impl Operator {
-    /// `command` is the binary, with whatever tells it of its cluster.
+    /// `command` is the binary, with whatever flags or variables point it to its cluster.
     pub fn start(mut command: Command, flags: &[String], log: &Path) -> Result<Self> {
         let port = free_port();
         command.args(["operator", "--http-address", &format!("127.0.0.1:{port}")]).args(flags);
         Ok(Self { process: Process::start(&mut command, log)?, port })
     }
 
-    /// The status code and the response.
+    /// Gets `path` from the operator, and returns the status code and the response.
     pub fn probe(&self, path: &str) -> Option<(u16, String)> {
         http_get(self.port, path)
     }

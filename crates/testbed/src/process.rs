@@ -12,7 +12,7 @@ use rustix::process::{Pid, Signal, kill_process};
 
 use crate::wait::until;
 
-/// A shell that runs `script` once its input closes, which our end does by any means.
+/// Starts a shell that runs `script` once its input closes, which happens however this process ends.
 fn on_our_end(script: &str, arguments: &[&str]) -> Result<Child> {
     let mut shell = Command::new("sh");
     shell.args(["-c", &format!("read -r _; {script}"), "sh"]).args(arguments).process_group(0);
@@ -45,7 +45,7 @@ impl Scratch {
 
 impl Drop for Scratch {
     fn drop(&mut self) {
-        // Waiting closes its input.
+        // Waiting closes the cleaner's input, which makes it run.
         let _ = self.cleaner.wait();
     }
 }
@@ -57,7 +57,8 @@ pub struct Process {
 }
 
 impl Process {
-    /// Both output streams go to `log`. Its own process group keeps Ctrl-C from reaching it.
+    /// Starts the command with both output streams in `log`. It gets its own process group, so Ctrl-C does not reach
+    /// it.
     pub fn start(command: &mut Command, log: &Path) -> Result<Self> {
         let file = std::fs::File::options().create(true).append(true).open(log)?;
         command.stdin(Stdio::piped()).stdout(file.try_clone()?).stderr(file).process_group(0);
@@ -93,7 +94,7 @@ impl Process {
         kill_process(Pid::from_child(&self.child), Signal::INT).unwrap();
     }
 
-    /// Also ends whatever it has started.
+    /// Kills the process and everything in its process group.
     pub fn kill_group(&self) {
         let _ = rustix::process::kill_process_group(Pid::from_child(&self.child), Signal::KILL);
     }
@@ -102,12 +103,12 @@ impl Process {
         self.mebibytes("VmRSS:")
     }
 
-    /// The most that it has had resident.
+    /// The most memory that the process has had resident.
     pub fn peak_mebibytes(&self) -> f64 {
         self.mebibytes("VmHWM:")
     }
 
-    /// Without the binary's own pages, which the kernel may drop at any time and so hide growth.
+    /// Resident memory without the binary's own pages, which the kernel may drop at any time and so hide growth.
     pub fn anonymous_mebibytes(&self) -> f64 {
         self.mebibytes("RssAnon:")
     }
@@ -118,7 +119,7 @@ impl Process {
         line.trim().trim_end_matches(" kB").parse::<f64>().unwrap() / 1024.0
     }
 
-    /// Its own and that of its children that have ended, in steps of 10 ms.
+    /// The CPU time of the process and of its children that have ended, in steps of 10 ms.
     pub fn cpu_time(&self) -> Duration {
         let stat = std::fs::read_to_string(format!("/proc/{}/stat", self.id())).unwrap();
         let times = stat.rsplit_once(") ").unwrap().1.split(' ').skip(11).take(4);
@@ -135,7 +136,7 @@ impl Process {
 
     pub fn exit_status(&mut self) -> Option<ExitStatus> {
         let status = self.child.try_wait().unwrap()?;
-        // The id is free for reuse from here on.
+        // The process id may now be reused, so the watchdog must not kill it later.
         let _ = self.watchdog.kill();
         Some(status)
     }
@@ -172,8 +173,8 @@ pub fn stdout_of(command: &mut Command, input: &str) -> Result<String> {
     Ok(String::from_utf8(output.stdout)?)
 }
 
-/// From below the range that the kernel hands to outgoing connections, so that none takes it
-/// before its server does, or while that restarts.
+/// A free port below the range that the kernel gives to outgoing connections, so that none of those takes it before its
+/// server starts, or while that restarts.
 pub fn free_port() -> u16 {
     let candidates = std::iter::repeat_with(|| fastrand::u16(10_000..32_000));
     candidates.take(1000).find(|port| TcpListener::bind(("127.0.0.1", *port)).is_ok()).expect("a free port")

@@ -9,7 +9,7 @@ pub fn programs(group: &str) -> Result<PathBuf> {
     provide("programs", group)
 }
 
-/// A `SPARK_HOME`.
+/// The folder of a Spark release, for use as `SPARK_HOME`.
 pub fn spark(version: &str) -> Result<PathBuf> {
     provide("spark", version)
 }
@@ -18,7 +18,7 @@ pub fn image(name: &str) -> Result<PathBuf> {
     provide("image", name)
 }
 
-/// Its WebDriver.
+/// The path of Chromium's WebDriver.
 pub fn browser() -> Result<PathBuf> {
     provide("browser", "chromium")
 }

@@ -23,9 +23,9 @@ pub struct Call {
     pub path: String,
     pub query: String,
     pub fault: Option<Fault>,
-    /// Whether the API server has dealt with it.
+    /// Whether the API server has answered the call.
     pub is_delivered: bool,
-    /// What a status write sent, once the API server has taken it.
+    /// The body of a PUT, such as a status write, once the API server has accepted it.
     pub stored: Option<Bytes>,
 }
 
@@ -67,7 +67,7 @@ impl Call {
         self.query.contains("watch=true")
     }
 
-    /// Events and Leases aside, since they are written in the background.
+    /// Whether this is a write. Events and Leases do not count, since they are written in the background.
     pub fn is_write(&self) -> bool {
         self.method != "GET" && !matches!(&*self.resource(), "events" | "leases")
     }
@@ -156,7 +156,7 @@ impl Proxy {
         std::mem::take(&mut self.shared.state.lock().unwrap().silence).cancel();
     }
 
-    /// Returns the API server's status codes.
+    /// Sends the postponed requests, and returns the API server's status codes.
     pub fn deliver_postponed(&self) -> Vec<u16> {
         let postponed = std::mem::take(&mut self.shared.state.lock().unwrap().postponed);
         let deliver = |request| RUNTIME.block_on(self.shared.kube.client.send(request)).unwrap().status().as_u16();

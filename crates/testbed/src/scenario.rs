@@ -13,7 +13,7 @@ use crate::kube::collection_of;
 use crate::ledger::Ledger;
 use crate::{Application, ControlPlane, Kube, Operator, Pod, Proxy, Replica, Scratch, chart, merge, provision, until};
 
-/// Dropping it fails the test if any job ever had two drivers at once.
+/// One test's setup. Dropping it fails the test if any job ever had two drivers at once.
 pub struct Scenario<'a> {
     pub control_plane: &'a ControlPlane,
     pub kube: Kube,
@@ -30,14 +30,14 @@ pub struct Scenario<'a> {
 }
 
 impl<'a> Scenario<'a> {
-    /// With no operator yet. That has the rights that the chart gives for this namespace and Kueue.
+    /// Starts no operator yet, but grants it the rights that the chart gives for this namespace and Kueue.
     pub fn new(control_plane: &'a ControlPlane, binary: &Path) -> Self {
         let scenario = Self::without_rights(control_plane, binary);
         chart::grant_own_namespace(&scenario.kube, &scenario.namespace).unwrap();
         scenario
     }
 
-    /// Gives its operator the rights of a release in its namespace.
+    /// Gives the operator the rights of a release with these values in the scenario's namespace.
     pub fn grant(&self, values: Value) {
         chart::grant(&self.kube, &self.namespace, values).unwrap();
     }
@@ -62,7 +62,7 @@ impl<'a> Scenario<'a> {
         }
     }
 
-    /// They hold for every later start of the operator.
+    /// Adds flags for every later start of the operator.
     pub fn add_flags(&self, flags: &[&str]) {
         self.flags.borrow_mut().extend(flags.iter().map(|flag| (*flag).to_owned()));
     }
@@ -73,7 +73,7 @@ impl<'a> Scenario<'a> {
         self
     }
 
-    /// The binary's clock is then so many seconds ahead of the cluster's.
+    /// Sets the binary's clock this many seconds ahead of the cluster's.
     pub fn with_skew(mut self, seconds: i64) -> Self {
         self.environment = vec![
             ("LD_PRELOAD", provision::library("libfaketime").unwrap().display().to_string()),
@@ -92,14 +92,14 @@ impl<'a> Scenario<'a> {
         chart::account(&self.namespace)
     }
 
-    /// It has only these flags, and is not waited for.
+    /// Starts another operator with only these flags, and does not wait for it to be ready.
     pub fn spawn_replica(&self, flags: &[&str]) -> Replica {
         let (proxy, flags) = (Proxy::start(&self.kube), Vec::from_iter(flags.iter().map(|flag| (*flag).to_owned())));
         let log = self.scratch.path().join(format!("replica-{}.log", proxy.port()));
         Replica { operator: Operator::start(self.command(&proxy, &self.operator_user()), &flags, &log).unwrap(), proxy }
     }
 
-    /// The binary, as `user` and through `proxy`.
+    /// A command for the binary, which acts as `user` and connects through `proxy`.
     pub fn command(&self, proxy: &Proxy, user: &str) -> Command {
         let config = kubeconfig(json!({"server": proxy.url}), json!({"as": user}));
         let mut command = Command::new(&self.binary);
@@ -108,7 +108,7 @@ impl<'a> Scenario<'a> {
         command
     }
 
-    /// Starts it under another user's rights, and does not wait.
+    /// Starts the operator as `user`, in place of any that runs, and does not wait for it to be ready.
     pub fn spawn_operator(&self, user: &str) {
         self.kill_operator();
         let command = self.command(&self.proxy, user);
@@ -116,7 +116,7 @@ impl<'a> Scenario<'a> {
         self.operator.replace(Some(operator.unwrap()));
     }
 
-    /// With SIGKILL.
+    /// Kills the operator with SIGKILL.
     pub fn kill_operator(&self) {
         self.operator.take();
     }
@@ -159,7 +159,7 @@ impl<'a> Scenario<'a> {
         self.application(&self.create(manifest))
     }
 
-    /// For an object that exists.
+    /// Wraps an object that already exists.
     pub fn application(&self, object: &Value) -> Application<'_> {
         let metadata = &object["metadata"];
         let path = format!("{}/{}", collection_of(object, &self.namespace), metadata["name"].as_str().unwrap());
@@ -231,7 +231,7 @@ impl<'a> Scenario<'a> {
         self.ledger.drivers().len()
     }
 
-    /// For a test that makes a second driver appear on purpose.
+    /// Asserts that a job had two drivers at once, and forgets it. This is for tests that cause that on purpose.
     pub fn forgive_overlap(&self) {
         self.ledger.drivers();
         assert!(!self.ledger.take_overlaps().is_empty(), "no overlap was seen");

@@ -1,4 +1,4 @@
-//! Plays a kubelet that stops a pod. The tests on the real node hold it to [`Stop::traces`].
+//! Plays a kubelet that stops a pod. The tests on the real node check [`Stop::traces`] against a real kubelet.
 
 use jiff::Timestamp;
 use serde_json::{Value, json};
@@ -13,9 +13,9 @@ pub enum Stop {
     Drain,
     /// The kubelet's own eviction.
     Pressure,
-    /// The same, when the kubelet removes the container before it has read the exit, as it now and then does.
+    /// The kubelet's own eviction, where it removes the container before reading the exit code, as it sometimes does.
     PressureLosingExit,
-    /// This one is after the kubelet's source, since the test node cannot shut down.
+    /// A node shutdown. This is modelled on the kubelet's source, since the test node cannot shut down.
     Shutdown,
 }
 
@@ -36,13 +36,13 @@ impl Stop {
 }
 
 impl Pod {
-    /// All of a stop, from the request to the kubelet's last word. Spark exits with `code` on SIGTERM.
+    /// Plays a whole stop, from the request to the kubelet's last write. Spark exits with `code` on SIGTERM.
     #[track_caller]
     pub fn stop(&self, stop: Stop, code: i32) -> &Self {
         self.request(stop).signal(stop, code).conclude(stop, code)
     }
 
-    /// The part of a stop that goes through the API server.
+    /// Plays the part of a stop that goes through the API server.
     #[track_caller]
     pub fn request(&self, stop: Stop) -> &Self {
         let eviction = json!({"apiVersion": "policy/v1", "kind": "Eviction", "metadata": {"name": self.name()}});
@@ -54,7 +54,7 @@ impl Pod {
         self
     }
 
-    /// The containers end, while the phase is still `Running`.
+    /// Ends the containers, while the phase is still `Running`.
     #[track_caller]
     pub fn signal(&self, stop: Stop, code: i32) -> &Self {
         if matches!(stop, Stop::Pressure | Stop::PressureLosingExit) {
@@ -67,7 +67,7 @@ impl Pod {
         self.report("Running", Container::Exited(code), Container::Exited(0))
     }
 
-    /// The final phase, and then the stamp or the final delete.
+    /// Writes the final phase. Then the pod is deleted or, if the kubelet stopped it, has a DisruptionTarget condition.
     #[track_caller]
     pub fn conclude(&self, stop: Stop, code: i32) -> &Self {
         let (reason, message) = match stop {
@@ -107,7 +107,7 @@ impl Pod {
         self.set_status(json!({"phase": if code == 0 { "Succeeded" } else { "Failed" }}))
     }
 
-    /// Gives an event from the kubelet, which is of Spark's container unless it is `Evicted`.
+    /// Creates an Event from the kubelet. It is about Spark's container, unless the reason is `Evicted`.
     #[track_caller]
     pub fn record(&self, reason: &str) -> &Self {
         let (namespace, now) = (&self.object["metadata"]["namespace"], format!("{:.0}", Timestamp::now()));

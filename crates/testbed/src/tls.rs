@@ -16,7 +16,7 @@ pub fn listen(plane: &ControlPlane, serve: impl Fn(Stream) -> std::io::Result<()
     listen_as(&plane.file("server.crt"), &plane.file("server.key"), serve)
 }
 
-/// As [`listen`], with a certificate of the caller's choice.
+/// Like [`listen`], with a certificate of the caller's choice.
 pub fn listen_as(
     certificate: &Path,
     key: &Path,

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-/// Generous, since it only matters when a test is about to fail.
+/// How long a test waits by default. This is generous, since it only matters when a test is about to fail.
 pub(crate) const PATIENCE: Duration = Duration::from_secs(90);
 
 pub fn poll<T>(patience: Duration, mut probe: impl FnMut() -> Option<T>) -> Option<T> {

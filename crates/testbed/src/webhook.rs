@@ -10,7 +10,7 @@ use crate::{Scenario, tls, until};
 const CONFIGURATIONS: &str = "/apis/admissionregistration.k8s.io/v1/mutatingwebhookconfigurations";
 
 impl Scenario<'_> {
-    /// From now on, `change` edits the labels of each of them in these `operations`, such as `CREATE`.
+    /// From now on, `change` edits the labels of each pod and Workload in these `operations`, such as `CREATE`.
     pub fn mutate_labels(&self, operations: &[&str], change: fn(&mut Value)) {
         let port = tls::listen(self.control_plane, move |stream| review(stream, change));
         let authority = BASE64_STANDARD.encode(std::fs::read(self.control_plane.file("ca.crt")).unwrap());

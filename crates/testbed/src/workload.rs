@@ -8,17 +8,17 @@ use crate::{Kube, merge, until};
 pub struct Workload {
     pub(crate) kube: Kube,
     pub path: String,
-    /// As it was when we first looked.
+    /// The Workload as it was when we first read it.
     pub object: Value,
 }
 
 impl Workload {
-    /// Nothing once this very one is gone, even if another has its name.
+    /// The Workload as it is now, or `None` once it is gone, even if another has its name.
     pub fn current(&self) -> Option<Value> {
         self.kube.get(&self.path).filter(|found| found["metadata"]["uid"] == self.object["metadata"]["uid"])
     }
 
-    /// The status and the reason, as in `True/Started`, or nothing.
+    /// A condition's status and reason, as in `True/Started`, or an empty string if it is absent.
     pub fn condition(&self, kind: &str) -> String {
         let conditions = self.current().map(|found| conditions(&found)).unwrap_or_default();
         let word = |value: &Value| value.as_str().unwrap().to_owned();
@@ -76,7 +76,7 @@ impl Workload {
         self
     }
 
-    /// Each as its type, status and reason.
+    /// Sets conditions, each given as its type, status and reason.
     #[track_caller]
     pub fn set_conditions(&self, changed: &[(&str, &str, &str)]) -> &Self {
         self.update_status(json!({}), changed)

@@ -1,4 +1,4 @@
-//! Creates a driver and its companions: all of them, owned by the pod, or none.
+//! Creates a driver pod and the companions that it owns. Either all of them are created, or none is left behind.
 
 use firesteel_api::Companion;
 use firesteel_lifecycle::Need;
@@ -20,7 +20,7 @@ pub struct Creation<'a> {
     client: &'a Client,
     app_id: &'a str,
     warn: &'a dyn Fn(&str),
-    /// Each object that exists because of us, or may: the UID is unknown if no answer came.
+    /// Each object that we created, or may have. Its UID is `None` if no response came.
     made: Vec<(Resource, Path, Option<String>)>,
 }
 
@@ -101,7 +101,7 @@ impl<'a> Creation<'a> {
     }
 
     async fn find_ours<T: Created>(&self, resource: Resource, path: &Path) -> Result<Option<T>, ApiError> {
-        // Users choose the names of these two; any other name is random, and so ours.
+        // Users choose the names of pods and claims, so those may be someone else's. Other names are random.
         let may_be_anothers = matches!(resource.kind, "Pod" | "PersistentVolumeClaim");
         match self.client.get::<T>(path).await {
             Ok(found) => Ok((!may_be_anothers

@@ -16,17 +16,18 @@ use crate::error::{ApiError, Class};
 use crate::path::Path;
 use crate::watch::{Watch, WatchEvent};
 
-/// How long the API server may stay out of reach, or keep saying no, before we give up.
+/// How long the API server may stay unreachable before we give up.
 const LONGEST_OUTAGE: Duration = Duration::from_secs(15 * 60);
+/// How long the API server may keep refusing the watch before we give up.
 const LONGEST_DENIAL: Duration = Duration::from_secs(30);
 
 /// What happens while a driver is followed.
 pub enum Progress<'a> {
     /// The pod's status has changed.
     Changed(&'a Pod),
-    /// The interval of reports has passed, and this is the pod as it was last seen.
+    /// The report interval has passed. This is the pod as it was last seen.
     Tick(&'a Pod),
-    /// The pod does not start, for this reason.
+    /// The pod cannot start, for this reason.
     Blocked(&'a str),
     Warning(String),
 }
@@ -41,7 +42,7 @@ pub async fn follow(
 ) -> Result<(Pod, Ending), ApiError> {
     let metadata = &created.metadata;
     let path = Path::collection(POD, Some(&metadata.namespace)).named(&metadata.name);
-    // Starting from the create replays whatever happened before the watch opens.
+    // A watch from the created pod's version replays whatever happened before the watch opened.
     let watch = Watch::new(client.clone(), path, client.deadline, |pod: Pod| pod).starting_after(metadata.version());
     let mut events = std::pin::pin!(watch.into_stream());
     let mut reports = tokio::time::interval(report_interval);
@@ -62,7 +63,7 @@ pub async fn follow(
             }
         }
         let event = tokio::select! {
-            // Once the pod is gone, any news of its name is of another.
+            // Once the pod is gone, any event for its name is about another pod.
             Some(event) = events.next(), if !is_gone => event,
             () = tokio::time::sleep(pause) => continue,
             _ = reports.tick() => {
@@ -117,7 +118,7 @@ fn observe(pod: &Pod, container: &str) -> Driver {
     Driver::observe(&pod, |_| false)
 }
 
-/// The ending, or else how much longer to wait for the kubelet.
+/// Returns how the driver ended, or as `Err` how much longer to wait for the kubelet.
 async fn judge(
     client: &Client,
     namespace: &str,
@@ -133,7 +134,7 @@ async fn judge(
             Judgement::Wait(wait) => return Err(wait.unsigned_abs().saturating_sub(known_for)),
             Judgement::ReadEvents => {
                 let read = with_retries(async || client.stop_events(namespace, &driver.uid, evidence).await).await;
-                // Spark's own submitter needs no right to events, so many of its users have none.
+                // Spark's own spark-submit needs no permission to read events, so many of its users have none.
                 events = Some(read.unwrap_or_else(|error| {
                     report(Progress::Warning(format!(
                         "cannot read the driver's events, to see who stopped it: {error}"

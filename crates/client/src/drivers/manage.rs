@@ -13,7 +13,7 @@ use crate::client::Client;
 use crate::error::{ApiError, Class};
 use crate::path::Path;
 
-/// `pattern` is a pod's name, or the start of several with `*` after it.
+/// `pattern` is a pod's name, or a prefix followed by `*`.
 pub async fn find(client: &Client, namespace: &str, pattern: &str) -> Result<Vec<Pod>, ApiError> {
     let pods = Path::collection(POD, Some(namespace));
     let Some(prefix) = pattern.strip_suffix('*') else {
@@ -27,7 +27,7 @@ pub async fn find(client: &Client, namespace: &str, pattern: &str) -> Result<Vec
     Ok(listed.map_err(|error| error.during("list drivers"))?.1.into_iter().flatten().collect())
 }
 
-/// It is no error if the driver is gone already.
+/// Deletes the driver. It is not an error if the pod is already gone.
 pub async fn delete(client: &Client, pod: &Pod, grace_period: Option<Duration>) -> Result<(), ApiError> {
     let grace = grace_period.map(|period| period.as_secs());
     let options = json!({"preconditions": {"uid": pod.metadata.uid}, "gracePeriodSeconds": grace});

@@ -19,18 +19,18 @@ pub struct Start {
     pub manifest: Value,
     /// The job as the API server would store it.
     pub foreseen: JobView,
-    /// A job of that name which will not run again, and so must be replaced.
+    /// An existing job of the same name that will not run again, and so must be replaced.
     pub ended: Option<JobView>,
 }
 
-/// Returns nothing unless the document is a SparkApplication of either API.
+/// Returns `None` unless the document is a SparkApplication of either API.
 pub fn application_kind(document: &Value) -> Option<Kind> {
     let describes = |kind: &Kind| kind.api().resource.describes(text(&document["apiVersion"]), text(&document["kind"]));
     Kind::ALL.into_iter().filter(|kind| kind.is_application()).find(describes)
 }
 
 impl JobClient {
-    /// Finds what is wrong before anything is changed.
+    /// Checks the manifest by a dry run and against any job of the same name, before anything is changed.
     pub async fn plan_start(&self, kind: Kind, mut manifest: Value) -> Result<Start> {
         // The finalizers of an object that was read from a cluster are not the user's own.
         let is_written = manifest["metadata"]["uid"].is_null();
@@ -55,7 +55,7 @@ impl JobClient {
         Ok(Start { manifest, foreseen: foreseen.view, ended })
     }
 
-    /// Applies an object of any kind, on the server's side. One with only a `generateName` is created.
+    /// Applies an object of any kind with server-side apply. An object with only a `generateName` is created instead.
     pub async fn apply(&self, object: &Value) -> Result<Shallow> {
         self.send_apply(object, false).await
     }
@@ -93,7 +93,7 @@ impl JobClient {
             served.resources.iter().find(|one| one.kind == kind && !one.name.contains('/')).ok_or_else(unknown)?;
         let own = Some(text(&object["metadata"]["namespace"])).filter(|own| !own.is_empty());
         let namespace = own.or(Some(&self.namespace)).filter(|_| found.namespaced);
-        // This leaks a few words for each object of one command.
+        // `Resource` needs static strings. This leaks only a few bytes for each object of one command.
         let keep = |word: &str| &*word.to_owned().leak();
         Ok(Path::collection(resource(keep(api_version), keep(kind), keep(&found.name)), namespace))
     }

@@ -17,7 +17,7 @@ use crate::error::{ApiError, Class};
 use crate::path::Path;
 use crate::watch::{Watch, WatchEvent};
 
-/// Which jobs to hold, of the kinds that the [`JobClient`] has.
+/// Which jobs to cache, among the kinds that the [`JobClient`] has.
 #[derive(Clone)]
 pub struct View {
     pub all_namespaces: bool,
@@ -35,9 +35,9 @@ enum Update {
 pub struct JobCache {
     updates: SelectAll<BoxStream<'static, Update>>,
     jobs: BTreeMap<JobId, JobView>,
-    /// Unset until they have been listed.
+    /// Each job's pods by name, or `None` until the pods have been listed.
     pods: Option<HashMap<JobId, HashMap<String, BriefPod>>>,
-    /// The last word of each watch that has had one. Pods have no kind.
+    /// The latest result of each watch that has had one, by kind of job. The key `None` is the watch of pods.
     health: BTreeMap<Option<Kind>, Result<(), ApiError>>,
 }
 
@@ -71,7 +71,7 @@ impl JobCache {
         let pods = Path::collection(POD, namespace).with("labelSelector", ROLE_LABEL);
         let of_pods = events(Watch::new(jobs.client.clone(), pods, WATCH_TIMEOUT, |pod: Pod| BriefPod::from(&pod)));
         let mut watches = Vec::from_iter(of_jobs.chain([of_pods.map(Update::Pods).boxed()]));
-        // None goes beyond its list yet, since a user may have the right to list and not to watch.
+        // Only each watch's list is awaited here, since a user may be allowed to list but not to watch.
         let firsts = join_all(watches.iter_mut().map(StreamExt::next)).await;
         let updates = SelectAll::from_iter(watches);
         let mut cache = Self { updates, jobs: BTreeMap::new(), pods: None, health: BTreeMap::new() };
@@ -79,7 +79,7 @@ impl JobCache {
         cache
     }
 
-    /// Waits for news, and returns the jobs that it may concern.
+    /// Waits for a watch event, and returns the jobs that may have changed.
     pub async fn changes(&mut self) -> Vec<JobId> {
         const AT_ONCE: usize = 1000;
         let mut updates = Vec::from_iter(self.updates.next().await);
@@ -147,13 +147,13 @@ impl JobCache {
         self.jobs.keys()
     }
 
-    /// Nothing, once the job is gone.
+    /// The job's overview, or `None` once the job is gone.
     pub fn overview(&self, id: &JobId) -> Option<Overview> {
         let pods = self.pods.as_ref().map(|all| Vec::from_iter(all.get(id).into_iter().flat_map(HashMap::values)));
         Some(Overview::new(self.jobs.get(id)?, pods.as_deref()))
     }
 
-    /// What is missing from the view just now. A kind that is not installed misses nothing.
+    /// The errors that keep the view incomplete just now. A missing CRD counts only if all of them are missing.
     pub fn problems(&self) -> Vec<String> {
         let errors = self.health.values().filter_map(|health| health.as_ref().err());
         let mut problems =
@@ -168,7 +168,7 @@ impl JobCache {
         problems
     }
 
-    /// Whether no kind of job can be read, or one could not for a reason that may pass.
+    /// Whether no kind of job can be read, or any kind has a transient error.
     pub fn is_unreliable(&self) -> bool {
         let is_transient =
             |health: &Result<(), ApiError>| health.as_ref().is_err_and(|it| it.class == Class::Transient);

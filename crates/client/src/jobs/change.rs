@@ -12,9 +12,9 @@ use crate::path::Path;
 use crate::verbs::Patch;
 
 impl JobClient {
-    /// Sets the annotation that makes the operator kill an application. It does not wait for that.
+    /// Sets the annotation that makes the operator kill an application. It does not wait for the operator to act.
     pub async fn mark_killed(&self, mut job: FoundJob) -> Result<FoundJob> {
-        // The mark names a generation, so it is set again if an edit slips in.
+        // The annotation names a generation, so it is set again if the spec was edited meanwhile.
         for _ in 0..3 {
             let mark = json!({annotations::KILL: job.view.meta().generation.to_string()});
             job = self.patch(&job.view, json!({"metadata": {"annotations": mark}})).await?;
@@ -25,7 +25,7 @@ impl JobClient {
         Ok(job)
     }
 
-    /// Returns whether that changed anything.
+    /// Sets `spec.suspend`, and returns whether that changed anything.
     pub async fn set_suspended(&self, job: &JobView, is_wanted: bool) -> Result<bool> {
         if job.kind.is_application() && job.has_ended() {
             bail!("the {} has ended: {}. `{}` runs it again", job.title(), job.status(), self.hint("rerun", job));
@@ -43,7 +43,7 @@ impl JobClient {
         Ok(true)
     }
 
-    /// Creates a run of a schedule now. Unless it is forced, it heeds the schedule's `concurrencyPolicy`.
+    /// Creates a run of a schedule now. Unless it is forced, it respects the schedule's `concurrencyPolicy`.
     pub async fn trigger(&self, schedule: &FoundJob, is_forced: bool) -> Result<FoundJob> {
         schedule.ensure_within_limits()?;
         let kind = Kind::KubeflowApplication;

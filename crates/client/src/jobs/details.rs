@@ -1,4 +1,4 @@
-//! Reads all that bears on one job. What may not be read is noted, and done without.
+//! Reads one job's pods, events and log. Whatever cannot be read is left out, and listed in `gaps`.
 
 use firesteel_insight::{JobDetails, JobView, Kind};
 use firesteel_objects::keys::ROLE_LABEL;
@@ -18,7 +18,7 @@ use crate::path::Path;
 
 const ACCESS_REVIEW: Resource =
     resource("authorization.k8s.io/v1", "LocalSubjectAccessReview", "localsubjectaccessreviews");
-/// Executors that do not start mostly have one reason, so the events of a few are enough.
+/// Pending executors usually share one cause, so the events of a few are enough.
 const PENDING_PODS_ASKED: usize = 3;
 
 #[derive(Default, Deserialize)]
@@ -91,7 +91,8 @@ impl JobClient {
         Ok(Some(Vec::from(tail.0)).filter(|lines| !lines.is_empty()))
     }
 
-    /// Only a namespace's administrators may ask this.
+    /// Whether the driver's service account may create pods. Only a namespace's administrators may ask this, so other
+    /// users get `None`.
     async fn may_create_pods(&self, details: &JobDetails) -> Option<bool> {
         let (namespace, account) = (details.job.namespace(), details.driver_account()?);
         let review = json!({"spec": {

@@ -15,9 +15,9 @@ use crate::watch::Watch;
 
 #[derive(Default)]
 pub struct LogOptions {
-    /// If this is unset, Spark's container is meant.
+    /// The container whose log is read. If this is unset, it is Spark's.
     pub container: Option<String>,
-    /// The log starts with this many of its last lines.
+    /// If this is set, the log starts this many lines before its current end.
     pub tail: Option<usize>,
 }
 

@@ -11,7 +11,7 @@ use crate::error::Class;
 use crate::path::Path;
 
 impl JobClient {
-    /// `given` is NAME or KIND/NAME. If several jobs have the name, those of the wanted kinds come first.
+    /// `given` is NAME or KIND/NAME. If several jobs have the name, those of the wanted kinds are preferred.
     pub async fn find(&self, given: &str, is_wanted: fn(Kind) -> bool) -> Result<FoundJob> {
         let (kinds, name) = match given.split_once('/') {
             Some((word, name)) => {

@@ -9,12 +9,12 @@ use super::{FoundJob, JobClient, WATCH_TIMEOUT, collection_of};
 use crate::error::{ApiError, Class};
 use crate::watch::{Watch, WatchEvent};
 
-/// An operator gives a new job its status well within this.
+/// A running operator writes a new job's status well within this time.
 const UNSERVED_AFTER: Duration = Duration::from_secs(5);
 
 /// What happens while a job is followed.
 pub enum Progress<'a> {
-    /// This comes for the first version of the job, and for each later one.
+    /// A version of the job. The first one is reported, and so is each later one.
     Seen(&'a FoundJob),
     /// No operator has written the job's status for a while.
     Unserved,
@@ -23,7 +23,8 @@ pub enum Progress<'a> {
 }
 
 impl JobClient {
-    /// Sees every version after `first`, so that a job which ends and is deleted at once keeps its outcome.
+    /// Follows the job until `is_reached` holds. It sees every version after `first`, so the outcome is known even if
+    /// the job ends and is deleted at once.
     pub async fn follow(
         &self,
         first: &FoundJob,

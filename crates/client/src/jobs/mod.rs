@@ -47,7 +47,7 @@ pub struct FoundJob {
 }
 
 impl JobClient {
-    /// With no namespace, it takes that of the kubeconfig's context.
+    /// With no namespace, the one in the kubeconfig's context is used.
     pub async fn connect(target: &Target, namespace: Option<&str>, kinds: Vec<Kind>, hints: Hints) -> Result<Self> {
         let client = Client::connect(target.config().await?, REQUEST_TIMEOUT).await?;
         let namespace = namespace.unwrap_or(client.default_namespace()).to_owned();
@@ -55,7 +55,7 @@ impl JobClient {
         Ok(Self { client, namespace, kinds, hints })
     }
 
-    /// A command line that means this job and no other.
+    /// The command line that runs `command` on this job and no other, for use in advice.
     pub fn hint(&self, command: &str, job: &JobView) -> String {
         self.hints.for_job(command, job)
     }
@@ -66,7 +66,7 @@ impl FoundJob {
         Self { view: JobView::of_value(kind, &json), json }
     }
 
-    /// A spec that is too deep was not read whole, so no new job may be made from it.
+    /// A spec that is nested too deeply was not read whole, so no new job may be made from it.
     fn ensure_within_limits(&self) -> Result<()> {
         let checked = limits::check_json(&self.json["spec"].to_string(), "spec");
         checked.with_context(|| format!("the {} cannot run as it is", self.view.title()))

@@ -23,12 +23,13 @@ const REPLACEMENT_TIMEOUT: Duration = Duration::from_secs(60);
 pub struct Replacement {
     client: Client,
     pub old: JobView,
-    /// If the replacement fails once the old job is gone, this is all that is left of it.
+    /// The new job's manifest. If the replacement fails after the old job is deleted, this is the only copy.
     pub manifest: Value,
 }
 
 impl JobClient {
-    /// The manifest with which an application runs again. It must have ended, or be restored without its status.
+    /// The manifest that runs an application again. The application must have ended, or have been restored from a
+    /// backup without its status.
     pub fn manifest_to_rerun(&self, old: &FoundJob) -> Result<Value> {
         let (job, kill) = (&old.view, self.hint("kill", &old.view));
         let may_rerun = job.has_ended() || job.awaits_status();
@@ -90,7 +91,7 @@ impl Replacement {
     }
 }
 
-/// Takes out of an object all that the cluster added to its manifest.
+/// Removes from an object everything that the cluster added to its manifest.
 pub(super) fn strip_server_fields(object: &mut Value) {
     let object = as_object(object);
     object.remove("status");
@@ -100,7 +101,7 @@ pub(super) fn strip_server_fields(object: &mut Value) {
     metadata.get_mut("annotations").and_then(Value::as_object_mut).map(|all| all.remove(annotations::KILL));
     let labels = metadata.get_mut("labels").and_then(Value::as_object_mut);
     labels.into_iter().for_each(|labels| labels.retain(|key, _| !RESTORE_LABELS.contains(&key.as_str())));
-    // To block an owner's deletion takes a right that few users have.
+    // Setting `blockOwnerDeletion` needs a permission that few users have.
     let owners = metadata.get_mut("ownerReferences").and_then(Value::as_array_mut);
     owners.into_iter().flatten().for_each(|owner| drop(as_object(owner).remove("blockOwnerDeletion")));
 }

@@ -18,13 +18,13 @@ use crate::flags::cluster::ClusterFlags;
 use crate::flags::job::{JOB_ID, NAMESPACE_ID, Place};
 use crate::terminal::output;
 
-/// Set by the script, to the name of its shell.
+/// The completion script sets this variable to the name of its shell.
 const VARIABLE: &str = "FIRESTEEL_COMPLETE";
 /// The program that kubectl asks to complete `kubectl spark`.
 const KUBECTL_HELPER: &str = "kubectl_complete-spark";
 /// Tells kubectl's script to offer no files of its own.
 const NO_FILES: &str = ":4";
-/// The user's prompt is frozen meanwhile.
+/// How long to wait for the cluster. This is short, since the user's prompt is frozen meanwhile.
 const TIMEOUT: Duration = Duration::from_secs(3);
 
 /// How `main` reads a command line.
@@ -42,7 +42,7 @@ pub fn run(shell: Shell) -> Result<ExitCode> {
     output::print(&String::from_utf8_lossy(&script)).map(|()| ExitCode::SUCCESS)
 }
 
-/// Returns whether this process was started to complete a word, which it has then done.
+/// Completes a word if this process was started for that, and returns whether it was.
 pub fn answer(command_line: CommandLine) -> bool {
     let command = move || with_candidates(command_line);
     let folder = std::env::current_dir().ok();
@@ -93,9 +93,9 @@ fn names_in(command_line: CommandLine, collections: impl Fn(&JobClient) -> Vec<P
     let Ok(runtime) = tokio::runtime::Builder::new_current_thread().enable_all().build() else { return Vec::new() };
     let mut found =
         runtime.block_on(async { tokio::time::timeout(TIMEOUT, read).await }).ok().flatten().unwrap_or_default();
-    // A look-up of the server's name may still hang.
+    // A DNS lookup of the server may still hang, and must not delay the exit.
     runtime.shutdown_background();
-    // The shell would expand anything else.
+    // Only valid names are offered, since the shell could expand other text.
     found.retain(|name| names::is_subdomain(name));
     found.sort();
     found.dedup();
@@ -107,7 +107,7 @@ fn typed_words() -> Vec<OsString> {
     std::env::args_os().skip(if output::is_linked_as(KUBECTL_HELPER) { 0 } else { 2 }).collect()
 }
 
-/// Those that are complete, since a half-typed namespace is none.
+/// The flags typed so far, without a namespace that is still being typed.
 fn typed_flags(command_line: CommandLine) -> Option<ArgMatches> {
     let mut words = (command_line.reorder)(typed_words());
     if let [.., flag, _] = &words[..]

@@ -19,22 +19,22 @@ use crate::terminal::output;
 #[derive(clap::Args)]
 #[command(after_help = "Whatever cannot be carried over is reported on standard error.")]
 pub struct Arguments {
-    /// The API of the manifest to print
+    /// The API to convert to
     #[arg(long, value_name = "API")]
     to: Api,
-    /// Manifests, or a file with one spark-submit command; - is standard input [default: -]
+    /// Manifest files, or a script with one spark-submit command; - is standard input [default: -]
     #[arg(value_name = "FILE")]
     files: Vec<PathBuf>,
-    /// A file, as kubectl takes it
+    /// A file to convert, given as in kubectl; the same as FILE
     #[arg(short, long = "filename", value_name = "FILE")]
     filenames: Vec<PathBuf>,
-    /// The format to print
+    /// The output format
     #[arg(short, long, value_name = "FORMAT", default_value = "yaml")]
     output: ManifestFormat,
-    /// The Spark release of a command's image [default: the image's tag]
+    /// The Spark version of the image that a spark-submit command uses [default: the image's tag]
     #[arg(long, value_name = "VERSION")]
     spark_version: Option<String>,
-    /// After --, a command line of spark-submit, in place of files
+    /// A spark-submit command line to convert instead of files, given after --
     #[arg(last = true, value_name = "SPARK-SUBMIT", conflicts_with_all = ["files", "filenames"])]
     words: Vec<String>,
 }
@@ -94,7 +94,7 @@ fn of_command(mut words: Vec<String>, arguments: &Arguments, dialect: Dialect) -
     }
     let flags = Flags::parse(words, &["--spark-version"])?;
     let version = arguments.spark_version.as_ref().or(flags.extra.last().map(|(_, version)| version));
-    // The manifest is to say the same on every machine, so this one's variables play no part.
+    // The manifest must be the same on every machine, so environment variables are ignored.
     let (environment, mut findings) = (Default::default(), Findings::default());
     let conf = command_line::settings(
         &flags,

@@ -10,7 +10,7 @@ use firesteel_insight::{JobStatus, JobView, Kind};
 use crate::flags::job::OneJob;
 use crate::terminal::{output, progress};
 
-/// An operator acts on the mark well within this.
+/// A running operator acts on the kill annotation well within this time.
 const TIMEOUT: Duration = Duration::from_secs(20);
 
 pub async fn run(job: &OneJob, target: &Target) -> Result<ExitCode> {

@@ -20,16 +20,16 @@ use crate::terminal::table::{Cell, Table};
 pub struct Arguments {
     #[command(flatten)]
     jobs: ManyJobs,
-    /// Only this kind: application, cluster, schedule or connect
+    /// List only jobs of this kind: application, cluster, schedule or connect
     #[arg(long, value_name = "KIND", value_parser = kind)]
     kind: Option<String>,
-    /// Go on to print each job as it changes
+    /// After the list, keep printing each job as it changes
     #[arg(short, long)]
     watch: bool,
-    /// The format to print; wide adds the API's own state and the message [default: a table]
+    /// The output format; wide adds the API's own state and the job's message [default: a table]
     #[arg(short, long, value_name = "FORMAT")]
     output: Option<Format>,
-    /// Leave out the table's first line
+    /// Do not print the table's header
     #[arg(long)]
     no_headers: bool,
 }
@@ -67,7 +67,7 @@ pub async fn run(arguments: &Arguments, target: &Target) -> Result<ExitCode> {
     }
 }
 
-/// With whether the job is deleted.
+/// Returns the job's overview and whether the job was deleted, or `None` if it is as last shown.
 fn news_of(cache: &JobCache, id: JobId, shown: &mut HashMap<JobId, Overview>) -> Option<(Overview, bool)> {
     match cache.overview(&id) {
         Some(now) => (shown.insert(id, now.clone()).as_ref() != Some(&now)).then_some((now, false)),

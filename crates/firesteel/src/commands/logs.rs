@@ -16,25 +16,25 @@ use firesteel_client::Log;
 pub struct Arguments {
     #[command(flatten)]
     job: OneJob,
-    /// Go on until the job ends, waiting for each attempt's driver
+    /// Follow the log until the job ends, waiting for each attempt's driver
     #[arg(short, long)]
     follow: bool,
-    /// An executor or worker, by its number or its pod's name
+    /// Show the log of this executor or worker, given by its number or its pod's name
     #[arg(short, long, value_name = "ID")]
     executor: Option<String>,
-    /// A sidecar or an init container [default: Spark's]
+    /// Show the log of this container, such as a sidecar or an init container [default: Spark's container]
     #[arg(short, long, value_name = "NAME")]
     container: Option<String>,
-    /// Start with only the last so many lines
+    /// Start this many lines before the end of the log
     #[arg(long, value_name = "LINES")]
     tail: Option<usize>,
 }
 
-/// Prints a log, and keeps its end.
+/// Prints a log, and remembers its last lines.
 #[derive(Default)]
 pub struct Printer {
     pub tail: Tail,
-    /// Why printing has stopped, unless the reader has just had enough.
+    /// The error that stopped the printing. A closed pipe is not an error.
     error: Option<anyhow::Error>,
 }
 

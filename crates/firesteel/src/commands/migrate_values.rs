@@ -13,16 +13,16 @@ use crate::terminal::output;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// The values, as `helm get values` prints them; - is standard input
+    /// The values to convert, as `helm get values` prints them; - is standard input
     #[arg(value_name = "FILE", default_value = "-")]
     file: PathBuf,
-    /// Whose chart they are for [default: told from their keys]
+    /// The project whose chart the values are for [default: detected from their keys]
     #[arg(long)]
     from: Option<Api>,
-    /// The name of that release, from which Kubeflow's chart names the drivers' account
+    /// The name of the old Helm release, after which Kubeflow's chart names the drivers' service account
     #[arg(long, value_name = "NAME", default_value = "spark-operator")]
     release: String,
-    /// The namespace of that release, which Apache's chart serves unless told otherwise
+    /// The namespace of the old Helm release, which Apache's chart serves unless its values say otherwise
     #[arg(short, long, default_value = "default")]
     namespace: String,
 }

@@ -12,33 +12,34 @@ use crate::flags::api::Api;
 use crate::terminal::output;
 
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(30);
-/// Long enough for Helm to remove or replace the operator once this has ended.
+/// How long the operator stays paused after this command ends. That is enough for Helm to remove or replace it.
 const PAUSE: Duration = Duration::from_secs(30);
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// Only in these namespaces, separated by commas [default: all]
+    /// Release only in these namespaces, separated by commas [default: all]
     #[arg(short, long, visible_alias = "namespace", value_name = "NAMES", value_delimiter = ',')]
     namespaces: Vec<String>,
-    /// Not in these namespaces
+    /// Skip these namespaces, separated by commas
     #[arg(long, value_name = "NAMES", value_delimiter = ',')]
     except: Vec<String>,
-    /// Only for the jobs of this API [default: both]
+    /// Release only the jobs of this API [default: both]
     #[arg(long)]
     api: Option<Api>,
-    /// Leave alone what an operator with another --instance holds
+    /// Skip objects that are held by an operator whose --instance is not this name
     #[arg(long, value_name = "NAME")]
     instance: Option<String>,
-    /// Also rewrite the statuses that Apache's or Kubeflow's operator would misread, before going back to it
+    /// Also rewrite the statuses that Apache's or Kubeflow's operator would misread. Use this before switching back to
+    /// one of them
     #[arg(long)]
     hand_back: bool,
-    /// First take this Lease from operators that still run, which pauses them until 30 s after the end
+    /// First pause any running operator by taking this Lease. The pause lasts until 30 s after this command ends
     #[arg(long, value_name = "NAMESPACE/NAME", value_parser = lease)]
     pause: Option<(String, String)>,
-    /// Do not look for Workloads, as where the operator ran without --kueue
+    /// Do not look for Kueue Workloads. Use this if the operator ran without --kueue
     #[arg(long)]
     no_workloads: bool,
-    /// Only warn where rights are missing, as they are in a namespace that is gone
+    /// Warn instead of failing where permission is denied, as it is in a namespace that was deleted
     #[arg(long)]
     skip_forbidden: bool,
 }

@@ -13,7 +13,7 @@ use crate::terminal::output;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// The format to print
+    /// The output format
     #[arg(short, long, value_name = "FORMAT", default_value = "yaml")]
     output: ManifestFormat,
     #[command(flatten)]
@@ -28,7 +28,7 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
     if tally.checked == 0 {
         output::tell(format_args!("warning: nothing to render; documents of other kinds: {}", tally.skipped));
     }
-    // Half of a set of objects would be worse than none to whatever reads them.
+    // After an error nothing is printed, since a partial set of objects would be worse than none.
     if tally.errors == 0 {
         output::print(&match arguments.output {
             ManifestFormat::Yaml => yaml::write(&objects)?,

@@ -17,7 +17,7 @@ use crate::terminal::{output, progress};
 pub struct Arguments {
     #[command(flatten)]
     job: OneJob,
-    /// Keep the old job and its result, and give the new one this name
+    /// Give the new job this name, and keep the old job and its result
     #[arg(long = "as", value_name = "NAME")]
     new_name: Option<String>,
 }
@@ -39,7 +39,7 @@ pub async fn run(arguments: &Arguments, target: &Target) -> Result<ExitCode> {
     output::conclude(format!("The {} runs again. Its log: {}", new.view.title(), jobs.hint("logs -f", &new.view)))
 }
 
-/// If the new job cannot be made once the old one is gone, its manifest is printed.
+/// Replaces a job. If that fails, the manifest is printed, since the old job may already be gone.
 pub async fn replace(jobs: &JobClient, old: JobView, manifest: Value) -> Result<FoundJob> {
     let replacement = jobs.plan_replacement(old, manifest).await?;
     let mut signals = Signals::listen(None)?;

@@ -23,10 +23,10 @@ pub struct Arguments {
     /// A file with one SparkApplication and whatever it needs, such as a ConfigMap; - is standard input
     #[arg(short, long = "filename", value_name = "FILE", required = true)]
     filenames: Vec<PathBuf>,
-    /// If a job of that name has ended, replace it
+    /// Replace a job of the same name if it has ended
     #[arg(long)]
     rerun: bool,
-    /// Show the states, but not the log
+    /// Show the job's state changes, but not the driver's log
     #[arg(long)]
     no_logs: bool,
     #[command(flatten)]
@@ -107,7 +107,7 @@ async fn follow(arguments: &Arguments, jobs: &JobClient, job: &FoundJob) -> Resu
 
 async fn explain_failure(jobs: &JobClient, job: FoundJob, tail: Tail) {
     let mut details = jobs.details(job).await;
-    // The driver is often gone by now, or going, which is no part of the cause.
+    // The driver is often gone by now, so the log that was followed is used. Its deletion is not a cause to report.
     details.log = Some(Vec::from(tail.0)).filter(|lines| !lines.is_empty()).or(details.log);
     let mut report = Report::new(&details);
     report.why.retain(|explanation| explanation.cause != "driver-terminating");

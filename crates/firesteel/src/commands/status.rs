@@ -21,7 +21,7 @@ const PODS_SHOWN: usize = 20;
 pub struct Arguments {
     #[command(flatten)]
     job: OneJob,
-    /// The format to print; wide shows more pods, and every event [default: text]
+    /// The output format; for status, wide shows every pod and every event [default: text]
     #[arg(short, long, value_name = "FORMAT")]
     output: Option<Format>,
 }

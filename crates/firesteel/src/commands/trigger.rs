@@ -13,7 +13,7 @@ use crate::terminal::output;
 pub struct Arguments {
     #[command(flatten)]
     schedule: OneJob,
-    /// Also beside a run that has not ended, whatever concurrencyPolicy says
+    /// Start the run even if another has not ended, whatever concurrencyPolicy says
     #[arg(long)]
     force: bool,
 }

@@ -14,7 +14,7 @@ use crate::terminal::output;
 pub struct Arguments {
     #[command(flatten)]
     jobs: ManyJobs,
-    /// The port on 127.0.0.1; 0 takes any that is free
+    /// The port to listen on at 127.0.0.1; 0 picks a free one
     #[arg(short, long, default_value = "8040")]
     port: u16,
 }

@@ -16,10 +16,10 @@ pub struct Input {
     /// YAML or JSON files, or folders of them; - is standard input [default: -]
     #[arg(value_name = "FILE")]
     files: Vec<PathBuf>,
-    /// A file, as kubectl takes it
+    /// A file or folder to read, given as in kubectl; the same as FILE
     #[arg(short, long = "filename", value_name = "FILE")]
     filenames: Vec<PathBuf>,
-    /// The namespace of manifests that name none
+    /// The namespace to assume for manifests that do not set one
     #[arg(short, long, default_value = "default")]
     namespace: String,
     #[command(flatten)]

@@ -19,7 +19,7 @@ pub const EXIT_STATUSES: &str = "Exits 0 if the job succeeded, 1 if it failed or
 pub struct Arguments {
     #[command(flatten)]
     job: OneJob,
-    /// What to wait for
+    /// Whether to wait for the job to end, or only for it to run
     #[arg(long = "for", value_name = "STAGE", default_value = "end")]
     stage: Stage,
     #[command(flatten)]
@@ -28,9 +28,9 @@ pub struct Arguments {
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 enum Stage {
-    /// Its outcome, after any retries
+    /// Wait until the job has ended, after any retries
     End,
-    /// Spark running, or else the end
+    /// Wait until Spark is running, or the job has ended
     Running,
 }
 

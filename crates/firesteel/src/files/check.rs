@@ -34,7 +34,7 @@ struct Manifest {
     _status: Option<Value>,
 }
 
-/// Returns how many documents were of other kinds.
+/// Checks each job in a file, and returns how many documents were skipped for being of other kinds.
 pub fn check_file(path: &Path, namespace: &str, settings: &LaunchSettings, mut each: impl FnMut(Checked)) -> usize {
     let file = name_of(path);
     let problem = |place: String, field: &str, message: String| {

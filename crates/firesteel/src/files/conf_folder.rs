@@ -1,4 +1,4 @@
-//! Reads Spark's and Hadoop's conf folders, and properties files.
+//! Reads Spark's and Hadoop's conf folders.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -6,7 +6,7 @@ use std::path::Path;
 use firesteel_objects::Findings;
 use firesteel_storage::read_file;
 
-/// The wanted files directly in a folder, by name. One that a ConfigMap cannot hold gets a warning.
+/// The wanted files directly in a folder, by name. A file that cannot be read as text is left out, with a warning.
 pub fn text_files(folder: &Path, is_wanted: fn(&str) -> bool, findings: &mut Findings) -> BTreeMap<String, String> {
     let mut files = BTreeMap::new();
     for entry in folder.read_dir().into_iter().flatten().flatten() {

@@ -30,7 +30,7 @@ pub fn name_of(path: &Path) -> String {
     if path == Path::new("-") { "standard input".to_owned() } else { path.display().to_string() }
 }
 
-/// Of every kind.
+/// The objects in a file, whatever their kinds.
 pub fn objects_in(path: &Path) -> anyhow::Result<Vec<Value>> {
     read(path)
         .and_then(|content| objects_of(&content))

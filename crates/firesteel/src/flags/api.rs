@@ -14,7 +14,7 @@ pub enum Api {
 }
 
 impl Api {
-    /// With no choice, those of both.
+    /// The kinds of job in one API, or with `None` in both.
     pub fn kinds(only: Option<Self>) -> Vec<&'static JobApi> {
         let api_of =
             |kind: &JobApi| if kind.resource.group() == kubeflow::GROUP { Self::Kubeflow } else { Self::Apache };

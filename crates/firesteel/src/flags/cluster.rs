@@ -7,10 +7,10 @@ use firesteel_client::Target;
 #[derive(clap::Args)]
 #[command(next_help_heading = "Cluster")]
 pub struct ClusterFlags {
-    /// The kubeconfig file [default: KUBECONFIG, then ~/.kube/config, then the pod's service account]
+    /// The kubeconfig file to use [default: KUBECONFIG, then ~/.kube/config, then the pod's service account]
     #[arg(long, global = true, value_name = "FILE")]
     kubeconfig: Option<PathBuf>,
-    /// The kubeconfig's context [default: its current one]
+    /// The kubeconfig context to use [default: the current context]
     #[arg(long, global = true, value_name = "NAME")]
     context: Option<String>,
 }

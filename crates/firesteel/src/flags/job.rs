@@ -9,16 +9,16 @@ use firesteel_objects::Selector;
 use super::api::Api;
 use crate::terminal::output;
 
-/// Completion knows the two arguments by these ids.
+/// Shell completion finds the job and namespace arguments by these ids.
 pub const JOB_ID: &str = "job";
 pub const NAMESPACE_ID: &str = "job_namespace";
 
 #[derive(clap::Args)]
 pub struct Place {
-    /// The namespace [default: that of the context]
+    /// The namespace to use [default: that of the kubeconfig's context]
     #[arg(id = NAMESPACE_ID, short = 'n', long = "namespace", value_name = "NAME")]
     pub namespace: Option<String>,
-    /// Only this API [default: both]
+    /// Look only at the jobs of this API [default: both]
     #[arg(long)]
     pub api: Option<Api>,
 }
@@ -36,10 +36,10 @@ pub struct OneJob {
 pub struct ManyJobs {
     #[command(flatten)]
     pub place: Place,
-    /// In every namespace
+    /// Show the jobs of every namespace
     #[arg(short = 'A', long)]
     pub all_namespaces: bool,
-    /// Only jobs whose labels fit, as in team=a
+    /// Show only the jobs that match this label selector, such as team=a
     #[arg(short = 'l', long, value_name = "SELECTOR")]
     pub selector: Option<Selector>,
 }

@@ -28,22 +28,25 @@ const PRECISIONS: [(&str, Precision); 5] = [
 #[derive(clap::Args)]
 #[command(next_help_heading = "Jobs")]
 pub struct JobOptions {
-    /// The value of the label spark.operator/name
+    /// The value to give the label spark.operator/name
     #[arg(long, value_name = "NAME", default_value = "spark-kubernetes-operator")]
     operator_name: String,
-    /// Put no finalizer on drivers. One that is deleted before its result is stored then loses it
+    /// Do not put a finalizer on driver pods. A driver's result is then lost if the pod is deleted before the operator
+    /// has stored it
     #[arg(long)]
     no_driver_finalizer: bool,
     /// Hold jobs that have the label kueue.x-k8s.io/queue-name until Kueue admits them
     #[arg(long)]
     kueue: bool,
-    /// Whether executors get a NetworkPolicy that admits only their own application [default: true in the Apache API, false in the Kubeflow API]
+    /// Whether executors get a NetworkPolicy that admits only their own application
+    /// [default: true in the Apache API, false in the Kubeflow API]
     #[arg(long, value_name = "BOOL")]
     executor_network_policy: Option<bool>,
-    /// The one folder from which jobs may name template files, of up to 1 MiB. Every tenant can read all of it [default: none]
+    /// The only folder from which jobs may read template files, of up to 1 MiB each. Every tenant can read all of it
+    /// [default: none]
     #[arg(long, value_name = "FOLDER")]
     template_dir: Option<PathBuf>,
-    /// Fail an attempt that runs longer, unless its application says otherwise [default: none]
+    /// Fail an attempt that runs longer than this, unless the application sets its own deadline [default: none]
     #[arg(long, value_name = "DURATION", value_parser = deadline)]
     default_run_deadline: Option<SignedDuration>,
     #[command(flatten)]
@@ -52,58 +55,61 @@ pub struct JobOptions {
     kubeflow: KubeflowOptions,
 }
 
-/// Those that Kubeflow's operator has keep their names.
+/// The flags for jobs of the Kubeflow API. A flag that Kubeflow's operator also has goes by the same name here.
 #[derive(clap::Args)]
 #[command(next_help_heading = "Jobs of the Kubeflow API")]
 struct KubeflowOptions {
-    /// Fail an attempt whose driver takes longer to start, unless its application says otherwise [default: none]
+    /// Fail an attempt whose driver takes longer than this to start, unless the application sets its own deadline
+    /// [default: none]
     #[arg(long, value_name = "DURATION", value_parser = deadline)]
     default_start_deadline: Option<SignedDuration>,
-    /// Delete applications that name no time to live so long after they end; 0 keeps them
+    /// Delete an application this long after it ends, unless it sets its own time to live; 0 keeps it
     #[arg(long, value_name = "SECONDS", default_value = "0")]
     default_time_to_live_seconds: u32,
-    /// Refuse sparkConf that names an image, a service account, a token, a master or another namespace
+    /// Reject a job whose sparkConf sets an image, a service account, a token, a master or another namespace
     #[arg(long)]
     strict_spark_conf: bool,
-    /// Kueue's own integration queues these applications, so make no Workloads for them
+    /// Create no Workloads for these applications, because Kueue's own SparkApplication integration queues them
     #[arg(long)]
     kueue_integration: bool,
-    /// Whether each driver's UI gets a Service
+    /// Whether to create a Service for each driver's Spark UI
     #[arg(long, value_name = "BOOL", default_value = "true", default_missing_value = "true", num_args = 0..=1, require_equals = true, action = ArgAction::Set)]
     enable_ui_service: bool,
-    /// Give each UI an Ingress at this URL, which may hold {{$appName}}, {{$appNamespace}} and {{$appId}}
+    /// Create an Ingress for each Spark UI at this URL, which may contain {{$appName}}, {{$appNamespace}} and
+    /// {{$appId}}
     #[arg(long, value_name = "URL")]
     ingress_url_format: Option<String>,
-    /// The class of every Ingress
+    /// The ingress class of every Ingress that the operator creates
     #[arg(long, value_name = "NAME")]
     ingress_class_name: Option<String>,
-    /// The TLS entries of Ingresses that have none of their own, as a list
+    /// The TLS entries for Ingresses that have none of their own, as a JSON list
     #[arg(long, value_name = "JSON", default_value = "[]", value_parser = json::<TlsEntries>)]
     ingress_tls: TlsEntries,
-    /// The annotations of Ingresses that have none of their own, as a map
+    /// The annotations for Ingresses that have none of their own, as a JSON object
     #[arg(long, value_name = "JSON", default_value = "{}", value_parser = json::<BTreeMap<String, String>>)]
     ingress_annotations: BTreeMap<String, String>,
-    /// Whether a batch scheduler is told of each job's gang
+    /// Whether to set up gang scheduling for jobs that use a batch scheduler
     #[arg(long, value_name = "BOOL", default_value = "true", default_missing_value = "true", num_args = 0..=1, require_equals = true, action = ArgAction::Set)]
     enable_batch_scheduler: bool,
-    /// The scheduler of applications that name none
+    /// The batch scheduler for applications that do not name one
     #[arg(long, value_name = "NAME")]
     default_batch_scheduler: Option<String>,
-    /// The schedulers that have the coscheduling plugin, separated by commas
+    /// The names of the schedulers that have the coscheduling plugin, separated by commas
     #[arg(long, value_name = "NAMES", value_delimiter = ',', default_values_t = kubeflow::Settings::default().kube_scheduler_names)]
     kube_scheduler_names: Vec<String>,
-    /// Whether a driver that asks for a disruption budget gets one
+    /// Whether to create a PodDisruptionBudget for a driver that asks for one
     #[arg(long, value_name = "BOOL", default_value = "true", default_missing_value = "true", num_args = 0..=1, require_equals = true, action = ArgAction::Set)]
     enable_driver_pdb: bool,
-    /// How many executors a status names; never more than 1000
+    /// The most executors to list in an application's status, up to 1000
     #[arg(long, value_name = "COUNT", default_value = "1000")]
     max_tracked_executor_per_app: usize,
-    /// The unit of the time in the names of a schedule's runs. Ticks that would share a name share a run
+    /// The precision of the timestamp in the names of a schedule's runs. Scheduled times that give the same name get
+    /// only one run
     #[arg(long, value_name = "UNIT", default_value = "nanos", value_parser = precision())]
     scheduled_spark_application_timestamp_precision: Precision,
 }
 
-/// Under another name, since clap takes a `Vec` for a flag that may be repeated.
+/// This alias hides the `Vec` from clap, which would take it for a flag that may be repeated.
 type TlsEntries = Vec<Map<String, Value>>;
 
 fn deadline(text: &str) -> Result<SignedDuration, &'static str> {
@@ -122,7 +128,7 @@ fn precision() -> impl TypedValueParser<Value = Precision> {
 }
 
 impl JobOptions {
-    /// Also returns the warnings.
+    /// Returns the settings, and any warnings about the conf folders.
     pub fn settings(&self) -> Result<(LaunchSettings, Vec<String>)> {
         ensure!(names::is_label_value(&self.operator_name), "--operator-name must be a valid label value");
         if let Some(folder) = &self.template_dir {

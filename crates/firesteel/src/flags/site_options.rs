@@ -16,19 +16,20 @@ const MAX_FOLDER_BYTES: usize = 768 << 10;
 
 #[derive(clap::Args)]
 pub struct SiteOptions {
-    /// A folder whose spark-defaults.conf underlies each job's conf, and whose other files each driver gets [default: the operator's SPARK_CONF_DIR]
+    /// A Spark conf folder for all jobs. Its spark-defaults.conf sets their defaults, and each driver gets its other
+    /// files [default: the operator's SPARK_CONF_DIR]
     #[arg(long, value_name = "FOLDER")]
     spark_conf_dir: Option<PathBuf>,
-    /// Hadoop's configuration, for each job that brings none [default: the operator's HADOOP_CONF_DIR]
+    /// A Hadoop conf folder for jobs that have none of their own [default: the operator's HADOOP_CONF_DIR]
     #[arg(long, value_name = "FOLDER")]
     hadoop_conf_dir: Option<PathBuf>,
-    /// The SPARK_USER of drivers that name no proxy user [default: the operator's SPARK_USER, else spark]
+    /// The SPARK_USER for drivers whose job sets no proxy user [default: the operator's SPARK_USER, else spark]
     #[arg(long, value_name = "NAME")]
     spark_user: Option<String>,
 }
 
 impl SiteOptions {
-    /// The variables by which the other operators, like spark-submit, are told the same.
+    /// Fills in unset flags from the environment variables that spark-submit and the other operators read.
     pub fn inherit_environment(&mut self) {
         let variable = |name: &str| std::env::var(name).ok().filter(|value| !value.is_empty());
         let folder = |name: &str| variable(name).map(PathBuf::from).filter(|folder| folder.is_dir());
@@ -37,7 +38,7 @@ impl SiteOptions {
         self.spark_user = self.spark_user.take().or_else(|| variable("SPARK_USER"));
     }
 
-    /// Also returns the warnings.
+    /// Reads the conf folders, and returns their contents with any warnings.
     pub fn read(&self) -> Result<(SiteConf, Vec<String>)> {
         let (mut site, mut of_files, mut warnings) = (SiteConf::default(), Findings::default(), Vec::new());
         site.user = self.spark_user.clone().filter(|user| !user.is_empty()).unwrap_or(site.user);
@@ -58,7 +59,7 @@ impl SiteOptions {
     }
 }
 
-/// Refuses now what the cluster would refuse for every job.
+/// Reads a conf folder. What a ConfigMap cannot hold is caught here, or the API server would refuse it for every job.
 fn files_of(
     flag: &str,
     folder: &Path,

@@ -13,12 +13,12 @@ use tokio_util::sync::CancellationToken;
 use crate::terminal::output::tell;
 use crate::terminal::signals::{INTERRUPTED, Signals, TIMED_OUT};
 
-/// However short the timeout, the cluster has this long to be asked about the job.
+/// However short the timeout, the API server gets this long to answer the first requests about the job.
 const TIME_TO_ASK: Duration = Duration::from_secs(2);
 
 #[derive(clap::Args)]
 pub struct Timeout {
-    /// Stop waiting after so long, as in 30m; the job goes on [default: never]
+    /// Stop waiting after this long, such as 30m; the job keeps running [default: never]
     #[arg(long, value_name = "DURATION", value_parser = timeout)]
     timeout: Option<Duration>,
 }
@@ -27,7 +27,7 @@ fn timeout(text: &str) -> Result<Duration, &'static str> {
     firesteel_api::annotations::duration(text).map(|it| it.unsigned_abs()).ok_or("give a duration, such as 90s or 2h")
 }
 
-/// What to tell a user for whom the command stops early.
+/// What to tell the user if the command stops early, at its timeout or on a signal.
 pub struct DetachNotice {
     text: RefCell<String>,
     job_is_known: CancellationToken,

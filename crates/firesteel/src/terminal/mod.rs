@@ -1,4 +1,4 @@
-//! What the commands print, and the signals that they heed.
+//! What the commands print, and the signals that they handle.
 
 pub mod output;
 pub mod progress;

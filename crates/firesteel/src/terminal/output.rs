@@ -1,4 +1,4 @@
-//! Writing to a terminal or a pipe, where users' text must stay text and the reader may go away.
+//! Writes to a terminal or a pipe. Users' text must not act as control codes, and the reader may go away.
 
 use std::fmt::Display;
 use std::io::{self, ErrorKind, Write};
@@ -21,7 +21,7 @@ fn write(mut stream: impl Write, text: &str) -> io::Result<()> {
     written
 }
 
-/// Whether a reader has kept a write waiting for so long.
+/// Whether the current write has been blocked for at least `patience`.
 pub fn is_stuck_for(patience: Duration) -> bool {
     writing_since().is_some_and(|since| since.elapsed() >= patience)
 }
@@ -36,7 +36,7 @@ pub fn conclude(line: impl Display) -> Result<ExitCode> {
     print(&format!("{line}\n")).map(|()| ExitCode::SUCCESS)
 }
 
-/// Returns whether anyone still reads it.
+/// Writes to standard output, and returns false if the reader has closed the pipe.
 pub fn print_to_reader(text: &str) -> Result<bool> {
     match write(io::stdout().lock(), text) {
         Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(false),
@@ -44,7 +44,7 @@ pub fn print_to_reader(text: &str) -> Result<bool> {
     }
 }
 
-/// What the user typed to run this.
+/// The program's name as the user typed it.
 pub fn program() -> &'static str {
     if is_linked_as("kubectl-spark") { "kubectl spark" } else { "firesteel" }
 }
@@ -53,17 +53,17 @@ pub fn is_linked_as(name: &str) -> bool {
     std::env::args_os().next().is_some_and(|path| std::path::Path::new(&path).ends_with(name))
 }
 
-/// Writes a line of progress or complaint to standard error.
+/// Writes a line of progress, a warning or an error to standard error.
 pub fn tell(message: impl Display) {
     tell_painted(&format!("{}\n", harmless(&message.to_string())));
 }
 
-/// For text that is harmless already, but for our own colours.
+/// Writes to standard error without escaping. The text must be escaped already, apart from our own colours.
 pub fn tell_painted(text: &str) {
     let _ = write(io::stderr().lock(), text);
 }
 
-/// Escapes what a terminal would obey.
+/// Escapes the control characters that a terminal would act on, except newlines and tabs.
 pub fn harmless(text: &str) -> String {
     let mut shown = String::with_capacity(text.len());
     for character in text.chars() {

@@ -9,7 +9,7 @@ use crate::terminal::output;
 
 pub const INTERRUPTED: u8 = 130;
 pub const TIMED_OUT: u8 = 124;
-/// How long one write may keep a command that is to end.
+/// How long a blocked write may delay the exit after a signal or the timeout.
 const WRITE_PATIENCE: Duration = Duration::from_secs(1);
 
 pub struct Signals {
@@ -18,8 +18,8 @@ pub struct Signals {
 }
 
 impl Signals {
-    /// A command cannot heed these, or its `timeout`, while it waits for a reader of its output. A thread
-    /// of their own then ends the process.
+    /// Starts to listen for the signals. A command that is blocked on writing its output cannot react to them or to its
+    /// `timeout`, so this also starts a watchdog thread that then ends the process.
     pub fn listen(timeout: Option<Duration>) -> Result<Self> {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
         let mut copy = {

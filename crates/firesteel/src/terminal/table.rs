@@ -35,7 +35,7 @@ impl Palette {
         Self { has_color: stream.is_terminal() && !is_unwanted }
     }
 
-    /// The text is made harmless first.
+    /// Escapes the text's control characters, and colours it if the stream takes colour.
     pub fn paint(self, style: Style, text: &str) -> String {
         let code = match style {
             _ if !self.has_color => return harmless(text),
@@ -51,8 +51,8 @@ impl Palette {
 }
 
 impl From<JobStatus> for Style {
-    fn from(standing: JobStatus) -> Self {
-        match standing {
+    fn from(status: JobStatus) -> Self {
+        match status {
             JobStatus::Succeeded => Self::Good,
             JobStatus::Failed | JobStatus::Killed => Self::Bad,
             JobStatus::Starting | JobStatus::Running | JobStatus::Scheduled => Self::Busy,

@@ -6,9 +6,9 @@ use firesteel_lifecycle::{Failure, Refusal};
 pub type Answer<T> = Result<T, EffectError>;
 
 pub enum EffectError {
-    /// The lifecycle knows what to do about this.
+    /// A failure that the lifecycle knows how to handle.
     Expected(Failure),
-    /// This is logged, shown and retried, as its class says.
+    /// An error that is logged, shown and retried according to its class.
     Api(ApiError),
 }
 
@@ -38,12 +38,12 @@ pub fn stale_or(error: ApiError, action: &str) -> EffectError {
     }
 }
 
-/// What it means for the job that the cluster turned one of its objects down.
+/// Turns the API server's rejection of one of the job's objects into a refusal for the lifecycle.
 pub fn refused_or(error: ApiError) -> EffectError {
     match error.class {
         Class::Refused | Class::NotFound => Refusal::Denied(error.message, error.symptom).into(),
         Class::NamespaceTerminating => Refusal::NamespaceTerminating.into(),
-        // Two writes have raced, as for one quota.
+        // Two writes raced, for example on one ResourceQuota, so a retry may succeed.
         Class::Conflict => ApiError { class: Class::Transient, ..error }.into(),
         _ => error.into(),
     }

@@ -15,14 +15,15 @@ use super::unlabelled;
 use crate::cache::{Cached, Key, Observation};
 use crate::settings::Settings;
 
-/// A larger job is read again for each launch, so that the cache grows only with the number of jobs.
+/// A job above this size is cached in part and read again for each launch, so that the cache grows only with the number
+/// of jobs.
 const LARGEST_KEPT_WHOLE: usize = 32 << 10;
 
 #[derive(Clone)]
 pub struct CachedJob {
     key: Key,
     pub object: Arc<JobObject>,
-    /// Its labels fit this installation's selector.
+    /// Whether the job's labels match this installation's selector.
     pub is_selected: bool,
     pub bytes: usize,
     first_seen: Timestamp,
@@ -41,7 +42,7 @@ pub enum Role {
     Driver(Arc<Driver>),
     Executor {
         driver_uid: Option<Arc<str>>,
-        /// Its version, while it has not stopped and is not being deleted.
+        /// The pod's resource version, or `None` once it has stopped or is being deleted.
         unfinished_at: Option<u64>,
         member: Member,
     },
@@ -49,7 +50,7 @@ pub enum Role {
     Worker(Member),
 }
 
-/// Or a server, which is a part as well.
+/// A SparkCluster's master pod, or a SparkConnect's server pod. Only the server is also a part.
 #[derive(Clone, PartialEq)]
 pub struct Master {
     pub member: Member,
@@ -120,7 +121,7 @@ impl CachedJob {
         Observation { value: exists.then(cached), ..seen }
     }
 
-    /// Kubernetes keeps whole seconds, and our first sight of the job tells which part of one it was.
+    /// When the job was created. Kubernetes stores whole seconds, so the time when we first saw it gives the fraction.
     pub fn created(&self) -> Timestamp {
         let stored = self.object.job.meta().created;
         self.first_seen.clamp(stored, stored.checked_add(Duration::from_secs(1)).unwrap_or(stored))
@@ -197,7 +198,7 @@ impl CachedPod {
         Observation { value: role.zip(job_of(api, metadata)).map(cached), ..seen }
     }
 
-    /// As [`Self::observe`], for the answer to a write, which may have been the pod's last.
+    /// Like [`Self::observe`], but for the answer to a write, which may have deleted the pod.
     pub fn observe_written(api: &JobApi, pod: &Pod) -> Observation<Self> {
         let observation = Self::observe(api, pod);
         Observation { value: observation.value.filter(|_| !pod.metadata.is_gone()), ..observation }
@@ -229,7 +230,7 @@ impl CachedPod {
         Some(&self.member()?.health)
     }
 
-    /// Executors of an earlier attempt may outlive their driver for a while.
+    /// Whether this pod is an executor of `driver`. Those of an earlier attempt may outlive their driver for a while.
     pub fn serves(&self, driver: &Self) -> bool {
         let (Role::Executor { driver_uid, .. }, Role::Driver(candidate)) = (&self.role, &driver.role) else {
             return false;

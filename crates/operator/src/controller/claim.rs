@@ -59,7 +59,8 @@ impl Controller {
         }
     }
 
-    /// Executors reach their driver through a Service that selects it by all the labels that Spark gave it.
+    /// The selector of the driver's Service. Executors reach the driver through that Service, which selects it by all
+    /// the labels that Spark gave it.
     async fn selected_labels(
         &self,
         job: &Key,
@@ -78,7 +79,8 @@ impl Controller {
         Ok(self.client.list_all(&path, selector).await?.1.into_iter().flatten().flatten().collect())
     }
 
-    /// A restore takes the owner off all that goes with a driver, so that nothing would ever delete it.
+    /// Deletes a restored driver's executors, and adopts its companions. A restore from a backup removes their owner
+    /// references, so nothing would ever delete them.
     async fn settle_restore(&self, job: &Key, object: &JobObject) -> Result<(), ApiError> {
         // The driver starts afresh, and makes executors of its own.
         let selector = format!("{},{ROLE_LABEL}=executor", self.selector_of(job));
@@ -92,7 +94,7 @@ impl Controller {
             let owners = [owner_reference(self.api, object)];
             let patch = json!({"metadata": {"uid": companion.uid, "ownerReferences": owners}});
             let path = Path::object(companion.resource, &job.namespace, &companion.name);
-            // One that cannot be patched is still deleted at the attempt's end.
+            // A companion that cannot be patched is still deleted at the attempt's end.
             match self.client.patch::<IgnoredAny>(&path, Patch::Merge, &patch).await {
                 Err(error) if error.class == Class::Transient => return Err(error),
                 _ => {}

@@ -1,4 +1,4 @@
-//! A driver's companions: taking their names, and giving them back.
+//! Creates a driver's companions, resolves clashes of their names, and deletes them when the attempt ends.
 
 use firesteel_api::launch::COMPANION_KINDS;
 use firesteel_api::{Companion, CreatedCompanion, JobObject};
@@ -12,7 +12,7 @@ use super::Controller;
 use super::context::PassContext;
 use crate::cache::Key;
 
-/// The driver carries the list of its companions, which spares a search at the attempt's end.
+/// Formats the list of companions for the driver's annotation, which saves a search at the attempt's end.
 pub fn write_list(all: &[CreatedCompanion]) -> String {
     Vec::from_iter(all.iter().map(|one| format!("{}/{}/{}", listed_kind(one.resource), one.name, one.uid))).join(",")
 }
@@ -26,7 +26,7 @@ fn read_list(list: &str) -> Option<Vec<CreatedCompanion>> {
     entries.collect()
 }
 
-/// The plural, and also the group where an earlier kind has the same.
+/// A kind's name in that list: its plural, plus its group if an earlier kind has the same plural.
 fn listed_kind(resource: Resource) -> String {
     match COMPANION_KINDS.iter().find(|known| known.plural == resource.plural) == Some(&resource) {
         true => resource.plural.to_owned(),
@@ -70,7 +70,7 @@ impl Controller {
                 let message = format!("the cluster does not serve {}; install its CRD", wanted.resource.api_version);
                 return Err(ApiError::new(Class::NotFound, message));
             }
-            // A quota is checked first, and counts the very object that we made earlier.
+            // The server checks quota before names, so an object that we created earlier can itself cause the refusal.
             Err(refusal @ ApiError { class: Class::Refused, .. }) => {
                 let existing = self.client.get::<Found>(&collection.clone().join(wanted.name())).await;
                 let kept = existing.ok().filter(|found| resolve(found) == Clash::Adopt);
@@ -109,13 +109,13 @@ impl Controller {
         driver: Option<&Driver>,
     ) -> Result<(), ApiError> {
         let (job, list) = (&context.job, driver.and_then(|driver| driver.companions.as_ref()));
-        // Whoever may patch the pod can edit the list, so only the one that we wrote is taken at its word.
+        // Whoever may patch the pod can edit the list, so it is trusted only if this process wrote it.
         let is_trusted = context.companions.take().as_ref() == list;
         if let Some(listed) = list.and_then(|list| read_list(list))
             && (is_trusted || self.owns_all(object, &listed).await?)
         {
             match self.remove_all(job, &listed).await {
-                // One was replaced after the list was written, so the list cannot be trusted.
+                // A companion was replaced after the list was written, so the list is out of date.
                 Err(error) if error.class == Class::Conflict => {}
                 result => return result,
             }
@@ -153,7 +153,7 @@ impl Controller {
             };
             match self.client.search(&path, ours).await {
                 Ok((_, found)) => owned.extend(found),
-                // A kind that is not installed, or that we are not trusted with, holds nothing of ours.
+                // A kind that is not installed, or that we may not list, holds nothing of ours.
                 Err(error) if error.class != Class::Transient && !matches!(resource.kind, "ConfigMap" | "Service") => {}
                 Err(error) => return Err(error.during(&format!("list {}", resource.plural))),
             }

@@ -16,20 +16,20 @@ pub struct JobMemory {
     pub companions: Option<String>,
     pub backoff: Backoff,
     pub failing_since: Option<Instant>,
-    /// The passing error that the status shows, and since when.
+    /// When the status began to show a transient error, and the text that it shows.
     pub shown: Option<(Instant, String)>,
-    /// The lasting errors that the user has been told of.
+    /// The persistent errors that have been reported to the user.
     pub reported: Vec<String>,
-    /// Its last pass panicked, and no news earns it another before this.
+    /// After a pass has panicked, the job gets no other before this time, whatever changes.
     pub stalled_until: Option<Instant>,
 }
 
-/// A pass with what its effects need besides.
+/// A pass, and everything else that its effects need.
 pub struct PassContext {
     pub job: Key,
     pub object: Option<Arc<JobObject>>,
     pub pass: Pass,
-    /// Passing errors have kept its passes from finishing for a while.
+    /// Whether transient errors have kept the job's passes from finishing for a while.
     pub is_out_of_patience: bool,
     /// The list of companions that this process wrote on the latest driver.
     pub companions: Option<String>,

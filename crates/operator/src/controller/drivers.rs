@@ -24,7 +24,7 @@ impl Controller {
         self.patch_driver(job, driver, &release::driver_patch(&driver.uid), &action).await
     }
 
-    /// A deadline that has passed makes the kubelet stop every container, and leave the pod.
+    /// Sets an `activeDeadlineSeconds` that has passed. The kubelet then stops every container, but keeps the pod.
     pub(super) async fn stop_sidecars(&self, job: &Key, driver: &Driver) -> Answer<Pods> {
         let patch = json!({"metadata": {"uid": driver.uid}, "spec": {"activeDeadlineSeconds": 1}});
         self.patch_driver(job, driver, &patch, "stop the driver's sidecars").await
@@ -60,7 +60,7 @@ impl Controller {
 
     pub(super) async fn delete_executors(&self, job: &Key, executors: &[Executor]) -> Answer<Pods> {
         for Executor { name, version, .. } in executors {
-            // One that has ended meanwhile has another version, and stays for its log.
+            // An executor that has ended meanwhile has another version, so it is kept for its log.
             let options = json!({"preconditions": {"resourceVersion": version.to_string()}});
             match self.client.delete::<IgnoredAny>(&Path::object(POD, &job.namespace, name), &options).await {
                 Err(error) if !matches!(error.class, Class::Conflict | Class::NotFound) => {

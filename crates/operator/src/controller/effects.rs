@@ -111,7 +111,7 @@ impl Controller {
     }
 }
 
-/// An effect that needs the job's object comes too late once that is gone.
+/// The job's cached object. If the job is gone, the effect that needs it fails as stale.
 fn cached_object(context: &PassContext) -> Answer<Arc<JobObject>> {
     context.object.clone().ok_or(Failure::Stale.into())
 }

@@ -1,4 +1,4 @@
-//! Keeps the caches fed, and says what to do when a watch cannot.
+//! Feeds the caches from watches, and gives advice when a watch fails.
 
 use std::sync::Arc;
 use std::time::Instant;
@@ -19,7 +19,7 @@ use super::state::{ControllerState, WatchState};
 use crate::cache::{Cache, Cached, Change, Observation, Scope};
 use crate::health::WatchStatus;
 
-/// Each is a request.
+/// The most warnings to publish for one edit, since each costs a request.
 const WARNINGS_OF_AN_EDIT: usize = 8;
 
 type CacheOf<T> = Box<dyn Fn(&mut ControllerState) -> &mut Cache<T> + Send + Sync>;
@@ -34,7 +34,8 @@ struct Informer<R, T> {
 }
 
 impl Controller {
-    /// None runs before all are registered, or a job could be woken on a part of its picture.
+    /// Registers every informer of a scope, and returns them unstarted. If one ran before all were registered, a job
+    /// could be woken while some of its caches were still empty.
     pub(super) fn informers(self: &Arc<Self>, scope: &Scope) -> Vec<BoxFuture<'static, ()>> {
         let mut informers = Vec::new();
         let (api, label) = (self.api, self.api.job_label);
@@ -98,7 +99,7 @@ impl Controller {
         Informer { controller: self.clone(), resource, scope: scope.clone(), watch, cache, on_change }
     }
 
-    /// Annotations apply at once, so no launch will tell of their mistakes.
+    /// Warns of mistakes in edited annotations. They take effect at once, so no launch would report them.
     fn check_edit(&self, change: &Change<CachedJob>) {
         let Some((before, after)) = change.before.as_ref().zip(change.after.as_ref()) else { return };
         if before.object.annotations != after.object.annotations {
@@ -134,12 +135,13 @@ impl<R: DeserializeOwned + Versioned, T: Cached> Informer<R, T> {
         self.resource == self.controller.api.resource
     }
 
-    /// Live reads can stand in for it, and a job that cannot do without says so itself.
+    /// Whether live reads can replace this watch. It then fails no probe: a job that is blocked reports that itself.
     fn is_dispensable(&self) -> bool {
         !self.is_of_jobs() && self.resource != POD
     }
 
-    /// Many installations never have a job with parts, and need not pay for its watches.
+    /// Whether this watch starts only once its controller has seen an object. Many installations never have a service
+    /// or a schedule, and need not pay for their watches.
     fn waits_for_use(&self) -> bool {
         self.controller.api.application().is_none() && !self.is_of_jobs() && self.resource != WORKLOAD
     }
@@ -159,9 +161,9 @@ impl<R: DeserializeOwned + Versioned, T: Cached> Informer<R, T> {
                 WatchEvent::Interrupted(error) => {
                     let advice = self.advice(&error);
                     let is_persistent = error.class != Class::Transient;
-                    // Our rights in a listed namespace go with it, and no restart would bring them back.
+                    // Deleting a listed namespace deletes our rights there, and no restart would bring them back.
                     let is_denied = is_persistent && (!has_listed || self.scope.is_some());
-                    // A quiet watch is heard from once a timeout.
+                    // Even a quiet watch answers once in each timeout.
                     let has_stalled = heard.elapsed() / 2 > self.controller.settings().watch_timeout;
                     if self.is_dispensable() && (is_persistent || has_stalled || !has_listed) {
                         self.set_watch_state(WatchState::Broken);
@@ -169,7 +171,7 @@ impl<R: DeserializeOwned + Versioned, T: Cached> Informer<R, T> {
                         health.report(&name, WatchStatus::PodsForbidden(self.scope.clone(), advice.clone()));
                     } else if self.is_of_jobs() && (error.class == Class::NotFound || is_denied) {
                         if error.class == Class::NotFound && !self.is_synced() {
-                            // With no CRD there are no jobs, and their drivers must still be let go.
+                            // With no CRD there are no jobs, but their drivers must still be released.
                             self.apply(WatchEvent::Listed { version: 0, objects: Vec::new() });
                         }
                         health.report(&name, WatchStatus::Unserved(advice.clone()));

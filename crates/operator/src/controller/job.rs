@@ -37,7 +37,7 @@ impl Controller {
     }
 
     pub(super) async fn look_up_job(&self, context: &mut PassContext) -> Answer<Option<Job>> {
-        // A long name cannot be told from its label, but an owner reference has it.
+        // A long name is shortened in the job's label, but an owner reference has it in full.
         let owners = context.pass.pods().drivers.iter().map(|driver| &driver.owner);
         let owner = owners.chain(context.pass.workload().map(|workload| &workload.owner)).flatten().next();
         let name = context.object.as_deref().map(JobObject::name).or(owner.map(|owner| &*owner.name));
@@ -46,7 +46,7 @@ impl Controller {
         let (version, found) = match self.client.list_all(&path, |object| self.observe_job(object)).await {
             Ok(listed) => listed,
             Err(error) if error.class == Class::NotFound => {
-                // The CRD is gone, provided that the 404 is the API server's own.
+                // The CRD is gone, unless the 404 came from a gateway. Listing pods checks that.
                 self.look_up_pods(&context.job, false).await?;
                 context.object = None;
                 return Ok(None);
@@ -55,7 +55,7 @@ impl Controller {
         };
         self.state().jobs.learn_list(&context.job, version, found, |_| true);
         let (before, job) = (context.object.clone(), self.refresh_job(context));
-        // A write of ours whose reply was lost has had no events yet.
+        // If the reply to one of our status writes was lost, its events have not been published yet.
         if let (Some(before), Some(job)) = (before, &job)
             && let Some(record) = job.record()
             && before.uid() == job.meta().uid

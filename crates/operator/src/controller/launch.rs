@@ -47,7 +47,7 @@ impl Controller {
         Ok(pods)
     }
 
-    /// Also returns why any optional companion was left out.
+    /// Creates the companions and the driver. Returns the job's pods, and why any optional companion was left out.
     async fn create_objects(
         &self,
         context: &mut PassContext,
@@ -85,7 +85,7 @@ impl Controller {
         Ok((pods, left_out))
     }
 
-    /// For an object or a patch that brings our finalizer.
+    /// Adds this installation's instance annotation to an object or a patch that sets our finalizer.
     pub(super) fn mark_as_ours(&self, object: &mut Value) {
         let mark = (INSTANCE_ANNOTATION, self.settings().selection.instance.as_str());
         json::extend(object_in(as_object(object), "metadata"), "annotations", [mark]);
@@ -103,7 +103,7 @@ impl Controller {
             }
             created => created?,
         };
-        // One with our labels, or with the job as its owner, is the lifecycle's to adopt or to wait for.
+        // If the pod has our labels or is owned by the job, the lifecycle adopts it or waits for it to go.
         let cached = CachedPod::observe(self.api, &pod).value;
         let is_labelled = cached.is_some_and(|cached| cached.job() == job && cached.driver().is_some());
         if is_labelled || unlabelled::job_of(self.api, &pod.metadata).as_ref() == Some(job) {

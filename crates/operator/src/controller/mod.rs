@@ -53,9 +53,9 @@ pub struct Controller {
     events: Events,
     state: Mutex<ControllerState>,
     has_work: Notify,
-    /// Cancelled once any object of this kind's has been seen.
+    /// This is cancelled once any of the controller's watches has seen an object. That starts the deferred watches.
     is_in_use: CancellationToken,
-    /// Ends every kind's controller. Unless the term is over, new ones then start from empty caches.
+    /// Cancelling this ends every kind's controller. Unless the term is over, new ones then start from empty caches.
     round: CancellationToken,
 }
 
@@ -99,7 +99,7 @@ impl Controller {
         format!("{}={}", self.api.job_label, job.name)
     }
 
-    /// Every watch is known to the probes by the time that this returns.
+    /// Registers the watches with the probes before it returns. The future then runs the controller.
     pub fn start(
         self: Arc<Self>,
         scopes: &[Scope],
@@ -115,7 +115,7 @@ impl Controller {
         }
     }
 
-    /// Returns the passes that were still under way when told to stop.
+    /// Starts passes until the round ends, and returns those that are still under way.
     async fn dispatch(self: &Arc<Self>, mut namespaces: watch::Receiver<Namespaces>) -> JoinSet<()> {
         let (mut passes, mut jobs_by_task) = (JoinSet::new(), HashMap::new());
         loop {

@@ -1,4 +1,4 @@
-//! Makes a standing job's parts what its spec says.
+//! Makes the parts of a long-running service, a SparkCluster or a SparkConnect, match its spec.
 
 use std::sync::Arc;
 
@@ -41,7 +41,7 @@ impl Controller {
     pub(super) async fn delete_part(&self, job: &Key, part: &Part) -> Answer<Pods> {
         let mut kinds = self.part_kinds().iter().chain([&POD]);
         let Some(&kind) = kinds.find(|kind| kind.kind == part.kind) else { return Err(Failure::Stale.into()) };
-        // A run that is replaced must outlast its driver, or its successor would start beside that.
+        // An unfinished run must not go before its driver does, or its successor would start beside that driver.
         let propagation = if part.run.is_some_and(|run| run.succeeded.is_none()) { "Foreground" } else { "Background" };
         let options = json!({"preconditions": {"uid": part.uid}, "propagationPolicy": propagation});
         match self.client.delete::<IgnoredAny>(&Path::object(kind, &job.namespace, &part.name), &options).await {
@@ -87,7 +87,7 @@ impl Controller {
         for part in wanted {
             let applied = self.apply_part(job, object, part, wanted).await;
             match applied.map_err(|error| error.during(&format!("apply {} {}", part.resource.kind, part.name()))) {
-                // One part that cannot be changed must not keep the others from being put right.
+                // One part that cannot be changed must not keep the others from being repaired.
                 Err(error) if error.class == Class::Refused && is_running => refusal = refusal.or(Some(error)),
                 applied => applied?,
             }

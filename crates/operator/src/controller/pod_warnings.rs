@@ -1,4 +1,4 @@
-//! Why drivers that have a node do not start, which only their events tell.
+//! Finds why drivers that have a node do not start, which only their events tell.
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError};
@@ -25,7 +25,7 @@ impl Controller {
 
     async fn read_pod_warnings(&self, namespace: &Arc<str>) -> Result<HashMap<String, String>, ApiError> {
         let waiting = self.state().mounting_drivers(namespace);
-        // These pods have a node by now, so the scheduler's warnings are history.
+        // These pods have a node by now, so the scheduler's warnings no longer apply.
         let selector = "involvedObject.kind=Pod,type=Warning,reason!=FailedScheduling";
         let path = Path::collection(EVENT, Some(namespace)).with("fieldSelector", selector);
         let latest = Mutex::new(HashMap::<String, (Option<Timestamp>, String)>::new());

@@ -1,4 +1,4 @@
-//! Reads a job's pods live, past the cache.
+//! Reads a job's pods from the API server, bypassing the cache.
 
 use firesteel_api::{Form, Topology};
 use firesteel_client::{ApiError, Path, release};
@@ -50,7 +50,7 @@ impl Controller {
     pub(super) fn learn_pod(&self, job: &Key, pod: &Pod) -> Pods {
         let (mut state, metadata) = (self.state(), &pod.metadata);
         state.pods.learn(CachedPod::observe_written(self.api, pod));
-        // A driver that has lost its owner as well is of interest only until it is released.
+        // A driver with neither its labels nor its owner is tracked only until its finalizer is removed.
         let is_stray = metadata.holds_result() && release::api_of(metadata).is_none();
         if !metadata.is_gone() && (is_stray || unlabelled::job_of(self.api, metadata).as_ref() == Some(job)) {
             state.confirm_unlabelled(job, Driver::observe(pod, |owner| self.api.resource.is_target_of(owner)));

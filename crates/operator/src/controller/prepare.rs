@@ -13,13 +13,13 @@ use serde_json::Value;
 use super::Controller;
 
 impl Controller {
-    /// The job with all that the cache leaves out of a large one.
+    /// The whole job. A large one is read from the API server, since the cache holds only part of it.
     pub(super) async fn with_spec(&self, cached: Arc<JobObject>) -> Result<Arc<JobObject>, ApiError> {
         if !cached.is_abridged {
             return Ok(cached);
         }
         let action = format!("read the {}", self.api.resource.kind);
-        // The operator's role lets it list jobs, and not get them.
+        // The operator's role lets it list jobs, but not get them.
         let path = Path::collection(self.api.resource, Some(cached.namespace())).named(cached.name());
         let listed = self.client.list_all(&path, |object: RawObject| object).await;
         match listed.map_err(|error| error.during(&action))?.1.pop() {
@@ -61,7 +61,7 @@ impl Controller {
         }
     }
 
-    /// For what the cluster says of a job's objects, which may quote them.
+    /// Removes secrets from an error message of the API server, which may quote the job's objects.
     pub(super) async fn redact(&self, object: &Arc<JobObject>, driver: Option<Value>, message: String) -> String {
         let (job, shared) = (object.clone(), self.shared.clone());
         let clean = move || {

@@ -68,7 +68,7 @@ impl Controller {
         let observe = |object| CachedWorkload::observe(self.api, object);
         let (version, found) = match self.client.list_all(&workloads(job).named(&name), observe).await {
             Ok(listed) => listed,
-            // With no CRD there is none, provided that the 404 is the API server's own.
+            // With no CRD there is no Workload, unless the 404 came from a gateway. Listing pods checks that.
             Err(error) if error.class == Class::NotFound => {
                 self.look_up_pods(job, false).await?;
                 return Ok(None);
@@ -123,7 +123,8 @@ impl Controller {
         }
     }
 
-    /// No watch would show this Workload, so it would keep its quota and its finalizer for ever.
+    /// Deletes a Workload that lost our label on admission. No watch would show it, so it would keep its quota and its
+    /// finalizer for ever.
     async fn withdraw_unlabelled(&self, job: &Key, object: RawObject) -> Answer<Option<Arc<Workload>>> {
         let (name, uid) = (&object.metadata.name, &object.metadata.uid);
         let (path, patch) = (workloads(job).join(name), json!({"metadata": {"uid": uid, "finalizers": null}}));
@@ -151,7 +152,7 @@ impl Controller {
         let resource = PriorityClass::OF_PODS;
         let all = self.client.list_all(&Path::collection(resource, None), |class: Priority| class).await;
         let all = all.map_err(|error| error.during("look up the default PriorityClass"))?.1;
-        // Should there be several, Kubernetes takes the lowest.
+        // If there are several default classes, Kubernetes takes the lowest.
         let default = all.iter().filter(|class| class.global_default).min_by_key(|class| class.value);
         let class = default.map(|class| PriorityClass { resource, name: class.metadata.name.clone() });
         request.set_priority(class.as_ref(), default.map_or(0, |class| class.value));

@@ -22,12 +22,13 @@ use crate::events::Subject;
 const EFFECTS_PER_PASS: usize = 32;
 const QUICK_RETRY: Duration = Duration::from_secs(5);
 const SLOW_RETRY: Duration = Duration::from_secs(20);
-/// A passing error that has lasted this long is shown in the status, though with no event.
+/// A transient error that has lasted this long is shown in the status, though with no event.
 const PATIENCE: Duration = Duration::from_secs(10);
 const LONGEST_COOL_DOWN: Duration = Duration::from_secs(1);
 
 impl Controller {
-    /// A panic stalls this job alone, and like a crash of the process changes nothing that has happened to it.
+    /// Runs one pass. A panic stalls only this job and, like a crash of the process, leaves its pods and its result as
+    /// they are.
     pub(super) async fn reconcile(self: Arc<Self>, job: Key) {
         let (backoff, stalled_until) =
             self.state().memories.get(&job).map(|kept| (kept.backoff, kept.stalled_until)).unwrap_or_default();
@@ -38,7 +39,8 @@ impl Controller {
         if AssertUnwindSafe(self.run_pass(job.clone())).catch_unwind().await.is_err() {
             self.stall(&job, backoff, stalled_until.is_none());
         }
-        // Large objects are costly for the API server too, so a crowd of them gets half of the time at most.
+        // Large objects are costly for the API server too. While more of them wait, each pass is followed by a pause of
+        // its own length, up to `LONGEST_COOL_DOWN`.
         let is_crowded = self.state().queue.is_in_large_crowd(&job);
         if is_crowded {
             self.round.run_until_cancelled(tokio::time::sleep(began.elapsed().min(LONGEST_COOL_DOWN))).await;
@@ -107,7 +109,7 @@ impl Controller {
                 }
             });
             context.pass.absorb(outcome, clock.now());
-            // Waiting here keeps the worker, so that neither news nor the next job brings a call sooner.
+            // The pass keeps its slot while it waits, so that neither a change nor the next job causes a call sooner.
             if let Some(pause) = errors.last_mut().and_then(|error| error.retry_after.take()) {
                 stop.run_until_cancelled(tokio::time::sleep(pause)).await;
             }
@@ -138,14 +140,15 @@ impl Controller {
         }
     }
 
-    /// Logs an error, warns of a lasting one once, and returns what the status should say.
+    /// Logs an error, publishes a Warning once for a persistent one, and returns what the status should say.
     fn report(&self, context: &PassContext, effect: &Effect, error: &ApiError, kept: &mut JobMemory) -> Option<Note> {
         const REMEMBERED: usize = 8;
         let (namespace, name) = (&*context.job.namespace, &*context.job.name);
         if error.class == Class::Transient {
             tracing::info!(namespace, name, %error, "will retry");
             kept.failing_since.get_or_insert_with(Instant::now);
-            // The text may differ with each try, by a port or a request id, and each change is a write.
+            // The text may differ with each try, by a port or a request id. It is kept for a while, since each change
+            // of it is a status write.
             kept.shown.take_if(|(since, _)| since.elapsed() >= SLOW_RETRY);
             let mut shown =
                 || kept.shown.get_or_insert_with(|| (Instant::now(), format!("Retrying. {error}"))).1.clone();
@@ -156,7 +159,7 @@ impl Controller {
             tracing::warn!(namespace, name, %error, "blocked until this is fixed");
             let reason = event_reason(context, effect, error);
             self.warn(context, reason, &error.message);
-            // The job may be gone, and whoever wonders why the pod is not looks at the pod.
+            // The job may be gone, so the event also goes on the pod that is stuck.
             if let Effect::Pods(PodsEffect::Release(driver)) = effect {
                 let pod = Subject { resource: POD, namespace, name: &driver.name, uid: &driver.uid };
                 self.events.publish_about(self.api, pod, reason, true, &error.message);

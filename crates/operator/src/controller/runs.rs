@@ -19,11 +19,12 @@ use super::answer::{Answer, refused_or};
 use super::cached::CachedPart;
 use crate::cache::Key;
 
-/// A watch sends what it has missed at once, and has no way to say that it is done.
+/// How long to wait for a replay. A watch sends past events at once, but has no way to say that it is done.
 const REPLAY_TIME: Duration = Duration::from_secs(1);
 
 impl Controller {
-    /// Replays what has happened to the run's name, since a run that was deleted leaves no other trace.
+    /// Finds out whether a tick has had its run. It replays the watch events for the run's name, since a run that was
+    /// deleted leaves no other trace.
     pub(super) async fn look_up_tick(&self, schedule: &Arc<JobObject>, asked: Unserved) -> Answer<TickHistory> {
         let (name, _) = self.prepare_run(schedule, asked.tick).await?;
         let path = Path::collection(self.run_api()?.resource, Some(schedule.namespace())).named(&name);
@@ -65,7 +66,7 @@ impl Controller {
                     "a run is started"
                 );
             }
-            // The name is the tick's, so the tick has its run.
+            // The name is derived from the tick, so this tick already has its run.
             Err(error) if error.class == Class::AlreadyExists => drop(self.look_up_parts(job, &[kind]).await?),
             Err(error) => {
                 let error = error.during(&format!("create {} {name}", kind.kind));

@@ -18,9 +18,9 @@ use crate::cache::{Cache, Cached, Change, Key, Scope};
 use crate::namespaces::Namespaces;
 use crate::queue::{Lane, Queue};
 
-/// Executors come and go in crowds, so their news is gathered for this long.
+/// Executors change in bursts, so their changes are batched for this long.
 const EXECUTOR_BATCH: Duration = Duration::from_secs(1);
-/// More than fail between two passes.
+/// How many failed executors' names are kept. This is more than fail between two passes.
 const FAILED_NAMES_KEPT: usize = 256;
 
 #[derive(Default)]
@@ -28,17 +28,17 @@ pub struct ControllerState {
     pub jobs: Cache<CachedJob>,
     pub pods: Cache<CachedPod>,
     pub workloads: Cache<CachedWorkload>,
-    /// By kind.
+    /// A cache of parts for each kind.
     parts: BTreeMap<&'static str, Cache<CachedPart>>,
     pub queue: Queue,
     pub memories: HashMap<Key, JobMemory>,
-    /// The jobs whose last pass met a lasting error.
+    /// The jobs whose last pass met a persistent error.
     pub blocked: HashSet<Key>,
     pub warnings: WarningCache,
     namespaces: Namespaces,
-    /// By job and pod name, the drivers that no watch shows for lack of their labels.
+    /// The drivers that no watch shows because they lack their labels, by job and pod name.
     unlabelled: HashMap<Key, BTreeMap<String, Unlabelled>>,
-    /// By job. Spark deletes failed executors, so they are counted as they are seen.
+    /// Each job's failed executors. Spark deletes them, so they are counted as they are seen.
     failures: HashMap<Key, ExecutorFailures>,
     /// The watches that are not [`WatchState::Synced`], by kind.
     impaired: HashMap<Scope, BTreeMap<&'static str, WatchState>>,
@@ -48,14 +48,14 @@ pub struct ControllerState {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum WatchState {
     Unsynced,
-    /// It does not work, so passes must read for themselves.
+    /// The watch does not work, so passes must read from the API server.
     Broken,
     Synced,
 }
 
 struct Unlabelled {
     driver: Arc<Driver>,
-    /// A read has shown it so. Until then it may as well be gone, and is only asked about.
+    /// Whether a live read has shown the pod without its labels. Until then it may be gone, so it is only looked up.
     is_confirmed: bool,
 }
 
@@ -224,12 +224,12 @@ impl ControllerState {
         }
     }
 
-    /// Keeps what a change shows and the cache will not.
+    /// Keeps what the cache would lose of a change: an executor's failure, or a driver that may have lost its labels.
     pub fn remember_change(&mut self, change: &Change<CachedPod>) {
         self.count_failure(change);
         let Some((before, driver)) = change.before.as_ref().and_then(|pod| Some((pod, pod.driver()?))) else { return };
         let is_still_driver = change.after.as_ref().is_some_and(|pod| pod.driver().is_some());
-        // The watch reports a pod that has lost its label as deleted, which our finalizer rules out.
+        // A watch reports a pod that has lost its label as deleted. A pod with our finalizer cannot be gone yet.
         let may_be_gone = driver.deletion.is_some_and(|deletion| deletion.is_final);
         if driver.holds_result && !is_still_driver && !may_be_gone {
             self.suspect_unlabelled(before.job(), driver);
@@ -287,7 +287,7 @@ impl ControllerState {
         );
     }
 
-    /// Until every watch has answered, a job could be taken for one with no driver.
+    /// Whether every watch has had its first answer. Before that, a job could be mistaken for one with no driver.
     fn is_synced(&self, job: &Key) -> bool {
         self.impaired(job, WatchState::Unsynced).next().is_none()
     }
@@ -298,7 +298,7 @@ impl ControllerState {
     }
 }
 
-/// The pod as an executor that a driver which has ended leaves behind, if it is one.
+/// Returns the pod as an executor to delete, if it is unfinished and its driver has ended.
 fn left_behind(pod: &CachedPod, drivers: &[Arc<Driver>]) -> Option<Executor> {
     // Labels alone do not make a pod the job's to delete.
     let Role::Executor { driver_uid: Some(owner), unfinished_at: Some(version), member } = &pod.role else {

@@ -75,7 +75,7 @@ impl Controller {
         self.client.replace(&self.job_path(object).join("status"), &body).await
     }
 
-    /// Logs, publishes and counts what `record` adds to what the application had.
+    /// Logs, publishes and counts what is new in `record`, compared with the record that `object` has.
     pub(super) fn announce(&self, object: &JobObject, record: &Record) {
         let (namespace, name) = (object.namespace(), object.name());
         let job = Key::new(namespace, &job_label_value(name));

@@ -23,7 +23,7 @@ pub fn job_of(api: &JobApi, pod: &Metadata) -> Option<Key> {
     let is_our_driver = pod.holds_result() || pod.annotations.contains_key(ATTEMPT_ANNOTATION);
     let owner = pod.owner(|owner| api.resource.is_target_of(owner)).filter(|_| is_our_driver)?;
     let is_labelled = driver_labels(api, &owner.name).iter().all(|(key, value)| pod.labels.get(*key) == Some(value));
-    // Without its id it is still watched, but its Service does not select it.
+    // A driver without its app id label is still watched, but its Service does not select it.
     (!is_labelled || !pod.labels.contains_key(APP_ID_LABEL))
         .then(|| Key::new(&pod.namespace, &job_label_value(&owner.name)))
 }
@@ -34,7 +34,7 @@ impl Controller {
         let names = self.state().driver_names(job);
         for name in names {
             if let Some(pod) = listed.iter().find(|pod| pod.metadata.name == name) {
-                // It has its labels back or, in a list of all roles, just another role.
+                // The pod has its labels back or, if all roles were listed, only has another role.
                 self.learn_pod(job, pod);
                 continue;
             }
@@ -48,16 +48,16 @@ impl Controller {
     }
 }
 
-/// Finds the drivers that lost their labels unseen, as while no operator ran. One whose job is gone would keep our
-/// finalizer for ever.
+/// Finds the drivers that lost their labels unnoticed, for example while no operator ran. If such a driver's job is
+/// gone, the pod would otherwise keep our finalizer for ever.
 pub async fn search(client: Client, controllers: Vec<Arc<Controller>>, scope: Scope) {
-    // Drivers are never restarted, and most of a cluster's other pods are.
+    // Drivers have `restartPolicy: Never`, and most other pods do not, so this keeps the list short.
     let path = Path::collection(POD, scope.as_deref()).with("fieldSelector", "spec.restartPolicy=Never");
     let is_lost = |pod: &Metadata| release::api_of(pod).map_or(pod.holds_result(), |api| job_of(api, pod).is_some());
     let mut backoff = Backoff::default();
     loop {
         let searched = async {
-            // One that cannot be released must not shield those after it.
+            // A driver that cannot be released must not block those after it.
             let mut result = Ok(());
             for pod in client.search(&path, |pod| is_lost(&pod).then(|| essentials(pod))).await?.1 {
                 if let Err(error) = take_in(&client, &controllers, &pod).await {
@@ -81,7 +81,8 @@ pub async fn search(client: Client, controllers: Vec<Arc<Controller>>, scope: Sc
     }
 }
 
-/// All by which a driver and its job are told, since a tenant may have made many with large metadata.
+/// Keeps only the labels and annotations that identify a driver and its job, since a tenant may have made many pods
+/// with large metadata.
 fn essentials(mut pod: Metadata) -> Metadata {
     let is_ours =
         |key: &str| [ROLE_LABEL, APP_ID_LABEL].contains(&key) || JOB_APIS.iter().any(|api| api.job_label == key);
@@ -92,7 +93,7 @@ fn essentials(mut pod: Metadata) -> Metadata {
 
 async fn take_in(client: &Client, controllers: &[Arc<Controller>], pod: &Metadata) -> Result<(), ApiError> {
     if release::api_of(pod).is_none() {
-        // With neither an owner nor a label, it holds no job's result.
+        // A driver with neither an owner nor a job label holds no job's result, so it is released.
         let (path, patch) = (Path::object(POD, &pod.namespace, &pod.name), release::driver_patch(&pod.uid));
         return match client.patch::<IgnoredAny>(&path, Patch::Strategic, &patch).await {
             Err(error) if !matches!(error.class, Class::NotFound | Class::Conflict) => Err(error),

@@ -13,7 +13,7 @@ use tokio::sync::OnceCell;
 const LIST_INTERVAL: Duration = Duration::from_secs(15);
 const INTERVAL_AFTER_FAILURE: Duration = Duration::from_secs(3);
 
-/// By the driver's UID.
+/// The result of one list of a namespace's Events: the latest warning for each driver's UID.
 type Reading = Arc<OnceCell<Result<HashMap<String, String>, ApiError>>>;
 
 /// The latest reading of each namespace, and when it began.

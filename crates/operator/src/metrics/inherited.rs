@@ -1,4 +1,4 @@
-//! The metrics that keep the names which an API's own operator gave them.
+//! The metrics that keep the names which they have in an API's upstream operator.
 
 use std::collections::{HashMap, HashSet};
 use std::sync::{Mutex, PoisonError};
@@ -10,13 +10,14 @@ use prometheus::{CounterVec, Error, GaugeVec, HistogramOpts, HistogramVec, Opts,
 
 use super::registry::add;
 
-/// Tenants choose their jobs' labels, so further combinations all count as [`OVERFLOW`].
+/// The most combinations of label values to keep. Tenants choose their jobs' labels, so any further ones all count as
+/// [`OVERFLOW`].
 const MOST_LABEL_SETS: usize = 500;
 const OVERFLOW: &str = "Other";
 
 pub struct Inherited {
     registry: Registry,
-    /// The library has no summaries, so these are kept as histograms.
+    /// The `prometheus` crate has no summaries, so they are kept as histograms and converted at each scrape.
     summaries: Registry,
     families: HashMap<&'static str, Series>,
     labels: Vec<String>,
@@ -118,7 +119,8 @@ impl Inherited {
 }
 
 impl Series {
-    /// This is also where the library checks buckets and label names, which it would later panic on.
+    /// Creates the series with these labels. That also makes the library check buckets and label names now, instead of
+    /// panicking on them later.
     fn begin(&self, labels: &[String]) -> Result<(), Error> {
         match self {
             Self::Counter(counters) => counters.get_metric_with_label_values(labels).map(drop),

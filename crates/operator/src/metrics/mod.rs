@@ -25,11 +25,11 @@ const OUTCOMES: [&str; 5] = ["succeeded", "failed", "evicted", "refused", "timed
 
 pub struct Settings {
     pub are_served: bool,
-    /// Served beside `/metrics`.
+    /// A path that serves the metrics, in addition to `/metrics`.
     pub path: String,
-    /// Goes in front of the names that come from an API's own operator.
+    /// The prefix for the metrics that are inherited from an API's upstream operator.
     pub prefix: String,
-    /// The jobs' labels by which those metrics are split.
+    /// The jobs' labels by which the inherited metrics are split.
     pub labels: Vec<String>,
 }
 
@@ -42,7 +42,7 @@ pub(crate) struct Metrics {
     terms: IntCounter,
     dropped_events: IntCounter,
     inherited: Inherited,
-    /// Locked for a scrape, which fills in the gauges from what the controllers hold.
+    /// A scrape locks this while it fills in the gauges from what the controllers hold.
     gauges: Mutex<Gauges>,
 }
 
@@ -64,7 +64,7 @@ pub(crate) struct Snapshot {
     pub api: &'static JobApi,
     pub jobs: Vec<Arc<JobObject>>,
     pub blocked: usize,
-    /// By lane.
+    /// How many jobs wait in each lane of the queue.
     pub queued: [(&'static str, usize); 2],
 }
 
@@ -120,7 +120,7 @@ impl Metrics {
             calls,
             registry,
         };
-        // A series that begins at 1 would show no increase.
+        // These series are created at 0, since one that first appears at 1 would show no increase.
         for api in kinds.iter().filter(|api| api.application().is_some()).map(|api| api.resource.group()) {
             OUTCOMES.iter().for_each(|outcome| drop(metrics.attempts.with_label_values(&[api, outcome])));
             ["true", "false"].iter().for_each(|held| drop(metrics.time_to_driver.with_label_values(&[api, held])));
@@ -148,7 +148,8 @@ impl Metrics {
         controllers.push(controller);
     }
 
-    /// Counts what `record` adds to what the application had. It was `created` as nearly as is known.
+    /// Counts what is new in `record`, compared with the record that `object` has. `created` is the best known time of
+    /// the application's creation.
     pub fn count(&self, api: &JobApi, object: &JobObject, record: &Record, created: Timestamp) {
         let (Some(job), group) = (object.job.application(), api.resource.group()) else { return };
         if let Some(metrics) = inherited_metrics(api) {

@@ -11,9 +11,9 @@ use crate::merge;
 pub const LARGEST: usize = 1400 << 10;
 /// Kubernetes' own limit for one object's annotations, less some room.
 const ANNOTATION_BYTES: usize = 100 << 10;
-/// Around each of our limits, and then as many as fit.
+/// How many times to repeat something: counts near each of our limits, and then as many as fit.
 const COUNTS: [usize; 8] = [40, 90, 240, 900, 2000, 4000, 9000, usize::MAX];
-/// What our parsers split at, replace, escape or search for. `#` becomes a rising number.
+/// Strings that our parsers split at, replace, escape or search for. `#` becomes a rising number.
 const MOTIFS: [&str; 18] = [
     "a",
     ",a",
@@ -49,7 +49,7 @@ impl Bulky {
             copy = copy.replace(&format!("\"{name}\""), &format!("\"{name}-{number}\""));
         }
         serde_json::from_str(&copy).unwrap_or_else(|_| {
-            // It is too deep to be parsed, and so to have companions.
+            // The object is too deep to parse, so it gets no companions, and only its own name must differ.
             let mut copy = self.object.clone();
             copy["metadata"]["name"] = format!("bulky-{number}").into();
             copy
@@ -60,13 +60,13 @@ impl Bulky {
 /// A place that can grow, by its JSON pointer.
 enum Site {
     List(String),
-    /// With how the keys that are repeated together start.
+    /// A map, and the prefix of the keys that are repeated together.
     Map(String, String),
     Text(String),
     Key(String, String),
 }
 
-/// Of the five kinds in turn, with up to three places grown.
+/// Makes an object with up to three places grown. Consecutive seeds go through the five kinds in turn.
 pub fn generate(seed: u64) -> Bulky {
     let kinds = [
         seeds::apache_application,
@@ -87,7 +87,7 @@ pub fn generate(seed: u64) -> Bulky {
 }
 
 fn find_sites(value: &Value, pointer: String, sites: &mut Vec<Site>) {
-    // The API server checks these, so they can only be repeated.
+    // The API server validates metadata keys, so they can be repeated but not lengthened.
     let is_metadata = pointer.starts_with("/metadata");
     match value {
         Value::Array(items) => {
@@ -171,8 +171,8 @@ pub fn nested(levels: usize) -> Value {
     (0..levels).fold(json!(1), |inner, _| json!({"in": inner}))
 }
 
-/// The products of two inputs that are known to cost most, which chance would seldom find. Some are past a
-/// limit, and the others as near to the limits as they get.
+/// Objects with the combinations of inputs that are known to cost most, which [`generate`] would seldom find. Some are
+/// past a limit, and the others are as near to the limits as they can get.
 pub fn worst() -> Vec<Bulky> {
     let case = |story: &str, mut object: Value, patch: Value| {
         merge(&mut object, patch);

@@ -1,4 +1,4 @@
-//! The operator's flags. Those that Kubeflow's operator has keep their names.
+//! The operator's flags. A flag that Kubeflow's operator also has goes by the same name here.
 
 use std::path::PathBuf;
 use std::time::Duration;
@@ -18,7 +18,7 @@ use crate::flags::job_options::JobOptions;
 #[derive(clap::Args)]
 #[command(args_override_self = true)]
 pub struct Arguments {
-    /// Where to answer /healthz, /readyz and /metrics; with no host, on every address
+    /// The address that serves /healthz, /readyz and /metrics; with no host, it listens on every interface
     #[arg(
         long,
         visible_alias = "health-probe-bind-address",
@@ -26,13 +26,14 @@ pub struct Arguments {
         default_value = "0.0.0.0:19091"
     )]
     pub(super) http_address: String,
-    /// The deadline of each call to the API server. Raise it if admission webhooks take longer
+    /// The timeout of each request to the API server. Raise it if admission webhooks take longer
     #[arg(long, value_name = "DURATION", default_value = "15s", value_parser = duration)]
     pub(super) request_timeout: Duration,
-    /// How often each watch is renewed. A dead one is noticed at most 3 s after that
+    /// How often each watch is reopened. A dead watch is noticed within this time plus 3 s
     #[arg(long, value_name = "DURATION", default_value = "30s", value_parser = duration)]
     pub(super) watch_timeout: Duration,
-    /// The Apache operator's properties file [default: /opt/spark-operator/conf/spark-operator.properties, if it exists]
+    /// Read settings from this properties file of Apache's operator
+    /// [default: /opt/spark-operator/conf/spark-operator.properties, if it exists]
     #[arg(long, value_name = "FILE")]
     pub(super) properties: Option<PathBuf>,
     #[command(flatten)]
@@ -58,13 +59,14 @@ pub(super) struct ScopeOptions {
     /// Serve only these namespaces, separated by commas [default: all]
     #[arg(long, value_name = "NAMES", value_delimiter = ',')]
     pub namespaces: Vec<String>,
-    /// Serve only the namespaces with such labels, and those of --namespaces
+    /// Serve only the namespaces that match this label selector, plus those in --namespaces
     #[arg(long, value_name = "SELECTOR")]
     pub namespace_selector: Option<Selector>,
-    /// Serve only the applications, clusters, schedules and servers with such labels
+    /// Serve only the applications, clusters, schedules and Connect servers that match this label selector
     #[arg(long, value_name = "SELECTOR")]
     pub selector: Option<Selector>,
-    /// Tells this installation's finalizers from those of others in the cluster [default: made from the two selectors]
+    /// A name for this installation, so that it removes only its own finalizers when several share a cluster
+    /// [default: derived from --namespace-selector and --selector]
     #[arg(long, value_name = "NAME")]
     pub instance: Option<String>,
 }
@@ -72,22 +74,22 @@ pub(super) struct ScopeOptions {
 #[derive(clap::Args)]
 #[command(next_help_heading = "Leadership")]
 pub(super) struct LeadershipOptions {
-    /// Serve only while holding a Lease, so that replicas can stand by
+    /// Elect a leader with a Lease, so that one replica serves jobs while the others stand by
     #[arg(long, visible_alias = "leader-election")]
     leader_elect: bool,
-    /// The Lease's name
+    /// The name of the leader election Lease
     #[arg(long, value_name = "NAME", default_value = "firesteel")]
     leader_election_lock_name: String,
-    /// The Lease's namespace [default: the pod's, or that of the kubeconfig's context]
+    /// The namespace of the leader election Lease [default: the pod's, or that of the kubeconfig's context]
     #[arg(long, value_name = "NAME")]
     leader_election_lock_namespace: Option<String>,
-    /// How long a standby waits after the leader's last renewal
+    /// How long a standby waits after the leader's last renewal before it takes over
     #[arg(long, value_name = "DURATION", default_value = "15s", value_parser = duration)]
     leader_election_lease_duration: Duration,
-    /// How long after its last renewal the leader still starts writes
+    /// How long the leader may still start writes after it last renewed the Lease
     #[arg(long, value_name = "DURATION", default_value = "10s", value_parser = duration)]
     leader_election_renew_deadline: Duration,
-    /// How often the leader renews
+    /// How often the leader renews the Lease
     #[arg(long, value_name = "DURATION", default_value = "2s", value_parser = duration)]
     leader_election_retry_period: Duration,
 }
@@ -95,25 +97,25 @@ pub(super) struct LeadershipOptions {
 #[derive(clap::Args)]
 #[command(next_help_heading = "Metrics")]
 pub(super) struct MetricOptions {
-    /// Whether metrics are served
+    /// Whether to serve Prometheus metrics
     #[arg(long, value_name = "BOOL", default_value = "true", default_missing_value = "true", num_args = 0..=1, require_equals = true, action = ArgAction::Set)]
     pub enable_metrics: bool,
-    /// A second address that answers as --http-address does
+    /// A second address that serves the same paths as --http-address
     #[arg(long, value_name = "HOST:PORT")]
     pub metrics_bind_address: Option<String>,
-    /// A second path for the metrics
+    /// A path that serves the metrics, in addition to /metrics
     #[arg(long, value_name = "PATH", default_value = "/metrics")]
     pub metrics_endpoint: String,
-    /// Goes in front of the names of Kubeflow's metrics
+    /// A prefix for the names of the Kubeflow-compatible metrics
     #[arg(long, value_name = "TEXT")]
     pub metrics_prefix: Option<String>,
-    /// The applications' labels, or `namespace`, by which Kubeflow's metrics are split, separated by commas
+    /// Application labels, or `namespace`, to add as labels to the Kubeflow-compatible metrics, separated by commas
     #[arg(long, value_name = "NAMES", value_delimiter = ',')]
     pub metrics_labels: Vec<String>,
-    /// The buckets of Kubeflow's histogram of the time to submission
+    /// The buckets of the Kubeflow-compatible histogram of the time until an application is submitted
     #[arg(long, value_name = "SECONDS", value_delimiter = ',', default_values_t = kubeflow::Settings::default().submit_latency_buckets)]
     metrics_job_submit_latency_buckets: Vec<f64>,
-    /// The buckets of Kubeflow's histogram of the time to RUNNING
+    /// The buckets of the Kubeflow-compatible histogram of the time until an application is RUNNING
     #[arg(long, value_name = "SECONDS", value_delimiter = ',', default_values_t = kubeflow::Settings::default().start_latency_buckets)]
     metrics_job_start_latency_buckets: Vec<f64>,
 }
@@ -148,7 +150,7 @@ impl ScopeOptions {
 }
 
 impl LeadershipOptions {
-    /// The operator's own.
+    /// The operator's own namespace, which holds its Lease.
     pub fn namespace<'a>(&'a self, client: &'a Client) -> &'a str {
         self.leader_election_lock_namespace.as_deref().unwrap_or(client.default_namespace())
     }

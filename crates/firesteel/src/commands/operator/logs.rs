@@ -10,13 +10,13 @@ use tracing_subscriber::prelude::*;
 
 #[derive(clap::Args)]
 pub struct LogOptions {
-    /// One of error, warn, info, debug and trace [default: info]
+    /// The lowest level to log: error, warn, info, debug or trace [default: info]
     #[arg(long, value_name = "LEVEL")]
     log_level: Option<LevelFilter>,
-    /// Kubeflow's form of --log-level, in which a number above 0 is debug; --log-level wins
+    /// The log level as Kubeflow's operator takes it, where a number above 0 means debug; --log-level overrides it
     #[arg(long, value_name = "LEVEL", value_parser = kubeflows_level)]
     zap_log_level: Option<LevelFilter>,
-    /// How the lines on standard error are written [default: text on a terminal, else json]
+    /// The format of the log, which goes to standard error [default: text on a terminal, else json]
     #[arg(long, visible_alias = "zap-encoder", value_name = "FORMAT")]
     log_format: Option<LogFormat>,
 }
@@ -28,7 +28,7 @@ enum LogFormat {
     Json,
 }
 
-/// It also takes `panic`, and a verbosity that rises from 0 for info.
+/// Parses `--zap-log-level`. Besides our levels, it takes `panic`, 0 for info, and a higher number for debug.
 fn kubeflows_level(text: &str) -> Result<LevelFilter, &'static str> {
     match (text, text.parse::<u8>()) {
         ("panic", _) => Ok(LevelFilter::ERROR),
@@ -38,14 +38,15 @@ fn kubeflows_level(text: &str) -> Result<LevelFilter, &'static str> {
     }
 }
 
-/// Lines are written in the background, and dropped once so many wait for a reader that has stopped.
+/// Lines are written in the background. Once this many wait for a stalled reader, further ones are dropped.
 const WAITING_LINES: usize = 4096;
 
-/// Dropping it writes out the lines that still wait.
+/// Dropping this flushes the lines that are still queued.
 pub struct Log(Option<WorkerGuard>);
 
 impl Drop for Log {
-    /// With a full queue the guard complains on standard output, which may have the same reader.
+    /// With a full queue, the guard prints an error to standard output, which may be stalled too. It is therefore
+    /// dropped on another thread, with a time limit.
     fn drop(&mut self) {
         let (guard, (done, is_done)) = (self.0.take(), std::sync::mpsc::channel::<()>());
         let _ = std::thread::Builder::new().spawn(move || drop((guard, done)));

@@ -28,7 +28,7 @@ pub fn run(words: Vec<OsString>, command: fn() -> clap::Command, target: &Target
     let settled = properties::settle(words, parse)?;
     let arguments = Arguments::from_arg_matches(&settled.flags)?;
     let _log = logs::start(&arguments.logs);
-    // One thread keeps up with an API server, and a second would spend its time on being woken.
+    // One thread keeps up with an API server. A second would spend most of its time being woken.
     let (mut builder, pace) = (tokio::runtime::Builder::new_current_thread(), Pace::default());
     let heeded = pace.clone();
     let runtime = builder.enable_all().on_thread_park(move || std::thread::sleep(heeded.pause())).build()?;
@@ -100,7 +100,7 @@ async fn listen(arguments: &Arguments, steady: &Handle) -> Result<Vec<TcpListene
     // Kubeflow's flags take 0 for no address.
     for (flag, address) in wanted.into_iter().filter_map(|(flag, at)| Some((flag, at.filter(|at| *at != "0")?))) {
         let bound = match address.strip_prefix(':') {
-            // Both IP families, where the machine has both.
+            // Listen on both IP families, or on IPv4 alone if the machine has no IPv6.
             Some(port) => match TcpListener::bind(format!("[::]:{port}")).await {
                 Err(_) => TcpListener::bind(format!("0.0.0.0:{port}")).await,
                 bound => bound,

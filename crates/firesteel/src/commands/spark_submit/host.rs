@@ -66,7 +66,7 @@ pub async fn survey(
     }
 }
 
-/// Who the job runs as, in Hadoop's eyes.
+/// The user that Hadoop takes the job to run as.
 fn user(environment: &Environment, proxy_user: Option<&String>) -> String {
     let login_name = || {
         let uid = rustix::process::getuid().as_raw().to_string();
@@ -78,7 +78,7 @@ fn user(environment: &Environment, proxy_user: Option<&String>) -> String {
     given.or_else(login_name).or(environment.get("USER").cloned()).unwrap_or_else(|| "spark".to_owned())
 }
 
-/// Expands patterns among this machine's files. The driver expands the others.
+/// Expands the glob patterns that name local files. The driver expands the others.
 pub fn expand_globs(conf: &mut Conf, findings: &mut Findings) {
     for key in PATH_LIST_KEYS {
         let Some(list) = conf.get(key) else { continue };
@@ -96,7 +96,8 @@ pub fn expand_globs(conf: &mut Conf, findings: &mut Findings) {
     }
 }
 
-/// Nothing, unless the location is a pattern or a folder of this machine.
+/// The local files that a glob pattern matches, or `None` if the location is neither a local pattern nor a local
+/// folder.
 fn matching_files(location: &str) -> Option<Vec<String>> {
     let pattern = uri::submitter_path(location).filter(|path| !Path::new(path).is_file())?;
     let paths =
@@ -120,7 +121,7 @@ pub fn main_class(jar: &str, findings: &mut Findings) -> Option<String> {
         let mut archive = zip::ZipArchive::new(std::fs::File::open(path).ok()?).ok()?;
         let mut manifest = String::new();
         archive.by_name("META-INF/MANIFEST.MF").ok()?.take(MAX_READ_BYTES).read_to_string(&mut manifest).ok()?;
-        // A long value goes on in lines that start with a space.
+        // In a jar's manifest, a long value continues on lines that start with a space.
         let unfolded = manifest.replace("\r\n", "\n").replace("\n ", "");
         unfolded.lines().find_map(|line| line.strip_prefix("Main-Class:")).map(|class| class.trim().to_owned())
     });

@@ -31,6 +31,6 @@ pub async fn run(client: &Client, options: &Options, submission_id: &str, kills:
             tell(format_args!("Application status (driver): {}", report::describe(pod, pod.spark_container())));
         }
     }
-    // Scripts kill a job's earlier run whether or not there is one.
+    // Killing nothing succeeds, since scripts kill a job's earlier run whether or not there is one.
     Ok(if found.is_empty() && !kills { ExitCode::FAILURE } else { ExitCode::SUCCESS })
 }

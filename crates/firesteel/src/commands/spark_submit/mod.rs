@@ -72,7 +72,7 @@ async fn act(flags: &Flags, version: SparkVersion, environment: Environment, tar
     }
 }
 
-/// Returns whether there is no error among them.
+/// Prints the findings, and returns whether none of them is an error.
 fn report_findings(mut findings: Findings, redactor: &Redactor) -> bool {
     redactor.clean_findings(&mut findings);
     for finding in findings.iter() {

@@ -1,4 +1,4 @@
-//! Progress, in the fields and phrases that schedulers parse from Spark's own report.
+//! Prints progress in the fields and phrases of Spark's own report, which workflow schedulers parse.
 
 use firesteel_client::drivers::Progress;
 use firesteel_lifecycle::{Ending, words};
