@@ -1,4 +1,4 @@
-//! Our own extras, which are annotations so that they work on any CRD.
+//! firesteel's own options for a job. They are annotations so that they also work with upstream's CRDs.
 
 use firesteel_lifecycle::Policy;
 use firesteel_objects::finding::{closest, quoted};
@@ -10,9 +10,9 @@ const DISRUPTION_RETRIES: &str = "firesteel.dev/disruption-retries";
 pub const SIDECAR_GRACE_PERIOD: &str = "firesteel.dev/sidecar-grace-period";
 const START_DEADLINE: &str = "firesteel.dev/start-deadline";
 const RUN_DEADLINE: &str = "firesteel.dev/run-deadline";
-/// `true`, or the one generation that it holds for, so that a later edit is not killed too.
+/// Kills a job. The value is `true`, or else the one generation to kill, so that a later edit can run.
 pub const KILL: &str = "firesteel.dev/kill";
-/// On a run of a schedule: the time that it was due.
+/// A schedule puts this on each of its runs. The value is the time at which the run was due.
 pub(crate) const TICK: &str = "firesteel.dev/tick";
 
 pub(crate) fn ours(job: &Metadata) -> Vec<(String, String)> {
@@ -57,7 +57,7 @@ pub fn apply(annotations: &[(String, String)], policy: &mut Policy, findings: &m
     }
 }
 
-/// A bare number counts seconds.
+/// Parses a duration that is not negative, such as `2m`. A bare number counts seconds.
 pub fn duration(text: &str) -> Option<SignedDuration> {
     let text = text.trim();
     let parsed = text.parse().map(SignedDuration::from_secs).or_else(|_| text.parse::<SignedDuration>());

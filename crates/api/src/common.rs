@@ -1,4 +1,4 @@
-//! What every API does alike when it reads an object.
+//! The steps of reading an object that both APIs share.
 
 use firesteel_lifecycle::{JobDeletion, Meta};
 use firesteel_objects::finding::quoted;
@@ -36,10 +36,10 @@ pub fn meta(metadata: &Metadata, inherited_finalizer: Option<&str>) -> Meta {
     }
 }
 
-/// What a restore marked this object with is not true of the runs and pods that it makes.
+/// The labels that a job's pods and runs inherit. A restore's labels are left out, since those objects are new.
 pub fn labels_to_pass_on(metadata: &Metadata) -> impl Iterator<Item = (String, String)> {
     let own = metadata.labels.iter().filter(|(key, _)| !RESTORE_LABELS.contains(&key.as_str()));
-    // One past the limit is enough for the job to be refused.
+    // One label past the limit is enough for the job to be refused.
     own.take(limits::LABELS + 1).map(|(key, value)| (key.clone(), value.clone()))
 }
 
@@ -63,7 +63,7 @@ pub fn force_setting(conf: &mut Conf, key: &str, value: &str, findings: &mut Fin
     conf.set(key, value);
 }
 
-/// For a kind on which none of our annotations means anything.
+/// Warns of each `firesteel.dev/` annotation, for a kind on which none of them has an effect.
 pub fn warn_of_annotations(object: &JobObject, findings: &mut Findings) {
     for (key, _) in &object.annotations {
         findings.warn(format!("metadata.annotations[{key:?}]"), "has an effect on applications only");

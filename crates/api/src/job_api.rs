@@ -1,4 +1,4 @@
-//! What the operator and the commands need from each kind of job: a few names, and one small trait for its form.
+//! What the operator and the commands need from each kind of job: a few names, and one small trait for its [`Form`].
 
 use firesteel_lifecycle::{Application, JobIdentity, Record, Refusal, Run, ScheduleStatus};
 use firesteel_objects::{Findings, Metadata, RawObject, Resource};
@@ -20,19 +20,20 @@ pub struct JobApi {
     pub versions: &'static [&'static str],
     /// The label that ties pods and parts to their job. Its value is [`job_label_value`].
     pub job_label: &'static str,
-    /// The `source.component` of its events.
+    /// The `source.component` of the Events about these jobs.
     pub event_source: &'static str,
-    /// The finalizer that this API's own operator leaves on jobs.
+    /// The finalizer that upstream's operator leaves on jobs of this kind.
     pub inherited_finalizer: Option<&'static str>,
     /// Whether a job of this kind can wait for Kueue.
     pub is_queueable: bool,
     /// Builds the CustomResourceDefinition.
     pub definition: fn() -> Value,
-    /// Reads an object, and takes defaults for whatever is wrong in it. Preparing it reports the problems.
+    /// Reads an object, and uses defaults for whatever is invalid. Building its objects later reports those errors.
     pub read: fn(RawObject, &LaunchSettings) -> JobObject,
     pub form: Form,
 }
 
+/// Whether a kind runs to an end, runs until it is deleted, or starts other jobs.
 #[derive(Clone, Copy)]
 pub enum Form {
     Application(&'static dyn ApplicationApi),
@@ -50,38 +51,38 @@ pub trait ApplicationApi: StatusFormat {
     fn inherited_metrics(&self) -> Option<&'static dyn InheritedMetrics>;
 }
 
-/// A job with no end, whose parts are kept as its spec says.
+/// A long-running service, whose parts are kept as its spec says.
 pub trait ServiceApi: StatusFormat {
     fn parts(&self, context: Context, findings: &mut Findings) -> Result<Parts, Refusal>;
 
-    /// The kinds of its parts, other than pods.
+    /// The kinds of the service's parts, other than pods.
     fn part_kinds(&self) -> &'static [Resource];
 
-    /// The label that tells its parts from what its users have labelled alike.
+    /// The label that tells the service's parts from objects to which a user has given the job's label.
     fn part_label(&self) -> &'static str;
 
     fn topology(&self) -> Topology;
 }
 
-/// A job that starts other jobs, its runs, by the clock.
+/// A job that starts other jobs, its runs, at set times.
 pub trait ScheduleApi: Sync {
-    /// The kind of its runs.
+    /// The kind of the schedule's runs.
     fn run_api(&self) -> &'static JobApi;
 
-    /// Builds the run for a tick. Its name comes from the tick, so that creating it twice creates one.
+    /// Builds the run for a tick. The name comes from the tick, so a repeated request cannot create a second run.
     fn run(&self, context: Context, tick: Timestamp, findings: &mut Findings) -> Result<Value, Refusal>;
 
     fn read_run(&self, run: &RawObject) -> Run;
 
     fn status(&self, status: &ScheduleStatus) -> Value;
 
-    /// The state as the status shows it, once the spec has been looked at.
+    /// The state as the status shows it, or `None` until the spec has been checked.
     fn state_name(&self, status: &ScheduleStatus) -> Option<&'static str>;
 }
 
 /// How the record of an application or a service is shown.
 pub trait StatusFormat: Sync {
-    /// The record as a status, in its best form first. A CRD that refuses one form may take the next.
+    /// The record as a status, with the fullest form first. A CRD that refuses one form may accept the next.
     fn statuses<'a>(&self, object: &'a JobObject, record: &'a Record) -> Box<dyn Iterator<Item = Value> + Send + 'a>;
 
     fn state_name(&self, record: &Record) -> &'static str;
@@ -90,7 +91,7 @@ pub trait StatusFormat: Sync {
     fn events(&self, before: Option<&Record>, record: &Record) -> Vec<JobEvent>;
 }
 
-/// Which pods a service has, and who makes them.
+/// Which pods a long-running service has, and what creates them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Topology {
     /// StatefulSets make a master and its workers.
@@ -158,8 +159,8 @@ impl JobApi {
         }
     }
 
-    /// The label value of the job that a Workload is for. Kueue copies labels to the Workloads that it makes
-    /// for other things, so the name must fit too.
+    /// The label value of the job that a Workload is for. Kueue copies labels to the Workloads that it creates for
+    /// other objects, so the Workload's name must match too.
     pub fn job_of_workload<'a>(&self, workload: &'a Metadata) -> Option<&'a String> {
         workload.labels.get(self.job_label).filter(|job| workload.name == workload_name(self.resource, job))
     }

@@ -29,11 +29,11 @@ pub const COMPANION_KINDS: [Resource; 11] = [
 
 #[derive(Clone, Debug)]
 pub struct Launch {
-    /// These are created first, and in this order.
+    /// The companions are created before the driver, and in this order.
     pub companions: Vec<Companion>,
     pub driver: Value,
     pub summary: Option<DriverSummary>,
-    /// This is set if the job needs admission.
+    /// The request to Kueue, if the job needs admission.
     pub request: Option<Request>,
 }
 
@@ -54,7 +54,7 @@ pub struct CreatedCompanion {
     pub address: Option<String>,
 }
 
-/// What a Kubeflow job's status is to say of its driver. It depends on which companions come to be.
+/// What a Kubeflow job's status will say about its driver. That depends on which companions could be created.
 #[derive(Clone, Debug)]
 pub struct DriverSummary {
     pub(crate) planned: Value,
@@ -101,7 +101,8 @@ impl Launch {
         }
     }
 
-    /// Entries may share a Service if they agree on it. Any other repeated name is an error, as are too many.
+    /// Merges identical companions, so that entries can share a Service. Two different objects of one kind and name are
+    /// an error, and so are too many companions.
     pub(crate) fn check_companions(&mut self, findings: &mut Findings) {
         if self.companions.len() > limits::COMPANIONS {
             self.companions.clear();

@@ -1,4 +1,4 @@
-//! The metrics that an API's own operator serves, so that its users' dashboards go on working.
+//! The metrics that upstream's operator serves. We serve them too, so that existing dashboards keep working.
 
 use firesteel_lifecycle::{Application, Record};
 
@@ -7,7 +7,7 @@ use crate::settings::LaunchSettings;
 pub trait InheritedMetrics: Sync {
     fn families(&self, settings: &LaunchSettings) -> Vec<Family>;
 
-    /// What `record` adds to the counters and histograms, beside the record that the application has.
+    /// What the change from the job's stored record to `record` adds to the counters and histograms.
     fn measures(&self, job: &Application, record: &Record) -> Vec<Measure>;
 
     /// The job's share of the gauges.
@@ -26,7 +26,7 @@ pub enum Kind {
     Gauge,
     /// A sum and a count.
     Summary,
-    /// With these upper bounds.
+    /// A histogram whose buckets have these upper bounds.
     Histogram(Vec<f64>),
 }
 

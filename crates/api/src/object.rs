@@ -14,7 +14,7 @@ pub struct JobObject {
     pub finalizers: Vec<String>,
     /// Only the annotations under [`annotations::PREFIX`] are kept.
     pub annotations: Vec<(String, String)>,
-    /// This is empty unless the API passes a job's labels on to its pods or runs.
+    /// The labels that the job's pods or runs inherit. The list is empty if the API passes none on.
     pub labels: Vec<(String, String)>,
     pub queueing: Option<Box<Queueing>>,
     /// The spec is dropped once no attempt can follow.
@@ -27,7 +27,7 @@ pub struct JobObject {
 }
 
 impl JobObject {
-    /// The object has no spec yet, and passes no labels on.
+    /// Creates an object that has no spec yet, and passes no labels on.
     pub(crate) fn new(metadata: Metadata, job: Job) -> Self {
         let annotations = annotations::ours(&metadata);
         let (labels, queueing, spec, service_name, is_abridged) = Default::default();
@@ -46,7 +46,7 @@ impl JobObject {
         &self.job.meta().uid
     }
 
-    /// Drops what only a launch needs, or the removal of a finalizer.
+    /// Saves memory by dropping what is needed only for a launch or for the removal of a finalizer.
     pub fn abridge(&mut self) {
         const ANNOTATIONS: usize = 16;
         const ANNOTATION_BYTES: usize = 512;
@@ -56,7 +56,7 @@ impl JobObject {
         self.annotations = self.annotations.iter().filter(|one| is_short(one)).take(ANNOTATIONS).cloned().collect();
     }
 
-    /// The result is null if there is no spec, or one that is past a limit.
+    /// Parses the spec. The result is null if there is no spec, or if it is past a limit.
     pub fn parsed_spec(&self) -> Value {
         self.spec.as_deref().and_then(|spec| raw::parse(spec).ok()).unwrap_or_default()
     }

@@ -1,4 +1,4 @@
-//! The objects that a standing job consists of, and the marks by which they are known.
+//! The objects that a long-running service consists of, and the annotations by which they are known.
 
 use firesteel_lifecycle::Part;
 use firesteel_objects::json::text;
@@ -9,18 +9,19 @@ use serde_json::Value;
 
 use crate::kueue::Request;
 
-/// On a part that another operator made: the generation that it was adopted at.
+/// This annotation marks a part that another operator made. Its value is the job's generation at the adoption.
 pub const INHERITED_ANNOTATION: &str = "firesteel.dev/inherited-at";
+/// This annotation says how many parts the spec had from which a part was made.
 pub const TOTAL_ANNOTATION: &str = "firesteel.dev/parts";
 
 pub(crate) const CLUSTER_PARTS: [Resource; 5] = [SERVICE, STATEFUL_SET, NETWORK_POLICY, AUTOSCALER, BUDGET];
 
-/// The objects that a service's spec asks for.
+/// The objects that the spec of a long-running service asks for.
 #[derive(Clone, Debug)]
 pub struct Parts {
-    /// These are applied in this order.
+    /// The parts are applied in this order.
     pub parts: Vec<WantedPart>,
-    /// This is set if the job needs admission.
+    /// The request to Kueue, if the job needs admission.
     pub request: Option<Request>,
 }
 

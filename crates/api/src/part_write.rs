@@ -1,4 +1,4 @@
-//! Decides the one write that makes an object the part which a standing job wants.
+//! Decides the one write that brings an object into line with the part that a long-running service wants.
 
 use firesteel_lifecycle::{Holder, JobIdentity};
 use firesteel_objects::Metadata;
@@ -14,17 +14,17 @@ use crate::part::INHERITED_ANNOTATION;
 #[derive(Debug, PartialEq)]
 pub enum PartWrite {
     Create,
-    /// Server-side.
+    /// A server-side apply.
     Apply(Value),
     /// A merge patch of the metadata alone.
     Relabel(Value),
-    /// A pod cannot be changed, so one that differs goes, and a later pass makes the new one.
+    /// A pod cannot be changed, so a pod that differs is deleted, and a later pass creates the new one.
     Remove {
         uid: String,
     },
-    /// The name is held by what is being deleted, or belongs to an earlier job of the same name.
+    /// The name is held by an object that is being deleted, or that belongs to an earlier job of the same name.
     AwaitPredecessor,
-    /// The name is held by what is none of ours.
+    /// The name is held by an unrelated object.
     AwaitStranger,
 }
 
@@ -33,7 +33,7 @@ struct Existing {
     object: Value,
 }
 
-/// `found` is the object that has the name of `part`, which is one of `all`.
+/// Decides how to write `part`, which is one of `all`. `found` is the existing object of that name, if any.
 pub fn decide(
     job: &JobIdentity,
     generation: i64,
@@ -63,7 +63,7 @@ pub fn decide(
 }
 
 impl Existing {
-    /// Another operator made it, and the spec has not been edited since we took it over.
+    /// Whether another operator made the object, and the spec has not been edited since we took it over.
     fn is_inherited(&self, generation: i64) -> bool {
         let marks = &self.metadata.annotations;
         let is_unmarked = !marks.contains_key(GENERATION_ANNOTATION) && !self.metadata.owner_references.is_empty();
@@ -71,14 +71,14 @@ impl Existing {
     }
 }
 
-/// Only the metadata, since taking over must not restart the pods. The next edit brings the rest.
+/// A patch of the metadata alone, since a takeover must not restart the pods. The next edit applies the rest.
 fn relabelling(existing: &Existing, part: &WantedPart, inherited_at: Option<i64>) -> Value {
     let mut metadata = json::into_object(part.object["metadata"].clone());
     metadata.retain(|field, _| field != "finalizers");
     json::set(&mut metadata, "resourceVersion", &*existing.metadata.resource_version);
     let mark = json!(inherited_at.map(|generation| generation.to_string()));
     json::extend(&mut metadata, "annotations", [(INHERITED_ANNOTATION, mark)]);
-    // What the former operator applied must become ours, or no edit could take any of it away.
+    // We must own the fields that the former operator applied, or no later edit could remove any of them.
     let mut managers = json::items(&existing.object["metadata"]["managedFields"]).to_vec();
     let is_claimed = managers.iter().any(|entry| entry["manager"] == FIELD_MANAGER && entry["operation"] == "Apply");
     if let Some(former) = managers.iter_mut().find(|entry| entry["operation"] == "Apply" && !is_claimed) {
@@ -93,7 +93,7 @@ fn update(existing: &Existing, part: &WantedPart, all: &[WantedPart]) -> Value {
     json::set(object_in(as_object(&mut object), "metadata"), "resourceVersion", &*existing.metadata.resource_version);
     if part.resource == STATEFUL_SET {
         let spec = object_in(as_object(&mut object), "spec");
-        // It cannot be changed, and another operator's lacks the job's label.
+        // A selector is immutable, and the one that another operator set lacks the job's label.
         json::set(spec, "selector", existing.object["spec"]["selector"].clone());
         json::extend(
             as_object(&mut object),
@@ -104,7 +104,7 @@ fn update(existing: &Existing, part: &WantedPart, all: &[WantedPart]) -> Value {
     object
 }
 
-/// What the set's autoscaler has chosen, as far as its new bounds allow.
+/// The number of replicas that the StatefulSet's autoscaler has chosen, clamped to the autoscaler's new bounds.
 fn autoscaled_replicas(set: &Existing, all: &[WantedPart]) -> Option<i64> {
     let mut autoscalers = all.iter().filter(|one| one.resource == AUTOSCALER).map(|one| &one.object["spec"]);
     let bounds = autoscalers.find(|spec| spec["scaleTargetRef"]["name"] == *set.metadata.name)?;

@@ -22,7 +22,7 @@ impl Context<'_> {
         self.redacted(api.launch(self, NextAttempt { job, id: attempt }, findings), findings)
     }
 
-    /// The parts of a service.
+    /// The parts of a long-running service.
     pub fn parts(self, findings: &mut Findings) -> Result<Parts, Refusal> {
         let Form::Service(api) = self.api.form else { return Err(self.has_no("parts")) };
         self.redacted(api.parts(self, findings), findings)

@@ -1,17 +1,17 @@
-//! Looks into a spec that is still text, without paying for a tree of all of it.
+//! Reads fields of a spec that is still JSON text, without the cost of parsing all of it.
 
 use firesteel_objects::{Finding, limits};
 use serde::de::{Deserializer, IgnoredAny, MapAccess, Visitor};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-/// The only way in which a spec becomes a tree, since that may take a hundred times its size.
+/// Checks a spec's limits and parses it. Parse a spec in no other way, since a tree may be a hundred times its size.
 pub fn parse(spec: &RawValue) -> Result<Value, Finding> {
     limits::check_json(spec.get(), "spec")?;
     serde_json::from_str(spec.get()).map_err(|error| Finding::error("spec", format!("cannot be read: {error}")))
 }
 
-/// Some fields of a map, without parsing any.
+/// Picks the named fields out of a map, without parsing their values.
 pub fn fields<'a, const N: usize>(map: &'a RawValue, names: [&str; N]) -> [Option<&'a RawValue>; N] {
     struct Picker<'n, const N: usize>([&'n str; N]);
 

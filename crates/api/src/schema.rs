@@ -23,7 +23,7 @@ impl JsonSchema for Whole {
     }
 }
 
-/// A Kubernetes amount, as text or as a number.
+/// A Kubernetes quantity, as text or as a number.
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
 #[serde(transparent)]
 pub struct Quantity(pub Value);

@@ -15,11 +15,11 @@ pub struct LaunchSettings {
     pub driver_finalizer: bool,
     /// Jobs with a queue label wait for Kueue.
     pub kueue: bool,
-    /// Unset follows the API's own operator.
+    /// Whether executors get a NetworkPolicy. With `None`, each API does as its upstream operator does.
     pub network_policy: Option<bool>,
-    /// Reads a template that a manifest names, or says why it may not.
+    /// Reads a pod template file that a manifest names, or says why that is not allowed.
     pub read_template: ReadTemplate,
-    /// For applications that name none.
+    /// The run deadline of the applications that set none.
     pub run_deadline: Option<SignedDuration>,
     pub site: SiteConf,
     pub kubeflow: kubeflow::Settings,
@@ -40,8 +40,8 @@ impl Default for LaunchSettings {
     }
 }
 
-/// Settles the settings that name a file. Only templates are read, and only as `settings` allows;
-/// credentials are taken to be inside the driver's container.
+/// Resolves the Spark settings that name a file. Only pod templates are read, and only as `settings` allows.
+/// Credentials are assumed to be inside the driver's container.
 pub(crate) fn settle_files(conf: &mut Conf, settings: &LaunchSettings) -> BTreeMap<String, Result<Vec<u8>, String>> {
     let mut files = BTreeMap::new();
     for key in driver::FILE_KEYS {

@@ -1,4 +1,4 @@
-//! What an administrator gives to every job, as a submitter's own machine would.
+//! The Spark and Hadoop configuration that an administrator gives to every job, as a submitter's machine would.
 
 use std::collections::BTreeMap;
 
@@ -6,7 +6,7 @@ use firesteel_objects::Findings;
 use firesteel_spark::driver::{self, Host};
 use firesteel_spark::{Conf, memory};
 
-/// The operator chooses these, or they would give all jobs one name.
+/// These settings cannot be defaults: the operator chooses them, or they would give all jobs the same name.
 const OWN_TO_EACH_JOB: [&str; 7] = [
     "spark.master",
     "spark.submit.deployMode",
@@ -18,7 +18,7 @@ const OWN_TO_EACH_JOB: [&str; 7] = [
 ];
 
 pub struct SiteConf {
-    /// Anything that a job says itself wins over these.
+    /// The default Spark settings. A job's own settings override them.
     pub defaults: Conf,
     pub user: String,
     pub spark_files: BTreeMap<String, String>,
@@ -32,7 +32,7 @@ impl Default for SiteConf {
 }
 
 impl SiteConf {
-    /// Takes the entries of `spark-defaults.conf`. What is said of them here is not repeated to each job.
+    /// Takes the entries of `spark-defaults.conf`. Their warnings are reported here once, and not for each job.
     pub fn set_defaults(&mut self, entries: BTreeMap<String, String>, findings: &mut Findings) {
         for (key, value) in entries {
             if !key.starts_with("spark.") {
@@ -46,7 +46,7 @@ impl SiteConf {
         memory::normalize(&mut self.defaults, findings);
     }
 
-    /// A job that brings Hadoop's configuration gets none of ours.
+    /// The submitter's environment for one job. A job that brings its own Hadoop configuration gets none of ours.
     pub(crate) fn host(&self, conf: &Conf, has_hadoop_conf: bool) -> Host {
         let has_hadoop_conf = has_hadoop_conf || conf.contains(driver::HADOOP_CONFIG_MAP_KEY);
         Host {

@@ -33,10 +33,10 @@ pub fn owner_reference(api: &JobApi, object: &JobObject) -> Value {
 }
 
 impl Launch {
-    /// Ties every object to the application and the attempt. All get `labels`, or else the driver's.
+    /// Ties every object to the application and the attempt. Each gets `labels`, or else the driver's labels.
     pub(crate) fn stamp(&mut self, context: Context, attempt: i64, labels: Option<Object>) {
         let pod_metadata = object_in(as_object(&mut self.driver), "metadata");
-        // A job that excludes Spark's basic step would otherwise have a driver that we cannot find.
+        // A job can exclude the Spark step that sets these labels, and we could not find its driver without them.
         json::extend(pod_metadata, "labels", driver_labels(context.api, context.object.name()));
         if context.settings.driver_finalizer {
             json::push(pod_metadata, "finalizers", RESULT_FINALIZER);

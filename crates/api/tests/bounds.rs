@@ -1,4 +1,4 @@
-//! G9: whatever the API server will store, reading and preparing it costs in proportion to its size.
+//! Guarantee G9: reading and preparing any object that the API server can store costs in proportion to its size.
 //!
 //! Work is counted in allocations, which unlike time are the same on every machine.
 #![allow(clippy::unwrap_used)]
@@ -12,7 +12,7 @@ use firesteel_testbed::bulky::{self, Bulky};
 
 const MIB: u64 = 1 << 20;
 
-/// Does all that the operator does with a job that is queued and then refused, and says which bound that breaks.
+/// Does all that the operator does with a job that is queued and then refused. Returns any bound that this exceeds.
 fn overruns(Bulky { story, mut object }: Bulky) -> Option<String> {
     let api = JOB_APIS.iter().find(|api| api.resource.describes(text(&object["apiVersion"]), text(&object["kind"])));
     object["metadata"]["labels"][QUEUE_LABEL] = "team".into();
@@ -47,7 +47,7 @@ fn the_worst_known_objects_stay_within_bounds() {
     assert_eq!(Vec::from_iter(bulky::worst().into_iter().filter_map(overruns)), [""; 0]);
 }
 
-/// `FIRESTEEL_SEEDS` asks for more of them.
+/// Set `FIRESTEEL_SEEDS` to try more objects.
 #[test]
 fn seeded_objects_of_every_kind_stay_within_bounds() {
     let seeds = std::env::var("FIRESTEEL_SEEDS").map_or(150, |count| count.parse().unwrap());

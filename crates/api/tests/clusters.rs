@@ -1,4 +1,4 @@
-//! From a SparkCluster's spec to its parts.
+//! Tests the parts that are built from a SparkCluster's spec.
 #![allow(clippy::unwrap_used)]
 
 use firesteel_api::apache::CLUSTER;

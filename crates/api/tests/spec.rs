@@ -1,4 +1,4 @@
-//! From a spec to the objects of an attempt.
+//! Tests the objects that are built from the spec of an Apache SparkApplication.
 #![allow(clippy::unwrap_used, clippy::panic)]
 
 use std::collections::BTreeMap;

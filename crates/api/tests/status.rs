@@ -1,4 +1,4 @@
-//! The stored form of a record: it comes back whole, stays bounded, and reads upstream's.
+//! Tests the stored form of a record: it reads back whole and stays bounded, and upstream's statuses can be read too.
 #![allow(clippy::unwrap_used)]
 
 use std::sync::Arc;
@@ -15,7 +15,7 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
 
-/// As the API server would send it.
+/// The status as the API server would send it.
 fn on_the_wire(status: &Value) -> String {
     status.to_string().replace('<', "\\u003c")
 }
@@ -32,7 +32,7 @@ fn read(status: &Value) -> Application {
         .clone()
 }
 
-/// The first is the fullest.
+/// The forms in which a record can be stored, with the fullest first.
 fn statuses(record: &Record) -> Vec<Value> {
     APPLICATION
         .status_format()

@@ -14,13 +14,13 @@ pub struct JobDetails {
     pub job: JobView,
     /// The job as the API server gave it.
     pub json: Value,
-    /// The pods with the job's label. This is unset if they may not be read.
+    /// The pods with the job's label, or `None` if they may not be read.
     pub pods: Option<Vec<Pod>>,
     /// The events of the job, and of its pods and StatefulSets that have not started.
     pub events: Vec<Event>,
     /// The end of the log of [`Self::lead`].
     pub log: Option<Vec<String>>,
-    /// The API server's answer for [`Self::driver_account`], if we were allowed to ask.
+    /// Whether [`Self::driver_account`] may create pods, or `None` if we could not ask the API server.
     pub may_create_pods: Option<bool>,
     /// What could not be read, and why.
     pub gaps: Vec<String>,

@@ -3,11 +3,11 @@
 #[derive(Debug, PartialEq, Eq)]
 pub struct Exception<'a> {
     pub thrown: &'a str,
-    /// The same as `thrown`, if that had no cause.
+    /// The root cause, which is the same as `thrown` if that had no cause.
     pub last_cause: &'a str,
-    /// It was thrown in a task, and only passed on by the driver.
+    /// The exception was thrown in a task, and the driver only passed it on.
     pub is_of_task: bool,
-    /// Any other may have been dealt with long before the end.
+    /// Nothing caught the exception. A caught exception may have been handled long before the end.
     pub is_uncaught: bool,
 }
 
@@ -15,7 +15,7 @@ const UNCAUGHT: &str = "Exception in thread \"main\" ";
 const TRACEBACK: &str = "Traceback (most recent call last):";
 const CAUSE: &str = "Caused by: ";
 
-/// Prefers an uncaught one, since stopping Spark often throws more.
+/// Finds the last uncaught exception, or else the last of any kind. Stopping Spark often throws more of them.
 pub fn find(log: &[String]) -> Option<Exception<'_>> {
     let last = |is_it: fn(&str) -> bool| log.iter().rposition(|line| is_it(line));
     let uncaught = last(|line| line.starts_with(UNCAUGHT) || line.ends_with(TRACEBACK));
@@ -37,7 +37,7 @@ pub fn find(log: &[String]) -> Option<Exception<'_>> {
     })
 }
 
-/// As `java.io.IOException: text` and `ValueError` do.
+/// Whether a line starts with an exception's class, as `java.io.IOException: text` and `ValueError` do.
 fn names_exception(line: &str) -> bool {
     let class = line.split(':').next().unwrap_or_default();
     (class.ends_with("Exception") || class.ends_with("Error"))
@@ -45,7 +45,7 @@ fn names_exception(line: &str) -> bool {
         && class.chars().all(|c| c.is_ascii_alphanumeric() || matches!(c, '.' | '$' | '_'))
 }
 
-/// A line of the logger starts with a date, or is JSON.
+/// Whether the logger wrote a line. Such a line starts with a date, or is JSON.
 fn is_logged(line: &str) -> bool {
     line.starts_with("{\"")
         || line.get(..8).is_some_and(|date| date.chars().all(|c| c.is_ascii_digit() || "/-".contains(c)))

@@ -18,7 +18,7 @@ pub struct JobView {
     pub kind: Kind,
     pub object: JobObject,
     pub labels: BTreeMap<String, String>,
-    /// Set if its status may quote its spec, which a routine one does not.
+    /// Cuts the spec's secrets out of messages. This is `None` for a routine status, which does not quote the spec.
     pub(crate) secrets: Option<Redactor>,
 }
 
@@ -83,7 +83,7 @@ impl JobView {
         self.application().is_some_and(|job| job.is_killed)
     }
 
-    /// Whether it was restored without its status, and so is not run.
+    /// Whether the job was restored without its status, and so is not run.
     pub fn awaits_status(&self) -> bool {
         self.application().is_some_and(Application::awaits_status)
     }
@@ -92,28 +92,28 @@ impl JobView {
         self.application()?.restart_due()
     }
 
-    /// Whether it has ended, and no driver of it is still being stopped.
+    /// Whether the job has ended, and its driver is no longer being stopped.
     pub fn is_at_rest(&self) -> bool {
         self.has_ended() && self.record().is_some_and(|record| record.state().phase() != Phase::Stopping)
     }
 
-    /// Whether it has an attempt under way that an edit of its spec would leave running.
+    /// Whether the job has an attempt under way that an edit of its spec would leave running.
     pub fn outlasts_edits(&self) -> bool {
         let is_under_way = |record: &Record| matches!(record.state().phase(), Phase::Starting | Phase::Running);
         self.application().is_none_or(|job| job.revision.is_none()) && self.record().is_some_and(is_under_way)
     }
 
-    /// Selects its pods and parts.
+    /// The label selector of the job's pods and parts.
     pub fn selector(&self) -> String {
         format!("{}={}", self.kind.api().job_label, job_label_value(self.name()))
     }
 
-    /// Whether an edit is about to run it again, so that its status tells of a run that is past.
+    /// Whether an edit is about to rerun the job, so that its status describes an attempt that is past.
     pub fn is_superseded(&self) -> bool {
         status::is_superseded(&self.object.job)
     }
 
-    /// How its latest attempt that has ended did, unless another has started since.
+    /// The outcome of the latest attempt that has ended, unless another attempt has started since.
     pub(crate) fn last_outcome(&self) -> Option<&Entry> {
         let record = self.record().filter(|_| !self.is_superseded())?;
         let earlier = record.previous.iter().flat_map(|previous| &previous.history).chain(&record.earlier);
@@ -124,7 +124,7 @@ impl JobView {
         }
     }
 
-    /// The driver that its latest attempt had, by the field that selects its events.
+    /// The field selector for the Events of the latest attempt's driver.
     pub fn driver_in_events(&self) -> Option<String> {
         let record = self.record()?;
         let earlier = record.previous.iter().filter(|_| record.state() == State::ScheduledToRestart);

@@ -25,7 +25,7 @@ impl Kind {
         }
     }
 
-    /// As `--api` takes it.
+    /// The API's name as `--api` takes it.
     pub fn api_name(self) -> &'static str {
         if self.api().resource.group() == kubeflow::GROUP { "kubeflow" } else { "apache" }
     }
@@ -43,12 +43,12 @@ impl Kind {
         matches!(self, Self::ApacheApplication | Self::KubeflowApplication)
     }
 
-    /// Its name for kubectl, whichever APIs are installed.
+    /// The resource's name for kubectl, with its group, so that it is unambiguous when both APIs are installed.
     pub fn full_name(self) -> String {
         format!("{}.{}", self.api().resource.plural, self.api().resource.group())
     }
 
-    /// By our noun, or by any of kubectl's names.
+    /// Whether `word` names this kind, as our own noun or as any of kubectl's names.
     pub fn answers_to(self, word: &str) -> bool {
         let (resource, word) = (self.api().resource, word.to_lowercase());
         let (name, group) = word.split_once('.').unwrap_or((&word, resource.group()));

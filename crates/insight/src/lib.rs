@@ -1,4 +1,4 @@
-//! What people want to know of a job: how it stands, what happened, and why. Callers do the reading.
+//! What people want to know about a job: its status, what happened, and why. The caller reads the cluster.
 //!
 //! A list needs only a [`JobView`] for each job, and shows an [`Overview`]. For one job, the caller gathers
 //! [`JobDetails`], and shows the [`Report`] that is made from them.

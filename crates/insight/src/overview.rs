@@ -10,7 +10,7 @@ use serde::Serialize;
 use crate::status::JobStatus;
 use crate::{BriefPod, JobView, Kind};
 
-/// Its JSON is what `list -o json` prints.
+/// A job's summary. `list -o json` prints its JSON.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Overview {
@@ -21,21 +21,21 @@ pub struct Overview {
     pub uid: String,
     pub labels: BTreeMap<String, String>,
     pub status: JobStatus,
-    /// The API's own word.
+    /// The state by the name that the job's own API gives it.
     pub state: Option<&'static str>,
     pub message: String,
     pub attempts: Option<i64>,
     pub executors: Option<Executors>,
     pub queue: Option<String>,
     pub created: Timestamp,
-    /// This and the next three are of the latest attempt.
+    /// `waiting_since` and the three times after it belong to the latest attempt.
     pub waiting_since: Timestamp,
     pub driver_created: Option<Timestamp>,
     pub running_since: Option<Timestamp>,
     pub ended: Option<Timestamp>,
 }
 
-/// Or workers.
+/// The counts of a job's executors, or of a cluster's workers.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 pub struct Executors {
     pub running: usize,
@@ -43,7 +43,7 @@ pub struct Executors {
 }
 
 impl Overview {
-    /// `pods` are those with the job's label, unless they may not be read.
+    /// Summarizes a job. `pods` are those with the job's label, or `None` if they may not be read.
     pub fn new(job: &JobView, pods: Option<&[&BriefPod]>) -> Self {
         let (meta, status) = (job.meta(), job.status());
         let record = job.record().filter(|_| !job.is_superseded());
@@ -72,7 +72,7 @@ impl Overview {
             queue: job.labels.get(QUEUE_LABEL).cloned(),
             created: meta.created,
             waiting_since: waited.unwrap_or(meta.created),
-            // Kubeflow's status does not say when Spark started, and its pod does.
+            // Kubeflow's status does not say when Spark started, so that time comes from the driver pod.
             running_since: match job.kind {
                 Kind::KubeflowApplication => driver_created.and(driver.and_then(|driver| driver.started)).or(ran),
                 _ => ran,
@@ -83,7 +83,7 @@ impl Overview {
         }
     }
 
-    /// From the creation of the latest driver.
+    /// The time from the creation of the latest driver until its end, or until `now`.
     pub fn duration(&self, now: Timestamp) -> Option<SignedDuration> {
         Some(self.ended.unwrap_or(now).duration_since(self.driver_created?))
     }
@@ -108,7 +108,7 @@ fn message(job: &JobView) -> String {
         .clone()
 }
 
-/// To two units at most, as in `45s`, `3m20s` and `2d4h`.
+/// Formats a duration with two units at most, as in `45s`, `3m20s` and `2d4h`.
 pub fn span(duration: SignedDuration) -> String {
     let seconds = duration.as_secs().max(0);
     let two = |size: i64, unit: char, part_size: i64, part_unit: char| match seconds % size / part_size {

@@ -1,4 +1,4 @@
-//! As little of a pod as a list of thousands of jobs needs.
+//! The few facts about a pod that a list needs, so that listing thousands of jobs stays cheap.
 
 use firesteel_objects::Pod;
 use jiff::Timestamp;
@@ -9,9 +9,9 @@ use crate::Kind;
 pub struct BriefPod {
     pub namespace: String,
     pub name: String,
-    /// The kind and the label value of its job.
+    /// The kind and the label value of the pod's job.
     pub job: Option<(Kind, String)>,
-    /// The UID of the job whose driver it is.
+    /// The UID of the job, if the pod is its driver.
     pub(crate) driver_of: Option<String>,
     pub(crate) is_worker: bool,
     pub(crate) is_live: bool,
@@ -22,7 +22,7 @@ pub struct BriefPod {
 impl From<&Pod> for BriefPod {
     fn from(pod: &Pod) -> Self {
         let Pod { metadata, status, .. } = pod;
-        // A schedule's runs pass its label on to their pods.
+        // A schedule's runs pass its label on to their pods, but such a pod belongs to the run.
         let mut kinds = Kind::ALL.into_iter().filter(|kind| *kind != Kind::Schedule);
         let job = kinds.find_map(|kind| Some((kind, metadata.labels.get(kind.api().job_label)?.clone())));
         let owner = job.as_ref().and_then(|(kind, _)| metadata.owner(|one| kind.api().resource.is_target_of(one)));

@@ -12,16 +12,16 @@ use crate::{BriefPod, Explanation, JobDetails, Overview, Step, timeline, why};
 const LOG_LINES: usize = 200;
 const PODS_LISTED: usize = 200;
 
-/// Its JSON is what `status -o json` and `why -o json` print.
+/// A job in full. `status -o json` and `why -o json` print its JSON.
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Report {
     #[serde(flatten)]
     pub overview: Overview,
-    /// The most telling first.
+    /// The explanations, with the most telling first.
     pub why: Vec<Explanation>,
     pub timeline: Vec<Step>,
-    /// The driver first, and then those that are not running.
+    /// The driver comes first, and then the pods that are not running.
     pub pods: Vec<PodLine>,
     pub events: Vec<EventLine>,
     pub log: Option<Vec<String>>,
@@ -50,9 +50,9 @@ pub struct EventLine {
 
 #[derive(Debug, Serialize)]
 pub struct SparkUi {
-    /// Of its Ingress.
+    /// The URL of the UI's Ingress.
     pub url: Option<String>,
-    /// Forwards its port.
+    /// The command that forwards the UI's port.
     pub command: String,
     pub port: u16,
 }
@@ -76,7 +76,7 @@ impl Report {
             overview,
         };
         report.free_texts().for_each(|text| *text = secrets.clean(text));
-        // Only now, since half a secret would not be recognized.
+        // Lines are shortened only after redaction, since half a secret would not be recognized.
         let explained = report.why.iter_mut().flat_map(|one| one.evidence.iter_mut().chain([&mut one.summary]));
         explained.for_each(|line| *line = one_line(line, MESSAGE_LIMIT));
         report

@@ -18,7 +18,7 @@ impl<'a> Manifest<'a> {
         self.spec()["sparkConf"][key].as_str()
     }
 
-    /// `role` is `driver` or `executor`.
+    /// The image that the spec gives a role, which is `driver` or `executor`.
     pub fn image(self, role: &str) -> Option<&'a str> {
         let of_fields = self.text(&format!("/spec/{role}/image")).or(self.text("/spec/image"));
         of_fields.or(self.setting("spark.kubernetes.container.image"))

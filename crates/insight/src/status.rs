@@ -1,4 +1,4 @@
-//! How a job stands, in the same few words for every kind.
+//! A job's status, in the same few words for every kind.
 
 use firesteel_lifecycle::{Application, Cause, Job, Phase, Record, State, SuspendReason};
 use serde::Serialize;
@@ -66,7 +66,7 @@ impl std::fmt::Display for JobStatus {
     }
 }
 
-/// Whether an edit is about to run the job again, so that its status tells of a run that is past.
+/// Whether an edit is about to rerun the job, so that its status describes an attempt that is past.
 pub(crate) fn is_superseded(job: &Job) -> bool {
     let is_edited = |job: &Application| job.record.as_ref().is_some_and(|record| job.is_edited_since(&record.launched));
     !job.meta().is_suspended && job.application().is_some_and(is_edited)

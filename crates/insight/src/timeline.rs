@@ -9,9 +9,9 @@ use crate::{JobView, Kind, Overview};
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Step {
-    /// Counts from 1.
+    /// The attempt's number, counted from 1.
     pub attempt: i64,
-    /// Tells two visits to one state apart.
+    /// The entry's number in the history, which tells two visits to one state apart.
     #[serde(skip)]
     pub number: u64,
     pub at: Option<Timestamp>,
@@ -36,7 +36,7 @@ pub fn timeline(job: &JobView, overview: &Overview) -> Vec<Step> {
     entries.map(step).collect()
 }
 
-/// Kubeflow's status has one state and two times.
+/// Rebuilds the steps from Kubeflow's status, which has only one state and two times.
 fn without_history(kind: Kind, record: &Record, overview: &Overview) -> Vec<Step> {
     let is_to_come = record.state().phase() == Phase::Initial;
     let attempt = attempts(kind, record).saturating_add(is_to_come.into()).max(1);

@@ -1,4 +1,4 @@
-//! Exceptions in logs, and objects of any shape.
+//! Tests that exceptions are found in logs, and that a job of any shape can be explained.
 #![allow(clippy::unwrap_used)]
 
 use firesteel_insight::{JobDetails, Kind, Report, exception, span};

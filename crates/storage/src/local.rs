@@ -8,7 +8,7 @@ use anyhow::{Result, anyhow};
 use firesteel_objects::text::decode_text;
 use firesteel_spark::properties;
 
-/// For files that are read whole: templates, properties, certificates.
+/// The size limit of the files that are read whole: templates, properties and certificates.
 pub const MAX_READ_BYTES: u64 = 4 << 20;
 
 pub fn read_properties(path: &Path) -> Result<BTreeMap<String, String>> {

@@ -68,7 +68,7 @@ impl Storage {
         Ok(content)
     }
 
-    /// After an error or a cancellation, call [`Self::remove_uploads`].
+    /// Uploads the files. After an error or a cancellation, call [`Self::remove_uploads`].
     pub async fn upload(&mut self, uploads: &[Upload], report: impl Fn(UploadProgress)) -> Result<()> {
         let mut total = 0;
         for Upload { path, .. } in uploads {
@@ -162,7 +162,7 @@ impl Storage {
             for_bucket.or(self.hadoop.get(&format!("fs.s3a.{name}"))).map(str::trim).filter(|value| !value.is_empty())
         };
         let mut builder = AmazonS3Builder::new().with_bucket_name(bucket).with_allow_http(true);
-        // A session token of the environment's would spoil keys that come from the settings.
+        // A session token from the environment would not match access keys that come from the settings.
         let variables = std::env::vars_os()
             .filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()))
             .filter(|(name, _)| name.starts_with("AWS_"));

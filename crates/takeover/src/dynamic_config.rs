@@ -19,10 +19,11 @@ const USUAL_OVERRIDES_PATH: &str = "/opt/spark-operator/dynamic-conf/spark-opera
 const USUAL_SELECTOR: &str =
     "app.kubernetes.io/name=spark-kubernetes-operator,app.kubernetes.io/component=operator-dynamic-config-overrides";
 
-/// What each source says. Both must have answered before anything is served.
+/// The namespaces that each source lists. Both sources must have answered before any namespace is served.
 #[derive(Default)]
 struct Sources {
     file: Vec<String>,
+    /// This is `None` until the overrides have been read, and `Some(None)` if they list no namespaces.
     overrides: Option<Option<Vec<String>>>,
 }
 
@@ -66,7 +67,7 @@ async fn combine(mut sources: watch::Receiver<Sources>, list: Sender<Option<Vec<
     }
 }
 
-/// A change counts once two reads in a row agree, since a file may be caught half written.
+/// Polls a file. A change counts once two reads in a row agree, since a file may be caught half written.
 async fn reread(path: PathBuf, take: impl Fn(Option<Vec<String>>)) {
     let (mut previous, mut taken) = (None, None);
     loop {

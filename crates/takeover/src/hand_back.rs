@@ -10,18 +10,18 @@ use firesteel_objects::resource::POD;
 use firesteel_objects::{AnyObject, Metadata, RawObject, Shallow};
 use serde_json::{Value, json};
 
-/// Given a stored status and the job's driver, returns the status with which the other operator can go on. It returns
-/// nothing if that operator can go on with this one.
+/// Given a stored status and the job's driver, returns the status with which the other operator can continue. It
+/// returns `None` if the stored status will do.
 type Rewrite = fn(&Value, Option<&Metadata>) -> Option<Value>;
 
-/// The statuses of the other two kinds need no change.
+/// The kinds whose statuses may need rewriting. Those of schedules and Connect servers never do.
 static REWRITES: [(&JobApi, Rewrite); 3] = [
     (&apache::APPLICATION, |status, _| apache::handed_back(status, apache::Kind::Application)),
     (&apache::CLUSTER, |status, _| apache::handed_back(status, apache::Kind::Cluster)),
     (&kubeflow::APPLICATION, kubeflow::handed_back),
 ];
 
-/// Returns how many statuses it changed.
+/// Rewrites the statuses, and returns how many it changed.
 pub async fn hand_back(releaser: &Releaser<'_>) -> Result<usize, ApiError> {
     releaser.write_until_done(|| plan(releaser)).await.map_err(|error| error.during("hand the applications back"))
 }
@@ -40,7 +40,7 @@ async fn plan_kind(releaser: &Releaser<'_>, api: &JobApi, rewrite: Rewrite) -> R
     let drivers = releaser.list(POD, &selector, |pod: AnyObject| Some(pod.metadata)).await?;
     let owned = drivers.iter().filter_map(|pod| Some((pod.owner(|one| api.resource.is_target_of(one))?.uid, pod)));
     let driver_of: HashMap<_, _> = owned.collect();
-    // The spec is neither read nor sent, so that no shape of it matters.
+    // The spec is neither read nor sent, so a malformed spec does not matter.
     let write = |RawObject { metadata: job, status, .. }| {
         let (driver, resource) = (driver_of.get(&job.uid).copied(), api.resource);
         let is_ours = (releaser.covers)(&job.namespace) && driver.is_none_or(|pod| releaser.is_ours(pod));

@@ -1,8 +1,8 @@
-//! Kubeflow's flags that mean nothing here. They are accepted, so that its arguments can be kept.
+//! The flags of Kubeflow's operator that have no effect here. They are accepted, so that a user can keep its arguments.
 
 use clap::{Arg, ArgMatches, Args, Command, Error, FromArgMatches};
 
-/// Each group with the reason.
+/// The ignored flags in groups, each group with the reason why it has no effect.
 pub const FLAGS: [(&[&str], &str); 8] = [
     (
         &[
@@ -40,7 +40,7 @@ pub const FLAGS: [(&[&str], &str); 8] = [
     ),
 ];
 
-/// The flags that were given, each with the reason.
+/// The ignored flags that were given, each with the reason why it has no effect.
 pub struct Ignored(Vec<(&'static str, &'static str)>);
 
 fn all() -> impl Iterator<Item = (&'static str, &'static str)> {

@@ -1,6 +1,6 @@
-//! What exists only so that firesteel can take the place of Apache's or Kubeflow's operator, and give it back.
+//! The code that exists only so that firesteel can replace Apache's or Kubeflow's operator, and hand jobs back to it.
 //!
-//! Serving their custom resources is not here, but in `firesteel_api`.
+//! Their custom resources are served by `firesteel_api`, not by this crate.
 
 pub mod dynamic_config;
 mod hand_back;

@@ -4,7 +4,7 @@ use anyhow::{Result, ensure};
 use firesteel_objects::finding::quoted;
 use firesteel_objects::names;
 
-/// Sorted, and empty for all. Kubeflow's chart writes all as `""`, and Apache's as `*`.
+/// Returns the namespaces sorted, or an empty list for all. Kubeflow's chart writes all as `""`, and Apache's as `*`.
 pub fn parse<'a>(given: impl Iterator<Item = &'a str>) -> Result<Vec<String>> {
     let mut listed = Vec::from_iter(given.map(str::trim).filter(|name| !name.is_empty()).map(str::to_owned));
     listed.sort();

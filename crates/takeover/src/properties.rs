@@ -1,4 +1,4 @@
-//! The Apache operator's `spark-operator.properties`, as further flags. Real flags and variables win.
+//! Reads the Apache operator's `spark-operator.properties` as extra flags. Real flags and variables override it.
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
@@ -16,7 +16,7 @@ pub const PREFIX: &str = "spark.kubernetes.operator.";
 pub const WATCHED_NAMESPACES: &str = "watchedNamespaces";
 const USUAL_PATH: &str = "/opt/spark-operator/conf/spark-operator.properties";
 
-/// Each key with its flag, and the flag's value with `{}` for the key's.
+/// The keys that map to a flag. Each has the flag's name, and its value with `{}` in place of the key's value.
 pub const FLAGS: [(&str, &str, &str); 12] = [
     ("name", "operator-name", "{}"),
     ("namespace", "leader-election-lock-namespace", "{}"),
@@ -49,7 +49,7 @@ pub struct File {
 pub struct Settled {
     /// The operator's flags, with those that the file adds.
     pub flags: ArgMatches,
-    /// Set if it is for the file to say which namespaces are served.
+    /// The file and the namespaces that it lists, if the file decides which namespaces are served.
     pub file: Option<(File, Vec<String>)>,
     pub warnings: Vec<String>,
 }
@@ -59,7 +59,7 @@ impl File {
         Ok(Self { path: path.to_owned(), entries: read_properties(path)? })
     }
 
-    /// `key` is without the prefix.
+    /// The value of `key`, which is given without [`PREFIX`].
     pub fn get(&self, key: &str) -> Option<&str> {
         self.entries.get(&format!("{PREFIX}{key}")).map(|value| value.trim())
     }
@@ -73,7 +73,7 @@ impl File {
     }
 }
 
-/// Whether a whole key has any effect.
+/// Whether a key, given with its prefix, has any effect.
 pub fn is_understood(key: &str) -> bool {
     key.strip_prefix(PREFIX).is_some_and(|key| LIVE_KEYS.contains(&key) || FLAGS.iter().any(|known| known.0 == key))
 }

@@ -30,7 +30,7 @@ const ASSETS: [(&str, &str, &str); 8] = [
     ("/job.js", SCRIPT, include_str!("assets/job.js")),
 ];
 const POLICY: &str = "default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
-/// How long a request for news waits for some.
+/// How long a request for changes waits before it is answered with none.
 const LONGEST_WAIT: Duration = Duration::from_secs(20);
 
 pub struct Site {
@@ -43,7 +43,8 @@ pub fn router(site: Arc<Site>) -> Router {
     Router::new().fallback(answer).with_state(site)
 }
 
-/// Another name means a foreign page that has pointed its own at this machine. Any port will do, for tunnels.
+/// Whether a `Host` header names this machine. Any other name may be a foreign page that uses DNS rebinding. Any port
+/// is accepted, so that tunnels work.
 fn is_loopback(host: &str) -> bool {
     let name = host.rsplit_once(':').filter(|(_, port)| port.parse::<u16>().is_ok()).map_or(host, |(name, _)| name);
     ["localhost", "127.0.0.1", "[::1]"].iter().any(|known| name.eq_ignore_ascii_case(known))

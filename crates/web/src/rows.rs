@@ -6,16 +6,17 @@ use firesteel_client::jobs::{JobCache, JobId};
 use firesteel_insight::Overview;
 use serde::Serialize;
 
-/// Beyond so many, deletions are forgotten, and a browser that has missed one gets every row.
+/// Beyond this many deletions they are forgotten, and a browser that has missed one gets every row.
 const DELETIONS_KEPT: usize = 10_000;
 
 pub struct Rows {
-    /// It starts at the time, so that a page which outlasts a restart is behind `floor`.
+    /// The revision starts at the current time, so that a page left open across a restart is behind `floor`.
     pub revision: i64,
+    /// A browser that has seen only a revision older than this gets every row.
     floor: i64,
     rows: HashMap<JobId, (i64, Overview)>,
     deletions: Vec<(i64, String)>,
-    /// Unset until the first lists have come.
+    /// What could not be read from the cluster, or `None` until the first lists have arrived.
     problems: Option<Vec<String>>,
 }
 
@@ -25,7 +26,7 @@ pub struct Changes<'a> {
     revision: i64,
     is_whole: bool,
     jobs: Vec<&'a Overview>,
-    /// By UID.
+    /// The UIDs of the jobs that were deleted.
     deleted: Vec<&'a str>,
     problems: Option<&'a [String]>,
 }
@@ -36,7 +37,7 @@ impl Rows {
         Self { revision, floor: revision, rows: HashMap::new(), deletions: Vec::new(), problems: None }
     }
 
-    /// Returns whether anything differs.
+    /// Refreshes the rows of the `changed` jobs, and returns whether anything differs.
     pub fn update(&mut self, cache: &JobCache, changed: Vec<JobId>) -> bool {
         let (next, problems) = (self.revision + 1, Some(cache.problems()));
         let mut differs = std::mem::replace(&mut self.problems, problems) != self.problems;

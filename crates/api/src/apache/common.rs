@@ -1,4 +1,4 @@
-//! What the specs of both kinds have in common.
+//! What Apache's SparkApplication and SparkCluster have in common.
 
 use firesteel_lifecycle::{Job, Meta, Phase, Record};
 use firesteel_objects::json::{Object, as_object, items, object_in};
@@ -27,9 +27,9 @@ pub struct RuntimeVersions {
     /// replaces {{SPARK_VERSION}} in image names.
     #[schemars(required)]
     pub spark_version: Option<String>,
-    /// Has no effect.
+    /// Has no effect, since the image decides the Scala version.
     pub scala_version: Option<String>,
-    /// Has no effect.
+    /// Has no effect, since the image decides the Java version.
     pub jdk_version: Option<String>,
 }
 
@@ -72,7 +72,7 @@ pub fn forbid_privilege_escalation(pod: &mut Value) {
             || items(&context["capabilities"]["add"]).iter().any(|capability| capability == "CAP_SYS_ADMIN");
         let context = object_in(as_object(container), "securityContext");
         if is_privileged {
-            // The API server refuses the pair, and Spark 4.3 sets it regardless.
+            // The API server refuses `false` on a privileged container, but Spark 4.3 sets it regardless.
             context.retain(|key, allowed| key != KEY || *allowed == true);
         } else {
             context.entry(KEY).or_insert(false.into());
@@ -108,10 +108,11 @@ pub fn read(
     }
 }
 
+/// The forms of a status to try in turn: in full, then without the `Suspended` state, then also without pod statuses.
 pub fn statuses(kind: status::Kind, record: &Record) -> Box<dyn Iterator<Item = Value> + Send + '_> {
     let write =
         move |record: &Record, knows_suspension| status::write(record, status::Dialect { kind, knows_suspension });
-    // The outcome matters more than a pod status that a schema or a size limit turns down.
+    // If a schema or a size limit rejects the pod statuses, the outcome must still be stored.
     let plainest = std::iter::once_with(move || write(&record.without_driver_statuses(), false));
     Box::new([true, false].into_iter().map(move |knows_suspension| write(record, knows_suspension)).chain(plainest))
 }

@@ -1,4 +1,5 @@
-//! A driver's status as the job's keeps it, where more people may read it than may read the pod or its log.
+//! Cleans a driver pod's status before it is stored in the job's status. More people may read a job
+//! than may read its pod or its log.
 
 use firesteel_objects::json::text;
 use firesteel_objects::limits;
@@ -6,7 +7,7 @@ use firesteel_spark::redact::Redactor;
 use serde_json::Value;
 use serde_json::value::{RawValue, to_raw_value};
 
-/// The container never ran, so the message is the runtime's.
+/// With these reasons the container never ran, so its termination message is the runtime's and is safe to keep.
 const UNSTARTED: [&str; 3] = ["StartError", "ContainerCannotRun", "ContainerStatusUnknown"];
 
 pub fn to_store(status: &str) -> Option<Box<RawValue>> {

@@ -1,4 +1,4 @@
-//! The status of either kind. Doc comments on its types become the CRD's descriptions.
+//! The status of a SparkApplication or a SparkCluster. Doc comments on its types become the CRD's descriptions.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -27,27 +27,27 @@ pub enum Kind {
     Cluster,
 }
 
-/// What a CRD can store.
+/// What the installed CRD can store.
 #[derive(Clone, Copy)]
 pub struct Dialect {
     pub kind: Kind,
-    /// The CRDs from before suspension refuse that state, which then passes for `Submitted`.
+    /// Older CRDs refuse the `Suspended` state. With those it is stored as `Submitted`, and the message tells the rest.
     pub knows_suspension: bool,
 }
 
-/// Where it stands and how it got there. An application's Succeeded and Failed soon give way to a
-/// final state, so read the outcome from the history.
+/// The current state and its history. An application moves on from Succeeded or Failed to a final state, so read its
+/// outcome from the history.
 #[derive(Default, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 struct Status {
-    /// The history's newest entry.
+    /// The current state, which is also the newest entry of the history.
     current_state: Option<StateEntry>,
-    /// The current attempt's states, under keys that count up from "0". Past 64 entries, ones in
-    /// the middle are dropped.
+    /// The current attempt's states, under keys that count up from "0". Beyond 64 entries, those in the
+    /// middle are dropped.
     state_transition_history: Option<History>,
     /// The attempt that is running or ran last.
     current_attempt_summary: Option<AttemptSummary>,
-    /// The attempt before that, with its history.
+    /// The attempt before the current one, with its history.
     #[serde(skip_serializing_if = "Option::is_none")]
     previous_attempt_summary: Option<AttemptSummary>,
 }
@@ -62,9 +62,9 @@ struct StateEntry {
     current_state_summary: Option<String>,
     /// When the state was entered.
     last_transition_time: Option<String>,
-    /// Why. A line that starts with "Note:" says what it is waiting for.
+    /// Why the state was entered. A line that starts with "Note:" says what the job is waiting for.
     message: Option<String>,
-    /// On Suspended: whether spec.suspend stopped it, or the loss of its quota.
+    /// Why the job is Suspended: SpecSuspend for spec.suspend, or KueueEviction if Kueue took its quota back.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(extend("enum" = [BY_SPEC, BY_KUEUE]))]
     suspend_reason: Option<String>,
@@ -77,9 +77,9 @@ struct StateEntry {
 #[derive(Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 struct AttemptSummary {
-    /// The attempt's number, and what the restart limits count.
+    /// The attempt's number and the restart counters.
     attempt_info: Option<AttemptInfo>,
-    /// The states of an earlier attempt.
+    /// The attempt's states. Only previousAttemptSummary has this field.
     #[serde(skip_serializing_if = "Option::is_none")]
     state_transition_history: Option<History>,
 }
@@ -87,14 +87,14 @@ struct AttemptSummary {
 #[derive(Default, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 struct AttemptInfo {
-    /// Counts attempts from 0, and never goes back.
+    /// The attempt's number. The first attempt is 0, and the number is never reset.
     id: Option<i64>,
-    /// Restarts so far, which maxRestartAttempts limits.
+    /// The number of restarts so far, which maxRestartAttempts limits.
     restart_counter: Option<i64>,
-    /// Failures in a row.
+    /// The number of consecutive failures, which maxRestartOnFailure limits.
     #[serde(skip_serializing_if = "Option::is_none")]
     failure_restart_counter: Option<i64>,
-    /// Outcomes of SchedulingFailure in a row.
+    /// The number of consecutive SchedulingFailure outcomes, which maxRestartOnSchedulingFailure limits.
     #[serde(skip_serializing_if = "Option::is_none")]
     scheduling_failure_restart_counter: Option<i64>,
 }
@@ -151,7 +151,7 @@ pub struct Stored {
     pub is_unreadable: bool,
 }
 
-/// `created` stands in for a time that is missing.
+/// Reads a stored status. `created` is used wherever a time is missing.
 pub fn read(text: &str, created: Timestamp) -> Stored {
     let unreadable = Stored { is_unreadable: true, ..Stored::default() };
     let Ok(status) = serde_json::from_str::<Status>(text) else { return unreadable };
@@ -164,7 +164,7 @@ pub fn read(text: &str, created: Timestamp) -> Stored {
     let number = repeated.map_or_else(following, |(number, _)| number);
     let Some((current, Message { note, facts, .. })) = read_entry(number, &current, created) else { return unreadable };
 
-    // The first entry has the counter, and the one after it the driver, unless another operator wrote more.
+    // The first entry has the count of disruptions. The second names the driver, unless another operator wrote more.
     let earlier = history.iter().filter_map(|(_, entry)| message::split(entry.message.as_deref().unwrap_or_default()));
     let opening = Vec::from_iter(earlier.take(2).map(|message| message.facts).chain([facts.clone()]));
     let disruptions = opening.first().and_then(|first| first.disruptions).unwrap_or(0);
@@ -236,7 +236,7 @@ fn read_attempt(info: Option<AttemptInfo>) -> Attempt {
     }
 }
 
-/// The status, within [`STATUS_LIMIT`]. The least useful detail goes first, and the outcome never.
+/// Writes the status within [`STATUS_LIMIT`]. The least useful detail is dropped first, and the outcome never is.
 pub fn write(record: &Record, dialect: Dialect) -> Value {
     const SHORT_HISTORY: usize = 6;
     fn forget_pod_statuses<'a>(entries: impl IntoIterator<Item = &'a mut Entry>) {
@@ -267,7 +267,8 @@ pub fn write(record: &Record, dialect: Dialect) -> Value {
     status
 }
 
-/// Upstream's operator cannot parse an object that names `Suspended` anywhere in its status.
+/// Rewrites a status that names `Suspended` anywhere, which upstream's operator cannot parse. Returns `None` if the
+/// status can stay as it is.
 pub fn handed_back(stored: &Value, kind: Kind) -> Option<Value> {
     let histories = [&stored["stateTransitionHistory"], &stored["previousAttemptSummary"]["stateTransitionHistory"]];
     let mut entries = histories.into_iter().filter_map(Value::as_object).flat_map(|history| history.values());
@@ -276,7 +277,7 @@ pub fn handed_back(stored: &Value, kind: Kind) -> Option<Value> {
     Some(write(&record, Dialect { kind, knows_suspension: false }))
 }
 
-/// The API server writes a few characters as six-byte escapes.
+/// The size of a status as the API server stores it, which writes a few characters as six-byte escapes.
 fn stored_size(status: &Value) -> usize {
     let text = status.to_string();
     text.len() + 5 * text.matches(['<', '>', '&', '\u{2028}', '\u{2029}']).count()

@@ -1,4 +1,4 @@
-//! A command line of `spark-submit` as a portable job.
+//! Converts a `spark-submit` command line into a manifest.
 
 use firesteel_objects::finding::quoted;
 use firesteel_objects::{Findings, json, names, yaml};
@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 
 use super::{Converted, Dialect, Portable, fields, write};
 
-/// They steer the submitter, whose part the operator takes.
+/// The prefixes of the settings that only configure `spark-submit` itself, whose work the operator takes over.
 const OF_THE_SUBMITTER: [&str; 4] = [
     "spark.kubernetes.authenticate.submission.",
     "spark.kubernetes.submission.",
@@ -20,7 +20,7 @@ const OF_THE_SUBMITTER: [&str; 4] = [
 
 type ReadFile<'a> = &'a dyn Fn(&str) -> Result<String, String>;
 
-/// `conf` is all that the flags and their properties files set.
+/// Converts a command line. `conf` holds every setting from the flags and their properties files.
 pub fn command(
     flags: &Flags,
     mut conf: Conf,

@@ -1,4 +1,4 @@
-//! Turns a job of one API, or a command line, into a manifest of an API. Every way leads through [`Portable`].
+//! Converts a job of one API, or a command line, into a manifest of either API. Both go through [`Portable`].
 
 mod command;
 
@@ -28,10 +28,10 @@ pub struct Converted {
     pub findings: Findings,
 }
 
-/// A job in Spark's own terms, with what both APIs can say besides.
+/// A job in Spark's own terms, plus the options that both APIs have.
 #[derive(Default)]
 pub(crate) struct Portable {
-    /// Its conf has only what the job asks for, and nothing that an operator adds.
+    /// The submission's conf has only what the job asks for, and nothing that an operator adds.
     pub submission: Submission,
     pub config_maps: Vec<Value>,
     pub restart: RestartPolicy,
@@ -45,7 +45,7 @@ impl Dialect {
     }
 }
 
-/// Any object that is not of the other API is passed on as it is.
+/// Converts an application of the other API to `to`. Any other object is passed on as it is.
 pub fn manifest(object: &Value, to: Dialect) -> Converted {
     let from = if to == Dialect::Apache { Dialect::Kubeflow } else { Dialect::Apache };
     let (api_version, kind, mut findings) = (text(&object["apiVersion"]), text(&object["kind"]), Findings::default());
@@ -88,7 +88,7 @@ pub fn manifest(object: &Value, to: Dialect) -> Converted {
     }
 }
 
-/// For a job whose name the API server is yet to choose.
+/// A placeholder name for a job that has only `generateName`, or `None` if the job has a name.
 fn stand_in_name(metadata: &Object) -> Option<String> {
     let stem = metadata.get("generateName").map(text).unwrap_or_default();
     (!metadata.contains_key("name")).then(|| format!("{stem}xxxxx"))
@@ -124,7 +124,7 @@ fn write(mut portable: Portable, mut metadata: Object, to: Dialect, mut findings
         let problem = format!("gives no name yet, so {name} stands where the job's name would; fix those places");
         findings.warn("metadata.generateName", problem);
     }
-    // What the new API would overrule or refuse is not carried over either.
+    // Try a launch of the result, to warn of whatever the new API would override or refuse.
     let mut of_result = Findings::default();
     let (job, settings) = (read(to, &metadata, &spec), LaunchSettings::default());
     let context = Context { api: to.api(), object: &job, admission: Admission::NotNeeded, settings: &settings };
@@ -143,7 +143,7 @@ fn is_empty(value: &Value) -> bool {
     value.is_null() || value.as_object().is_some_and(Object::is_empty) || value.as_array().is_some_and(Vec::is_empty)
 }
 
-/// Leaves out the fields that are null.
+/// Leaves out the fields that are null, or an empty map or list.
 pub(crate) fn fields(object: Value) -> Value {
     json::into_object(object).into_iter().filter(|(_, value)| !is_empty(value)).collect()
 }

@@ -12,7 +12,7 @@ use serde::Deserialize;
 use crate::Context;
 use crate::common::force_setting;
 
-/// What a driver inside the cluster uses in any case.
+/// The API server's address that a driver inside the cluster uses in any case.
 const MASTER: &str = "k8s://https://kubernetes.default.svc:443";
 const DYNAMIC_ALLOCATION_KEY: &str = "spark.dynamicAllocation.enabled";
 const SPARKS_OWN_LABELS: [&str; 4] = ["spark-version", "spark-app-name", APP_ID_LABEL, ROLE_LABEL];
@@ -22,28 +22,28 @@ pub type Map = Option<BTreeMap<String, String>>;
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct DynamicAllocation {
-    /// Lets Spark add and remove executors. Without it, the other fields here have no effect.
+    /// If true, Spark adds and removes executors. Otherwise the other fields here have no effect.
     pub enabled: Option<bool>,
-    /// How many executors to start with.
+    /// The number of executors to start with. The default is minExecutors, or executor.instances if that is larger.
     pub initial_executors: Option<i32>,
-    /// The fewest that Spark keeps.
+    /// The fewest executors that Spark keeps. The default is 0.
     pub min_executors: Option<i32>,
-    /// The most that Spark asks for.
+    /// The most executors that Spark asks for. By default there is no limit.
     pub max_executors: Option<i32>,
-    /// Keeps an executor while it holds shuffle data. The default is true.
+    /// Whether Spark keeps an idle executor while it holds shuffle data. The default is true.
     pub shuffle_tracking_enabled: Option<bool>,
-    /// For how many milliseconds such an idle executor is kept.
+    /// Milliseconds for which an idle executor is kept for its shuffle data.
     pub shuffle_tracking_timeout: Option<i64>,
 }
 
 pub struct Sourced {
     pub conf: Conf,
     fields: BTreeMap<String, String>,
-    /// By key, until [`Self::report`] names their fields.
+    /// These findings name Spark's keys. [`Self::report`] replaces each key with the field that it came from.
     pub findings: Findings,
 }
 
-/// The empty text means as much as none, since clients written in Go send either.
+/// The text, unless it is empty. Clients written in Go send an empty string for a field that is unset.
 pub fn given(text: &Option<String>) -> Option<&str> {
     text.as_deref().filter(|text| !text.is_empty())
 }
@@ -57,7 +57,7 @@ impl Sourced {
         Self { conf: context.settings.site.defaults.clone(), fields: BTreeMap::new(), findings: Findings::default() }
     }
 
-    /// `field` is below `spec`.
+    /// Sets `key` if there is a value, and remembers that it came from `field`, a path below `spec`.
     pub fn set(&mut self, key: impl Into<String>, value: Option<impl ToString>, field: &str) {
         if let Some(value) = value {
             let key = key.into();
@@ -154,7 +154,7 @@ impl Sourced {
     }
 }
 
-/// The keys that Kubeflow's operator refuses from 2.5 on.
+/// Whether Kubeflow's operator refuses this key, as it does from release 2.5 on.
 fn is_reserved(key: &str) -> bool {
     let Some(setting) = key.strip_prefix("spark.kubernetes.") else { return key == "spark.master" };
     fn without_role(setting: &str) -> &str {

@@ -3,7 +3,7 @@
 use firesteel_objects::Resource;
 use serde_json::{Value, json};
 
-/// Its name, type and JSON path.
+/// A printer column's name, type and JSON path.
 pub type Column = (&'static str, &'static str, &'static str);
 
 pub const AGE: Column = ("Age", "date", ".metadata.creationTimestamp");
@@ -23,7 +23,7 @@ pub fn of(
         "kind": "CustomResourceDefinition",
         "metadata": {
             "name": format!("{}.{}", resource.plural, resource.group()),
-            // A group under k8s.io is refused without it, and the approval is the group's.
+            // The API server refuses a CRD under k8s.io without this annotation. The approval covers the whole group.
             "annotations": {"api-approved.kubernetes.io": "https://github.com/kubeflow/spark-operator/pull/1298"},
         },
         "spec": {

@@ -21,7 +21,7 @@ const SUBMISSION_LABEL: &str = "sparkoperator.k8s.io/submission-id";
 const LAUNCHED_LABEL: &str = "sparkoperator.k8s.io/launched-by-spark-operator";
 const CREATED_LABEL: &str = "sparkoperator.k8s.io/created-by-spark-operator";
 
-/// As Kubernetes writes a time.
+/// Formats a time as Kubernetes does, in whole seconds.
 fn time_text(time: jiff::Timestamp) -> String {
     format!("{time:.0}")
 }

@@ -30,22 +30,24 @@ const RESOURCE: Resource =
 const SCHEDULE_LABEL: &str = "sparkoperator.k8s.io/scheduled-app-name";
 const STATES: [(bool, &str); 2] = [(true, "Scheduled"), (false, "FailedValidation")];
 
-/// When to run what. An edit takes effect at once, and leaves the runs that exist as they are.
+/// The job to run, and when. An edit takes effect at once, and leaves existing runs as they are.
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 struct Spec {
-    /// Five cron fields, a form such as @daily, or @every and an interval. It may start with
-    /// CRON_TZ= and a zone.
+    /// When runs start: five cron fields, a shorthand such as @daily, or an interval such as @every 1h30m. A leading
+    /// CRON_TZ= and a zone overrides timeZone.
     #[schemars(required)]
     schedule: Option<String>,
-    /// A zone such as Europe/Paris. The default is the operator's own.
+    /// The time zone of the schedule, such as Europe/Paris. The default is the operator's time zone.
     time_zone: Option<String>,
-    /// The spec of each run.
+    /// The spec of the SparkApplication that is created for each run.
     #[schemars(required)]
     template: Option<Whole>,
-    /// While true, nothing is started or deleted. A run that is overdue starts on resuming.
+    /// While true, no run is started or deleted. An overdue run starts when the schedule is resumed.
+    /// The default is false.
     suspend: Option<bool>,
-    /// What a tick does about a run that has not ended: Allow (the default), Forbid or Replace.
+    /// What to do when a run is due while another has not ended. Allow, the default, starts it anyway. Forbid waits for
+    /// the old run to end. Replace deletes the old run first.
     concurrency_policy: Option<String>,
     /// How many completed runs are kept. The default is 1.
     successful_run_history_limit: Option<i32>,
@@ -53,25 +55,25 @@ struct Spec {
     failed_run_history_limit: Option<i32>,
 }
 
-/// What has run, and what is next.
+/// The schedule's past runs and its next one.
 #[derive(Default, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 struct Status {
-    /// Scheduled or FailedValidation.
+    /// Scheduled, or FailedValidation if the spec is invalid.
     schedule_state: Option<String>,
-    /// What is wrong, or what a run that is due waits for.
+    /// What is wrong with the schedule, or what a run that is due is waiting for.
     reason: Option<String>,
     /// When the latest run was started.
     #[schemars(extend("format" = "date-time"))]
     last_run: Option<String>,
-    /// Its name.
+    /// The name of the latest run.
     last_run_name: Option<String>,
-    /// When the next one is due.
+    /// When the next run is due.
     #[schemars(extend("format" = "date-time"))]
     next_run: Option<String>,
-    /// The completed runs that are kept, newest first.
+    /// The names of the completed runs that are kept, newest first.
     past_successful_run_names: Option<Vec<String>>,
-    /// The failed runs that are kept, newest first.
+    /// The names of the failed runs that are kept, newest first.
     past_failed_run_names: Option<Vec<String>>,
 }
 
@@ -108,7 +110,7 @@ fn definition() -> Value {
 fn read(RawObject { metadata, spec, status }: RawObject, settings: &LaunchSettings) -> JobObject {
     let stored = read_status(status.and_then(|status| serde_json::from_str(status.get()).ok()).unwrap_or_default());
     let meta = Meta { status_is_unreadable: stored.is_none(), ..common::meta(&metadata, None) };
-    // With a spec that cannot be read nothing is started, and with its limits unknown no run is deleted.
+    // These values apply if the spec is unreadable: no run starts, and none is deleted, since the limits are unknown.
     let mut job = Schedule {
         meta,
         cron: Err(String::new()),
@@ -177,7 +179,7 @@ impl ScheduleApi for ScheduledSparkApplication {
             return Err(Refusal::InvalidSpec(findings.error_summary()));
         };
         let run = run_at(tick, object, spec.template.unwrap_or_default().0, &settings.kubeflow);
-        // A run with a bad template is made all the same, to fail where people look for failures.
+        // A run with a bad template is still created, so that it fails where people look for failures.
         check_run(&run, object, settings, findings);
         Ok(run)
     }
@@ -223,7 +225,7 @@ fn schedule(spec: &Spec, settings: &Settings, findings: &mut Findings) -> Schedu
     }
 }
 
-/// Nothing, if it has facts that this release cannot read.
+/// Returns `None` if the status has facts that this release cannot read.
 fn read_status(status: Status) -> Option<ScheduleStatus> {
     let time = |text: Option<String>| text.and_then(|text| text.parse().ok());
     let message = message::split(&status.reason.unwrap_or_default())?;
@@ -244,7 +246,7 @@ fn read_status(status: Status) -> Option<ScheduleStatus> {
     })
 }
 
-/// Its name comes from the tick, so that making it twice makes one.
+/// Builds the run for a tick. The name comes from the tick, so a repeated request cannot create a second run.
 fn run_at(tick: Timestamp, schedule: &JobObject, template: Value, settings: &Settings) -> Value {
     let mut owner = owner_reference(&SCHEDULE, schedule);
     as_object(&mut owner).remove("controller");
@@ -272,7 +274,7 @@ fn run_at(tick: Timestamp, schedule: &JobObject, template: Value, settings: &Set
     run.into()
 }
 
-/// A run outside the timetable. It has no tick, so it takes the place of none.
+/// Builds a run outside the timetable. It has no tick, so it does not take the place of a scheduled run.
 pub fn manual_run(schedule: &Value) -> Option<Value> {
     let template = schedule["spec"].get("template")?.clone();
     let settings = LaunchSettings::default();
@@ -282,12 +284,12 @@ pub fn manual_run(schedule: &Value) -> Option<Value> {
     metadata.remove("name");
     json::set(metadata, "generateName", format!("{}-manual-", names::stem(schedule.name(), 40)));
     object_in(metadata, "annotations").remove(TICK);
-    // To block an owner's deletion takes a right that few users have.
+    // Setting `blockOwnerDeletion` takes a permission that few users have.
     metadata.get_mut("ownerReferences")?.get_mut(0)?.as_object_mut()?.remove("blockOwnerDeletion");
     Some(run)
 }
 
-/// Reports what the run would, by the schedule's names for the fields.
+/// Reports the errors and warnings that the run would get, with their fields named as `spec.template` has them.
 fn check_run(run: &Value, schedule: &JobObject, settings: &LaunchSettings, findings: &mut Findings) {
     let mut of_run = Findings::default();
     let mut run = APPLICATION.read(serde_json::from_str(&run.to_string()).unwrap_or_default(), settings);

@@ -25,7 +25,7 @@ pub struct Settings {
     /// Kueue's own integration queues this API's applications, so we must not.
     pub is_queued_by_kueue: bool,
     pub run_name_precision: Precision,
-    /// For schedules that name none.
+    /// The time zone of the schedules that name none.
     pub zone: TimeZone,
     pub submit_latency_buckets: Vec<f64>,
     pub start_latency_buckets: Vec<f64>,

@@ -1,4 +1,4 @@
-//! Fits a driver and its executors to the queue.
+//! Prepares a driver and its executors for Kueue: what they ask for, and what an admission changes in them.
 
 use firesteel_lifecycle::Application;
 use firesteel_objects::Findings;
@@ -10,7 +10,8 @@ use serde_json::Value;
 use super::{Request, drop_claims, drop_claims_from_conf};
 use crate::Context;
 
-/// Before the driver is built, since it carries their template. Returns what they ask for.
+/// Applies any grant to the executors' template, and returns the pod set that they ask for. Call this before the driver
+/// is built, since the driver carries that template.
 pub(crate) fn plan_executors(
     context: Context,
     job: &Application,
@@ -23,7 +24,7 @@ pub(crate) fn plan_executors(
     }
     drop_claims_from_conf(&mut submission.conf, conf_findings);
     let mut set = executors::pod_set(submission, conf_findings)?;
-    // With fewer, the job would time out waiting for them.
+    // With fewer executors than `initExecutors`, the job would time out waiting for them.
     set.fewest = set.fewest.max(job.policy.executors.initial).min(set.count);
     let mut template = executors::template(submission, conf_findings);
     drop_claims(object_in(as_object(&mut template), "metadata"), "the executors' template", findings);

@@ -1,4 +1,4 @@
-//! What an admission asks of the pods.
+//! The changes that an admission by Kueue requires of a job's pods.
 
 use std::collections::BTreeMap;
 
@@ -20,12 +20,12 @@ pub struct Grant {
 struct Assignment {
     role: String,
     count: Option<u32>,
-    /// Each with whoever asks for it, and in the form of an admission check's update.
+    /// The changes to the pods, each after who asks for it. All have the form of an admission check's `podSetUpdates`.
     updates: Vec<(String, Value)>,
 }
 
 impl Grant {
-    /// `flavors` are the objects that [`super::flavors`] names.
+    /// Reads the grant from an admitted Workload. `flavors` are the ResourceFlavors that [`super::flavors`] names.
     pub fn new(workload: &Workload, flavors: &BTreeMap<String, Value>) -> Self {
         let details = Details::of(workload);
         let sets = details.assignments().iter().map(|assignment| {
@@ -53,7 +53,7 @@ impl Grant {
         self.sets.iter().find(|set| set.role == role)?.count
     }
 
-    /// `pod` is a pod or a template. A key that it has with another value is an error.
+    /// Applies a role's changes to a pod or a template. A key that it already has with another value is an error.
     pub(crate) fn apply(&self, role: &str, pod: &mut Value, findings: &mut Findings) {
         let pod = as_object(pod);
         for (source, update) in self.sets.iter().filter(|set| set.role == role).flat_map(|set| &set.updates) {
@@ -74,7 +74,7 @@ impl Grant {
     }
 }
 
-/// What Kueue's own integrations put on pods.
+/// The labels, annotations and scheduling gate that Kueue's own integrations put on pods.
 fn identification(workload: &Workload, details: &Details, assignment: &Value) -> Value {
     let mut update = json::into_object(json!({"annotations": {"kueue.x-k8s.io/workload": workload.name}}));
     let labels = [

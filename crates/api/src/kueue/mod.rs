@@ -22,7 +22,7 @@ pub const WORKLOAD: Resource = resource(API_VERSION, "Workload", "workloads");
 pub const RESOURCE_FLAVOR: Resource = resource(API_VERSION, "ResourceFlavor", "resourceflavors");
 
 pub const QUEUE_LABEL: &str = "kueue.x-k8s.io/queue-name";
-/// What that label comes to with no `--kueue`.
+/// The warning for a job that has [`QUEUE_LABEL`] while the operator runs without `--kueue`.
 pub const DISABLED: &str = "has no effect, and the job does not wait for quota; start the operator with --kueue";
 const PRIORITY_LABEL: &str = "kueue.x-k8s.io/priority-class";
 const TIME_LIMIT_LABEL: &str = "kueue.x-k8s.io/max-exec-time-seconds";
@@ -33,14 +33,14 @@ const REQUEST_ANNOTATION: &str = "firesteel.dev/request";
 const POD_SETS_ANNOTATION: &str = "firesteel.dev/pod-sets-hash";
 const FEWEST_ANNOTATION: &str = "firesteel.dev/fewest-ready";
 
-/// What makes Kueue's pod and StatefulSet integrations ask for quota of their own.
+/// The labels and annotations that make Kueue's pod and StatefulSet integrations ask for quota of their own.
 const CLAIMS: [(&str, &str); 3] = [
     ("label", QUEUE_LABEL),
     ("label", "kueue.x-k8s.io/managed"),
     ("annotation", "kueue.x-k8s.io/pod-suspending-parent"),
 ];
 
-/// How a launch stands to the queue.
+/// Whether a launch needs Kueue's admission, and whether it has it.
 #[derive(Clone, Copy, Debug)]
 pub enum Admission<'a> {
     NotNeeded,
@@ -53,7 +53,7 @@ pub enum Admission<'a> {
 pub struct Queueing {
     labels: BTreeMap<String, String>,
     annotations: BTreeMap<String, String>,
-    /// Of the job's generation, labels and those annotations.
+    /// A hash of the job's generation, its labels and its provisioning annotations.
     pub(crate) fingerprint: String,
 }
 
@@ -111,7 +111,7 @@ fn drop_claims_from_conf(conf: &mut Conf, findings: &mut Findings) {
     }
 }
 
-/// `metadata` is that of a pod or of what makes pods, and `field` is where the user wrote it.
+/// Removes the [`CLAIMS`] from the metadata of a pod or a StatefulSet. `field` is where the user wrote that metadata.
 pub(crate) fn drop_claims(metadata: &mut Object, field: &str, findings: &mut Findings) {
     for (kind, name) in CLAIMS {
         if metadata.get_mut(&format!("{kind}s")).and_then(|all| as_object(all).remove(name)).is_some() {

@@ -15,7 +15,7 @@ use crate::job_label_value;
 use crate::stamp::owner_reference;
 use crate::{JobApi, JobObject};
 
-/// What bears on quota and placement. The rest may hold secrets, and is of no use to Kueue.
+/// The pod fields that affect quota and placement. The others may hold secrets, and are of no use to Kueue.
 const POD_FIELDS: [&str; 10] = [
     "affinity",
     "nodeSelector",
@@ -32,9 +32,9 @@ const CONTAINER_FIELDS: [&str; 3] = ["name", "resources", "restartPolicy"];
 
 #[derive(Clone, Debug)]
 pub struct Request {
-    /// With no priority until [`Self::set_priority`].
+    /// The Workload to create. It has no priority until [`Self::set_priority`] is called.
     pub workload: Value,
-    /// Unset asks for the cluster's default.
+    /// The class that gives the priority, or `None` for the cluster's default.
     pub priority_class: Option<PriorityClass>,
 }
 
@@ -50,7 +50,7 @@ impl PriorityClass {
 }
 
 impl Request {
-    /// The first pod set is the driver or master.
+    /// Builds the request of a job that names a queue. The first pod set must be the driver or the master.
     pub(crate) fn new(api: &JobApi, object: &JobObject, sets: &[PodSet], findings: &mut Findings) -> Option<Self> {
         let queueing = object.queueing.as_ref()?;
         sets.iter().for_each(|set| warn_of_topology(set, findings));
@@ -72,7 +72,7 @@ impl Request {
             [(REQUEST_ANNOTATION, request), (POD_SETS_ANNOTATION, hash), (FEWEST_ANNOTATION, fewest.to_string())];
         json::extend(&mut metadata, "annotations", marks);
 
-        // A provisioning check makes pod templates of these, which need an image to be valid.
+        // A provisioning check makes PodTemplates from the pod sets, and those are invalid without an image.
         let pod_sets: Vec<_> = sets.iter().map(|set| pod_set(set, &["image"])).collect();
         let mut spec = json::into_object(json!({"queueName": queueing.labels.get(QUEUE_LABEL), "podSets": pod_sets}));
         if let Some(seconds) = queueing.labels.get(TIME_LIMIT_LABEL).and_then(|given| time_limit(given, findings)) {
@@ -117,7 +117,7 @@ fn pod_set(set: &PodSet, more_container_fields: &[&str]) -> Value {
         }
     }
     let mut entry = json::into_object(json!({"name": set.role, "count": set.count, "template": {"spec": spec}}));
-    // With none at all, a job that may shrink to nothing could never do its work.
+    // Ask for at least one pod, since a job that is admitted with none could never do its work.
     let least = set.fewest.max(1);
     if least < set.count {
         json::set(&mut entry, "minCount", least);

@@ -26,7 +26,7 @@ const READINESS: [(Readiness, &str, bool); 4] = [
     (Readiness::Recovered, "Recovered", true),
 ];
 
-/// How to carry out a [`WorkloadChange`]. Each merge patch holds only at the version seen.
+/// How to carry out a [`WorkloadChange`]. Each merge patch has the resource version that was seen as its precondition.
 #[derive(Debug)]
 pub enum Change {
     Object(Value),
@@ -68,7 +68,7 @@ pub fn read(job_kind: Resource, RawObject { metadata, spec, status }: RawObject)
     }
     let (owner, version) = (metadata.owner(|owner| job_kind.is_target_of(owner)), metadata.version());
     let (generation, finalizers, mut annotations) = (metadata.generation, metadata.finalizers, metadata.annotations);
-    // Of those that come from the job, only the keys are needed.
+    // Only the keys of the provisioning annotations are needed, so their values are dropped.
     annotations.retain(|key, _| key.starts_with(PROVISIONING_PREFIX) || key.starts_with(crate::annotations::PREFIX));
     annotations
         .iter_mut()
@@ -108,7 +108,7 @@ fn describe(condition: &Value) -> String {
     one_line(cause.trim_end_matches([' ', ':', '.']), CAUSE_LIMIT)
 }
 
-/// The names of the flavors that it was given.
+/// The names of the ResourceFlavors that the Workload was assigned.
 pub fn flavors(workload: &Workload) -> BTreeSet<String> {
     let details = Details::of(workload);
     details.assignments().iter().flat_map(assigned_flavors).map(str::to_owned).collect()
@@ -118,13 +118,13 @@ pub(super) fn assigned_flavors(assignment: &Value) -> BTreeSet<&str> {
     assignment["flavors"].as_object().into_iter().flat_map(Object::values).map(text).collect()
 }
 
-/// Whether it was made for these very pods. One that another operator made is taken at its word.
+/// Whether the Workload was made for the pods of `request`. A Workload of another operator's is assumed to be.
 pub fn fits(workload: &Workload, request: &Request) -> bool {
     let wanted = &request.workload["metadata"]["annotations"][POD_SETS_ANNOTATION];
     Details::of(workload).annotations.get(POD_SETS_ANNOTATION).is_none_or(|hash| wanted == hash)
 }
 
-/// The patch that makes it ask for `request`, or nothing if its reservation rules that out.
+/// The patch that makes the Workload ask for `request`, or `None` if its quota reservation rules that out.
 pub fn amendment(workload: &Workload, request: &Request) -> Option<Value> {
     let (details, wanted) = (Details::of(workload), &request.workload);
     let mut patch = guarded(workload);
@@ -166,7 +166,7 @@ pub fn change(workload: &Workload, change: WorkloadChange, now: Timestamp) -> Ch
             details.set_condition("Finished", true, reason, "The job has ended, and its pods have stopped.", now);
         }
         WorkloadChange::Reclaim => {
-            // Kueue takes this count off the one in the spec, also after a partial admission.
+            // Kueue subtracts this count from the one in the spec, even after a partial admission.
             json::extend(&mut patch, "status", [(RECLAIMABLE, json!(Vec::from_iter(details.executors())))]);
             return Change::Status(patch.into());
         }
@@ -227,8 +227,8 @@ impl Details {
         self.status[PAST_SECONDS].as_i64().unwrap_or(0).saturating_add(this_time).min(i32::MAX.into())
     }
 
-    /// Kueue clears its mark and the count of time when it deactivates a Workload, but both come back
-    /// while the pods stop, and would undo any activation. Returns the count to keep.
+    /// Clears what would deactivate the Workload again as soon as it is reactivated. Kueue clears `DeactivationTarget`
+    /// and the execution time on deactivation, but both come back while the pods stop. Returns the seconds to keep.
     fn forget_limit(&mut self, now: Timestamp) -> Option<i64> {
         if let Some(conditions) = self.status.get_mut("conditions").and_then(Value::as_array_mut) {
             conditions.retain(|condition| condition["type"] != "DeactivationTarget");
@@ -240,9 +240,9 @@ impl Details {
     fn requeue(&mut self, now: Timestamp) {
         let eviction = self.holds("Evicted").cloned().unwrap_or_default();
         let (reason, message) = (text(&eviction["reason"]), text(&eviction["message"]));
-        // Kueue adds the cause to this reason, but lets only the bare one queue again.
+        // Kueue appends the cause to this reason after `DueTo`, but requeues only a Workload with the bare reason.
         let reason = reason.split_once("DueTo").map_or(reason, |(bare, _)| bare);
-        // After any other eviction, Kueue says when it may queue again.
+        // After an eviction for any other reason, Kueue decides when the Workload may queue again.
         self.set_condition("Requeued", matches!(reason, "Preempted" | "NodeFailures"), reason, message, now);
         self.set_condition("QuotaReserved", false, "PendingEvaluation", message, now);
         self.set_condition("Admitted", false, "NoReservation", "The quota has been given back.", now);

@@ -1,8 +1,8 @@
-//! Facts that ride in a message, because upstream's CRDs prune any status field of our own.
+//! Facts that are stored inside a status message, because upstream's CRDs prune any status field of our own.
 //!
-//! A message is a line of text, then any line of a note, then any line of facts as JSON. Only the
-//! facts are read by anything but people, and they are a stored format. A later release may add keys
-//! and values, which are passed over. It changes the version only for what must not be passed over.
+//! A message is a line of text, then an optional line with a note, then an optional line of facts as JSON. Only the
+//! facts are read by programs, and they are a stored format. A later release may add keys and values, which this one
+//! ignores. The version changes only for something that must not be ignored.
 
 mod prose;
 
@@ -14,22 +14,22 @@ use serde::{Deserialize, Serialize};
 const FACTS: &str = "Facts v2: ";
 const ANY_FACTS: &str = "Facts v";
 const NOTE: &str = "Note: ";
-/// Tells people and their scripts of a suspension that the CRD has no state for.
+/// The start of a line that tells people and their scripts of a suspension that the CRD has no state for.
 const SUSPENDED: &str = "Counts as: Suspended, by ";
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Facts {
-    /// This and the next two are of an outcome.
+    /// `cause`, `exit_code` and `symptom` describe an outcome.
     pub cause: Option<Cause>,
     pub exit_code: Option<i64>,
     pub symptom: Option<Symptom>,
-    /// This and the next are of the note.
+    /// `wait` and `wait_symptom` describe the note.
     pub wait: Option<Reason>,
     pub wait_symptom: Option<Symptom>,
     pub driver: Option<String>,
     pub driver_uid: Option<String>,
-    /// This and the next two are of a stop that was seen while Spark ran.
+    /// `stop`, `stop_reason` and `stop_at` describe a stop of the driver that was seen while Spark still ran.
     pub stop: Option<Cause>,
     pub stop_reason: Option<String>,
     pub stop_at: Option<Timestamp>,
@@ -37,15 +37,15 @@ pub struct Facts {
     pub disruptions: Option<i64>,
     /// How many submissions in a row have failed.
     pub refusals: Option<i64>,
-    /// That of the spec with which a standing job failed.
+    /// The generation of the spec with which a long-running service failed.
     pub generation: Option<i64>,
-    /// The reason of a `Suspended` that the CRD has no word for.
+    /// Why the job is suspended, if the CRD has no `Suspended` state.
     pub suspension: Option<String>,
     /// The job was restored without its status.
     pub restored: Option<bool>,
     /// The tick whose run a schedule is creating, and a resource version from before that.
     pub starting: Option<(Timestamp, u64)>,
-    /// The facts of the outcome can be told from the text again, unless others bring a line about.
+    /// The outcome's facts were inferred from the text and can be again, so they alone need no line of facts.
     #[serde(skip)]
     pub is_inferred: bool,
 }
@@ -55,12 +55,12 @@ pub struct Message {
     pub text: String,
     pub note: Option<Note>,
     pub facts: Facts,
-    /// It has no line of facts, so that those of an outcome must be told from its words.
+    /// The message has no line of facts, so an outcome's cause must be inferred from its words.
     is_prose: bool,
 }
 
 impl Facts {
-    /// A success needs none, and nor does an outcome that another operator's words do not explain.
+    /// The facts of an outcome. No cause is stored for a success, or for an outcome whose cause is unknown.
     pub fn of_outcome(entry: &Entry) -> Self {
         let cause = entry.cause.filter(|cause| !matches!(cause, Cause::Completed | Cause::Unknown));
         let Entry { exit_code, symptom, is_inferred, .. } = *entry;
@@ -98,7 +98,7 @@ impl Facts {
 pub fn join(text: &str, note: Option<&Note>, facts: Facts) -> String {
     let facts = if note.is_some() { facts.with_wait(note) } else { facts };
     let suspension = facts.suspension.as_ref().map(|reason| format!("{SUSPENDED}{reason}"));
-    // A text that would pass for one of the other lines is followed by facts, even if there are none.
+    // A text that looks like one of the other lines gets a line of facts after it, even an empty one.
     let is_ambiguous =
         || split(&one_line(text, MESSAGE_LIMIT)).is_none_or(|read| read.text.is_empty() && !text.is_empty());
     let facts = facts.line().or_else(|| is_ambiguous().then(|| format!("{FACTS}{{}}")));
@@ -108,7 +108,7 @@ pub fn join(text: &str, note: Option<&Note>, facts: Facts) -> String {
     message.trim_start().to_owned()
 }
 
-/// Nothing, if it has facts that this release cannot read.
+/// Parses a message. Returns `None` if it has facts that this release cannot read.
 pub fn split(message: &str) -> Option<Message> {
     let mut lines = Vec::from_iter(message.split('\n'));
     let suspension = lines.pop_if(|line| line.starts_with(SUSPENDED));
@@ -125,7 +125,7 @@ pub fn split(message: &str) -> Option<Message> {
 }
 
 impl Message {
-    /// The entry that this is the message of.
+    /// Builds the history entry that this message belongs to.
     pub fn entry(&self, number: u64, state: State, at: Timestamp) -> Entry {
         let entry = Entry::new(number, state, at, &self.text);
         let Facts { cause, exit_code, symptom, .. } = self.facts;

@@ -1,5 +1,5 @@
-//! Reads a message that has no line of facts: one of format 1, or one of another operator's. The
-//! phrases here are those that were stored then, and do not follow today's wording.
+//! Reads a message that has no line of facts, because it is of format 1 or another operator wrote it. The phrases here
+//! match stored messages, so they must not change when our own wording does.
 
 use firesteel_lifecycle::{Cause, Entry, Note, Reason, State, Symptom};
 

@@ -1,4 +1,4 @@
-//! From a spec of the Kubeflow API to its objects, and what is stored of it.
+//! Tests the objects that are built from a spec of the Kubeflow API, and the status that is stored.
 #![allow(clippy::unwrap_used, clippy::panic)]
 
 mod fields;
@@ -20,7 +20,7 @@ fn read(api: &JobApi, settings: &LaunchSettings, mut object: Value) -> JobObject
     api.read(serde_json::from_str(&object.to_string()).unwrap(), settings)
 }
 
-/// `build` is one of the functions of [`Context`].
+/// Reads a job with this spec and calls `build`, which is one of the functions of [`Context`].
 fn prepare_with<T>(
     api: &JobApi,
     settings: &LaunchSettings,
@@ -28,7 +28,7 @@ fn prepare_with<T>(
     build: impl FnOnce(Context, &mut Findings) -> Result<T, Refusal>,
 ) -> (JobObject, Option<T>, Findings) {
     let (mut object, mut findings) = (read(api, settings, json!({"spec": spec})), Findings::default());
-    // It changes with any field, and so would make each seem to have an effect.
+    // The revision changes with any field, so it would make every field seem to have an effect.
     if let Job::Application(application) = &mut object.job {
         application.revision = None;
     }

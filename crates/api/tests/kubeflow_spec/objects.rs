@@ -1,4 +1,4 @@
-//! What the fields of an application come to.
+//! Tests what the fields of an application do to its pods and settings.
 
 use std::collections::BTreeMap;
 

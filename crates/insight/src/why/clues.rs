@@ -1,4 +1,4 @@
-//! Whatever a job's pods, their events and its status say is amiss.
+//! Gathers the signs of trouble in a job's pods, their events, its status and its log.
 
 use std::fmt;
 
@@ -9,7 +9,8 @@ use firesteel_objects::{Event, Pod};
 use crate::JobDetails;
 
 const LOGGED_REFUSALS: [&str; 3] = ["is forbidden", "denied the request", "denied request"];
-/// Spark's words for how it lost an executor. It suspects memory at any SIGKILL, which has no symptom.
+/// The phrases with which Spark logs a lost executor. Spark suspects memory at any SIGKILL, so that
+/// phrase gets no symptom.
 const LOGGED_LOSSES: [(&str, Option<Symptom>); 4] = [
     ("OOMKilled", Some(Symptom::OutOfMemory)),
     ("(JVM OOM)", Some(Symptom::OutOfHeap)),
@@ -37,7 +38,7 @@ pub struct Clue {
     pub origin: Origin,
     pub symptom: Option<Symptom>,
     source: String,
-    /// For people, and for details that Kubernetes or Spark gives in its own words.
+    /// The clue in words. People read it, and it is searched for details that only Kubernetes' or Spark's text gives.
     pub text: String,
     pub container: Option<String>,
     pub image: Option<String>,
@@ -65,7 +66,7 @@ impl Clue {
     fn of_entry(entry: &Entry) -> Self {
         let (role, symptom) = match (entry.cause, entry.symptom) {
             (Some(Cause::Disrupted | Cause::StorageLimit), _) => (Role::Driver, Some(Symptom::Evicted)),
-            // The driver outlived these, so they befell its executors.
+            // The driver was still running at these deadlines, so the symptom is its executors'.
             (Some(Cause::ExecutorsDeadline), symptom)
             | (
                 Some(Cause::RunDeadline),
@@ -171,7 +172,7 @@ fn of_pod_status(status: &PodStatus, role: Role, source: &str, pod: Option<&Pod>
     clues
 }
 
-/// A Warning stays for an hour, but counts only while its object has not got past it.
+/// The clue in a Warning event. An event stays for an hour, but a pod's event counts only while the pod is pending.
 fn of_event(details: &JobDetails, event: &Event) -> Option<Clue> {
     let Event { involved_object: object, reason, message, .. } = event;
     if !event.is_warning() || !matches!(&**reason, "FailedMount" | "FailedAttachVolume" | "FailedCreate") {

@@ -1,4 +1,4 @@
-//! What ends a driver or its executors.
+//! Explains what ended a driver or its executors.
 
 use firesteel_lifecycle::{Cause, Symptom};
 
@@ -10,7 +10,7 @@ use crate::{Kind, exception};
 const LAST_LINES: usize = 3;
 
 impl Diagnosis<'_> {
-    /// What ended the driver from outside, or before Spark began. Whatever else is amiss comes second.
+    /// What ended the driver from outside, or before Spark began. These explanations are listed before any other cause.
     pub(super) fn drivers_end(&self, has_failed: bool) -> Vec<Explanation> {
         let eviction = self.eviction(Role::Driver);
         let is_final =
@@ -21,14 +21,14 @@ impl Diagnosis<'_> {
         }
     }
 
-    /// Those besides [`Self::drivers_end`].
+    /// The explanations of an end that [`Self::drivers_end`] does not cover.
     pub(super) fn endings(&self, has_failed: bool) -> Vec<Explanation> {
         let mut found = Vec::from_iter(self.memory(Role::Executor).into_iter().chain(self.eviction(Role::Executor)));
         if has_failed {
             let has_ended = !self.drivers_end(has_failed).is_empty();
             let is_explained = has_ended || !found.is_empty() || !self.obstacles().is_empty();
             let imposed = self.imposed_end().filter(|one| !is_explained || one.cause == "deadline");
-            // Spark throws as it is stopped, which is no cause of the stop.
+            // Spark throws exceptions while it is being stopped, and those did not cause the stop.
             let was_stopped = has_ended || imposed.is_some() || found.iter().any(|one| one.cause == "evicted");
             let exception =
                 self.exception().filter(|_| !was_stopped).filter(|one| !is_explained || one.cause != "unknown");

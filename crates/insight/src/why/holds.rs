@@ -1,4 +1,4 @@
-//! What keeps a job from going on though nothing is wrong with its pods.
+//! Explains what holds a job up even though nothing is wrong with its pods.
 
 use firesteel_api::annotations::SIDECAR_GRACE_PERIOD;
 use firesteel_api::kueue::QUEUE_LABEL;
@@ -12,7 +12,7 @@ use super::settings::Setting;
 use super::{Diagnosis, Explanation};
 use crate::{JobStatus, span};
 
-/// An operator reacts in well under a second; the rest allows for clocks that differ.
+/// How late an operator may be. It reacts in well under a second, and the rest allows for clock skew.
 const OVERDUE: SignedDuration = SignedDuration::from_secs(30);
 
 impl Diagnosis<'_> {
@@ -84,7 +84,7 @@ impl Diagnosis<'_> {
         Some(Explanation::new("no-operator", summary).shown_by([evidence]).remedy(remedy))
     }
 
-    /// Also of the driver of an earlier job of the same name.
+    /// Explains a driver that is still terminating, even if it belongs to an earlier job of the same name.
     fn termination(&self) -> Option<Explanation> {
         let (driver, deadline) = self
             .details
@@ -144,7 +144,7 @@ impl Diagnosis<'_> {
         self.details.job.awaits_status().then_some(explanation)
     }
 
-    /// The job has its outcome, and its pod still holds resources.
+    /// Explains a sidecar that outlives Spark, so that the driver pod still holds resources after the job's outcome.
     pub(super) fn lingering_sidecar(&self) -> Option<Explanation> {
         let driver = self.details.lead().filter(|_| self.details.job.kind.is_application())?;
         let has_outlived = driver.spark_state().terminated.is_some() && driver.metadata.deletion_timestamp.is_none();

@@ -1,4 +1,4 @@
-//! What a job is waiting for or died of.
+//! Explains what a job is waiting for, or why it failed.
 
 mod clues;
 mod endings;
@@ -16,7 +16,7 @@ const EVIDENCE_LINES: usize = 4;
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Explanation {
-    /// A fixed word, for scripts.
+    /// A fixed word for the cause, which scripts can match on.
     pub cause: &'static str,
     pub summary: String,
     pub evidence: Vec<String>,
@@ -45,7 +45,7 @@ impl Explanation {
     }
 }
 
-/// Never empty.
+/// Returns at least one explanation.
 pub fn explain(details: &JobDetails, status: JobStatus) -> Vec<Explanation> {
     let diagnosis = Diagnosis { details, status, clues: clues::gather(details) };
     let mut found = diagnosis.holds();

@@ -1,4 +1,4 @@
-//! What keeps a pod from being made, or from starting.
+//! Explains what keeps a pod from being created, or from starting.
 
 use std::sync::LazyLock;
 
@@ -11,10 +11,11 @@ use super::{Diagnosis, Explanation};
 use crate::{JobStatus, Kind};
 
 const ROLES: [Role; 2] = [Role::Driver, Role::Executor];
-/// Spark also tries to delete whole collections as it stops, and does without.
+/// The verbs that a driver cannot do without. Spark also tries to delete whole collections as it stops,
+/// but copes if that is denied.
 const NEEDED_VERBS: [&str; 4] = [" cannot create ", " cannot get ", " cannot list ", " cannot watch "];
 
-/// The kind, the name and the key of what is missing, each if it is known.
+/// The kind and the name of the object that a message says is missing, and the key if only that is missing.
 fn missing(line: &str) -> Option<(&'static str, &str, Option<&str>)> {
     static PATTERN: LazyLock<Option<Regex>> = LazyLock::new(|| {
         let object = r#"(?<kind>secret|configmap|persistentvolumeclaim|serviceaccount) "(?<name>[^"]+)" not found"#;
@@ -42,12 +43,12 @@ impl Diagnosis<'_> {
         setting.name(self.details.job.kind)
     }
 
-    /// Nothing, unless there is at least one.
+    /// The clues that match, or `None` if there are none.
     pub(super) fn clues(&self, is_it: impl Fn(&Clue) -> bool) -> Option<Vec<&Clue>> {
         Some(Vec::from_iter(self.clues.iter().filter(|clue| is_it(clue)))).filter(|found| !found.is_empty())
     }
 
-    /// As the subject of a sentence.
+    /// The role's name as the subject of a sentence.
     pub(super) fn who(&self, role: Role) -> &'static str {
         match (self.details.job.kind, role) {
             (Kind::Cluster, Role::Driver) => "The master",

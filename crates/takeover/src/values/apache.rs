@@ -1,4 +1,4 @@
-//! The values of Apache's chart, and the properties among them.
+//! Converts the values of Apache's chart, including the operator's properties among them.
 
 use std::collections::BTreeMap;
 
@@ -15,7 +15,7 @@ pub const TELLING_KEYS: [&str; 4] =
     ["operatorDeployment", "operatorRbac", "workloadResources", "operatorConfiguration"];
 const PROPERTIES: &str = "operatorConfiguration.spark-operator.properties";
 
-/// By key, without the prefix.
+/// The operator's properties, keyed without their prefix.
 type Properties = BTreeMap<String, String>;
 
 pub fn convert(values: &mut Conversion, release_namespace: &str) -> Result<()> {

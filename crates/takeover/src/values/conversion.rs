@@ -4,7 +4,7 @@ use anyhow::{Result, anyhow, bail};
 use firesteel_objects::json::{Object, as_object, object_in};
 use serde_json::Value;
 
-/// Paths are keys joined by slashes, since some keys hold dots.
+/// A conversion in progress. Its paths are keys joined by slashes, since some keys contain dots.
 pub struct Conversion {
     theirs: Object,
     ours: Object,
@@ -39,7 +39,7 @@ impl Conversion {
         Self { theirs, ours: Object::new(), left_out: Vec::new() }
     }
 
-    /// As it was given, even if empty.
+    /// Removes a value and returns it as it was given, even if it is empty.
     fn remove(&mut self, path: &str) -> Option<Value> {
         let mut keys = path.split('/');
         let last = keys.next_back()?;
@@ -58,12 +58,12 @@ impl Conversion {
         match self.take(path) {
             None => Ok(default),
             Some(Value::Bool(given)) => Ok(given),
-            // A template takes any text for true, even "false".
+            // A Helm template treats any text that is not empty as true, even "false".
             Some(_) => bail!("{}: must be true or false, without quotes", shown(path)),
         }
     }
 
-    /// Nothing if it is not given, which is not the same as an empty list.
+    /// Takes a list of names. Returns `None` if it is not given, which is not the same as an empty list.
     pub fn names(&mut self, path: &str) -> Result<Option<Vec<String>>> {
         let names = self.remove(path).map(|value| match value {
             Value::Null => Some(Vec::new()),
@@ -83,7 +83,7 @@ impl Conversion {
         value.into_iter().for_each(|value| self.put(path, value));
     }
 
-    /// Each pair is a path below `parent`, and ours.
+    /// Moves values over. Each pair has their path below `parent`, and then our path.
     pub fn carry(&mut self, parent: &str, pairs: &[(&str, &str)]) {
         for (theirs, ours) in pairs {
             let value = self.take(&format!("{parent}{theirs}"));
@@ -91,12 +91,12 @@ impl Conversion {
         }
     }
 
-    /// Those that have the same name at our top level.
+    /// Moves over the values below `parent` that have the same name at our top level.
     pub fn carry_alike(&mut self, parent: &str, names: &[&str]) {
         names.iter().for_each(|name| self.carry(parent, &[(name, name)]));
     }
 
-    /// As [`Self::carry`], for maps whose values Kubernetes wants as text.
+    /// Moves maps over like [`Self::carry`], and turns their values into text, as Kubernetes requires.
     pub fn carry_texts(&mut self, parent: &str, pairs: &[(&str, &str)]) {
         for (theirs, ours) in pairs {
             let Some(mut map) = self.take(&format!("{parent}{theirs}")) else { continue };

@@ -1,4 +1,4 @@
-//! The values of Kubeflow's chart. Where its defaults differ from ours, they are written out.
+//! Converts the values of Kubeflow's chart. Where its defaults differ from ours, they are written out.
 
 use std::path::Path;
 
@@ -10,7 +10,7 @@ use super::conversion::{Conversion, OWN_IMAGE, OWN_NAMES, POD_PLACEMENT, SIZED_F
 
 pub const TELLING_KEYS: [&str; 7] =
     ["controller", "webhook", "spark", "prometheus", "hook", "submitter", "certManager"];
-/// Where that operator's `spark-submit` finds defaults and conf files, with no setting.
+/// The folder in which the `spark-submit` of Kubeflow's operator finds its conf files by default.
 const SPARK_CONF_FOLDER: &str = "/opt/spark/conf";
 
 pub fn convert(values: &mut Conversion, release: &str) -> Result<()> {
@@ -44,7 +44,7 @@ fn convert_scope(values: &mut Conversion, release: &str) -> Result<()> {
     let usual = if creates { format!("{}-spark", full_name.trim_end_matches('-')) } else { "default".to_owned() };
     let account = values.text("spark/serviceAccount/name")?.unwrap_or(usual);
     values.put("sparkAccounts/names", [account]);
-    // That chart gives accounts to the namespaces that are named, and to no other.
+    // Kubeflow's chart creates service accounts only in the namespaces that are listed by name.
     values.put_some("sparkAccounts/create", (!creates || listed.is_empty()).then_some(false));
     values.put_some("sparkAccounts/bind", (!binds || listed.is_empty()).then_some(false));
     values.put_some("sparkAccounts/namespaces", (means_all && !listed.is_empty()).then_some(listed));
@@ -149,7 +149,7 @@ fn convert_pod(values: &mut Conversion) {
         values.put("settings/spark-conf-dir", SPARK_CONF_FOLDER);
     }
     values.put_some("env", env);
-    // They may be of the volume that the old chart has by default.
+    // The mounts may refer to the `tmp` volume that Kubeflow's chart has by default.
     values.put_some("volumes", mounts.is_some().then(|| json!([{"name": "tmp", "emptyDir": {"sizeLimit": "1Gi"}}])));
     values.put_some("volumeMounts", mounts);
     values.carry_alike("controller/", &POD_PLACEMENT);

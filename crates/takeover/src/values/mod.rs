@@ -12,9 +12,9 @@ use serde_json::Value;
 
 use conversion::Conversion;
 
-/// The Helm release that the values are of.
+/// The Helm release that the values come from.
 pub struct Release<'a> {
-    /// If this is unset, the keys must tell whose chart it is.
+    /// Whose chart the release uses. With `None`, the keys of the values must tell.
     pub chart: Option<Dialect>,
     pub name: &'a str,
     pub namespace: &'a str,

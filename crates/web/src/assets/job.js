@@ -1,4 +1,4 @@
-// One job: why it is as it is, its attempts, pods, events and log.
+// The view of one job: the reasons for its status, and its attempts, pods, events and log.
 
 import { duration, element, executors, localTime, refill, status, table } from "./elements.js";
 
@@ -76,7 +76,7 @@ const SECTIONS = {
 
 export function jobView(path, read) {
   const name = path.split("/").at(-1);
-  const standing = element("span");
+  const badge = element("span");
   const notice = element("section", { class: "empty", role: "status" }, "Reading the job…");
   const sections = Object.entries(SECTIONS).map(([title, fill]) => {
     const body = element("div");
@@ -87,7 +87,7 @@ export function jobView(path, read) {
   let [timer, isClosed] = [null, false];
 
   function show(job) {
-    refill(standing, status(job.status));
+    refill(badge, status(job.status));
     for (const { fill, body, section } of sections) {
       refill(body, fill(job));
       section.hidden = !body.hasChildNodes();
@@ -120,7 +120,7 @@ export function jobView(path, read) {
     element("a", { href: "#/" }, "Jobs"),
     "/",
     element("h1", { tabindex: -1 }, name),
-    standing,
+    badge,
   );
   const close = () => {
     isClosed = true;

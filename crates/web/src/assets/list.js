@@ -1,4 +1,4 @@
-// Every job: the filters, the picture of runs and the table.
+// The view of all jobs: the filters, the picture of runs and the table.
 
 import { duration, element, executors, isPressed, jobLink, refill, span, status, table } from "./elements.js";
 import { runsPicture } from "./runs.js";
@@ -128,7 +128,7 @@ export function listView(store) {
     }
   };
   addEventListener("keydown", onKey);
-  // Ages move on, but not under a selection that someone is about to copy.
+  // Ages are refreshed, but not while text is selected, since someone may be about to copy it.
   const clock = setInterval(() => getSelection().isCollapsed && !isPressed() && update(), 2000);
 
   document.title = "Jobs · firesteel";

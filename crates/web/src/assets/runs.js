@@ -1,4 +1,4 @@
-// The picture of runs: for each one's latest attempt, its time queued, starting and running.
+// The picture of runs, which shows how long each application's latest attempt was queued, starting and running.
 
 import { element, jobLink, span } from "./elements.js";
 

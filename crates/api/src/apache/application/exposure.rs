@@ -19,7 +19,7 @@ enum Front {
     GrpcRoute,
 }
 
-/// One entry of the spec's three lists.
+/// One entry of `driverServiceIngressList`, `driverHttpRouteList` or `driverGrpcRouteList`.
 pub struct Exposure {
     front: Front,
     service_metadata: Value,

@@ -1,4 +1,4 @@
-//! `applicationTolerations` as the model's policy.
+//! Reads `applicationTolerations` into the lifecycle's [`Policy`].
 
 use firesteel_lifecycle::{Policy, RestartPolicy, RestartWhen, Retain, Thresholds, Timeouts};
 use firesteel_objects::{Findings, shape};
@@ -12,7 +12,7 @@ use crate::{LaunchSettings, annotations};
 
 const FIELD: &str = "spec.applicationTolerations";
 
-/// The few parts of a spec that are read on every change, not once an attempt.
+/// The few fields of a spec that are read on every change. The others are read once for each attempt.
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 struct LiveSpec {
@@ -28,7 +28,7 @@ struct LiveConf {
     dynamic_allocation: Value,
 }
 
-/// Takes defaults for whatever is wrong; the next launch reports it.
+/// Reads the policy, and uses defaults for whatever is invalid. The next launch reports those errors.
 pub fn read_live(spec: Option<&RawValue>, annotations: &[(String, String)], settings: &LaunchSettings) -> Policy {
     let mut spec: LiveSpec = spec.and_then(|spec| serde_json::from_str(spec.get()).ok()).unwrap_or_default();
     let ignored = &mut Findings::default();
@@ -44,7 +44,7 @@ pub fn read_live(spec: Option<&RawValue>, annotations: &[(String, String)], sett
     policy
 }
 
-/// Reports what [`read_live`] passes over.
+/// Reports the errors and warnings that [`read_live`] ignores.
 pub fn check(tolerations: Tolerations, annotations: &[(String, String)], findings: &mut Findings) {
     let mut policy = read(tolerations, false, findings);
     annotations::apply(annotations, &mut policy, findings);

@@ -1,4 +1,4 @@
-//! An application to and from the form in which it is converted.
+//! Translates an application to and from [`Portable`], the form that a conversion between APIs goes through.
 
 use firesteel_lifecycle::{Application, RestartWhen};
 use firesteel_objects::Findings;
@@ -17,7 +17,7 @@ use crate::convert::{Portable, fields};
 
 const START_DEADLINE: &str = "the annotation firesteel.dev/start-deadline can take its place";
 const NO_EXPOSURE: &str = "driverIngressOptions is the nearest";
-/// Each with what is nearest in the other API.
+/// The fields that Kubeflow's API lacks, each with a hint at its nearest equivalent.
 const UNMATCHED: [(&str, &str); 8] = [
     ("driverServiceIngressList", NO_EXPOSURE),
     ("driverHttpRouteList", NO_EXPOSURE),

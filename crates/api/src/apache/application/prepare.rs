@@ -1,4 +1,4 @@
-//! From an application to the objects of one attempt.
+//! Builds the objects of one attempt of an application.
 
 use firesteel_lifecycle::{Need, Refusal};
 use firesteel_objects::finding::quoted;
@@ -18,7 +18,7 @@ pub fn launch(context: Context, attempt: NextAttempt, findings: &mut Findings) -
     let Some(mut spec) = read_spec::<Spec>(context.object, findings) else {
         return Err(Refusal::InvalidSpec(findings.error_summary()));
     };
-    // A mistake made in an annotation while a stream ran must not use up its restarts.
+    // Only the first attempt checks annotations, so a typo made while a stream runs cannot use up its restarts.
     let annotations = if attempt.id == 0 { &context.object.annotations[..] } else { &[] };
     policy::check(spec.application_tolerations.take().unwrap_or_default(), annotations, findings);
     check(&mut spec, findings);
@@ -26,7 +26,7 @@ pub fn launch(context: Context, attempt: NextAttempt, findings: &mut Findings) -
     let exposures = exposure::take_all(&mut spec, findings);
     let is_spec_valid = !findings.has_errors();
 
-    // Spark's rules run even on an invalid spec, so that one pass reports every problem.
+    // Spark's rules run even on an invalid spec, so that every problem is reported at once.
     let mut conf_findings = Findings::default();
     let mut submission = submission::build(&spec, context, attempt, &mut conf_findings);
     let executors =
@@ -66,7 +66,7 @@ pub fn check(spec: &mut Spec, findings: &mut Findings) {
     }
 }
 
-/// Each companion gets a copy of them.
+/// Limits the driver's labels, because every companion gets a copy of them.
 fn check_labels(driver: &Value, spec: &Spec, findings: &mut Findings) {
     const PREFIX: &str = "spark.kubernetes.driver.label.";
     let Some(labels) = driver["metadata"]["labels"].as_object() else { return };
@@ -83,7 +83,7 @@ fn check_labels(driver: &Value, spec: &Spec, findings: &mut Findings) {
     }
 }
 
-/// Where a user finds the setting that Spark's rules complained of.
+/// The field of the spec in which a user finds the Spark setting that an error or a warning is about.
 fn spec_field(key: &str, spec: &Spec) -> String {
     let has_inline_template = spec.executor_spec.as_ref().is_some_and(|role| role.pod_template_spec.is_some());
     let is_given = spec.spark_conf.as_ref().is_some_and(|conf| conf.contains_key(key));

@@ -8,17 +8,17 @@ use serde::Deserialize;
 use crate::apache::common::RuntimeVersions;
 use crate::schema::Whole;
 
-/// What to run, and how to treat its failures. Edits of suspend and applicationTolerations apply at
-/// once, and all others from the next attempt.
+/// The job to run, and how to handle its failures. Edits of suspend and applicationTolerations apply at once. All other
+/// edits apply from the next attempt.
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Spec {
-    /// The versions inside the image.
+    /// The versions of the software in the image.
     #[schemars(required)]
     pub runtime_versions: Option<RuntimeVersions>,
-    /// The class whose main method is the job. Python and R jobs need none.
+    /// The class whose main method runs the job. Python and R jobs need none.
     pub main_class: Option<String>,
-    /// Jars, separated by commas. The first is the job's own. Write local:// for one in the image.
+    /// Jars, separated by commas. The first is the job's main jar. Write local:// for a path in the image.
     pub jars: Option<String>,
     /// Python files, separated by commas. Unless jars is set, the first is the script to run.
     pub py_files: Option<String>,
@@ -30,27 +30,26 @@ pub struct Spec {
     pub driver_args: Option<Vec<String>>,
     /// The Hadoop user on whose behalf the job acts.
     pub proxy_user: Option<String>,
-    /// Spark settings, as spark-submit takes them. The image, service account, cores and memory
-    /// are set here.
+    /// Spark settings, as spark-submit's --conf takes them. Set the image, service account, cores and memory here.
     pub spark_conf: Option<BTreeMap<String, String>>,
-    /// Where the driver runs. Only ClusterMode, the default, can run; ClientMode fails.
+    /// Where the driver runs. Only ClusterMode, the default, is supported. A job with ClientMode fails.
     pub deployment_mode: Option<DeploymentMode>,
     /// Settings for the driver's pod.
     pub driver_spec: Option<RoleSpec>,
     /// Settings for each executor's pod.
     pub executor_spec: Option<RoleSpec>,
-    /// ConfigMaps that exist for as long as an attempt does. Mount them through a pod template.
+    /// ConfigMaps that are created with each attempt and deleted with it. Mount them through a pod template.
     pub config_map_specs: Option<Vec<ConfigMapSpec>>,
-    /// Ways into the driver, each a Service with an Ingress in front.
+    /// Exposes the driver. Each entry creates a Service and an Ingress in front of it.
     pub driver_service_ingress_list: Option<Vec<IngressEntry>>,
-    /// Ways into the driver, each a Service with a Gateway API HTTPRoute in front.
+    /// Exposes the driver. Each entry creates a Service and a Gateway API HTTPRoute in front of it.
     pub driver_http_route_list: Option<Vec<HttpRouteEntry>>,
-    /// Ways into the driver, each a Service with a Gateway API GRPCRoute in front.
+    /// Exposes the driver. Each entry creates a Service and a Gateway API GRPCRoute in front of it.
     pub driver_grpc_route_list: Option<Vec<GrpcRouteEntry>>,
     /// Restarts, timeouts, health thresholds and clean-up.
     pub application_tolerations: Option<Tolerations>,
-    /// While true, the job has no pods: it is held before its start, or stopped if it runs. It then
-    /// starts afresh, with no restart spent.
+    /// While true, the job does not start, and a running job is stopped. When it is resumed it starts from the
+    /// beginning, which does not count as a restart. The default is false.
     #[serde(rename = "suspend")]
     pub _suspend: Option<bool>,
 }
@@ -64,17 +63,17 @@ pub enum DeploymentMode {
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct RoleSpec {
-    /// The metadata and spec that the pod starts from, with any field that a pod may have. Spark
-    /// runs in the container that the setting podTemplateContainerName names, or else the first.
+    /// The metadata and spec that the pod is built from. Spark runs in the first container, unless the Spark setting
+    /// podTemplateContainerName of this role names another.
     pub pod_template_spec: Option<Whole>,
 }
 
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 pub struct ConfigMapSpec {
-    /// The ConfigMap's name. While an unrelated one has that name, the job waits.
+    /// The ConfigMap's name. The job waits while an unrelated ConfigMap has that name.
     #[schemars(required)]
     pub name: Option<String>,
-    /// Labels, in addition to the driver's.
+    /// Labels for the ConfigMap. It also gets the driver's labels.
     pub labels: Option<BTreeMap<String, String>>,
     /// Annotations for the ConfigMap.
     pub annotations: Option<BTreeMap<String, String>>,
@@ -135,19 +134,19 @@ pub struct GrpcRouteEntry {
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Tolerations {
-    /// Whether and when an attempt that has ended is followed by another.
+    /// Whether and when the job is restarted after an attempt ends.
     pub restart_config: Option<RestartConfig>,
     /// How long each step of starting and stopping may take.
     pub application_timeout_config: Option<TimeoutConfig>,
-    /// How many ready executors count as healthy. These never set how many Spark asks for.
+    /// How many ready executors count as healthy. These numbers do not change how many Spark asks for.
     pub instance_config: Option<InstanceConfig>,
-    /// After which outcomes the driver and its companions are kept. The default is Never. It
-    /// applies only with the restart policy Never.
+    /// When to keep the driver pod and the objects created for it after the job ends. The default is Never. It applies
+    /// only when restartPolicy is Never.
     pub resource_retain_policy: Option<RetainPolicy>,
-    /// How long kept resources stay. A negative value sets no limit.
+    /// Milliseconds for which retained resources are kept. The default, -1, sets no limit.
     #[schemars(extend("default" = -1))]
     pub resource_retain_duration_millis: Option<i64>,
-    /// How long after its end the application itself is deleted. A negative value keeps it.
+    /// Milliseconds after the job's end at which this object is deleted. The default, -1, keeps it.
     #[schemars(extend("default" = -1))]
     pub ttl_after_stop_millis: Option<i64>,
 }
@@ -165,21 +164,21 @@ pub struct RestartConfig {
     /// Which outcomes lead to a restart. The default is Never. Infrastructure failures are
     /// SchedulingFailure, DriverStartTimedOut and ExecutorsStartTimedOut.
     pub restart_policy: Option<RestartPolicy>,
-    /// The most restarts, whatever their cause. The default is 3, which allows four runs.
+    /// The most restarts that are allowed, whatever their cause. The default is 3, which allows four attempts.
     pub max_restart_attempts: Option<i64>,
-    /// The pause before a restart. The default is 30000.
+    /// Milliseconds to wait before a restart. The default is 30000.
     pub restart_backoff_millis: Option<i64>,
-    /// An attempt that lasts this long starts the counting of restarts afresh. A negative value
-    /// never does.
+    /// An attempt that lasts this many milliseconds resets the restart counters. The default, -1, never resets them.
     #[schemars(extend("default" = -1))]
     pub restart_counter_reset_millis: Option<i64>,
-    /// The most restarts after failures in a row.
+    /// The most restarts after consecutive failures. By default only maxRestartAttempts applies.
     pub max_restart_on_failure: Option<i64>,
-    /// The pause after a failure, in place of restartBackoffMillis.
+    /// Milliseconds to wait before a restart after a failure. The default is restartBackoffMillis.
     pub restart_backoff_millis_for_failure: Option<i64>,
-    /// The most restarts after SchedulingFailure in a row, in place of maxRestartOnFailure.
+    /// The most restarts after consecutive SchedulingFailure outcomes. By default maxRestartOnFailure applies.
     pub max_restart_on_scheduling_failure: Option<i64>,
-    /// The pause after SchedulingFailure, in place of the other two.
+    /// Milliseconds to wait before a restart after a SchedulingFailure. The default is the same wait as
+    /// after any other failure.
     pub restart_backoff_millis_for_scheduling_failure: Option<i64>,
 }
 
@@ -194,16 +193,17 @@ pub enum RestartPolicy {
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct TimeoutConfig {
-    /// The time from creating the driver until Spark's container has started. The default is
-    /// 300000; 0 sets no limit.
+    /// Milliseconds allowed from the creation of the driver pod until Spark's container starts. The default is 300000;
+    /// 0 sets no limit.
     pub driver_start_timeout_millis: Option<i64>,
-    /// The time from then until the whole pod is ready. The default is 300000; 0 sets no limit.
+    /// Milliseconds allowed from the start of Spark's container until the driver pod is ready. The
+    /// default is 300000; 0 sets no limit.
     pub driver_ready_timeout_millis: Option<i64>,
-    /// The time until the first executor is ready, and again until initExecutors are. The default
-    /// is 300000; 0 sets no limit.
+    /// Milliseconds allowed for the first executor to be ready, and again for initExecutors to be ready. The default is
+    /// 300000; 0 sets no limit.
     pub executor_start_timeout_millis: Option<i64>,
-    /// How long a deleted driver may take to terminate before it is forced away. Unset, it never
-    /// is: on a lost node it may still be writing when its successor starts.
+    /// Milliseconds that a deleted driver may take to terminate before it is force-deleted. By default it never is,
+    /// because a driver on a lost node may still be writing when the next one starts.
     pub force_termination_grace_period_millis: Option<i64>,
     /// Has no effect, since a driver's end is noticed at once.
     pub termination_requeue_period_millis: Option<i64>,
@@ -212,11 +212,12 @@ pub struct TimeoutConfig {
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct InstanceConfig {
-    /// Ready executors needed before the job counts as running. With 0, the default, executors
-    /// are not counted at all.
+    /// How many executors must be ready before the job counts as running. With 0, the default,
+    /// executors are not counted at all.
     pub init_executors: Option<i64>,
-    /// With fewer ready executors, a running job is RunningWithBelowThresholdExecutors.
+    /// A running job with fewer ready executors than this is RunningWithBelowThresholdExecutors. The default is 0.
     pub min_executors: Option<i64>,
-    /// With fewer ready executors and no dynamic allocation, it is RunningWithPartialCapacity.
+    /// A running job with fewer ready executors than this is RunningWithPartialCapacity. It needs minExecutors above 0,
+    /// and is ignored with dynamic allocation. The default is 0.
     pub max_executors: Option<i64>,
 }

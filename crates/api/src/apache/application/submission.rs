@@ -1,4 +1,4 @@
-//! A spec as the submission that Spark's rules turn into a driver.
+//! Turns a spec into the [`Submission`] from which Spark's rules build a driver.
 
 use firesteel_lifecycle::{Application, RestartWhen};
 use firesteel_objects::{Findings, names};
@@ -18,7 +18,7 @@ use crate::job_label_value;
 use crate::settings::settle_files;
 use crate::{Context, JobObject};
 
-/// What makes the spec itself invalid, as opposed to what Spark's rules refuse.
+/// Reports what makes the spec itself invalid. Spark's rules report their own errors later.
 pub fn check(spec: &Spec, findings: &mut Findings) {
     let runs_something = [&spec.main_class, &spec.jars, &spec.py_files, &spec.spark_r_files]
         .into_iter()
@@ -125,7 +125,7 @@ fn inject_settings(conf: &mut Conf, context: Context, job: &Application, finding
     }
 }
 
-/// Apache's operator has this for the id, and names every object after it.
+/// The prefix of every object's name. It equals the application id that Apache's operator would choose.
 fn name_prefix(object: &JobObject, attempt: i64) -> String {
     const LONGEST: usize = 46;
     let id = format!("{}-{attempt}", object.name());
@@ -150,7 +150,7 @@ fn base36(mut number: Vec<u8>) -> impl Iterator<Item = char> {
     digits.into_iter().rev()
 }
 
-/// Spark refuses to write a second event log under one id, so ours has a hash of the job's UID.
+/// Names the attempt. Spark refuses to write two event logs under one id, so the id has a hash of the job's UID.
 fn identity(conf: &Conf, object: &JobObject, attempt: i64, findings: &mut Findings) -> Identity {
     let mut given = conf.get("spark.app.id");
     if given.take_if(|id| id.is_empty() || !names::is_label_value(id)).is_some() {

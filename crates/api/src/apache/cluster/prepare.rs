@@ -1,4 +1,4 @@
-//! From a cluster to its parts.
+//! Builds the parts of a SparkCluster.
 
 use firesteel_lifecycle::Refusal;
 use firesteel_objects::json::{self, as_object, object_in};
@@ -52,7 +52,8 @@ pub fn parts(context: Context, findings: &mut Findings) -> Result<Parts, Refusal
     Ok(parts)
 }
 
-/// Returns the pod as it asks for admission, before anything is granted.
+/// Checks a StatefulSet's pod template and applies Kueue's grant to it. Returns the pod as it was before the grant,
+/// which is what the Workload asks for.
 fn finish_set(context: Context, role: &str, set: &mut Value, findings: &mut Findings) -> Value {
     let set = as_object(set);
     let mut pod = object_in(set, "spec").remove("template").unwrap_or_default();
@@ -100,7 +101,7 @@ fn describe(spec: Spec, context: Context, conf_findings: &mut Findings, findings
         master: templates("spec.masterSpec", master_parts, findings),
         worker: templates("spec.workerSpec", worker_parts, findings),
         autoscaler: checked::<HorizontalPodAutoscalerSpec>(field, worker.horizontal_pod_autoscaler_spec, findings),
-        // Otherwise the pods would request nothing, and no quota would bound them.
+        // Pods that request nothing would not count against any quota, so a queued cluster gets default requests.
         fills_in_requests: context.admission.is_needed(),
     }
 }

@@ -8,23 +8,24 @@ use serde::Deserialize;
 use crate::apache::common::RuntimeVersions;
 use crate::schema::Whole;
 
-/// What the cluster consists of. An edit is rolled out, and replaces the pods that it changes.
+/// The cluster to run. An edit is rolled out, and replaces the pods that it changes.
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Spec {
-    /// The versions inside the image.
+    /// The versions of the software in the image.
     #[schemars(required)]
     pub runtime_versions: Option<RuntimeVersions>,
     /// The cluster's size.
     #[schemars(required)]
     pub cluster_tolerations: Option<Tolerations>,
-    /// Spark settings for the master and the workers. The image is set here.
+    /// Spark settings for the master and the workers. Set the image with spark.kubernetes.container.image. The default
+    /// image is apache/spark, tagged with sparkVersion.
     pub spark_conf: Option<BTreeMap<String, String>>,
-    /// What the master's StatefulSet and Service start from.
+    /// Settings for the master's StatefulSet and Service.
     pub master_spec: Option<MasterSpec>,
-    /// What the workers' StatefulSet, Service and autoscaler start from.
+    /// Settings for the workers' StatefulSet, Service and autoscaler.
     pub worker_spec: Option<WorkerSpec>,
-    /// While true, the cluster has no pods. Its Services stay.
+    /// While true, the cluster has no pods. Its Services stay. The default is false.
     #[serde(rename = "suspend")]
     pub _suspend: Option<bool>,
 }
@@ -32,7 +33,7 @@ pub struct Spec {
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Tolerations {
-    /// How many workers there are. With minWorkers below maxWorkers, an autoscaler decides.
+    /// The number of workers. If minWorkers is below maxWorkers, a HorizontalPodAutoscaler adjusts it.
     #[schemars(required)]
     pub instance_config: Option<InstanceConfig>,
 }
@@ -43,10 +44,10 @@ pub struct InstanceConfig {
     /// The number of workers or, with an autoscaler, the number to start with.
     #[schemars(required)]
     pub init_workers: Option<i64>,
-    /// The fewest that the autoscaler leaves. Above zero, a disruption budget keeps one available.
+    /// The fewest workers that the autoscaler keeps. Above 0, a PodDisruptionBudget also keeps one available.
     #[schemars(required)]
     pub min_workers: Option<i64>,
-    /// The most that the autoscaler asks for.
+    /// The most workers that the autoscaler asks for.
     #[schemars(required)]
     pub max_workers: Option<i64>,
 }
@@ -60,7 +61,7 @@ pub struct MasterSpec {
     pub stateful_set_spec: Option<Whole>,
     /// Labels and annotations for the Service.
     pub service_metadata: Option<Whole>,
-    /// Any fields of a headless Service's spec. Spark's ports are added to its own.
+    /// Any fields of a headless Service's spec. Spark's ports are added to those given here.
     pub service_spec: Option<Whole>,
 }
 
@@ -73,8 +74,8 @@ pub struct WorkerSpec {
     pub stateful_set_spec: Option<Whole>,
     /// Labels and annotations for the Service.
     pub service_metadata: Option<Whole>,
-    /// Any fields of a headless Service's spec. Spark's port is added to its own.
+    /// Any fields of a headless Service's spec. Spark's port is added to those given here.
     pub service_spec: Option<Whole>,
-    /// The autoscaler's metrics and behavior. The default aims at 30% of the workers' CPU request.
+    /// The autoscaler's metrics and behavior. By default it aims at 30% of the workers' CPU request.
     pub horizontal_pod_autoscaler_spec: Option<Whole>,
 }

@@ -1,4 +1,4 @@
-//! What can be said of a spec before anything is built from it.
+//! The checks of a spec that come before anything is built from it.
 
 use firesteel_lifecycle::Policy;
 use firesteel_objects::json::text;
@@ -13,13 +13,13 @@ use super::spec::{DRIVER_ONLY, EXECUTOR_ONLY, Mode, Objects, Role, Spec};
 use crate::schema::Whole;
 use crate::{Context, annotations};
 
-/// Also mends what it can, such as an unquoted number where text belongs.
+/// Reports errors and warnings, and fixes what it can, such as an unquoted number where text belongs.
 pub fn check(spec: &mut Spec, context: Context, attempt: i64, findings: &mut Findings) {
     if spec.mode == Some(Mode::Client) {
         findings.error("spec.mode", "client is not supported; use cluster or leave it out");
     }
     policy::check(spec, findings);
-    // A mistake made in an annotation while a stream ran must not use up its restarts.
+    // Only the first attempt checks annotations, so a typo made while a stream runs cannot use up its restarts.
     if attempt == 0 {
         annotations::apply(&context.object.annotations, &mut Policy::default(), findings);
     }

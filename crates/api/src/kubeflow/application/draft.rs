@@ -13,7 +13,7 @@ use crate::Context;
 use crate::common::read_spec;
 use crate::kubeflow::conf::Sourced;
 
-/// A spec that has been checked, with its two roles taken out.
+/// A spec that has been checked, with `driver` and `executor` moved out of it.
 pub struct Checked {
     pub spec: Spec,
     pub driver: Role,
@@ -23,7 +23,7 @@ pub struct Checked {
 pub struct Draft<'a> {
     pub submission: Submission,
     pub settings: Sourced,
-    /// What the role's fields do to the driver's pod.
+    /// What `spec.driver` adds to the driver's pod.
     pub driver: Overlay<'a>,
     pub executor: Overlay<'a>,
     pub volumes: Volumes<'a>,
@@ -71,10 +71,10 @@ impl<'a> Draft<'a> {
         Self { submission, settings, driver, executor, volumes: Volumes::new(spec), exporter }
     }
 
-    /// The driver's template and the executors'.
+    /// Builds the driver's pod template and the executors'.
     ///
-    /// The executors' is complete, since Spark builds their pods from it. The driver's still needs [`Self::finish_driver`],
-    /// which a launch applies to the pod that is built from it.
+    /// The executors' template is complete, since Spark builds their pods from it. The driver's still needs
+    /// [`Self::finish_driver`], which a launch applies to the pod that is built from the template.
     pub fn templates(&mut self, findings: &mut Findings) -> [Template; 2] {
         self.executor.define_references(&self.settings.conf, findings);
         let [driver, mut executor] = [&self.driver, &self.executor].map(|Overlay { name, role, .. }| {
@@ -107,7 +107,7 @@ impl<'a> Draft<'a> {
 }
 
 impl Template {
-    /// Returns nothing for a template that says nothing. That one would cost a ConfigMap, and keep Spark 2 from running.
+    /// Returns `None` for an empty template, which would cost a ConfigMap and keep Spark 2 from running.
     pub fn unless_empty(self, role: &str) -> Option<Value> {
         Some(self.pod).filter(|pod| *pod != json!({"spec": {"containers": [{"name": default_container(role)}]}}))
     }

@@ -1,4 +1,4 @@
-//! Upstream's events, one for each change of what the status shows.
+//! The Events that upstream's operator emits, one for each change that the status shows.
 
 use firesteel_lifecycle::{End, ExecutorState, Record};
 
@@ -18,7 +18,7 @@ pub fn between(before: Option<&Record>, record: &Record) -> Vec<JobEvent> {
     of_job.chain(of_executors(before, record)).collect()
 }
 
-/// Each reason with whether it is a Warning.
+/// The reasons of the Events about the job itself, each with whether it is a Warning.
 pub fn of_job(before: Option<&Record>, record: &Record) -> impl Iterator<Item = (&'static str, bool)> {
     let place = |record: &Record| (shown_state(record), record.launches_and_drivers().0);
     let added = before.is_none().then_some(("SparkApplicationAdded", false));

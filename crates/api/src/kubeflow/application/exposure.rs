@@ -20,7 +20,7 @@ const REWRITE_ANNOTATION: &str = "nginx.ingress.kubernetes.io/rewrite-target";
 struct Url {
     whole: String,
     host: String,
-    /// With no slash at its end, so empty for the root.
+    /// The path has no trailing slash, so it is empty for the root.
     path: String,
 }
 
@@ -74,7 +74,7 @@ impl Exposer<'_> {
         }
     }
 
-    /// Upstream's way to shorten a name, and then ours to mend one that no Service could have.
+    /// Names a Service or an Ingress. A long name is shortened as upstream does it, and an invalid one is then fixed.
     fn name(&self, suffix: &str) -> String {
         let job = self.context.object.name();
         let mut name = format!("{job}-{suffix}");
@@ -149,7 +149,7 @@ impl Exposer<'_> {
             .filter(|own| !own.is_empty())
             .unwrap_or(settings.ingress_annotations.clone());
         let class = settings.ingress_class.as_ref().or(annotations.get("kubernetes.io/ingress.class"));
-        // With no class it is taken for nginx, as upstream takes every one.
+        // An Ingress with no class is assumed to be for nginx, as upstream assumes of every Ingress.
         let (path, path_type) = match (&*url.path, class.is_none_or(|class| class.contains("nginx"))) {
             ("", _) => ("/".to_owned(), "ImplementationSpecific"),
             (path, false) => (path.to_owned(), "Prefix"),
@@ -171,7 +171,7 @@ impl Exposer<'_> {
     }
 }
 
-/// Adds the Service's address, and takes out what did not come to be.
+/// Adds the UI Service's address to the summary, and removes any Service or Ingress that was not created.
 pub fn complete_summary(planned: Value, made: &[CreatedCompanion]) -> Value {
     let mut summary: Summary = serde_json::from_value(planned).unwrap_or_default();
     let info = &mut summary.driver_info;

@@ -32,7 +32,7 @@ pub fn scheduler_name<'a>(spec: &'a Spec, context: Context<'a>) -> Option<&'a st
 }
 
 impl<'a> Gang<'a> {
-    /// Marks both roles as members, if the job has a scheduler that we know.
+    /// Marks the driver and the executors as members of a gang, if the job has a scheduler that we know.
     pub fn form(spec: &'a Spec, context: Context, conf: &mut Conf, findings: &mut Findings) -> Option<Self> {
         const NO_OPTIONS: &GangOptions = &GangOptions { queue: None, priority_class_name: None, resources: None };
         let (settings, job) = (&context.settings.kubeflow, context.object.name());
@@ -65,7 +65,7 @@ impl<'a> Gang<'a> {
         let scheduler = scheduler?;
         let group = match scheduler {
             Scheduler::Volcano => names::subdomain(&format!("spark-{job}-pg")),
-            // It is also a label's value.
+            // This name is also used as a label's value, so it must fit one.
             _ => names::stem(&format!("{job}-pg"), names::LABEL_LENGTH),
         };
         for role in ["driver", "executor"] {
@@ -83,7 +83,7 @@ impl<'a> Gang<'a> {
         Some(Self { scheduler, group, options })
     }
 
-    /// Returns the PodGroup, or describes the gang on the driver.
+    /// Returns the PodGroup to create. YuniKorn has none, so its task groups go in an annotation on the driver.
     pub fn size(&self, submission: &Submission, driver: &mut Value, findings: &mut Findings) -> Option<Value> {
         let executors = executors::initial_pod_set(submission, findings);
         let mut sets = Vec::from_iter([PodSet::single("driver", driver.take())].into_iter().chain(executors));
@@ -129,7 +129,7 @@ fn task_group(set: &PodSet) -> Value {
     for field in ["nodeSelector", "tolerations", "affinity"] {
         group.extend(set.pod["spec"].get(field).map(|value| (field.to_owned(), value.clone())));
     }
-    // YuniKorn's placeholder pods get these, and must not pass for the job's own.
+    // YuniKorn's placeholder pods get these labels, and must not be mistaken for the job's own pods.
     let labels = set.pod["metadata"]["labels"].as_object().into_iter().flatten();
     let is_foreign =
         |key: &str| !["spark-", "sparkoperator.k8s.io/", "firesteel.dev/"].iter().any(|own| key.starts_with(own));

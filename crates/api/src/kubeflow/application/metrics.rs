@@ -1,4 +1,4 @@
-//! Upstream's metrics, which follow from its events.
+//! The metrics of upstream's operator. The job counters are derived from the Events.
 
 use firesteel_lifecycle::{Application, ExecutorState, Record, State};
 use jiff::Timestamp;

@@ -86,13 +86,13 @@ fn read(RawObject { metadata, spec, status }: RawObject, settings: &LaunchSettin
     }
     let is_over = job.record.as_ref().is_some_and(|record| record.state().phase() == Phase::Retained);
     let object = JobObject::new(metadata, Job::Application(job));
-    // Whatever makes a finished job run again also writes its status, and the answer has the spec anew.
+    // A finished job's spec is not kept. A rerun starts with a status write, whose response brings the spec again.
     if is_over { object } else { JobObject { spec, labels, queueing: queueing.map(Box::new), ..object } }
 }
 
 impl ApplicationApi for SparkApplication {
     fn launch(&self, context: Context, attempt: NextAttempt, findings: &mut Findings) -> Result<Launch, Refusal> {
-        // This API knows only one way in which a submission fails.
+        // This API has only one kind of failed submission, so an invalid spec is not told apart.
         let launch = prepare::launch(context, attempt, findings);
         launch.filter(|_| !findings.has_errors()).ok_or_else(|| Refusal::Unlaunchable(findings.error_summary()))
     }
@@ -120,7 +120,8 @@ impl StatusFormat for SparkApplication {
     }
 }
 
-/// Kueue's own integration writes these on the driver as it lets a job go, and then has its Workload already.
+/// Kueue's own integration writes these keys into `spec.driver` when it admits a job. Such a job already has a
+/// Workload, so we must not create another.
 const KUEUES_MARKS: [(&str, &str); 2] =
     [("labels", "kueue.x-k8s.io/podset"), ("annotations", "kueue.x-k8s.io/workload")];
 
@@ -128,7 +129,7 @@ fn was_admitted_by_kueue(spec: &Value) -> bool {
     KUEUES_MARKS.iter().any(|(map, key)| spec["driver"][map][key].is_string())
 }
 
-/// What still counts in a spec that is past a limit.
+/// Reads the few fields that still matter when a spec is past a limit and so cannot be parsed whole.
 fn fields_of_a_running_job(spec: &RawValue) -> Value {
     let [driver, others @ ..] = raw::fields(spec, ["driver", "suspend", "restartPolicy", "timeToLiveSeconds"]);
     let [suspend, restart, time_to_live] = others.map(|field| raw::parse(field?).ok());

@@ -12,9 +12,9 @@ const FOLDER: &str = "/etc/metrics/conf";
 const PROPERTIES_FILE: &str = "metrics.properties";
 const EXPORTER_FILE: &str = "prometheus.yaml";
 
-/// How Spark's metrics get the names that dashboards for Kubeflow's operator expect: what follows
-/// the namespace and the job in a metric's name, its attribute, the exported name, and a label for
-/// the third group.
+/// The exporter's rules, which give Spark's metrics the names that dashboards for Kubeflow's operator expect. Each has
+/// the pattern that follows the namespace and the job in a metric's name, the JMX attribute, the exported name, and a
+/// label for the pattern's third group.
 const RULES: [(&str, &str, &str, Option<&str>); 8] = [
     (r"driver\.(BlockManager|DAGScheduler|LiveListenerBus|jvm)\.(\S+)", "Value", "spark_driver_$3_$4", None),
     (
@@ -31,7 +31,8 @@ const RULES: [(&str, &str, &str, Option<&str>); 8] = [
     (r"(\d+)\.(CodeGenerator|HiveExternalCatalog)\.(.*)", "Count", "spark_executor_$4_$5_count", Some("executor_id")),
 ];
 
-/// Returns the ConfigMap of the two files, unless the image has both.
+/// Adds the exporter to the roles that ask for it. Returns the ConfigMap that holds `metrics.properties` and the
+/// exporter's configuration, unless the image has both.
 pub fn configure(
     monitoring: &Monitoring,
     context: Context,
@@ -102,7 +103,7 @@ fn default_properties() -> String {
     sources.concat() + "*.sink.jmx.class=org.apache.spark.metrics.sink.JmxSink\n"
 }
 
-/// JSON, which the exporter reads as it reads YAML.
+/// The exporter's default configuration. It is written as JSON, which the exporter accepts as YAML.
 fn default_rules() -> String {
     let rules = RULES.map(|(rest, attribute, name, third)| {
         let labels = ["app_namespace", "app_id"].into_iter().chain(third).zip(1..);

@@ -1,7 +1,7 @@
 //! The fields that upstream applies by webhook, after Spark has built a pod.
 //!
-//! The driver gets them in that order too. Executors get them through their template, where Spark
-//! has the last word, so each setting that would undo one is brought into line.
+//! The driver gets them after it is built here too. Executors get them through their pod template, which Spark's
+//! settings override, so any setting that would undo a field is changed to agree with it.
 
 use std::collections::BTreeSet;
 
@@ -15,7 +15,7 @@ use super::spec::{Objects, Role, Spec};
 use super::submission::env_prefix;
 use crate::kubeflow::conf::{Sourced, entries, given};
 
-/// Spark sets these on executors before `spark.executorEnv.*`, which so wins over them.
+/// Spark sets these variables on executors before `spark.executorEnv.*`, so that setting can override them.
 const SET_EARLY: [&str; 8] = [
     "SPARK_USER",
     "SPARK_DRIVER_URL",
@@ -26,27 +26,27 @@ const SET_EARLY: [&str; 8] = [
     "SPARK_EXECUTOR_ID",
     "SPARK_RESOURCE_PROFILE_ID",
 ];
-/// These it sets last of all.
+/// Spark sets these variables on executors last, so nothing can override them.
 const SET_LATE: [&str; 4] =
     ["SPARK_LOCAL_DIRS", "SPARK_EXECUTOR_POD_IP", "SPARK_EXECUTOR_POD_NAME", "_SPARK_AUTH_SECRET"];
-/// These it sets on a driver, after whatever a template says.
+/// Spark sets these variables on a driver after whatever its template says.
 const SET_ON_DRIVER: [&str; 5] =
     ["SPARK_CONF_DIR", "SPARK_USER", "SPARK_APPLICATION_ID", "SPARK_DRIVER_BIND_ADDRESS", "SPARK_LOCAL_DIRS"];
 
-/// And these on executors, if the setting beside each is given.
+/// Spark also sets each of these variables last on executors, if the setting beside it is given.
 const SET_LATE_BY: [(&str, &str); 2] = [
     ("HADOOP_CONF_DIR", "spark.kubernetes.hadoop.configMapName"),
     ("SPARK_CLASSPATH", "spark.executor.extraClassPath"),
 ];
 
-/// What one role's pod gets, beyond the role's own fields.
+/// What is added to one role's pod: the role's own fields, and what other fields of the spec imply.
 pub struct Overlay<'a> {
     pub name: &'static str,
     pub role: &'a Role,
     pub scheduler: Option<&'a str>,
     pub env: Vec<Value>,
     pub ports: Vec<Value>,
-    /// Each with where Spark's container sees it.
+    /// The ConfigMaps to mount, each as its volume's name, its own name and its path in Spark's container.
     config_maps: Vec<(String, String, String)>,
 }
 
@@ -54,7 +54,7 @@ pub fn objects(list: &Objects) -> impl Iterator<Item = &Value> {
     list.iter().flatten().map(|whole| &whole.0)
 }
 
-/// The container of Spark's name for it, or else the first, which is made if there is none.
+/// The container named `wanted`, or else the first. If the pod has no container, one is added.
 pub fn template_container<'a>(pod_spec: &'a mut Object, wanted: &str) -> &'a mut Object {
     let containers = pod_spec.entry("containers").or_insert(Value::Null);
     if items(containers).is_empty() {
@@ -64,7 +64,7 @@ pub fn template_container<'a>(pod_spec: &'a mut Object, wanted: &str) -> &'a mut
     as_object(&mut containers[index])
 }
 
-/// Leaves out what the list has already, by its name and any image.
+/// Appends items to a list, except those for which it already has one of the same name and image.
 fn add_new(parent: &mut Object, list: &str, added: impl Iterator<Item = Value>) {
     let identity = |item: &Value| (text(&item["name"]).to_owned(), text(&item["image"]).to_owned());
     let mut held: BTreeSet<_> = parent.get(list).into_iter().flat_map(items).map(identity).collect();
@@ -72,7 +72,7 @@ fn add_new(parent: &mut Object, list: &str, added: impl Iterator<Item = Value>) 
 }
 
 fn memory_limit(given: &str) -> Option<u128> {
-    // Spark's units come first, since m and G are also Kubernetes', for other amounts.
+    // Spark's units are tried first, since `m` and `G` mean other amounts to Kubernetes.
     size::parse(given, 1).map(|bytes| u128::from(bytes) * 1000).ok().or_else(|| quantity::parse(given))
 }
 
@@ -190,7 +190,8 @@ impl<'a> Overlay<'a> {
         }
     }
 
-    /// For a template: `$(NAME)` sees only earlier variables, and Spark adds those of its settings later.
+    /// Copies into `env` the variables from Spark's settings that it refers to as `$(NAME)`. A reference sees only
+    /// earlier variables, and Spark adds those of its settings after the template's.
     pub fn define_references(&mut self, conf: &Conf, findings: &mut Findings) {
         let role = self.name;
         let set_late: &[&str] = if role == "driver" { &SET_ON_DRIVER } else { &SET_LATE };
@@ -215,7 +216,7 @@ impl<'a> Overlay<'a> {
         self.env = definitions.chain(std::mem::take(&mut self.env)).collect();
     }
 
-    /// For executors: keeps Spark from undoing what their template says.
+    /// Changes the settings with which Spark would undo what the executors' template says.
     pub fn align_settings(&self, settings: &mut Sourced, findings: &mut Findings) {
         let (role, conf) = (self.role, &mut settings.conf);
         for variable in &self.env {
@@ -247,11 +248,12 @@ impl<'a> Overlay<'a> {
         }
     }
 
-    /// Both of the above, for a driver that is converted and so gets its fields through a template too.
+    /// Does for the driver what [`Self::define_references`] and [`Self::align_settings`] do for executors. A converted
+    /// job needs this, since its driver also gets its fields through a template.
     pub fn align_driver_settings(&mut self, conf: &mut Conf, findings: &mut Findings) {
         let own = self.env.len();
         self.define_references(conf, findings);
-        // The copies leave their settings be, which Spark then sets again in their proper place.
+        // The settings behind the copied variables are kept, so Spark sets them again in their proper place.
         let (copies, own) = self.env.split_at(self.env.len() - own);
         for copy in copies.iter().filter(|copy| text(&copy["value"]).contains("$(")) {
             let problem = format!("$({}) names other variables, which may not be set by then", text(&copy["name"]));

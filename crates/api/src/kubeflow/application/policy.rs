@@ -1,4 +1,4 @@
-//! `restartPolicy` and `timeToLiveSeconds` as the model's policy.
+//! Reads `restartPolicy` and `timeToLiveSeconds` into the lifecycle's [`Policy`].
 
 use firesteel_lifecycle::{Growth, Policy, RestartPolicy, RestartWhen, Retain, Timeouts};
 use firesteel_objects::Findings;
@@ -10,7 +10,7 @@ use crate::{LaunchSettings, annotations};
 
 const GROWTH: Growth = Growth { cap: SignedDuration::from_mins(5), calm_after: SignedDuration::from_mins(10) };
 
-/// Takes defaults for whatever is wrong; the next launch reports it.
+/// Reads the policy, and uses defaults for whatever is invalid. The next launch reports those errors.
 pub fn read(spec: &Value, annotations: &[(String, String)], settings: &LaunchSettings) -> Policy {
     let given = &spec["restartPolicy"];
     let when = match given["type"].as_str() {
@@ -53,7 +53,7 @@ pub fn read(spec: &Value, annotations: &[(String, String)], settings: &LaunchSet
     policy
 }
 
-/// Names the fields of the policy that come to nothing.
+/// Warns of the retry fields that have no effect.
 pub fn check(spec: &Spec, findings: &mut Findings) {
     for (field, is_set) in
         [("failureRetries", spec.failure_retries.is_some()), ("retryInterval", spec.retry_interval.is_some())]

@@ -1,4 +1,4 @@
-//! An application to and from the form in which it is converted.
+//! Translates an application to and from [`Portable`], the form that a conversion between APIs goes through.
 
 use firesteel_lifecycle::{Application, RestartPolicy, RestartWhen};
 use firesteel_objects::Findings;
@@ -75,7 +75,7 @@ fn carry_over(role: &str, template: Template, conf: &mut Conf) -> Option<Value> 
 pub fn write(portable: Portable, findings: &mut Findings) -> Value {
     let Submission { mut conf, language, main_resource, driver_template, executor_template, .. } = portable.submission;
     conf.remove_from_list("spark.jars", main_resource.as_deref());
-    // Spark's default is not this API's.
+    // Spark's default is 2 executors and this API's is 1, so the count is written out.
     if !conf.is_true("spark.dynamicAllocation.enabled") {
         conf.set_if_missing("spark.executor.instances", "2");
     }
@@ -84,7 +84,7 @@ pub fn write(portable: Portable, findings: &mut Findings) -> Value {
     driver.extend(conf.remove(driver::POD_NAME_KEY).map(|name| ("podName".to_owned(), name.into())));
     executor
         .extend(take_count(&mut conf, "spark.executor.instances").map(|count| ("instances".to_owned(), count.into())));
-    // Both are required, and so must not be empty.
+    // The CRD requires `driver` and `executor`, and an empty field would be dropped.
     [&mut driver, &mut executor]
         .into_iter()
         .filter(|role| role.is_empty())

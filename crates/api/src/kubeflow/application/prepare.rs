@@ -1,4 +1,4 @@
-//! From an application to the objects of one attempt.
+//! Builds the objects of one attempt of an application.
 
 use firesteel_lifecycle::{Attempt, Need};
 use firesteel_objects::Findings;
@@ -86,7 +86,8 @@ fn add_templates(draft: &mut Draft, findings: &mut Findings) {
     draft.submission.executor_template = executor.unless_empty("executor");
 }
 
-/// The newest Spark forbids privilege escalation, which a job that names no version has not asked for.
+/// Puts the template's security context back. A job that names no version gets the newest Spark's rules, which forbid
+/// privilege escalation though the job has not asked for that.
 fn restore_security_context(driver: &mut Driver, submission: &Submission) {
     const FIELD: &str = "securityContext";
     let mut template = submission.driver_template.clone().unwrap_or_default();

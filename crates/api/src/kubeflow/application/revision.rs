@@ -1,4 +1,4 @@
-//! The hash by which an edit is noticed. It is a stored format: after a change here, the next
+//! The hash of a spec, by which an edit is noticed. The hash is a stored format: if its computation changed, the next
 //! harmless edit would rerun a job.
 
 use std::collections::BTreeMap;
@@ -9,16 +9,16 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 use sha2::{Digest, Sha256};
 
-/// Their values are users' own, so an empty one counts.
+/// Users choose the entries of these maps, so an entry counts even if its value is empty.
 const MAPS: [&str; 6] = ["sparkConf", "hadoopConf", "labels", "annotations", "nodeSelector", "envVars"];
-/// For these, false and unset are the same.
+/// For these fields, false and unset mean the same.
 const FALSE_BY_DEFAULT: [&str; 8] =
     ["enabled", "readOnly", "hostNetwork", "hostPID", "hostIPC", "stdin", "stdinOnce", "tty"];
 
 const NO_EDITS: [&str; 2] = ["suspend", "timeToLiveSeconds"];
 
-/// It is the same whether or not Kubeflow's webhook has written its defaults into the spec, and
-/// whether or not a typed client has read and written it.
+/// Hashes a spec. The hash does not change when Kubeflow's webhook writes its defaults into the spec, or when a typed
+/// client reads the spec and writes it back.
 pub fn of(mut spec: Value) -> u32 {
     apply_defaults(&mut spec);
     as_object(&mut spec).retain(|field, _| !NO_EDITS.contains(&field.as_str()));
@@ -27,8 +27,8 @@ pub fn of(mut spec: Value) -> u32 {
     hash(&spec.to_string())
 }
 
-/// For a spec that is past a limit. A job that was launched before the limit keeps its generation, and so
-/// takes this revision as it would after a change of CRD.
+/// Hashes a spec that is past a limit and so cannot be parsed. A job that was launched before the limit applied keeps
+/// its generation, so it takes this revision without a rerun, as it would after a change of CRD.
 pub fn of_unparsed(spec: &RawValue) -> u32 {
     let mut fields: BTreeMap<String, &RawValue> = serde_json::from_str(spec.get()).unwrap_or_default();
     fields.retain(|field, _| !NO_EDITS.contains(&field.as_str()));
@@ -70,7 +70,7 @@ fn apply_defaults(spec: &mut Value) {
     }
 }
 
-/// Returns whether the field is as good as unset.
+/// Brings a field into its canonical form, and returns whether that is the same as unset.
 fn normalize(name: &str, value: &mut Value) -> bool {
     let is_amounts = matches!(name, "requests" | "limits" | "resources");
     match value {

@@ -27,85 +27,87 @@ pub fn schema() -> Value {
     schema
 }
 
-/// What to run. Any edit but one of suspend or timeToLiveSeconds stops the job and runs it again,
-/// even if it has ended.
+/// The job to run. An edit stops the job and runs it again, even if it has ended. Edits of suspend and
+/// timeToLiveSeconds do not rerun it.
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Spec {
-    /// The job's language. As with spark-submit, the ending of mainApplicationFile decides.
+    /// The job's language. As with spark-submit, the extension of mainApplicationFile decides how the job is run.
     #[schemars(required)]
     pub r#type: Option<Language>,
-    /// The Spark release in the image, such as 4.2.0. It selects that release's rules for pods.
+    /// The Spark release in the image, such as 4.2.0. It selects that release's rules for building pods.
     #[schemars(required)]
     pub spark_version: Option<String>,
-    /// Only cluster is supported.
+    /// Where the driver runs. Only cluster, the default, is supported.
     #[schemars(extend("default" = "cluster"))]
     pub mode: Option<Mode>,
-    /// The user whom the job acts as towards Hadoop.
+    /// The Hadoop user on whose behalf the job acts.
     pub proxy_user: Option<String>,
     /// The image of the driver and the executors.
     pub image: Option<String>,
-    /// Always, IfNotPresent or Never.
+    /// When images are pulled: Always, IfNotPresent (the default) or Never.
     pub image_pull_policy: Option<String>,
-    /// The Secrets to pull images with.
+    /// The names of the Secrets to pull images with.
     pub image_pull_secrets: Texts,
-    /// The class that a JVM job starts from.
+    /// The class whose main method runs a Java or Scala job.
     pub main_class: Option<String>,
-    /// The jar or script to run. The driver fetches it, and a bare path is one in its container.
+    /// The jar or script to run. The driver fetches it. A path with no scheme is a path in the driver's container.
     #[schemars(required)]
     pub main_application_file: Option<String>,
-    /// The job's own command line.
+    /// The job's command-line arguments.
     pub arguments: Texts,
-    /// Spark settings. The fields of driver and executor win over them.
+    /// Spark settings, as spark-submit's --conf takes them. The fields of driver and executor override them.
     pub spark_conf: Map,
     /// Hadoop settings, without the prefix spark.hadoop.
     pub hadoop_conf: Map,
-    /// A ConfigMap that becomes SPARK_CONF_DIR on every pod.
+    /// The name of a ConfigMap that every pod mounts at /etc/spark/conf, as its SPARK_CONF_DIR.
     pub spark_config_map: Option<String>,
-    /// A ConfigMap that becomes HADOOP_CONF_DIR on every pod.
+    /// The name of a ConfigMap that every pod mounts at /etc/hadoop/conf, as its HADOOP_CONF_DIR.
     pub hadoop_config_map: Option<String>,
-    /// Pod volumes. Each goes to the pods in which some container mounts it.
+    /// Volumes for the pods. A pod gets only those that one of its containers mounts.
     pub volumes: Objects,
-    /// The driver's pod.
+    /// Settings for the driver's pod.
     #[schemars(required)]
     pub driver: Option<Role>,
-    /// The executors' pods.
+    /// Settings for each executor's pod.
     #[schemars(required)]
     pub executor: Option<Role>,
-    /// What the driver fetches and hands to its executors.
+    /// Dependencies that the driver fetches and hands to its executors.
     pub deps: Option<Dependencies>,
-    /// Whether and when the job is tried again.
+    /// Whether and when the job is restarted after an attempt ends.
     pub restart_policy: Option<RestartPolicy>,
-    /// The node labels that every pod needs.
+    /// The labels that a node must have to run any pod of the job.
     pub node_selector: Map,
     /// Has no effect; see restartPolicy.
     pub failure_retries: Option<i32>,
     /// Has no effect; see restartPolicy.
     pub retry_interval: Option<i64>,
-    /// The major version of Python, which only Spark 3.0 and earlier read.
+    /// The major version of Python. Only Spark 3.0 and earlier read it.
     #[schemars(extend("enum" = ["2", "3"]))]
     pub python_version: Option<String>,
-    /// Memory beyond the heap, as a fraction of it. The default is 0.1, or 0.4 for Python and R.
+    /// The memory to request beyond the heap, as a fraction of the heap. The default is 0.1, or 0.4 for Python and R.
     pub memory_overhead_factor: Option<String>,
-    /// Metrics for Prometheus, through its JMX exporter.
+    /// Exposes Spark's metrics to Prometheus through the JMX exporter.
     pub monitoring: Option<Monitoring>,
-    /// The scheduler of every pod. Volcano, YuniKorn and the scheduler plugins also get a gang.
+    /// The scheduler for all pods of the job. With Volcano, YuniKorn or the scheduler plugins, they are gang-scheduled.
     pub batch_scheduler: Option<String>,
-    /// The gang's queue, priority and size.
+    /// The queue, priority and resources for gang scheduling.
     pub batch_scheduler_options: Option<GangOptions>,
-    /// Deletes this object so long after the job has ended for good.
+    /// Seconds after the job's final attempt ends at which this object is deleted. By default it is kept, unless the
+    /// operator has --default-time-to-live-seconds.
     #[serde(rename = "timeToLiveSeconds")]
     pub _time_to_live_seconds: Option<i64>,
-    /// The Service and Ingress of Spark's UI, which exist while the job runs.
+    /// Settings for the Service and Ingress of Spark's UI, which exist while the job runs.
     #[serde(rename = "sparkUIOptions")]
     pub spark_ui_options: Option<Exposure>,
-    /// A Service and an Ingress for each further port of the driver.
+    /// Exposes more ports of the driver. Each entry creates a Service and, with ingressURLFormat, an Ingress.
     pub driver_ingress_options: Option<Vec<Exposure>>,
-    /// Lets the number of executors follow the load.
+    /// Lets Spark adjust the number of executors to the load.
     pub dynamic_allocation: Option<DynamicAllocation>,
-    /// Keeps a drain from evicting the driver.
+    /// If true, a PodDisruptionBudget keeps a node drain from evicting the driver. The default is false.
     pub driver_pod_disruption_budget: Option<bool>,
-    /// While true, the job has no pods. A running one is stopped, and later starts afresh.
+    /// While true, the job does not start, and a running job is stopped. When it is resumed it starts from the
+    /// beginning. The default is false.
     #[serde(rename = "suspend")]
     pub _suspend: Option<bool>,
 }
@@ -128,42 +130,42 @@ pub enum Mode {
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Role {
-    /// What the pod starts from. The other fields here win over it.
+    /// The pod template to build the pod from. The other fields here override it.
     pub template: Option<Whole>,
-    /// The cores that Spark uses, and unless coreRequest is set also requests. The default is 1.
+    /// The number of cores that Spark uses. It is also the CPU request, unless coreRequest is set. The default is 1.
     #[schemars(range(min = 1))]
     pub cores: Option<i32>,
-    /// The CPU request, such as 500m.
+    /// The CPU request, such as 500m. The default is the value of cores.
     pub core_request: Option<String>,
-    /// The CPU limit.
+    /// The CPU limit, such as 2 or 1500m. By default there is none.
     pub core_limit: Option<String>,
-    /// The heap, in Spark's units, such as 512m or 4g. The default is 1g.
+    /// The JVM's heap size, such as 512m or 4g. The default is 1g.
     pub memory: Option<String>,
-    /// The memory limit, which otherwise equals the request. Spark allows none on executors.
+    /// The driver's memory limit, such as 6g. The default is its request. It has no effect on executors.
     pub memory_limit: Option<String>,
-    /// The memory that is requested beyond the heap.
+    /// The memory to request beyond the heap, such as 1g. By default memoryOverheadFactor sets it, to at least 384m.
     pub memory_overhead: Option<String>,
-    /// A device for each pod.
+    /// GPUs or other devices for Spark's container.
     pub gpu: Option<Gpu>,
-    /// An image for this role alone.
+    /// The image for this role, in place of spec.image.
     pub image: Option<String>,
-    /// ConfigMaps to mount.
+    /// ConfigMaps to mount in Spark's container.
     pub config_maps: Option<Vec<NamedPath>>,
-    /// Secrets to mount.
+    /// Secrets to mount in Spark's container.
     pub secrets: Option<Vec<Secret>>,
-    /// Variables for Spark's container.
+    /// Environment variables for Spark's container.
     pub env: Objects,
-    /// An older way to give env.
+    /// Environment variables as a map of names to values. Prefer env.
     pub env_vars: Map,
-    /// ConfigMaps and Secrets whose keys all become variables.
+    /// ConfigMaps and Secrets whose keys all become environment variables.
     pub env_from: Objects,
-    /// Variables that each come from a key of a Secret.
+    /// Environment variables, by name, that each take their value from a key of a Secret.
     pub env_secret_key_refs: Option<BTreeMap<String, NameAndKey>>,
-    /// Pod labels, beside this object's own.
+    /// Labels for the pod. It also gets this object's labels.
     pub labels: Map,
-    /// Pod annotations.
+    /// Annotations for the pod.
     pub annotations: Map,
-    /// Where Spark's container sees volumes. One named spark-local-dir-* is Spark's scratch space.
+    /// Volumes to mount in Spark's container. A volume named spark-local-dir-* becomes Spark's scratch space.
     pub volume_mounts: Objects,
     /// The pod's affinity.
     pub affinity: Option<Whole>,
@@ -173,43 +175,43 @@ pub struct Role {
     pub pod_security_context: Option<Whole>,
     /// The security context of Spark's container.
     pub security_context: Option<Whole>,
-    /// The pod's scheduler, unless batchScheduler names one.
+    /// The pod's scheduler. batchScheduler overrides it.
     pub scheduler_name: Option<String>,
-    /// Containers that run beside Spark's.
+    /// Containers that run beside Spark's container.
     pub sidecars: Objects,
-    /// Containers that run before Spark's.
+    /// Containers that run before Spark's container starts.
     pub init_containers: Objects,
-    /// Puts the pod on its node's network.
+    /// If true, the pod uses its node's network, with the DNS policy ClusterFirstWithHostNet.
     pub host_network: Option<bool>,
-    /// The node labels that this role needs.
+    /// The labels that a node must have to run this pod, in addition to spec.nodeSelector.
     pub node_selector: Map,
     /// The pod's DNS settings.
     pub dns_config: Option<Whole>,
-    /// How long the pod may take to stop.
+    /// Seconds that the pod may take to stop before it is killed.
     pub termination_grace_period_seconds: Option<i64>,
     /// The pod's service account. The driver's must be allowed to create pods.
     pub service_account: Option<String>,
-    /// Lines for the pod's hosts file.
+    /// Entries to add to the pod's /etc/hosts.
     pub host_aliases: Objects,
-    /// Lets the pod's containers see each other's processes.
+    /// If true, the pod's containers see each other's processes.
     pub share_process_namespace: Option<bool>,
-    /// Options for the JVM.
+    /// Extra options for the JVM, separated by spaces.
     pub java_options: Option<String>,
-    /// Hooks of Spark's container.
+    /// The postStart and preStop hooks of Spark's container.
     pub lifecycle: Option<Whole>,
-    /// Further ports of Spark's container.
+    /// Extra ports to declare on Spark's container.
     pub ports: Option<Vec<Port>>,
-    /// The pod's priority class.
+    /// The name of the pod's PriorityClass.
     pub priority_class_name: Option<String>,
-    /// The driver pod's name. The default is this object's, followed by -driver.
+    /// The driver pod's name. The default is this object's name followed by -driver.
     pub pod_name: Option<String>,
-    /// The API server that the driver asks for executors.
+    /// The URL of the API server that the driver asks for executors. The default is that of its own cluster.
     pub kubernetes_master: Option<String>,
-    /// Labels of the driver's own Service.
+    /// Labels for the Service through which executors reach the driver.
     pub service_labels: Map,
-    /// Annotations of the driver's own Service.
+    /// Annotations for the Service through which executors reach the driver.
     pub service_annotations: Map,
-    /// How many executors there are. The default is 1.
+    /// The number of executors. Without dynamic allocation, the default is 1.
     #[schemars(range(min = 1))]
     pub instances: Option<i32>,
     /// Whether Spark deletes an executor's pod once it has ended. The default is true.
@@ -221,7 +223,7 @@ pub struct Gpu {
     /// The resource's name, such as nvidia.com/gpu.
     #[schemars(required)]
     pub name: Option<String>,
-    /// How many.
+    /// How many of the devices each pod gets.
     #[schemars(required)]
     pub quantity: Option<i64>,
 }
@@ -231,7 +233,7 @@ pub struct NamedPath {
     /// The ConfigMap's name.
     #[schemars(required)]
     pub name: Option<String>,
-    /// The folder that shows its keys.
+    /// The folder to mount the ConfigMap at.
     #[schemars(required)]
     pub path: Option<String>,
 }
@@ -242,10 +244,11 @@ pub struct Secret {
     /// The Secret's name.
     #[schemars(required)]
     pub name: Option<String>,
-    /// The folder that shows its keys.
+    /// The folder to mount the Secret at.
     #[schemars(required)]
     pub path: Option<String>,
-    /// Generic, or GCPServiceAccount or HadoopDelegationToken to also set the variable that finds it.
+    /// Generic only mounts the Secret. GCPServiceAccount also points GOOGLE_APPLICATION_CREDENTIALS at its key.json,
+    /// and HadoopDelegationToken points HADOOP_TOKEN_FILE_LOCATION at its hadoop.token.
     #[schemars(required)]
     pub secret_type: Option<String>,
 }
@@ -255,7 +258,7 @@ pub struct NameAndKey {
     /// The Secret's name.
     #[schemars(required)]
     pub name: Option<String>,
-    /// The key in it.
+    /// The key in the Secret that holds the value.
     #[schemars(required)]
     pub key: Option<String>,
 }
@@ -263,13 +266,13 @@ pub struct NameAndKey {
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Port {
-    /// What Services call it.
+    /// The port's name, by which a Service can refer to it.
     #[schemars(required)]
     pub name: Option<String>,
-    /// TCP, UDP or SCTP.
+    /// The port's protocol: TCP, UDP or SCTP.
     #[schemars(required)]
     pub protocol: Option<String>,
-    /// Its number.
+    /// The port's number.
     #[schemars(required)]
     pub container_port: Option<i32>,
 }
@@ -287,27 +290,29 @@ pub struct Dependencies {
     pub archives: Texts,
     /// Maven packages, each as group:artifact:version.
     pub packages: Texts,
-    /// Packages to leave out, each as group:artifact.
+    /// Maven packages to leave out when dependencies are resolved, each as group:artifact.
     pub exclude_packages: Texts,
-    /// Further Maven repositories.
+    /// Extra Maven repositories to look for packages in.
     pub repositories: Texts,
 }
 
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct RestartPolicy {
-    /// The default is Never. Always also restarts a job that succeeded, and has no limit.
+    /// When to restart the job. The default is Never. Always also restarts a job that succeeded, and has no limit.
     pub r#type: Option<RestartWhen>,
-    /// How often a failed run is retried under OnFailure. The default is 0.
+    /// With OnFailure, how many times a job that ran and failed is retried. The default is 0.
     #[schemars(range(min = 0))]
     pub on_failure_retries: Option<i32>,
-    /// The seconds from a failure to its retry, times the failures in a row. The default is 5.
+    /// Seconds to wait before a failed job is retried. The default is 5. The wait is multiplied by the number of
+    /// consecutive failures, but grows no further than 5 minutes.
     #[schemars(range(min = 1))]
     pub on_failure_retry_interval: Option<i64>,
-    /// How often in a row a failed submission is retried under OnFailure. The default is 0.
+    /// With OnFailure, how many times in a row a failed submission is retried. The default is 0.
     #[schemars(range(min = 0))]
     pub on_submission_failure_retries: Option<i32>,
-    /// Like onFailureRetryInterval, for submissions.
+    /// Seconds to wait before a failed submission is retried. The default is 5. The wait grows as for
+    /// onFailureRetryInterval.
     #[schemars(range(min = 1))]
     pub on_submission_failure_retry_interval: Option<i64>,
 }
@@ -322,17 +327,17 @@ pub enum RestartWhen {
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Monitoring {
-    /// Runs the exporter in the driver.
+    /// If true, the exporter runs in the driver.
     #[schemars(required)]
     pub expose_driver_metrics: Option<bool>,
-    /// Runs the exporter in each executor.
+    /// If true, the exporter runs in each executor.
     #[schemars(required)]
     pub expose_executor_metrics: Option<bool>,
-    /// The text of Spark's metrics.properties.
+    /// The text of Spark's metrics.properties. The default reports Spark's and the JVM's metrics over JMX.
     pub metrics_properties: Option<String>,
-    /// The path of such a file in the image.
+    /// The path of a metrics.properties in the image. It overrides metricsProperties.
     pub metrics_properties_file: Option<String>,
-    /// The exporter. Without it, the other fields here have no effect.
+    /// Settings for the JMX exporter. Without them, the other fields of monitoring have no effect.
     pub prometheus: Option<Prometheus>,
 }
 
@@ -342,48 +347,49 @@ pub struct Prometheus {
     /// The path of the exporter's jar in the image.
     #[schemars(required)]
     pub jmx_exporter_jar: Option<String>,
-    /// Where it listens. The default is 8090.
+    /// The port that the exporter listens on. The default is 8090.
     #[schemars(range(min = 1024, max = 49151))]
     pub port: Option<i32>,
-    /// The default is jmx-exporter.
+    /// The name of the exporter's container port. The default is jmx-exporter.
     pub port_name: Option<String>,
-    /// The path of the exporter's configuration in the image.
+    /// The path of the exporter's configuration in the image. It overrides configuration.
     pub config_file: Option<String>,
-    /// The text of that configuration.
+    /// The text of the exporter's configuration. The default has rules for the driver's and executors' metrics.
     pub configuration: Option<String>,
 }
 
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct GangOptions {
-    /// The queue of Volcano or YuniKorn.
+    /// The Volcano or YuniKorn queue to submit the job to.
     pub queue: Option<String>,
     /// The priority class of Volcano's PodGroup.
     pub priority_class_name: Option<String>,
-    /// What a PodGroup waits for. The default is what the driver and the first executors request.
+    /// The resources that the PodGroup waits for. The default is what the driver and the initial executors request.
     pub resources: Option<BTreeMap<String, Quantity>>,
 }
 
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Exposure {
-    /// The Service's port. For the UI, the default is the driver's own.
+    /// The Service's port. For the UI, the default is spark.ui.port, or 4040. In driverIngressOptions it is required,
+    /// and is also the driver's port.
     pub service_port: Option<i32>,
-    /// That port's name.
+    /// The name of the Service's port. The default is spark-driver-ui-port for the UI, or else driver-ing-PORT.
     pub service_port_name: Option<String>,
-    /// The default is ClusterIP.
+    /// The Service's type. The default is ClusterIP.
     pub service_type: Option<String>,
-    /// Annotations of the Service.
+    /// Annotations for the Service.
     pub service_annotations: Map,
-    /// Labels of the Service.
+    /// Labels for the Service.
     pub service_labels: Map,
-    /// The Ingress's address, which may hold {{$appName}}, {{$appNamespace}} and {{$appId}}. For
-    /// the UI, the default is the operator's --ingress-url-format.
+    /// The Ingress's URL, which may contain {{$appName}}, {{$appNamespace}} and {{$appId}}. For the UI, the default is
+    /// the operator's --ingress-url-format. With no URL, there is no Ingress.
     #[serde(rename = "ingressURLFormat")]
     pub ingress_url_format: Option<String>,
-    /// Annotations of the Ingress.
+    /// Annotations for the Ingress. The default is the operator's --ingress-annotations.
     pub ingress_annotations: Map,
-    /// The Ingress's TLS entries.
+    /// The Ingress's TLS entries. The default is the operator's --ingress-tls.
     #[serde(rename = "ingressTLS")]
     pub ingress_tls: Objects,
 }

@@ -1,5 +1,5 @@
-//! The status, which has room for one state and no history. A record comes back from it with just
-//! the entries that decisions need. Doc comments on its types become the CRD's descriptions.
+//! The status, which has room for one state and no history. A record that is read from it has only the entries that
+//! decisions need. Doc comments on its types become the CRD's descriptions.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -29,22 +29,22 @@ const EXECUTOR_STATES: [(ExecutorState, &str); 4] = [
     (ExecutorState::Failed, "FAILED"),
 ];
 
-/// Where the job stands.
+/// The job's state, and the pods of its current attempt.
 #[derive(Default, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 struct Status {
-    /// The state, and anything that is wrong.
+    /// The job's state, and any error.
     application_state: Option<ApplicationState>,
     /// Spark's id for this attempt.
     #[serde(skip_serializing_if = "Option::is_none")]
     spark_application_id: Option<String>,
-    /// Differs for each attempt, and is a label on its pods. The operator keeps its counters in it.
+    /// The id of this attempt, which is also a label on its pods. The operator encodes its retry counters in it.
     #[serde(rename = "submissionID")]
     submission_id: Option<String>,
     /// How many attempts there have been since the spec was last edited.
     #[serde(skip_serializing_if = "Option::is_none")]
     submission_attempts: Option<i32>,
-    /// How many of those had a driver.
+    /// How many of the submissionAttempts created a driver pod.
     #[serde(skip_serializing_if = "Option::is_none")]
     execution_attempts: Option<i32>,
     /// When this attempt was submitted.
@@ -57,7 +57,8 @@ struct Status {
     termination_time: Option<String>,
     /// The driver, and how to reach its UI while it runs.
     driver_info: Option<DriverInfo>,
-    /// By pod name: PENDING, RUNNING, COMPLETED or FAILED. Those that ended are dropped first.
+    /// Each executor's state by pod name: PENDING, RUNNING, COMPLETED or FAILED. If there are too many to list, those
+    /// that have ended are dropped first.
     #[serde(skip_serializing_if = "Option::is_none")]
     executor_state: Option<BTreeMap<Arc<str>, String>>,
 }
@@ -65,9 +66,9 @@ struct Status {
 #[derive(Default, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 struct ApplicationState {
-    /// COMPLETED and FAILED are final, until the spec is edited.
+    /// The state, such as SUBMITTED or RUNNING. COMPLETED and FAILED are final, until the spec is edited.
     state: Option<String>,
-    /// Why it failed. A line that starts with "Note:" says what it is waiting for.
+    /// Why the job failed. A line that starts with "Note:" says what the job is waiting for.
     #[serde(skip_serializing_if = "Option::is_none")]
     error_message: Option<String>,
 }
@@ -77,24 +78,24 @@ pub struct DriverInfo {
     /// The driver pod's name.
     #[serde(rename = "podName", skip_serializing_if = "Option::is_none")]
     pub pod_name: Option<String>,
-    /// The UI's Service.
+    /// The name of the UI's Service.
     #[serde(rename = "webUIServiceName", skip_serializing_if = "Option::is_none")]
     pub service_name: Option<String>,
-    /// That Service's port.
+    /// The port of the UI's Service.
     #[serde(rename = "webUIPort", skip_serializing_if = "Option::is_none")]
     pub port: Option<i32>,
-    /// Its cluster IP and port.
+    /// The cluster IP and port of the UI's Service.
     #[serde(rename = "webUIAddress", skip_serializing_if = "Option::is_none")]
     pub address: Option<String>,
-    /// The UI's Ingress.
+    /// The name of the UI's Ingress.
     #[serde(rename = "webUIIngressName", skip_serializing_if = "Option::is_none")]
     pub ingress_name: Option<String>,
-    /// Its URL.
+    /// The URL of the UI's Ingress.
     #[serde(rename = "webUIIngressAddress", skip_serializing_if = "Option::is_none")]
     pub ingress_address: Option<String>,
 }
 
-/// What a driver carries for the status, as [`Launched::summary`].
+/// The fields of the status that a driver pod carries with it, as [`Launched::summary`].
 #[derive(Default, Deserialize, Serialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Summary {
@@ -106,7 +107,7 @@ pub fn schema() -> Value {
     structural::<Status>()
 }
 
-/// With what the job waits for.
+/// Reads only the state of a stored status, and the reason for which the job waits.
 pub fn stored_state(status: &RawValue) -> Option<(String, Option<Reason>)> {
     #[derive(Deserialize)]
     #[serde(rename_all = "camelCase")]
@@ -117,7 +118,8 @@ pub fn stored_state(status: &RawValue) -> Option<(String, Option<Reason>)> {
     Some((state?, error_message.and_then(|message| message::split(&message)?.facts.wait)))
 }
 
-/// A job with no driver yet shows SUBMITTED, since clients take any other state for a start.
+/// The state that the status shows. A job with no driver yet is SUBMITTED, since clients assume that a job in any other
+/// state has started.
 pub fn shown_state(record: &Record) -> &'static str {
     let has_succeeded = record.outcome().is_some_and(|outcome| outcome.state == State::Succeeded);
     match (record.state(), record.state().phase()) {
@@ -136,7 +138,7 @@ pub fn shown_state(record: &Record) -> &'static str {
     }
 }
 
-/// The entry that `errorMessage` tells of.
+/// The entry that `errorMessage` describes.
 fn trouble(record: &Record) -> Option<&Entry> {
     let retried = || record.previous.as_ref().and_then(|previous| previous.history.last()).unwrap_or(&record.current);
     match record.state() {
@@ -159,7 +161,7 @@ pub fn error_text(record: &Record) -> String {
         None if is_gone => DRIVER_NOT_FOUND.to_owned(),
         None => return message.clone(),
     };
-    // Spark's exit code tells nothing of what stopped it.
+    // If something stopped Spark, the exit code does not say what, so our own message is appended.
     let says_it_all = ending.stop.is_none() || (is_gone && ending.cause == Cause::Deleted);
     if says_it_all { upstreams } else { format!("{upstreams}. {message}") }
 }
@@ -168,7 +170,7 @@ pub fn write(job: &Meta, record: &Record) -> Value {
     let state = shown_state(record);
     let outcome = record.outcome().filter(|_| record.state() != State::Suspended);
     let facts = Facts {
-        // Once a submission works, their count starts again anyway.
+        // The count of failed submissions is stored only while they fail, since a successful one resets it anyway.
         refusals: Some(record.attempt.scheduling_failures).filter(|count| *count > 0 && state == "SUBMISSION_FAILED"),
         restored: record.stands_in.then_some(true),
         ..trouble(record).map(Facts::of_outcome).unwrap_or_default().with_interruption(record.interruption.as_ref())
@@ -206,7 +208,8 @@ pub fn write(job: &Meta, record: &Record) -> Value {
     })
 }
 
-/// Nothing if it cannot be read. The job's creation stands in for a time that is missing.
+/// Reads a stored status. Returns `None` if it is unreadable, and `Some(None)` if it has no state yet. The job's
+/// creation time is used wherever a time is missing.
 pub fn read(text: &str, job: &Application, writes: &[ManagedFields]) -> Option<Option<Record>> {
     let status: Status = serde_json::from_str(text).ok()?;
     let ApplicationState { state, error_message } = status.application_state.unwrap_or_default();
@@ -250,7 +253,8 @@ pub fn read(text: &str, job: &Application, writes: &[ManagedFields]) -> Option<O
         let driver_name = driver_info.pod_name.clone().filter(|name| !name.is_empty());
         let summary = json!(Summary { spark_application_id: status.spark_application_id, driver_info }).to_string();
         let (revision, generation) = ours.map(|id| (id.revision, id.generation)).unwrap_or_default();
-        // An id whose revision fits is written anew in any case. An edit of a suspended job is seen, but waits.
+        // The check for format 1 is skipped if the revision matches, since that id is rewritten anyway. It is also
+        // skipped for a suspended job, whose edit may have been seen but still waits to be run.
         let stored_id = status.submission_id.as_deref().filter(|_| revision != job.revision && !job.meta.is_suspended);
         let generation =
             generation.or(stored_id.filter(|id| has_format_1_seen_the_spec(id, writes)).map(|_| job.meta.generation));
@@ -264,7 +268,8 @@ pub fn read(text: &str, job: &Application, writes: &[ManagedFields]) -> Option<O
     Some(Some(record))
 }
 
-/// Upstream follows only pods whose label is the status's id, and takes SUBMITTED to mean a driver.
+/// Rewrites a status for upstream's operator, or returns `None` if it can stay. That operator follows only the pods
+/// whose label matches `submissionID`, and assumes that a SUBMITTED job has a driver.
 pub fn handed_back(stored: &Value, driver: Option<&Metadata>) -> Option<Value> {
     let ours = SubmissionId::read(text(&stored["submissionID"]), &Meta::default())?;
     let pending_as = ours.revision.is_none().then(|| text(&stored["applicationState"]["state"]));
@@ -276,7 +281,7 @@ pub fn handed_back(stored: &Value, driver: Option<&Metadata>) -> Option<Value> {
             json::extend(&mut status, "driverInfo", is_pending.then_some(("podName", name.as_str())));
         }
         None if is_pending => return Some(json!({"applicationState": {"state": ""}, "driverInfo": {}})),
-        // It has no time of submission, from which upstream would count the pause before a retry.
+        // This status has no submission time, from which upstream would count the back-off before a retry.
         None if pending_as == Some("SUBMISSION_FAILED") => {
             json::extend(&mut status, "applicationState", [("state", "PENDING_RERUN")]);
         }
@@ -306,7 +311,8 @@ fn states_behind(shown: &str, is_pending: bool, has_driver: bool) -> Option<Vec<
     Some(has_driver.then_some(DriverRequested).into_iter().chain(after_launch).collect())
 }
 
-/// Upstream counts every attempt against the retries, so we take over no more than it would allow.
+/// The counters for a status that upstream's operator wrote. That operator counts every attempt against the retries,
+/// and so does this, so that the job gets no more retries than it had left.
 fn inherited_attempt(state: State, launches: i64, drivers: i64) -> Attempt {
     let scheduling_failures = if state == State::SchedulingFailure { (launches - drivers).max(0) } else { 0 };
     let id = launches.max((state.phase() == Phase::Initial).into());

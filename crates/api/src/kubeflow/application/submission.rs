@@ -1,4 +1,4 @@
-//! The fields that become Spark settings, in the order in which one wins over another.
+//! Turns fields of the spec into Spark settings. The order matters, since a later setting overrides an earlier one.
 
 use firesteel_objects::finding::quoted;
 use firesteel_objects::{Findings, names};
@@ -13,11 +13,11 @@ use crate::kubeflow::conf::{Sourced, given};
 use crate::kubeflow::{APP_LABEL, LAUNCHED_LABEL, SUBMISSION_LABEL};
 use crate::object::JobObject;
 
-/// Keeps our pods from upstream's webhook, while that stays for the drivers that upstream started.
+/// This label keeps upstream's webhook off our pods, while it stays installed for the drivers that upstream started.
 const COMPLETE_LABEL: &str = "firesteel.dev/complete";
 const MUTATED_LABEL: &str = "sparkoperator.k8s.io/mutated-by-spark-operator";
 
-/// It has no conf, host or templates yet.
+/// Starts a submission, which has no conf, host or templates yet.
 pub fn start(spec: &Spec, context: Context, attempt: i64, submission_id: &str, findings: &mut Findings) -> Submission {
     let main_resource = given(&spec.main_application_file).filter(|file| *file != "spark-internal");
     let language = match main_resource.unwrap_or_default() {
@@ -59,7 +59,7 @@ pub fn start(spec: &Spec, context: Context, attempt: i64, submission_id: &str, f
     }
 }
 
-/// Spark's forms of name, with a hash where it draws at random.
+/// Names the attempt as Spark would, but with a hash where Spark uses a random number.
 fn identity(object: &JobObject, attempt: i64, submission_id: &str) -> Identity {
     let digest = Sha256::digest(format!("{}/{attempt}/{submission_id}", object.uid()));
     let number = |bytes: &[u8]| bytes.iter().fold(0, |number, byte| number << 8 | u128::from(*byte));

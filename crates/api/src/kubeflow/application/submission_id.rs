@@ -1,38 +1,38 @@
-//! `status.submissionID`: a UUID in form, whose bits hold what upstream's CRD has no field for and
-//! what must outlast an empty `errorMessage`. Its version digit names the layout, a stored format.
+//! `status.submissionID`, which looks like a UUID. Its bits hold the numbers that upstream's CRD has no
+//! field for, and that must be kept even when `errorMessage` is empty. The UUID's version digit names
+//! the layout, which is a stored format.
 
 use firesteel_lifecycle::{Attempt, Meta};
 use firesteel_objects::ManagedFields;
 use sha2::{Digest, Sha256};
 
 const VERSION: u128 = 9;
-/// The bits of each number, most significant first: a hash of the job's UID, the revision, the
-/// generation (0 until it is launched), the attempt's number, its restarts, failures and
-/// disruptions, and a spare byte.
+/// The width in bits of each number, most significant first: a hash of the job's UID, the revision, the generation (0
+/// until the attempt is launched), the attempt's number, its restarts, failures and disruptions, and a spare byte.
 const WIDTHS: [u32; 8] = [22, 32, 8, 22, 9, 13, 8, 8];
 const GENERATIONS: i64 = (1 << WIDTHS[2]) - 1;
 const MOST_FAILURES: i64 = (1 << WIDTHS[5]) - 1;
 const MOST_DISRUPTIONS: i64 = (1 << WIDTHS[6]) - 1;
 
 const FORMAT_1_VERSION: u128 = 8;
-/// A hash of the job's UID, the revision, whether it is launched, the attempt's number, and its
-/// restarts, failures, scheduling failures and disruptions.
+/// The widths in format 1: a hash of the job's UID, the revision, whether the attempt is launched, the attempt's
+/// number, and its restarts, failures, scheduling failures and disruptions.
 const FORMAT_1_WIDTHS: [u32; 8] = [24, 32, 1, 22, 9, 13, 13, 8];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct SubmissionId {
-    /// Its number wraps around, and its counters stop at their largest values.
+    /// The attempt's number wraps around, and its counters stop at their largest values.
     pub attempt: Attempt,
-    /// Unset until the attempt is launched.
+    /// The hash of the spec that was launched, or `None` until the attempt is launched.
     pub revision: Option<u32>,
-    /// Unset if it is known not to be the job's present one.
+    /// The generation that was launched, or `None` unless it is known to be the job's current one.
     pub generation: Option<i64>,
 }
 
 impl SubmissionId {
     pub fn write(self, job: &Meta) -> String {
         let Attempt { id, restarts, failures, disruptions, .. } = self.attempt;
-        // Any other than the present generation will do for one that is not known.
+        // An unknown generation can be stored as any but the current one.
         let generation = self.generation.unwrap_or(job.generation.saturating_sub(1));
         let generation = self.revision.map_or(0, |_| short_generation(generation));
         let (revision, id) = (self.revision.unwrap_or(0).into(), id % (1 << WIDTHS[3]));
@@ -45,7 +45,7 @@ impl SubmissionId {
         format!("{}-{}-{}-{}-{}", &hex[..8], &hex[8..12], &hex[12..16], &hex[16..20], &hex[20..])
     }
 
-    /// Nothing for one that is not ours.
+    /// Parses an id, or returns `None` if this operator did not write it.
     pub fn read(text: &str, job: &Meta) -> Option<Self> {
         let uuid = bits_of(text)?;
         match low(uuid >> 76, 4) {
@@ -73,8 +73,8 @@ impl SubmissionId {
     }
 }
 
-/// An id of format 1 has no generation. But if the spec has not been written since the status was,
-/// whoever wrote that status had seen every edit.
+/// Whether `id` is of format 1 and its status was written after the spec. Such an id holds no generation, but the order
+/// of the writes shows that the status has seen every edit.
 pub fn has_format_1_seen_the_spec(id: &str, writes: &[ManagedFields]) -> bool {
     let latest =
         |is_wanted: fn(&&ManagedFields) -> bool| writes.iter().filter(is_wanted).filter_map(|write| write.time).max();
@@ -87,8 +87,8 @@ fn bits_of(id: &str) -> Option<u128> {
     u128::from_str_radix(&id.replace('-', ""), 16).ok().filter(|_| id.len() == 36)
 }
 
-/// A counter that has stopped goes on by the number of earlier drivers, which the status holds in
-/// full. That also counts the ones that were suspended, so a limit is never passed.
+/// Extends a counter that has reached its largest value, from the number of earlier drivers, which the status holds in
+/// full. That number includes suspended attempts, so it may count too many but never lets a job exceed a limit.
 pub fn with_whole_counters(mut attempt: Attempt) -> Attempt {
     let Attempt { failures, disruptions, earlier_drivers, .. } = attempt;
     if failures == MOST_FAILURES {

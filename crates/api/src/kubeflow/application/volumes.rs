@@ -1,4 +1,4 @@
-//! Which pod gets which of `spec.volumes`, each exactly once.
+//! Decides which of `spec.volumes` each pod gets, and adds none of them twice.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -13,7 +13,7 @@ use super::spec::{Role, Spec};
 use crate::kubeflow::conf::Sourced;
 
 const SCRATCH_PREFIX: &str = "spark-local-dir-";
-/// The kinds that Spark's settings can describe, with their options.
+/// The volume types that Spark's settings can describe, each with its options.
 const CONF_KINDS: [(&str, &[&str]); 4] = [
     ("emptyDir", &["medium", "sizeLimit"]),
     ("hostPath", &["path", "type"]),
@@ -58,8 +58,8 @@ impl<'a> Volumes<'a> {
         }
     }
 
-    /// Spark must know of scratch space before it builds the pod, or it adds its own. It learns of
-    /// it from its settings where they can say it, and otherwise from the template.
+    /// Declares a role's scratch volumes. Spark must know of them before it builds the pod, or it adds its own. They go
+    /// in Spark's settings where those can describe them, and otherwise in the template.
     pub fn declare_scratch(&mut self, name: &str, role: &Role, template: &mut Value, settings: &mut Sourced) {
         let (in_conf, in_template) =
             (made_by_spark(&settings.conf, name), volume_names(object_in(as_object(template), "spec")));
@@ -78,7 +78,7 @@ impl<'a> Volumes<'a> {
             let kind = CONF_KINDS.iter().find(|(kind, _)| volume.is_some_and(|volume| volume[kind].is_object()));
             let prefix = format!("spark.kubernetes.{name}.volumes.{}.{volume_name}", kind.map_or("", |(kind, _)| kind));
             if in_conf.contains_key(volume_name) && !settings.conf.contains(&format!("{prefix}.mount.path")) {
-                // The settings have it as another kind, or alone.
+                // `sparkConf` already declares this volume, either as another type or with no match in `spec.volumes`.
                 self.used.insert(volume_name.to_owned());
             } else if let Some((volume, (kind, options))) =
                 volume.zip(kind).filter(|_| in_conf.contains_key(volume_name) || is_plain && !in_template)
@@ -133,7 +133,7 @@ impl<'a> Volumes<'a> {
                 json::push(own, "volumeMounts", mount.clone());
             }
         }
-        // Spark makes these itself for a pod that has no scratch space.
+        // Spark itself creates numbered scratch volumes for a pod that has none.
         let has_scratch = places.iter().any(|(volume, _)| volume.starts_with(SCRATCH_PREFIX));
         let count = conf.get("spark.local.dir").map_or(1, |list| list.split_terminator(',').count());
         let count = count.min(limits::POD_LIST_ITEMS);

@@ -1,4 +1,4 @@
-//! From a SparkConnect to its parts.
+//! Builds the parts of a SparkConnect.
 
 use firesteel_objects::json::{self, as_object, items, object_in, text};
 use firesteel_objects::keys::{CONTAINER_ANNOTATION, ROLE_LABEL, SERVER_ROLE, SPEC_HASH_ANNOTATION};
@@ -19,7 +19,7 @@ use crate::part::Parts;
 use crate::schema::Whole;
 use crate::{Context, JobObject};
 
-/// Leaves room for `-exec-` and a number in an executor's host name.
+/// The longest prefix that leaves room for `-exec-` and a number in an executor's host name.
 const PREFIX_LENGTH: usize = 47;
 
 pub fn pod_name(object: &JobObject) -> String {
@@ -67,7 +67,7 @@ pub fn parts(context: Context, findings: &mut Findings) -> Option<Parts> {
         findings.warn("spec.server.template.spec.restartPolicy", "is ignored, since a server is always restarted");
     }
 
-    // It has no version in it, so that an edit of that cannot take the pod out of its Service.
+    // The selector leaves out Spark's version, so that an edit of the version cannot take the pod out of its Service.
     let selector =
         json!({CONNECT_LABEL: job_label_value(object.name()), LAUNCHED_LABEL: "true", ROLE_LABEL: SERVER_ROLE});
     let container = pod["spec"]["containers"][0]["name"].clone();
@@ -110,7 +110,7 @@ fn settings(spec: &Spec, context: Context, findings: &mut Findings) -> Sourced {
     settings
 }
 
-/// `field` is the spec's word for the role, and `role` Spark's.
+/// A role's checked pod template and its image. `field` is the spec's name for the role, and `role` is Spark's.
 fn template_and_image(
     template: Option<Whole>,
     (field, role): (&str, &str),
@@ -163,7 +163,7 @@ fn service(
     if spec.insert("selector".to_owned(), selector).is_some() {
         findings.warn("spec.server.service.spec.selector", "is ignored, since the operator sets it");
     }
-    // Beside ours, a port that could do without a name needs one.
+    // A Service's only port may be unnamed, but ours are added below, so each of the user's ports needs a name.
     for own in spec.get_mut("ports").and_then(Value::as_array_mut).into_iter().flatten() {
         let standard = PORTS.iter().find(|(_, port, _)| own["port"] == *port);
         let name = standard.map_or_else(|| format!("port-{}", own["port"]), |(name, ..)| (*name).to_owned());

@@ -22,25 +22,25 @@ const PHASES: [(ExecutorState, &str); 4] = [
     (ExecutorState::Failed, "failed"),
 ];
 
-/// Whether the server takes connections, and where.
+/// Whether the server accepts connections, and where.
 #[derive(Default, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 struct Status {
-    /// Ready or NotReady, or Failed for a spec that is invalid.
+    /// The server's state: Ready, NotReady, or Failed if the spec is invalid.
     state: Option<String>,
-    /// One, of the type ServerPodReady.
+    /// A single condition, of the type ServerPodReady.
     conditions: Option<Vec<Condition>>,
-    /// Where the server is.
+    /// The server's pod and Service.
     #[serde(skip_serializing_if = "Option::is_none")]
     server: Option<Server>,
-    /// How many executors are in each phase.
+    /// The number of executor pods in each phase.
     #[serde(skip_serializing_if = "Option::is_none")]
     executors: Option<BTreeMap<String, i32>>,
-    /// When its pod was first requested.
+    /// When the server's pod was first requested.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(extend("format" = "date-time"))]
     start_time: Option<String>,
-    /// When its pods last changed.
+    /// When the status last recorded a change of the server or its executors.
     #[schemars(extend("format" = "date-time"))]
     last_update_time: Option<String>,
 }
@@ -48,15 +48,15 @@ struct Status {
 #[derive(Default, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 struct Condition {
-    /// What it is about.
+    /// The condition's type, which is ServerPodReady.
     r#type: Option<String>,
-    /// True or False.
+    /// True if the server's pod is ready, and otherwise False.
     status: Option<String>,
-    /// ServerPodReady or ServerPodNotReady.
+    /// The reason for the status: ServerPodReady or ServerPodNotReady.
     reason: Option<String>,
-    /// A line that starts with "Note:" says what it is waiting for.
+    /// The status in words. A line that starts with "Note:" says what the server is waiting for.
     message: Option<String>,
-    /// When its status last changed.
+    /// When the condition's status last changed.
     #[schemars(extend("format" = "date-time"))]
     last_transition_time: Option<String>,
     /// The generation of the spec that was last applied.
@@ -66,12 +66,12 @@ struct Condition {
 #[derive(Default, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 struct Server {
-    /// Its pod.
+    /// The name of the server's pod.
     pod_name: Option<String>,
-    /// That pod's address.
+    /// The IP address of the server's pod.
     #[serde(skip_serializing_if = "Option::is_none")]
     pod_ip: Option<String>,
-    /// Its Service, which has the port 15002.
+    /// The name of the Service that clients connect to, on port 15002.
     service_name: Option<String>,
 }
 
