@@ -36,7 +36,7 @@ impl SiteConf {
     pub fn set_defaults(&mut self, entries: BTreeMap<String, String>, findings: &mut Findings) {
         for (key, value) in entries {
             if !key.starts_with("spark.") {
-                findings.warn(key, "is ignored, since it is no Spark setting");
+                findings.warn(key, "is ignored, since it is not a Spark setting");
             } else if OWN_TO_EACH_JOB.contains(&key.as_str()) {
                 findings.warn(key, "is ignored, since it is set for each job");
             } else {

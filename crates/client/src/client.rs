@@ -171,7 +171,12 @@ impl Client {
                 observer.count(verb, call.path.plural, start.elapsed(), error.map(|error| error.class));
             }
             let is_unauthorized = error.is_some_and(|error| error.code == Some(StatusCode::UNAUTHORIZED.as_u16()));
-            if !(is_unauthorized && std::mem::take(&mut may_repeat) && self.credentials.refuse(&credential).await) {
+            if !is_unauthorized || !may_repeat {
+                return result;
+            }
+            may_repeat = false;
+            let is_renewed = self.credentials.refuse(&credential).await;
+            if !is_renewed {
                 return result;
             }
         }

@@ -229,7 +229,8 @@ impl<'a, Sink: LogSink> Log<'a, Sink> {
     fn pass_on(&mut self, bytes: &[u8]) {
         let text = String::from_utf8_lossy(bytes);
         let lines = Vec::from_iter(text.lines().filter_map(|line| self.position.admit(line)).map(str::to_owned));
-        self.is_unwanted = !lines.is_empty() && !self.is_muted && !self.sink.take(&lines);
+        let wants_more = if lines.is_empty() || self.is_muted { true } else { self.sink.take(&lines) };
+        self.is_unwanted = !wants_more;
     }
 }
 

@@ -30,8 +30,8 @@ pub async fn run(plugin: &ExecConfig) -> Result<Answer, String> {
     let is_interactive = plugin.interactive_mode != Some(ExecInteractiveMode::Never) && std::io::stdin().is_terminal();
     let mut request =
         json!({"apiVersion": plugin.api_version, "kind": "ExecCredential", "spec": {"interactive": is_interactive}});
-    if let Some(client) = plugin.cluster.as_ref().filter(|_| plugin.provide_cluster_info) {
-        request["spec"]["cluster"] = json!(client);
+    if let Some(cluster) = plugin.cluster.as_ref().filter(|_| plugin.provide_cluster_info) {
+        request["spec"]["cluster"] = json!(cluster);
     }
     let variables = plugin.env.iter().flatten().filter_map(|variable| variable.get("name").zip(variable.get("value")));
     let mut command = Command::new(program);

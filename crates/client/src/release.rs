@@ -69,7 +69,7 @@ impl Releaser<'_> {
         F: Future<Output = Result<Vec<Write>, ApiError>>,
     {
         let (mut changed, mut backoff) = (0, Backoff::default());
-        let mut problem = ApiError::new(Class::Persistent, "more keep coming; stop the operator first");
+        let mut problem = ApiError::new(Class::Persistent, "new objects keep appearing; stop the operator first");
         for _ in 0..TRIES {
             let outcomes = match plan().await {
                 Ok(writes) if writes.is_empty() => return Ok(changed),

@@ -254,6 +254,6 @@ impl<R: DeserializeOwned + Versioned, T> Watch<R, T> {
 fn pass_over(path: &Path, object: &str) -> Result<OutlineMetadata, ApiError> {
     let metadata = parse::<Outline>(object)?.metadata;
     let OutlineMetadata { namespace, name, .. } = &metadata;
-    tracing::error!(namespace, name, resource = path.plural, "an object cannot be read, and is passed over");
+    tracing::error!(namespace, name, resource = path.plural, "an object cannot be read, and is skipped");
     Ok(metadata)
 }

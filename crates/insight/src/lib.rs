@@ -25,4 +25,4 @@ pub use pods::BriefPod;
 pub use report::Report;
 pub use status::JobStatus;
 pub use timeline::{Step, timeline};
-pub use why::Explanation;
+pub use why::{Explanation, WhyCause};

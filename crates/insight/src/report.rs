@@ -130,7 +130,11 @@ impl SparkUi {
                 .manifest()
                 .ui_address()
                 .filter(|url| url.starts_with("http://") || url.starts_with("https://")),
-            command: format!("kubectl port-forward -n {} pod/{} {port}", details.job.namespace(), lead.name()),
+            command: details.hints.kubectl(&format!(
+                "port-forward -n {} pod/{} {port}",
+                details.job.namespace(),
+                lead.name()
+            )),
             port,
         })
     }

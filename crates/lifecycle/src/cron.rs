@@ -70,7 +70,7 @@ impl Cron {
     }
 
     pub fn zone(name: &str) -> Result<TimeZone, String> {
-        TimeZone::get(name).map_err(|_| format!("{name:?} is no time zone; use a name such as Europe/Paris or UTC"))
+        TimeZone::get(name).map_err(|_| format!("{name:?} is not a time zone; use a name such as Europe/Paris or UTC"))
     }
 
     pub fn next_after(&self, time: Timestamp) -> Option<Timestamp> {
@@ -101,7 +101,7 @@ fn every(text: &str) -> Result<SignedDuration, String> {
     let parsed = text.parse::<kube_core::Duration>().ok().filter(|interval| !interval.is_negative());
     let interval = parsed.map(Duration::from).filter(|interval| *interval <= CENTURY);
     let seconds = interval.and_then(|interval| i64::try_from(interval.as_secs()).ok());
-    let invalid = || format!("{text:?} is no interval; use one such as 90s or 1h30m, of up to 100 years");
+    let invalid = || format!("{text:?} is not an interval; use one such as 90s or 1h30m, of up to 100 years");
     seconds.map(|seconds| SignedDuration::from_secs(seconds.max(1))).ok_or_else(invalid)
 }
 
@@ -112,7 +112,7 @@ impl Field {
             let number = by_name.map(|(_, number)| number).or(word.parse().ok());
             number
                 .filter(|number| (least..=most).contains(number))
-                .ok_or(format!("{word:?} is no {name}; use {least} to {most}"))
+                .ok_or(format!("{word:?} is not a valid {name}; use {least} to {most}"))
         };
         let mut field = Self::default();
         for item in text.split(',').filter(|item| !item.is_empty()) {

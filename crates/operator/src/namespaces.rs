@@ -75,8 +75,9 @@ async fn follow_labelled(
                 if error.class == Class::Persistent && namespaces.borrow().served.is_none() {
                     shared.health.report(BY_LABEL, WatchStatus::Refused(advice.clone()));
                 }
-                if error.class != Class::Expired && last_problem.replace(advice.clone()).as_ref() != Some(&advice) {
+                if error.class != Class::Expired && last_problem.as_ref() != Some(&advice) {
                     tracing::warn!("{advice}");
+                    last_problem = Some(advice);
                 }
                 continue;
             }

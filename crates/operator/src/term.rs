@@ -77,7 +77,10 @@ async fn release_departed(client: Client, shared: Arc<Shared>, scope: Scope) {
         released = releaser.workloads().await;
     }
     if let Err(error) = released {
-        let place = scope.as_deref().unwrap_or("the namespaces that left the list");
-        tracing::warn!("{error}. Run `firesteel release` for {place}, or its drivers cannot be deleted.");
+        let (namespaces, instance) = (scope.as_deref().unwrap_or("NAMESPACES"), &selection.instance);
+        let command = format!("firesteel release -n {namespaces} --instance {instance}");
+        tracing::warn!(
+            "{error}. Drivers in namespaces that left the list cannot be deleted until you run `{command}`."
+        );
     }
 }

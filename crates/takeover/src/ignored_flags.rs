@@ -15,7 +15,7 @@ pub const FLAGS: [(&[&str], &str); 8] = [
         ],
         "the calls in flight are bounded, and the API server's own flow control sets the pace",
     ),
-    (&["cache-sync-timeout"], "it waits for its lists, and /readyz says for which"),
+    (&["cache-sync-timeout"], "the operator waits for its first lists however long they take, and /readyz names them"),
     (&["driver-pod-creation-grace-period"], "a live read tells at once whether a driver exists"),
     (
         &["feature-gates"],

@@ -13,7 +13,11 @@ pub fn parse<'a>(given: impl Iterator<Item = &'a str>) -> Result<Vec<String>> {
         listed.clear();
     }
     for name in &listed {
-        ensure!(names::is_subdomain(name), "{} is no namespace name; list names, or give none for all", quoted(name));
+        ensure!(
+            names::is_subdomain(name),
+            "{} is not a namespace name; list names, or give none for all",
+            quoted(name)
+        );
     }
     Ok(listed)
 }

@@ -94,7 +94,7 @@ pub fn settle(
     let mut is_free = |key: &str, flag: &str| {
         let is_free = given.value_source(&flag.replace('-', "_")).is_none_or(|from| from == ValueSource::DefaultValue);
         let is_overridden = !is_free && file.get(key).is_some();
-        warnings.extend(is_overridden.then(|| format!("{} gives way to --{flag}.", file.field(key))));
+        warnings.extend(is_overridden.then(|| format!("{} is overridden by --{flag}.", file.field(key))));
         is_free
     };
     for (key, flag, form) in FLAGS {
@@ -103,7 +103,7 @@ pub fn settle(
         words.push(format!("--{flag}={spelled}").into());
         parse(&words).map_err(|error| {
             let cause = std::error::Error::source(&error).map_or(error.kind().to_string(), ToString::to_string);
-            anyhow!("{}: {} will not do: {cause}", file.field(key), quoted(value))
+            anyhow!("{}: {} is invalid: {cause}", file.field(key), quoted(value))
         })?;
     }
     let has_selector = given.contains_id("namespace_selector") && file.get(WATCHED_NAMESPACES).is_none();

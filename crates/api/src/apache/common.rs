@@ -56,7 +56,7 @@ pub fn check_metadata(metadata: &mut Value, field: &str, findings: &mut Findings
     let read = shape::read(metadata, field, findings).unwrap_or_default();
     let keys = metadata.as_object().into_iter().flat_map(Object::keys);
     for key in keys.filter(|key| !KEPT_METADATA.contains(&key.as_str())) {
-        findings.warn(format!("{field}.{key}"), "is ignored; the object lives and dies with its owner");
+        findings.warn(format!("{field}.{key}"), "is ignored; the object is created and deleted with its job");
     }
     read
 }

@@ -103,7 +103,7 @@ fn definition() -> Value {
         ("Last Run Name", "string", ".status.lastRunName"),
         AGE,
     ];
-    let description = "Creates a SparkApplication at each tick of a schedule.";
+    let description = "Creates a SparkApplication each time that its schedule is due.";
     definition::of(RESOURCE, "scheduledsparkapp", description, [spec, structural::<Status>()], &columns)
 }
 

@@ -77,7 +77,7 @@ impl JobClient {
             }
         };
         let advice = |error: ApiError| match error.message.contains("typed patch object") {
-            true => anyhow!("{error}. `{} validate` names each field that is wrong", self.hints.program),
+            true => anyhow!("{error}. `{} validate FILE` names each field that is wrong", self.hints.program),
             false => error.into(),
         };
         applied.await.map_err(advice).with_context(|| format!("cannot apply the {kind} {name}"))

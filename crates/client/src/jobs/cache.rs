@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 
 use firesteel_api::job_label_value;
-use firesteel_insight::{BriefPod, JobView, Kind, Overview};
+use firesteel_insight::{BriefPod, Hints, JobView, Kind, Overview};
 use firesteel_objects::keys::ROLE_LABEL;
 use firesteel_objects::resource::POD;
 use firesteel_objects::{Pod, RawObject, Selector, Versioned};
@@ -39,6 +39,7 @@ pub struct JobCache {
     pods: Option<HashMap<JobId, HashMap<String, BriefPod>>>,
     /// The latest result of each watch that has had one, by kind of job. The key `None` is the watch of pods.
     health: BTreeMap<Option<Kind>, Result<(), ApiError>>,
+    hints: Hints,
 }
 
 fn id_of(job: &JobView) -> JobId {
@@ -74,7 +75,8 @@ impl JobCache {
         // Only each watch's list is awaited here, since a user may be allowed to list but not to watch.
         let firsts = join_all(watches.iter_mut().map(StreamExt::next)).await;
         let updates = SelectAll::from_iter(watches);
-        let mut cache = Self { updates, jobs: BTreeMap::new(), pods: None, health: BTreeMap::new() };
+        let mut cache =
+            Self { updates, jobs: BTreeMap::new(), pods: None, health: BTreeMap::new(), hints: jobs.hints.clone() };
         firsts.into_iter().flatten().for_each(|update| drop(cache.take(update)));
         cache
     }
@@ -130,8 +132,11 @@ impl JobCache {
             WatchEvent::Changed(pod) => (Vec::from_iter(job_of(&pod)), vec![pod]),
             WatchEvent::Deleted(pod) => {
                 let (Some(job), Some(all)) = (job_of(&pod), &mut self.pods) else { return vec![] };
-                if all.get_mut(&job).is_some_and(|pods| pods.remove(&pod.name).is_some() && pods.is_empty()) {
-                    all.remove(&job);
+                if let Some(pods) = all.get_mut(&job) {
+                    pods.remove(&pod.name);
+                    if pods.is_empty() {
+                        all.remove(&job);
+                    }
                 }
                 return vec![job];
             }
@@ -160,10 +165,8 @@ impl JobCache {
             Vec::from_iter(errors.filter(|error| error.class != Class::NotFound).map(ToString::to_string));
         problems.dedup();
         if self.kinds().all(|health| health.as_ref().is_err_and(|error| error.class == Class::NotFound)) {
-            problems.push(
-                "the cluster has no Spark CRDs; install the chart, or run `firesteel crds | kubectl apply -f -`"
-                    .to_owned(),
-            );
+            let (crds, apply) = (format!("{} crds", self.hints.program), self.hints.kubectl("apply -f -"));
+            problems.push(format!("the cluster has no Spark CRDs; install the chart, or run `{crds} | {apply}`"));
         }
         problems
     }

@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use anyhow::{Result, bail, ensure};
 use firesteel_client::jobs::{FoundJob, JobClient, LogOptions, Start, application_kind};
 use firesteel_client::{Tail, Target};
-use firesteel_insight::{JobStatus, Report};
+use firesteel_insight::{JobStatus, Report, WhyCause};
 use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 
@@ -110,7 +110,7 @@ async fn explain_failure(jobs: &JobClient, job: FoundJob, tail: Tail) {
     // The driver is often gone by now, so the log that was followed is used. Its deletion is not a cause to report.
     details.log = Some(Vec::from(tail.0)).filter(|lines| !lines.is_empty()).or(details.log);
     let mut report = Report::new(&details);
-    report.why.retain(|explanation| explanation.cause != "driver-terminating");
+    report.why.retain(|explanation| explanation.cause != WhyCause::DriverTerminating);
     report.gaps.retain(|_| details.log.is_none());
     output::tell_painted(&format!("\n{}", why::explain(&report, Palette::of(&std::io::stderr()))));
 }

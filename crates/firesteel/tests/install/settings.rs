@@ -63,7 +63,7 @@ fn apaches_properties_apply_and_those_with_no_meaning_warn() {
     let log = replica.operator.process.log();
     assert!(
         log.contains("reconciler.parallelism\\\" has no effect")
-            && log.contains("probePort gives way to --http-address"),
+            && log.contains("probePort is overridden by --http-address"),
         "{log}"
     );
 }
@@ -105,7 +105,7 @@ fn a_bad_setting_is_named_with_the_way_out() {
         ),
         ("--properties=missing", "cannot read missing"),
         ("--selector=a=b=c", "is not of the form key=value"),
-        ("--namespaces=Upper", "--namespaces: \"Upper\" is no namespace name"),
+        ("--namespaces=Upper", "--namespaces: \"Upper\" is not a namespace name"),
         ("--leader-elect --leader-election-renew-deadline=20s", "shorter than --leader-election-lease-duration"),
         ("--metrics-job-start-latency-buckets=2,1", "each number must be above"),
         ("--metrics-labels=le", "check --metrics-prefix and --metrics-labels"),

@@ -20,7 +20,7 @@ fn an_invalid_value_of_a_secret_key_is_not_quoted_by_our_own_error() {
         let manifest = api.with_spec(api.manifest("job", Retry::Never), conf.clone(), conf.clone());
         let job = scenario.apply_manifest(&manifest);
         assert_fates([(&job, Fate::Failed)]);
-        assert!(job.status().to_string().contains(r#"\"[redacted]\" is no label value"#), "{}", job.status());
+        assert!(job.status().to_string().contains(r#"\"[redacted]\" is not a label value"#), "{}", job.status());
         let file = scenario.scratch.write("job.json", manifest.to_string());
         let validated = firesteel().args(["validate", "-f"]).arg(file).output().unwrap();
         assert!(!validated.status.success());
@@ -31,7 +31,7 @@ fn an_invalid_value_of_a_secret_key_is_not_quoted_by_our_own_error() {
     let mut submit = firesteel();
     submit.args(["spark-submit", "--master=k8s://127.0.0.1:1", "--deploy-mode=cluster", "--class=A"]).args(settings);
     let submitted = format!("{:?}", submit.arg("local:///a.jar").output().unwrap());
-    assert!(submitted.contains("is no label value"), "{submitted}");
+    assert!(submitted.contains("is not a label value"), "{submitted}");
     shown += &(submitted + &scenario.operator().process.log());
     assert!(!shown.contains("canary"), "{shown}");
 }

@@ -28,7 +28,7 @@ fn status_and_kill_take_a_name_or_a_glob() {
     assert!(succeeded && report.contains("pod name: etl-1\n") && report.contains("phase: Running"), "{report}");
     assert_eq!(ask("--status", "etl-*").1.matches("pod name: ").count(), 2);
     assert_eq!(ask("--status", &id("nobody")), (false, "Application not found.\n".to_owned()));
-    assert!(ask("--status", "a:b:c").1.contains("is no submission ID"));
+    assert!(ask("--status", "a:b:c").1.contains("is not a submission ID"));
 
     assert!(ask("--kill", &id("etl-*")).0);
     assert_eq!(drivers[0].current().unwrap()["metadata"]["deletionGracePeriodSeconds"], 7);

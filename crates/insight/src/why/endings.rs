@@ -4,7 +4,7 @@ use firesteel_lifecycle::{Cause, Symptom};
 
 use super::clues::{Clue, Origin, Role, SUSPECTED_OOM, stored_driver_status};
 use super::settings::Setting;
-use super::{Diagnosis, Explanation};
+use super::{Diagnosis, Explanation, WhyCause};
 use crate::{Kind, exception};
 
 const LAST_LINES: usize = 3;
@@ -13,8 +13,12 @@ impl Diagnosis<'_> {
     /// What ended the driver from outside, or before Spark began. These explanations are listed before any other cause.
     pub(super) fn drivers_end(&self, has_failed: bool) -> Vec<Explanation> {
         let eviction = self.eviction(Role::Driver);
-        let is_final =
-            |one: &Explanation| matches!(one.cause, "driver-deleted" | "init-container" | "probe" | "unlabelled");
+        let is_final = |one: &Explanation| {
+            matches!(
+                one.cause,
+                WhyCause::DriverDeleted | WhyCause::InitContainer | WhyCause::Probe | WhyCause::Unlabelled
+            )
+        };
         match self.imposed_end().filter(|one| has_failed && eviction.is_none() && is_final(one)) {
             Some(imposed) => vec![imposed],
             None => self.memory(Role::Driver).into_iter().chain(eviction).collect(),
@@ -27,11 +31,11 @@ impl Diagnosis<'_> {
         if has_failed {
             let has_ended = !self.drivers_end(has_failed).is_empty();
             let is_explained = has_ended || !found.is_empty() || !self.obstacles().is_empty();
-            let imposed = self.imposed_end().filter(|one| !is_explained || one.cause == "deadline");
+            let imposed = self.imposed_end().filter(|one| !is_explained || one.cause == WhyCause::Deadline);
             // Spark throws exceptions while it is being stopped, and those did not cause the stop.
-            let was_stopped = has_ended || imposed.is_some() || found.iter().any(|one| one.cause == "evicted");
+            let was_stopped = has_ended || imposed.is_some() || found.iter().any(|one| one.cause == WhyCause::Evicted);
             let exception =
-                self.exception().filter(|_| !was_stopped).filter(|one| !is_explained || one.cause != "unknown");
+                self.exception().filter(|_| !was_stopped).filter(|one| !is_explained || one.cause != WhyCause::Unknown);
             found.extend(imposed.into_iter().chain(exception));
         }
         found
@@ -47,7 +51,7 @@ impl Diagnosis<'_> {
             return showing(Symptom::OutOfHeap).map(|clues| self.out_of_heap(role).shown_by(clues));
         };
         let (overhead, heap) = (self.name(Setting::Overhead(role)), self.name(Setting::Memory(role)));
-        let explanation = Explanation::new("out-of-memory", format!("{} {verb} killed {cause}.", self.who(role)));
+        let explanation = Explanation::new(WhyCause::OutOfMemory, format!("{} {verb} killed {cause}.", self.who(role)));
         Some(
             explanation
                 .shown_by(clues)
@@ -56,7 +60,7 @@ impl Diagnosis<'_> {
     }
 
     fn out_of_heap(&self, role: Role) -> Explanation {
-        Explanation::new("out-of-memory", format!("{} ran out of heap memory.", self.who(role)))
+        Explanation::new(WhyCause::OutOfMemory, format!("{} ran out of heap memory.", self.who(role)))
             .remedy(format!("Raise {}.", self.name(Setting::Memory(role))))
     }
 
@@ -79,7 +83,7 @@ impl Diagnosis<'_> {
         };
         let summary =
             format!("{} {} evicted by the cluster.", self.who(role), if role == Role::Driver { "was" } else { "were" });
-        Some(Explanation::new("evicted", summary).shown_by(clues).remedy(remedy))
+        Some(Explanation::new(WhyCause::Evicted, summary).shown_by(clues).remedy(remedy))
     }
 
     /// An end that the operator or a person brought about.
@@ -88,29 +92,33 @@ impl Diagnosis<'_> {
         let timeouts = "spec.applicationTolerations.applicationTimeoutConfig";
         let pod = self.name(Setting::Pod(Role::Driver));
         let (cause, summary, remedy) = match outcome.cause? {
-            Cause::RunDeadline => {
-                ("deadline", "It ran past its deadline.", "Raise the annotation firesteel.dev/run-deadline.".to_owned())
-            }
-            Cause::PodDeadline => {
-                ("deadline", "It ran past its pod's deadline.", format!("Raise activeDeadlineSeconds under {pod}."))
-            }
+            Cause::RunDeadline => (
+                WhyCause::Deadline,
+                "It ran past its deadline.",
+                "Raise the annotation firesteel.dev/run-deadline.".to_owned(),
+            ),
+            Cause::PodDeadline => (
+                WhyCause::Deadline,
+                "It ran past its pod's deadline.",
+                format!("Raise activeDeadlineSeconds under {pod}."),
+            ),
             Cause::StartDeadline => (
-                "deadline",
+                WhyCause::Deadline,
                 "The driver did not start in time.",
                 "If it is only slow, raise the annotation firesteel.dev/start-deadline.".to_owned(),
             ),
             Cause::ReadyDeadline => (
-                "deadline",
+                WhyCause::Deadline,
                 "The driver pod was not ready in time.",
                 format!("If it is only slow, raise {timeouts}.driverReadyTimeoutMillis."),
             ),
             Cause::ExecutorsDeadline => (
-                "deadline",
+                WhyCause::Deadline,
                 "Too few executors started in time.",
                 format!("If they are only slow, raise {timeouts}.executorStartTimeoutMillis."),
             ),
             Cause::Deleted => (
-                "driver-deleted",
+                WhyCause::DriverDeleted,
                 "The driver pod was deleted while it ran.",
                 format!(
                     "The API server's audit log says by whom. To run it again, use {}.",
@@ -118,22 +126,22 @@ impl Diagnosis<'_> {
                 ),
             ),
             Cause::Probe => (
-                "probe",
+                WhyCause::Probe,
                 "The kubelet stopped Spark for failing a probe.",
                 format!("Loosen or remove the livenessProbe and startupProbe under {pod}."),
             ),
             Cause::Unlabelled => (
-                "unlabelled",
+                WhyCause::Unlabelled,
                 "The driver could not keep its labels, so the operator stopped it.",
                 "Exempt Spark's pods from the admission webhook or policy that changes their labels.".to_owned(),
             ),
             cause if cause == Cause::InvalidSpec || outcome.symptom == Some(Symptom::Invalid) => (
-                "invalid-spec",
+                WhyCause::InvalidSpec,
                 "Its spec is invalid.",
                 format!("Fix the field in the evidence. To see every problem, run {}.", self.validation()),
             ),
             Cause::InitContainer => (
-                "init-container",
+                WhyCause::InitContainer,
                 "An init container of the driver failed.",
                 format!(
                     "Read its log with {}.",
@@ -168,13 +176,12 @@ impl Diagnosis<'_> {
         let explanation = if last_cause.contains("OutOfMemoryError") {
             self.out_of_heap(if is_of_task { Role::Executor } else { Role::Driver })
         } else if is_uncaught {
-            Explanation::new("exception", format!("The driver died of an exception: {last_cause}")).remedy(format!(
-                "Fix the job's code or its input. {} shows the whole trace.",
-                self.details.command("logs")
-            ))
+            Explanation::new(WhyCause::Exception, format!("The driver died of an exception: {last_cause}")).remedy(
+                format!("Fix the job's code or its input. {} shows the whole trace.", self.details.command("logs")),
+            )
         } else {
             let doubt = "It failed, and the cause is not known for sure. The last exception that it logged is";
-            Explanation::new("unknown", format!("{doubt}: {last_cause}"))
+            Explanation::new(WhyCause::Unknown, format!("{doubt}: {last_cause}"))
                 .remedy(format!("{} shows whether the job went on after that.", self.details.command("logs")))
         };
         Some(explanation.shown_by(evidence))
@@ -203,7 +210,7 @@ impl Diagnosis<'_> {
                 format!("{} shows the whole log, and {} the events.", command("logs"), command("status")),
             ),
         };
-        Explanation::new("unknown", summary)
+        Explanation::new(WhyCause::Unknown, summary)
             .shown_by(self.status_line().into_iter().chain(of_pods))
             .shown_by(last)
             .remedy(remedy)

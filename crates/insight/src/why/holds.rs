@@ -1,7 +1,8 @@
 //! Explains what holds a job up even though nothing is wrong with its pods.
 
 use firesteel_api::annotations::SIDECAR_GRACE_PERIOD;
-use firesteel_api::kueue::QUEUE_LABEL;
+use firesteel_api::job_label_value;
+use firesteel_api::kueue::{QUEUE_LABEL, workload_name};
 use firesteel_lifecycle::{Phase, State, SuspendReason, Symptom};
 use firesteel_objects::Pod;
 use firesteel_objects::keys::{RESTORE_LABEL, RESULT_FINALIZER};
@@ -9,8 +10,8 @@ use firesteel_objects::pod::ContainerState;
 use jiff::{SignedDuration, Timestamp};
 
 use super::settings::Setting;
-use super::{Diagnosis, Explanation};
-use crate::{JobStatus, span};
+use super::{Diagnosis, Explanation, WhyCause};
+use crate::{JobDetails, JobStatus, Kind, span};
 
 /// How late an operator may be. It reacts in well under a second, and the rest allows for clock skew.
 const OVERDUE: SignedDuration = SignedDuration::from_secs(30);
@@ -26,8 +27,9 @@ impl Diagnosis<'_> {
     }
 
     fn unreadable(&self) -> Option<Explanation> {
-        let summary = "Its status has a state that this release does not know, so how it stands is not known.";
-        let explanation = Explanation::new("unknown", summary).remedy("Use the release that its operator has.");
+        let summary = "Its status has a state that this release does not know, so it cannot be explained.";
+        let explanation =
+            Explanation::new(WhyCause::Unknown, summary).remedy("Use the same release of firesteel as the operator.");
         self.details.job.meta().status_is_unreadable.then_some(explanation)
     }
 
@@ -72,7 +74,7 @@ impl Diagnosis<'_> {
         };
         let remedy = format!(
             "Check that the operator runs, and that its --namespaces, --namespace-selector, --selector and --api \
-             take in the namespace {} and the {} API.",
+             include the namespace {} and the {} API.",
             job.namespace(),
             job.kind.api_name()
         );
@@ -81,7 +83,7 @@ impl Diagnosis<'_> {
         } else {
             "No operator has served it yet."
         };
-        Some(Explanation::new("no-operator", summary).shown_by([evidence]).remedy(remedy))
+        Some(Explanation::new(WhyCause::NoOperator, summary).shown_by([evidence]).remedy(remedy))
     }
 
     /// Explains a driver that is still terminating, even if it belongs to an earlier job of the same name.
@@ -102,7 +104,8 @@ impl Diagnosis<'_> {
             true => format!("The driver pod {name} is being stopped, and has not terminated yet."),
             false => format!("The driver pod {name} will not terminate."),
         };
-        let explanation = Explanation::new("driver-terminating", summary).remedy(self.way_to_end(driver, &finalizers));
+        let explanation =
+            Explanation::new(WhyCause::DriverTerminating, summary).remedy(self.way_to_end(driver, &finalizers));
         Some(explanation.shown_by([format!("pod {name}: it is deleted, and {when}")].into_iter().chain(held)))
     }
 
@@ -129,16 +132,16 @@ impl Diagnosis<'_> {
     fn deletion(&self) -> Option<Explanation> {
         let object = &self.details.job.object;
         object.job.meta().deletion?;
-        let explanation = Explanation::new("deleting", "It is being deleted, and waits for its finalizers.")
+        let explanation = Explanation::new(WhyCause::Deleting, "It is being deleted, and waits for its finalizers.")
             .shown_by([format!("metadata.finalizers: {}", object.finalizers.join(", "))]);
         Some(explanation.remedy(
-            "Kubernetes removes foregroundDeletion once the pods are gone; any other is its owner's to remove.",
+            "Kubernetes removes foregroundDeletion once the pods are gone; any other finalizer must be removed by whoever added it.",
         ))
     }
 
     fn restore(&self) -> Option<Explanation> {
         let summary = "It was restored from a backup without its status, and is not run since it may have run already.";
-        let explanation = Explanation::new("restored", summary)
+        let explanation = Explanation::new(WhyCause::Restored, summary)
             .shown_by([format!("metadata.labels: {RESTORE_LABEL}")])
             .remedy(format!("Restore its status too, or run {}.", self.details.command("rerun")));
         self.details.job.awaits_status().then_some(explanation)
@@ -157,19 +160,23 @@ impl Diagnosis<'_> {
              That fails the pod, which Airflow takes for a failed task."
         );
         let evidence = [format!("pod {}: container {names} is running", driver.name())];
-        Some(Explanation::new("sidecar-running", summary).shown_by(evidence).remedy(remedy))
+        Some(Explanation::new(WhyCause::SidecarRunning, summary).shown_by(evidence).remedy(remedy))
     }
 
     fn suspension(&self) -> Option<Explanation> {
         let job = &self.details.job;
         let resume = self.details.command("resume");
-        let remedy = match job.labels.get(QUEUE_LABEL).filter(|_| job.kind.api_name() == "kubeflow") {
+        let remedy = match job
+            .labels
+            .get(QUEUE_LABEL)
+            .filter(|_| matches!(job.kind, Kind::KubeflowApplication | Kind::Schedule))
+        {
             Some(queue) => {
                 format!("If Kueue's own integration set it, it waits in the queue {queue}. Otherwise run {resume}.")
             }
             None => format!("Run {resume}, which sets spec.suspend to false."),
         };
-        let explanation = Explanation::new("suspended", "It is suspended.").shown_by(["spec.suspend: true"]);
+        let explanation = Explanation::new(WhyCause::Suspended, "It is suspended.").shown_by(["spec.suspend: true"]);
         (self.status == JobStatus::Suspended).then(|| explanation.remedy(remedy))
     }
 
@@ -188,19 +195,28 @@ impl Diagnosis<'_> {
             "Wait, ask for less, give it a higher kueue.x-k8s.io/priority-class, or change the label {QUEUE_LABEL}."
         );
         let (cause, summary, remedy) = if record.has_come_to_rest() {
-            let remedy = "Set spec.active of its Workload to true.".to_owned();
-            ("queued", "Its Workload is deactivated, so Kueue will not admit it.".to_owned(), remedy)
+            let remedy = self.way_to_activate();
+            (WhyCause::Queued, "Its Workload is deactivated, so Kueue will not admit it.".to_owned(), remedy)
         } else if stored.is_some() || is_preempted || symptoms.contains(&Some(Symptom::Evicted)) {
             let what = if is_preempted { "preempted it" } else { "took its quota back" };
             (
-                "preempted",
+                WhyCause::Preempted,
                 format!("Kueue {what}, and it waits again in the queue {queue}. No restart is spent."),
                 more_quota,
             )
         } else {
-            ("queued", format!("It waits for quota in Kueue's queue {queue}."), more_quota)
+            (WhyCause::Queued, format!("It waits for quota in Kueue's queue {queue}."), more_quota)
         };
         Some(Explanation::new(cause, summary).shown_by(evidence).remedy(remedy))
+    }
+
+    fn way_to_activate(&self) -> String {
+        let JobDetails { job, hints, .. } = self.details;
+        let workload = workload_name(job.kind.api().resource, &job_label_value(job.name()));
+        let patch = r#"--type merge -p '{"spec":{"active":true}}'"#;
+        let command =
+            hints.kubectl(&format!("patch workloads.kueue.x-k8s.io {workload} -n {} {patch}", job.namespace()));
+        format!("To set spec.active of its Workload to true, run `{command}`.")
     }
 
     fn backoff(&self) -> Option<Explanation> {
@@ -209,6 +225,6 @@ impl Diagnosis<'_> {
         let summary = format!("It is backing off, and the next attempt starts in {}.", span(-self.ago(due)));
         let remedy = format!("To wait less, lower {}.", Setting::Backoff.name(job.kind));
         let evidence = self.status_line().into_iter().chain([format!("the next attempt is due at {due:.0}")]);
-        Some(Explanation::new("back-off", summary).shown_by(evidence).remedy(remedy))
+        Some(Explanation::new(WhyCause::BackOff, summary).shown_by(evidence).remedy(remedy))
     }
 }

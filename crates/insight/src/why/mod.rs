@@ -1,5 +1,6 @@
 //! Explains what a job is waiting for, or why it failed.
 
+mod cause;
 mod clues;
 mod endings;
 mod holds;
@@ -10,14 +11,14 @@ use firesteel_objects::text::one_line;
 use serde::Serialize;
 
 use crate::{JobDetails, JobStatus, span};
+pub use cause::WhyCause;
 use clues::Clue;
 
 const EVIDENCE_LINES: usize = 4;
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Explanation {
-    /// A fixed word for the cause, which scripts can match on.
-    pub cause: &'static str,
+    pub cause: WhyCause,
     pub summary: String,
     pub evidence: Vec<String>,
     pub remedy: Option<String>,
@@ -30,7 +31,7 @@ struct Diagnosis<'a> {
 }
 
 impl Explanation {
-    fn new(cause: &'static str, summary: impl AsRef<str>) -> Self {
+    fn new(cause: WhyCause, summary: impl AsRef<str>) -> Self {
         Self { cause, summary: one_line(summary.as_ref(), usize::MAX), evidence: Vec::new(), remedy: None }
     }
 
@@ -88,16 +89,21 @@ impl Diagnosis<'_> {
         let stored = job.schedule().map(|schedule| &schedule.status);
         let note = job.note().map(|note| &note.text);
         let explanation = match (self.status, note) {
-            (JobStatus::Succeeded, _) => Explanation::new("succeeded", "It succeeded."),
-            (JobStatus::Killed, _) => Explanation::new("killed", "Someone killed it.")
+            (JobStatus::Succeeded, _) => Explanation::new(WhyCause::Succeeded, "It succeeded."),
+            (JobStatus::Killed, _) => Explanation::new(WhyCause::Killed, "Someone killed it.")
                 .remedy(format!("To run it again, use {}.", self.details.command("rerun"))),
-            (JobStatus::Failed, Some(note)) => Explanation::new("invalid-spec", note)
+            (JobStatus::Failed, Some(note)) => Explanation::new(WhyCause::InvalidSpec, note)
                 .remedy(format!("Fix that field. To see every problem, run {}.", self.validation())),
-            (_, Some(note)) => return Explanation::new("noted", note),
-            (JobStatus::Running, _) => Explanation::new("running", "It is running, and nothing is known to be wrong."),
+            (_, Some(note)) => return Explanation::new(WhyCause::Noted, note),
+            (JobStatus::Running, _) => {
+                Explanation::new(WhyCause::Running, "It is running, and nothing is known to be wrong.")
+            }
             (JobStatus::Scheduled, _) => {
                 let next = stored.and_then(|stored| stored.next_run).unwrap_or(now);
-                Explanation::new("scheduled", format!("Its next run is due in {}.", span(next.duration_since(now))))
+                Explanation::new(
+                    WhyCause::Scheduled,
+                    format!("Its next run is due in {}.", span(next.duration_since(now))),
+                )
             }
             _ => return self.unexplained_wait(),
         };
@@ -112,7 +118,7 @@ impl Diagnosis<'_> {
         );
         let lead = self.details.lead().map(|lead| format!("pod {}: {}", lead.name(), lead.status_word()));
         let clues = self.clues.iter().map(Clue::to_string);
-        Explanation::new("unknown", summary)
+        Explanation::new(WhyCause::Unknown, summary)
             .shown_by(self.status_line().into_iter().chain(lead).chain(clues))
             .remedy(format!("{} lists its pods and events.", self.details.command("status")))
     }

@@ -7,7 +7,7 @@ use regex_lite::Regex;
 
 use super::clues::{Clue, Origin, Role, stored_driver_status};
 use super::settings::Setting;
-use super::{Diagnosis, Explanation};
+use super::{Diagnosis, Explanation, WhyCause};
 use crate::{JobStatus, Kind};
 
 const ROLES: [Role; 2] = [Role::Driver, Role::Executor];
@@ -67,7 +67,7 @@ impl Diagnosis<'_> {
         let summary = format!("{} cannot start, since the image {image} cannot be pulled.", self.who(role));
         let (image, secrets) = (self.name(Setting::Image), self.name(Setting::PullSecrets));
         let remedy = format!("Check the name and tag, set by {image}. For a private registry, set {secrets}.");
-        Some(Explanation::new("image-pull", summary).shown_by(clues).remedy(remedy))
+        Some(Explanation::new(WhyCause::ImagePull, summary).shown_by(clues).remedy(remedy))
     }
 
     fn unschedulable(&self, role: Role) -> Option<Explanation> {
@@ -76,7 +76,7 @@ impl Diagnosis<'_> {
         if says(&["SchedulingGated"]) {
             let summary = format!("{} cannot be scheduled until a scheduling gate is lifted.", self.who(role));
             let remedy = "The pod's spec.schedulingGates names who holds it, such as a queue.";
-            return Some(Explanation::new("unschedulable", summary).shown_by(clues).remedy(remedy));
+            return Some(Explanation::new(WhyCause::Unschedulable, summary).shown_by(clues).remedy(remedy));
         }
         let pod = self.name(Setting::Pod(role));
         let ways = [
@@ -88,11 +88,11 @@ impl Diagnosis<'_> {
         ];
         let mut ways = Vec::from_iter(ways.into_iter().filter_map(|(applies, way)| applies.then_some(way)));
         if ways.is_empty() {
-            ways.push(format!("change what {pod} asks of one"));
+            ways.push(format!("change what {pod} asks of a node"));
         }
         let summary = format!("{} cannot be scheduled: no node fits.", self.who(role));
         let remedy = format!("Add a node that fits, or {}.", ways.join(", or "));
-        Some(Explanation::new("unschedulable", summary).shown_by(clues).remedy(remedy))
+        Some(Explanation::new(WhyCause::Unschedulable, summary).shown_by(clues).remedy(remedy))
     }
 
     fn refusal(&self, role: Role) -> Option<Explanation> {
@@ -106,13 +106,13 @@ impl Diagnosis<'_> {
                 ),
                 false => format!("Raise the ResourceQuota, let other jobs end, or lower {cores} or {memory}."),
             };
-            let summary = format!("{who} could not be created: the namespace's quota refused.");
-            return Some(Explanation::new("quota", summary).shown_by(clues).remedy(remedy));
+            let summary = format!("{who} could not be created: the namespace's quota refused the request.");
+            return Some(Explanation::new(WhyCause::Quota, summary).shown_by(clues).remedy(remedy));
         }
         let clues = self.clues(|clue| clue.shows(role, Symptom::Policy))?;
         let remedy = format!("Change {} to meet the rule in the evidence.", self.name(Setting::Pod(role)));
-        let summary = format!("{who} could not be created: a policy of the cluster refused.");
-        Some(Explanation::new("policy", summary).shown_by(clues).remedy(remedy))
+        let summary = format!("{who} could not be created: a policy of the cluster refused the request.");
+        Some(Explanation::new(WhyCause::Policy, summary).shown_by(clues).remedy(remedy))
     }
 
     fn missing_object(&self) -> Option<Explanation> {
@@ -127,7 +127,7 @@ impl Diagnosis<'_> {
         let elsewhere = if matches!(setting, Setting::Account) { "" } else { " or spec.sparkConf" };
         let remedy =
             format!("Create it in the namespace {namespace}, or fix its name in {}{elsewhere}.", self.name(setting));
-        Some(Explanation::new("missing-object", summary).shown_by(&clues).remedy(remedy))
+        Some(Explanation::new(WhyCause::MissingObject, summary).shown_by(&clues).remedy(remedy))
     }
 
     fn driver_rights(&self) -> Option<Explanation> {
@@ -151,14 +151,14 @@ impl Diagnosis<'_> {
             "Set {} to an account that has them, such as the chart's spark, or bind the Role of deploy/spark-account.yaml to this one.",
             self.name(Setting::Account)
         );
-        Some(Explanation::new("driver-forbidden", summary).shown_by(evidence).remedy(remedy))
+        Some(Explanation::new(WhyCause::DriverForbidden, summary).shown_by(evidence).remedy(remedy))
     }
 
     fn operator_rights(&self) -> Option<Explanation> {
         let clues = self.clues(|clue| clue.origin == Origin::Status && clue.symptom == Some(Symptom::Forbidden))?;
         let remedy = "Give its account that right. With the chart, check namespaces, rbac.secrets and kueue.enabled.";
         Some(
-            Explanation::new("operator-forbidden", "The operator lacks a right that this job needs.")
+            Explanation::new(WhyCause::OperatorForbidden, "The operator lacks a right that this job needs.")
                 .shown_by(clues)
                 .remedy(remedy),
         )
@@ -181,7 +181,7 @@ impl Diagnosis<'_> {
             self.name(Setting::Sidecars),
             self.details.command(&format!("logs -c {name}"))
         );
-        let explanation = Explanation::new("sidecar", summary).shown_by([format!("container {name} {what}")]);
+        let explanation = Explanation::new(WhyCause::Sidecar, summary).shown_by([format!("container {name} {what}")]);
         Some(explanation.shown_by(own).remedy(remedy))
     }
 }

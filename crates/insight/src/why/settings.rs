@@ -21,8 +21,9 @@ impl Setting {
         match kind {
             Kind::ApacheApplication => self.of_apache(),
             Kind::Cluster => self.of_cluster(),
-            Kind::Connect => self.of_kubeflow().replace("spec.driver", "spec.server"),
-            Kind::KubeflowApplication | Kind::Schedule => self.of_kubeflow(),
+            Kind::Connect => self.of_connect(),
+            Kind::KubeflowApplication => self.of_kubeflow(),
+            Kind::Schedule => self.of_kubeflow().replacen("spec.", "spec.template.", 1),
         }
     }
 
@@ -55,6 +56,20 @@ impl Setting {
         }
     }
 
+    fn of_connect(self) -> String {
+        let pod = |role| if role == Role::Driver { "spec.server" } else { "spec.executor" };
+        match self {
+            Self::Image => self.of_kubeflow(),
+            Self::Cores(role) => format!("{}.cores", pod(role)),
+            Self::Memory(role) => format!("{}.memory", pod(role)),
+            Self::Overhead(_) => self.of_apache(),
+            Self::Pod(role) => format!("{}.template", pod(role)),
+            Self::PullSecrets => "spec.server.template.spec.imagePullSecrets".to_owned(),
+            Self::Account => "spec.server.template.spec.serviceAccountName".to_owned(),
+            Self::Sidecars | Self::Backoff => "spec.server.template".to_owned(),
+        }
+    }
+
     fn of_cluster(self) -> String {
         let role = match self {
             Self::Image => return self.of_apache(),
@@ -62,5 +77,30 @@ impl Setting {
             _ => Role::Driver,
         };
         format!("spec.{}Spec.statefulSetSpec.template", if role == Role::Driver { "master" } else { "worker" })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Setting::*;
+    use super::*;
+
+    #[test]
+    fn every_field_that_advice_names_is_in_that_kinds_crd() {
+        let of_roles =
+            [Role::Driver, Role::Executor].map(|role| [Cores(role), Memory(role), Overhead(role), Pod(role)]);
+        let settings = [&[Image, PullSecrets, Sidecars, Account, Backoff], of_roles.as_flattened()].concat();
+        for (kind, setting) in Kind::ALL.into_iter().flat_map(|kind| settings.iter().map(move |one| (kind, one))) {
+            let (definition, name) = (kind.api().definition(), setting.name(kind));
+            let mut schema = &definition["spec"]["versions"][0]["schema"]["openAPIV3Schema"];
+            for field in name.rsplit(' ').next().unwrap_or_default().split('.') {
+                // The schema does not go into a pod template or a StatefulSet's spec.
+                if schema["x-kubernetes-preserve-unknown-fields"] == true && schema["properties"].is_null() {
+                    break;
+                }
+                schema = &schema["properties"][field];
+                assert!(schema.is_object(), "{kind:?} has no {name}");
+            }
+        }
     }
 }

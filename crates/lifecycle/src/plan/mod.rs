@@ -1,7 +1,8 @@
 //! The decision: from what a pass knows, what should happen now.
 //!
-//! Every method of [`Planner`] that takes `&mut self` may add to the plan. A method that also answers a question has
-//! `_or_` in its name, as in `elapsed_or_set_timer`: if the answer is no, it has planned what will make it yes.
+//! Every method of [`Planner`] that takes `&mut self` may add to the plan, and two naming rules show how. A method that
+//! answers a question is named like `elapsed_or_set_timer`: after `_or_` comes what it plans while the answer is
+//! missing. A method that acts only later is named like `delete_when_expired`, and sets a timer for that moment.
 
 mod application;
 mod quota;

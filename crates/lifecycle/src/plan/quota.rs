@@ -120,7 +120,7 @@ impl<'a> Planner<'a> {
     }
 
     /// Whether a live read shows that no pod holds resources. If a pod is slow to stop, plans a note that says so.
-    pub(super) fn vacated_or_wait(&mut self, record: &Record) -> bool {
+    pub(super) fn vacated_or_look_up(&mut self, record: &Record) -> bool {
         if !self.view.pods.hold_resources() {
             let is_confirmed = self.view.all_pods_are_confirmed();
             if !is_confirmed {
@@ -139,13 +139,13 @@ impl<'a> Planner<'a> {
     }
 
     pub(super) fn requeue(&mut self, workload: &Arc<Workload>, record: &Record) {
-        if self.vacated_or_wait(record) {
+        if self.vacated_or_look_up(record) {
             self.change_workload(workload, WorkloadChange::Requeue);
         }
     }
 
     pub(super) fn discard_workload(&mut self, workload: &Arc<Workload>, record: &Record) {
-        if self.vacated_or_wait(record) {
+        if self.vacated_or_look_up(record) {
             self.release_workload(workload);
         }
     }
@@ -168,7 +168,7 @@ impl<'a> Planner<'a> {
     /// Gives back the quota of an attempt that has ended, once its pods have stopped.
     pub(super) fn finish_workload(&mut self, job: &Meta, record: &Record) {
         let Some(workload) = self.unfinished_workload(job) else { return };
-        if self.vacated_or_wait(record) {
+        if self.vacated_or_look_up(record) {
             if workload.is_finished || workload.is_deleted {
                 self.release_workload(workload);
             } else {
@@ -187,9 +187,9 @@ impl<'a> Planner<'a> {
             return;
         }
         // A job of the same name starts only after its predecessor's pods are gone, so any pods now are its own.
-        let is_succeeded = live_job
+        let has_successor = live_job
             .is_some_and(|job| !self.own_drivers(job).is_empty() || self.own_parts(job).any(|part| part.makes_pods));
-        let is_unused = is_succeeded || !workload.has_reservation;
+        let is_unused = has_successor || !workload.has_reservation;
         match (is_unused, view.job_is_confirmed) {
             (false, _) if view.pods.hold_resources() => {}
             (_, false) => self.look_up_job(),

@@ -146,7 +146,7 @@ impl Planner<'_> {
         }
         let pods = &self.view.pods;
         if job.policy.summarizes_pods {
-            self.store_pod_summary(job, &record);
+            self.store_pod_summary_when_due(job, &record);
         }
         if let Some(refusal) = &self.view.refusal {
             self.try_later(words::edit_refused(refusal));
@@ -167,7 +167,7 @@ impl Planner<'_> {
         self.report_readiness(&job.meta, pods.master == Some(Progress::Ready));
     }
 
-    fn store_pod_summary(&mut self, job: &Service, record: &Record) {
+    fn store_pod_summary_when_due(&mut self, job: &Service, record: &Record) {
         let Some(summary) = self.new_pod_summary(job, record) else { return };
         let is_urgent = record.pod_summary.as_ref().is_none_or(|old| old.lead_is_ready != summary.lead_is_ready);
         let is_due = if is_urgent { true } else { self.executor_news_due_or_set_timer() };

@@ -62,7 +62,7 @@ impl Planner<'_> {
 
     /// Whether a job whose driver or StatefulSets are gone may start afresh. If not, plans the rest of its suspension.
     pub(super) fn resumable_or_release_quota(&mut self, job: &Meta, record: &Record) -> bool {
-        let is_vacated = self.vacated_or_wait(record);
+        let is_vacated = self.vacated_or_look_up(record);
         if !is_vacated || self.workload_is_unknown(job) {
             return false;
         }

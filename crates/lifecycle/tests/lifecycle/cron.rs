@@ -56,7 +56,7 @@ fn what_is_wrong_is_named() {
     for (text, cause) in [
         ("", "five fields"),
         ("0 0 0 * * *", "five fields"),
-        ("60 * * * *", "\"60\" is no minute; use 0 to 59"),
+        ("60 * * * *", "\"60\" is not a valid minute; use 0 to 59"),
         ("* * * * 7", "no weekday"),
         ("* * 0 * *", "no day of the month"),
         ("* 5-3 * * *", "rising range"),

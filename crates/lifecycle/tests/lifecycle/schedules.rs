@@ -270,7 +270,7 @@ fn replace_waits_for_a_result_that_only_the_runs_own_driver_holds() {
         (ended.clone(), "LookUpRunDrivers"),
         (Driver { evidence: None, ..ended.clone() }, replaced),
         (Driver { holds_result: false, ..ended.clone() }, replaced),
-        (Driver { owner: owner("a namesake"), ..ended.clone() }, replaced),
+        (Driver { owner: owner("an earlier job"), ..ended.clone() }, replaced),
     ] {
         let mut model = Model::new("* * * * *", ConcurrencyPolicy::Replace);
         model.at(0);

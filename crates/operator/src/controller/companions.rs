@@ -80,7 +80,7 @@ impl Controller {
         }
         let path = collection.clone().join(wanted.name());
         let found = self.read_clashing::<Found>(&path).await?;
-        let is_going = || ApiError::new(Class::Transient, "an earlier one of that name is still being deleted");
+        let is_going = || ApiError::new(Class::Transient, "an earlier object of that name is still being deleted");
         match resolve(&found) {
             Clash::Adopt => return Ok(made(found)),
             Clash::Replace => self.client.remove(&path, &found.metadata.uid).await?,

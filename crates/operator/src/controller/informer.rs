@@ -49,7 +49,7 @@ impl Controller {
             Box::new(|state| &mut state.jobs),
             |controller, state, change| {
                 if change.after.as_ref().is_some_and(|cached| state.serves(cached)) {
-                    controller.check_edit(change);
+                    controller.warn_of_edit(change);
                 }
                 state.wake_owner(change);
             },
@@ -62,8 +62,9 @@ impl Controller {
         if !matches!(api.form, Form::Schedule(_)) {
             let observe = move |pod: Pod| CachedPod::observe(api, &pod);
             let cache: CacheOf<_> = Box::new(|state| &mut state.pods);
-            let pods =
-                self.informer(POD, scope, Some(label), observe, cache, |_, state, change| state.pod_changed(change));
+            let pods = self.informer(POD, scope, Some(label), observe, cache, |_, state, change| {
+                state.wake_for_pod_change(change)
+            });
             informers.push(pods.register().boxed());
         }
         if self.queues_jobs() {
@@ -100,7 +101,7 @@ impl Controller {
     }
 
     /// Warns of mistakes in edited annotations. They take effect at once, so no launch would report them.
-    fn check_edit(&self, change: &Change<CachedJob>) {
+    fn warn_of_edit(&self, change: &Change<CachedJob>) {
         let Some((before, after)) = change.before.as_ref().zip(change.after.as_ref()) else { return };
         if before.object.annotations != after.object.annotations {
             let mut findings = Findings::default();
@@ -118,7 +119,7 @@ impl<R: DeserializeOwned + Versioned, T: Cached> Informer<R, T> {
         let jobs = self.controller.api.resource;
         let what = if self.is_of_jobs() { String::new() } else { format!("{} of ", self.resource.plural) };
         let name = format!("{what}{}.{} in {place}", jobs.plural, jobs.group());
-        self.controller.state().set_watch_state(&self.scope, self.resource, WatchState::Unsynced);
+        self.controller.state().note_watch_and_wake(&self.scope, self.resource, WatchState::Unsynced);
         if !self.waits_for_use() {
             self.join_probes(&name);
         }
@@ -166,7 +167,7 @@ impl<R: DeserializeOwned + Versioned, T: Cached> Informer<R, T> {
                     // Even a quiet watch answers once in each timeout.
                     let has_stalled = heard.elapsed() / 2 > self.controller.settings().watch_timeout;
                     if self.is_dispensable() && (is_persistent || has_stalled || !has_listed) {
-                        self.set_watch_state(WatchState::Broken);
+                        self.note_watch_and_wake(WatchState::Broken);
                     } else if !self.is_of_jobs() && is_denied {
                         health.report(&name, WatchStatus::PodsForbidden(self.scope.clone(), advice.clone()));
                     } else if self.is_of_jobs() && (error.class == Class::NotFound || is_denied) {
@@ -203,8 +204,8 @@ impl<R: DeserializeOwned + Versioned, T: Cached> Informer<R, T> {
         (self.cache)(&mut self.controller.state()).is_synced(&self.scope.clone().unwrap_or_default())
     }
 
-    fn set_watch_state(&self, state: WatchState) {
-        self.controller.state().set_watch_state(&self.scope, self.resource, state);
+    fn note_watch_and_wake(&self, state: WatchState) {
+        self.controller.state().note_watch_and_wake(&self.scope, self.resource, state);
         self.controller.has_work.notify_one();
     }
 
@@ -232,7 +233,7 @@ impl<R: DeserializeOwned + Versioned, T: Cached> Informer<R, T> {
         }
         changes.iter().for_each(|change| (self.on_change)(&self.controller, &mut state, change));
         drop(state);
-        self.set_watch_state(WatchState::Synced);
+        self.note_watch_and_wake(WatchState::Synced);
     }
 
     fn advice(&self, error: &ApiError) -> String {

@@ -105,7 +105,7 @@ impl Controller {
         scopes: &[Scope],
         mut namespaces: watch::Receiver<Namespaces>,
     ) -> impl Future<Output = ()> + use<> {
-        self.state().set_namespaces(namespaces.borrow_and_update().clone());
+        self.state().note_namespaces_and_wake(namespaces.borrow_and_update().clone());
         let started: Vec<_> = scopes.iter().flat_map(|scope| self.informers(scope)).collect();
         async move {
             let mut informers = JoinSet::from_iter(started);
@@ -130,7 +130,7 @@ impl Controller {
             tokio::select! {
                 () = self.round.cancelled() => return passes,
                 () = self.has_work.notified() => {}
-                () = selection::changed(&mut namespaces) => self.state().set_namespaces(namespaces.borrow().clone()),
+                () = selection::changed(&mut namespaces) => self.state().note_namespaces_and_wake(namespaces.borrow().clone()),
                 () = tokio::time::sleep_until(next_timer.into()) => {}
                 Some(ended) = passes.join_next_with_id() => {
                     let task = ended.as_ref().map_or_else(tokio::task::JoinError::id, |(task, ())| *task);

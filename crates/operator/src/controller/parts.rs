@@ -118,7 +118,10 @@ impl Controller {
                     return self.look_up_pods(job, true).await.map(drop);
                 }
                 PartWrite::AwaitPredecessor => {
-                    return Err(ApiError::new(Class::Transient, "an earlier one of that name is still being deleted"));
+                    return Err(ApiError::new(
+                        Class::Transient,
+                        "an earlier object of that name is still being deleted",
+                    ));
                 }
                 PartWrite::AwaitStranger => {
                     return Err(ApiError::new(

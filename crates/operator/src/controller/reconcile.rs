@@ -37,7 +37,7 @@ impl Controller {
         }
         let began = Instant::now();
         if AssertUnwindSafe(self.run_pass(job.clone())).catch_unwind().await.is_err() {
-            self.stall(&job, backoff, stalled_until.is_none());
+            self.back_off_after_panic(&job, backoff, stalled_until.is_none());
         }
         // Large objects are costly for the API server too. While more of them wait, each pass is followed by a pause of
         // its own length, up to `LONGEST_COOL_DOWN`.
@@ -47,8 +47,8 @@ impl Controller {
         }
     }
 
-    fn stall(&self, job: &Key, mut backoff: Backoff, is_news: bool) {
-        const MESSAGE: &str = "The operator met a fault of its own on this job, and keeps trying. Its pods and its result \
+    fn back_off_after_panic(&self, job: &Key, mut backoff: Backoff, is_news: bool) {
+        const MESSAGE: &str = "The operator hit an internal error on this job, and keeps trying. Its pods and its result \
                                are left as they are. Please report this, with the operator's log.";
         let (mut state, until) = (self.state(), Instant::now() + backoff.next(Duration::from_secs(1), SLOW_RETRY));
         if is_news {

@@ -85,7 +85,7 @@ impl ControllerState {
         cached.is_selected && self.namespaces.serves(&job.namespace) && !must_let_go
     }
 
-    pub fn set_namespaces(&mut self, namespaces: Namespaces) {
+    pub fn note_namespaces_and_wake(&mut self, namespaces: Namespaces) {
         let status = |known: &Namespaces, job: &Key| (known.serves(&job.namespace), known.is_closing(&job.namespace));
         let moved = self.jobs.jobs_in(&None).filter(|job| status(&namespaces, job) != status(&self.namespaces, job));
         let moved: Vec<_> = moved.cloned().collect();
@@ -156,7 +156,7 @@ impl ControllerState {
         drivers.filter(|driver| driver.is_mounting).map(|driver| driver.uid.clone()).collect()
     }
 
-    pub fn set_watch_state(&mut self, scope: &Scope, resource: Resource, state: WatchState) {
+    pub fn note_watch_and_wake(&mut self, scope: &Scope, resource: Resource, state: WatchState) {
         let impaired = self.impaired.entry(scope.clone()).or_default();
         let before = match state {
             WatchState::Synced => impaired.remove(resource.kind),
@@ -210,7 +210,7 @@ impl ControllerState {
         }
     }
 
-    pub fn pod_changed(&mut self, change: &Change<CachedPod>) {
+    pub fn wake_for_pod_change(&mut self, change: &Change<CachedPod>) {
         self.remember_change(change);
         let [before, after] = [&change.before, &change.after].map(|pod| pod.as_ref().and_then(CachedPod::member));
         let [old_master, new_master] =
@@ -249,7 +249,9 @@ impl ControllerState {
     }
 
     pub fn forget_unlabelled(&mut self, job: &Key, name: &str) {
-        if self.unlabelled.get_mut(job).is_some_and(|known| known.remove(name).is_some() && known.is_empty()) {
+        let Some(known) = self.unlabelled.get_mut(job) else { return };
+        known.remove(name);
+        if known.is_empty() {
             self.unlabelled.remove(job);
         }
     }

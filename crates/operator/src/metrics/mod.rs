@@ -104,7 +104,7 @@ impl Metrics {
         let gauges = Gauges {
             controllers: Vec::new(),
             jobs: gauges("jobs", "Objects that are served, by the state shown.", &["api", "kind", "state"])?,
-            blocked: gauges("blocked_jobs", "Objects held up by an error that lasts.", &["api", "kind"])?,
+            blocked: gauges("blocked_jobs", "Objects held up by a persistent error.", &["api", "kind"])?,
             queued: gauges("queue_depth", "Objects that wait for their turn.", &["api", "kind", "lane"])?,
             silence: add(&registry, Gauge::with_opts(silence))?,
         };
@@ -113,7 +113,10 @@ impl Metrics {
             attempts: counters("attempts_total", "Attempts that have ended.", &["api", "outcome"])?,
             time_to_driver: histograms("time_to_driver_seconds", to_driver, &["api", "held"], &DRIVER_BUCKETS)?,
             leader: add(&registry, IntGauge::with_opts(opts("leader", "1 while this replica serves jobs.")))?,
-            terms: add(&registry, IntCounter::with_opts(opts("leader_terms_total", "Times that it began to.")))?,
+            terms: add(
+                &registry,
+                IntCounter::with_opts(opts("leader_terms_total", "How often this replica began to serve jobs.")),
+            )?,
             dropped_events: add(&registry, IntCounter::with_opts(opts("events_dropped_total", "Events not written.")))?,
             inherited: Inherited::new(&settings.prefix, &settings.labels, kinds, launch)?,
             gauges: Mutex::new(gauges),

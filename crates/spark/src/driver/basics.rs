@@ -86,7 +86,7 @@ fn configure_pod(draft: &mut Draft) {
     if !names::is_subdomain(&name) {
         draft.error(
             POD_NAME_KEY,
-            format!("{} is no pod name; use lower-case letters, digits and dashes", quoted(&name)),
+            format!("{} is not a pod name; use lower-case letters, digits and dashes", quoted(&name)),
         );
     }
     json::set(&mut draft.metadata, "name", name.as_str());
@@ -124,7 +124,7 @@ pub fn labels(draft: &mut Draft) -> BTreeMap<String, String> {
     }
     for (key, value) in labels.iter().filter(|(_, value)| !names::is_label_value(value)) {
         let rule = "use at most 63 letters, digits, dashes, dots and underscores, with a letter or digit at each end";
-        draft.error(format!("{PREFIX}{key}"), format!("{} is no label value; {rule}", quoted(value)));
+        draft.error(format!("{PREFIX}{key}"), format!("{} is not a label value; {rule}", quoted(value)));
     }
     let reserved = [
         ("spark-version", draft.submission.version.label()),

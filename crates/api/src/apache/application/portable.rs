@@ -26,7 +26,7 @@ const UNMATCHED: [(&str, &str); 8] = [
     ("applicationTolerations/instanceConfig", "a job runs once its driver does"),
     ("applicationTolerations/resourceRetainPolicy", "the last driver is always kept"),
     ("applicationTolerations/resourceRetainDurationMillis", "the last driver is kept as long as the job"),
-    ("applicationTolerations/restartConfig/restartCounterResetMillis", "retries are never refilled"),
+    ("applicationTolerations/restartConfig/restartCounterResetMillis", "the count of retries is never reset"),
 ];
 
 pub fn read(context: Context, job: &Application, findings: &mut Findings) -> Option<Portable> {

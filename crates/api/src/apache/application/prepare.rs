@@ -104,7 +104,7 @@ pub fn take_config_maps(spec: &mut Spec, findings: &mut Findings) -> Vec<Compani
     let companions = entries.filter_map(|(index, entry)| {
         let name = entry.name.unwrap_or_default();
         if !names::is_subdomain(&name) {
-            let message = format!("{} is no object name; use lower-case letters, digits and dashes", quoted(&name));
+            let message = format!("{} is not an object name; use lower-case letters, digits and dashes", quoted(&name));
             findings.error(format!("spec.configMapSpecs[{index}].name"), message);
         }
         let mut metadata = json::into_object(json!({"name": name}));

@@ -185,7 +185,7 @@ impl<'a> Overlay<'a> {
             Some(Some(amount)) => {
                 json::extend(object_in(container, "resources"), "limits", [("memory", quantity::write(amount))])
             }
-            Some(None) => findings.error(field, "is no amount of memory; use one such as 4g or 1.5Gi"),
+            Some(None) => findings.error(field, "is not an amount of memory; use one such as 4g or 1.5Gi"),
             None => {}
         }
     }

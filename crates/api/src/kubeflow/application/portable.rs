@@ -54,7 +54,11 @@ fn report_unmatched(Checked { spec, driver, .. }: &Checked, findings: &mut Findi
         ("driverIngressOptions", spec.driver_ingress_options.is_some(), EXPOSURE),
         ("driverPodDisruptionBudget", spec.driver_pod_disruption_budget == Some(true), "make the budget yourself"),
         ("driver.memoryLimit", has_limit, "Spark sets the limit to the request"),
-        ("batchScheduler", given(&spec.batch_scheduler).is_some(), "the pods keep that scheduler, but are no gang"),
+        (
+            "batchScheduler",
+            given(&spec.batch_scheduler).is_some(),
+            "the pods keep that scheduler, but are not scheduled as a gang",
+        ),
         ("batchSchedulerOptions", spec.batch_scheduler_options.is_some(), "use the scheduler's own annotations"),
     ] {
         if is_set {

@@ -68,7 +68,7 @@ pub fn start(options: &LogOptions) -> Log {
     }
     // A panic's own message may quote a job's text.
     std::panic::set_hook(Box::new(|panic| {
-        tracing::error!(at = panic.location().map(ToString::to_string), "the operator met a fault of its own");
+        tracing::error!(at = panic.location().map(ToString::to_string), "the operator hit an internal error");
     }));
     Log(Some(guard))
 }

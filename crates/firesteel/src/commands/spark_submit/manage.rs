@@ -17,7 +17,7 @@ pub async fn run(client: &Client, options: &Options, submission_id: &str, kills:
     let is_well_formed = !namespace.is_empty() && !pattern.is_empty() && !pattern.contains(':');
     ensure!(
         is_well_formed,
-        "{submission_id:?} is no submission ID; write NAMESPACE:POD, with * at the end for several"
+        "{submission_id:?} is not a submission ID; write NAMESPACE:POD, with * at the end for several"
     );
     let found = drivers::find(client, namespace, pattern).await?;
     if found.is_empty() {

@@ -147,18 +147,21 @@ async fn submit(
         job.deployed();
         return Ok(ExitCode::SUCCESS);
     }
+    let advice = |flag: &str| {
+        let program = if output::is_linked_as("spark-submit") { "" } else { "firesteel " };
+        format!("{program}spark-submit --master k8s://{} {flag} {}", client.address(), job.submission_id)
+    };
     tokio::select! {
         followed = drivers::follow(&client, &pod, &driver.container, options.report_interval, |progress| job.show(progress)) => {
-            let id = &job.submission_id;
             let (pod, ending) = followed.map_err(|error| {
-                anyhow!("cannot follow the driver: {error}. It may still be running; see --status {id}")
+                anyhow!("cannot follow the driver: {error}. It may still be running; see `{}`", advice("--status"))
             })?;
             job.conclude(&pod, &ending);
             Ok(if ending.is_success() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
         }
         () = signals.next() => {
-            let id = &job.submission_id;
-            tell(format_args!("The driver keeps running. Use --status {id} to see it, or --kill {id} to stop it."));
+            let (status, kill) = (advice("--status"), advice("--kill"));
+            tell(format_args!("The driver keeps running. See it with `{status}`, or stop it with `{kill}`."));
             Ok(ExitCode::from(INTERRUPTED))
         }
     }

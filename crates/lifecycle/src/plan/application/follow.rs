@@ -55,10 +55,10 @@ impl Planner<'_> {
         if is_worth_storing {
             self.store(record);
         } else {
-            let obstacle = self.show_obstacle(job, &record, driver);
-            self.time_out(job, record, driver, obstacle);
+            let obstacle = self.obstacle_or_look_up(job, &record, driver);
+            self.time_out_when_due(job, record, driver, obstacle);
         }
-        self.force_if_overdue(job, driver);
+        self.force_when_overdue(job, driver);
         self.report_readiness(&job.meta, progress == Progress::Ready);
     }
 
@@ -140,7 +140,7 @@ impl Planner<'_> {
     }
 
     /// Returns what the attempt is waiting for or suffering from, and plans to show that as its note.
-    fn show_obstacle(&mut self, job: &Application, record: &Record, driver: &Arc<Driver>) -> Option<Note> {
+    fn obstacle_or_look_up(&mut self, job: &Application, record: &Record, driver: &Arc<Driver>) -> Option<Note> {
         let executors = &self.view.pods.executors;
         let (note, notice) = match record.state() {
             _ if driver.deletion.is_some() => (words::driver_terminating(&job.meta, driver), None),
@@ -175,7 +175,13 @@ impl Planner<'_> {
         Some(words::driver_cannot_start(known?.text.as_ref()?))
     }
 
-    fn time_out(&mut self, job: &Application, mut record: Record, driver: &Arc<Driver>, obstacle: Option<Note>) {
+    fn time_out_when_due(
+        &mut self,
+        job: &Application,
+        mut record: Record,
+        driver: &Arc<Driver>,
+        obstacle: Option<Note>,
+    ) {
         let timeouts = job.policy.timeouts;
         let of_state = match record.state() {
             State::DriverRequested => (timeouts.driver_start, State::DriverStartTimedOut, Cause::StartDeadline),

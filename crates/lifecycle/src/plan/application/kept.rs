@@ -19,7 +19,7 @@ const DELETIONS_AT_ONCE: usize = 64;
 impl Planner<'_> {
     pub(super) fn keep(&mut self, job: &Application, record: &Record, driver: &Arc<Driver>) {
         self.release(driver);
-        self.delete_executors(record, driver);
+        self.delete_executors_when_due(record, driver);
         let executors_hold_resources = self.view.pods.executors.hold_resources;
         let workload = self.own_workload(&job.meta).filter(|own| own.covers_executors && own.admits());
         match workload.filter(|_| driver.has_lingering_sidecars && !executors_hold_resources) {
@@ -32,7 +32,7 @@ impl Planner<'_> {
     }
 
     /// Deletes the executors that an ended driver left behind. The garbage collector would wait for the driver to go.
-    fn delete_executors(&mut self, record: &Record, driver: &Arc<Driver>) {
+    fn delete_executors_when_due(&mut self, record: &Record, driver: &Arc<Driver>) {
         let mut doomed = self.view.pods.executors.left_behind.clone();
         doomed.retain(|executor| executor.driver_uid == driver.uid);
         let ended = record.outcome().unwrap_or(&record.current).at;

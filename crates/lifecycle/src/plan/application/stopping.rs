@@ -57,8 +57,8 @@ impl<'a> Planner<'a> {
             }
             // Spark may have succeeded before we deleted it, with the kubelet's report still to come.
             Some(driver) if driver.holds_result && !is_superseded => {
-                self.note_slow_termination(job, driver);
-                self.force_if_overdue(job, driver);
+                self.note_termination_when_slow(job, driver);
+                self.force_when_overdue(job, driver);
                 let ours = record.interruption.clone().unwrap_or(Stop::deletion(Asked::Unknown));
                 let Some(ending) = self.ending_or_look_up(driver, Some(&ours)) else { return };
                 if ending.is_success() {

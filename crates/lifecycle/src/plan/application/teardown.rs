@@ -188,7 +188,7 @@ impl Planner<'_> {
             self.release(driver);
         }
         if let Some(remaining) = self.own_drivers(&job.meta).first() {
-            self.note_slow_termination(job, remaining);
+            self.note_termination_when_slow(job, remaining);
             return false;
         }
         if !self.view.saw_driver_go && !self.view.drivers_are_confirmed {
@@ -198,7 +198,7 @@ impl Planner<'_> {
         self.swept_or_sweep(job, None)
     }
 
-    pub(super) fn note_slow_termination(&mut self, job: &Application, driver: &Arc<Driver>) {
+    pub(super) fn note_termination_when_slow(&mut self, job: &Application, driver: &Arc<Driver>) {
         let Some(deletion) = driver.deletion else { return };
         if self.elapsed_or_set_timer(deletion.requested, ROUTINE_WAIT) {
             self.note(words::driver_terminating(&job.meta, driver), None);
@@ -221,11 +221,11 @@ impl Planner<'_> {
     pub(super) fn delete(&mut self, job: &Application, driver: &Arc<Driver>, if_unchanged: bool) {
         match driver.deletion {
             None => self.add(PodsEffect::DeleteDriver { driver: driver.clone(), force: false, if_unchanged }),
-            Some(_) => self.force_if_overdue(job, driver),
+            Some(_) => self.force_when_overdue(job, driver),
         }
     }
 
-    pub(super) fn force_if_overdue(&mut self, job: &Application, driver: &Arc<Driver>) {
+    pub(super) fn force_when_overdue(&mut self, job: &Application, driver: &Arc<Driver>) {
         let graceful = driver.deletion.filter(|deletion| !deletion.is_final);
         let Some((deletion, wait)) = graceful.zip(job.policy.force_after) else { return };
         if self.elapsed_or_set_timer(deletion.requested, wait) {

@@ -26,10 +26,11 @@ impl<'a> Planner<'a> {
         }
         let mut status = ScheduleStatus { is_valid: Some(schedule.cron.is_ok()), ..schedule.status.clone() };
         let mut notice = None;
-        let cron = schedule.cron.as_ref().inspect_err(|problem| {
+        let cron = schedule.cron.as_ref();
+        if let Err(problem) = cron {
             (status.next_run, status.note) = (None, Some(Note::new(Reason::InvalidSpec, None, problem)));
             (notice, self.plan.note) = (Some(Notice::Warning("FailedValidation")), None);
-        });
+        }
         if let Ok(cron) = cron {
             status.note.take_if(|_| schedule.status.is_valid != Some(true));
             notice = self.record_start(schedule, cron, &mut status);
@@ -97,7 +98,7 @@ impl<'a> Planner<'a> {
             for run in
                 unfinished.iter().filter(|part| !part.is_deleted && part.run.is_some_and(|run| !run.is_succeeding))
             {
-                self.replace(run, tick);
+                self.replace_run_when_safe(run, tick);
             }
         } else if let Some(refusal) = &self.view.refusal {
             self.note(words::run_refused(tick, refusal), RUN_WAITING);
@@ -111,7 +112,7 @@ impl<'a> Planner<'a> {
 
     /// Deletes a run to make way for a new tick. A run that has ended must keep its result, even if only its driver
     /// shows that so far, as after the operator's downtime.
-    fn replace(&mut self, run: &Arc<Part>, tick: Timestamp) {
+    fn replace_run_when_safe(&mut self, run: &Arc<Part>, tick: Timestamp) {
         let Some(drivers) = self.view.run_drivers.get(&run.uid) else {
             return self.add(Effect::LookUpRunDrivers(run.clone()));
         };
