@@ -75,9 +75,9 @@ spec:
         description: A Spark job, run in cluster mode and followed to its end.
         properties:
           spec:
-            description: What to run, and how to treat its failures. Edits of suspend
-              and applicationTolerations apply at once, and all others from the next
-              attempt.
+            description: The job to run, and how to handle its failures. Edits of
+              suspend and applicationTolerations apply at once. All other edits apply
+              from the next attempt.
             properties:
               applicationTolerations:
                 description: Restarts, timeouts, health thresholds and clean-up.
@@ -86,26 +86,28 @@ spec:
                     description: How long each step of starting and stopping may take.
                     properties:
                       driverReadyTimeoutMillis:
-                        description: The time from then until the whole pod is ready.
-                          The default is 300000; 0 sets no limit.
+                        description: Milliseconds allowed from the start of Spark's
+                          container until the driver pod is ready. The default is
+                          300000; 0 sets no limit.
                         format: int64
                         type: integer
                       driverStartTimeoutMillis:
-                        description: The time from creating the driver until Spark's
-                          container has started. The default is 300000; 0 sets no
-                          limit.
+                        description: Milliseconds allowed from the creation of the
+                          driver pod until Spark's container starts. The default is
+                          300000; 0 sets no limit.
                         format: int64
                         type: integer
                       executorStartTimeoutMillis:
-                        description: The time until the first executor is ready, and
-                          again until initExecutors are. The default is 300000; 0
-                          sets no limit.
+                        description: Milliseconds allowed for the first executor to
+                          be ready, and again for initExecutors to be ready. The default
+                          is 300000; 0 sets no limit.
                         format: int64
                         type: integer
                       forceTerminationGracePeriodMillis:
-                        description: 'How long a deleted driver may take to terminate
-                          before it is forced away. Unset, it never is: on a lost
-                          node it may still be writing when its successor starts.'
+                        description: Milliseconds that a deleted driver may take to
+                          terminate before it is force-deleted. By default it never
+                          is, because a driver on a lost node may still be writing
+                          when the next one starts.
                         format: int64
                         type: integer
                       terminationRequeuePeriodMillis:
@@ -116,75 +118,83 @@ spec:
                     type: object
                   instanceConfig:
                     description: How many ready executors count as healthy. These
-                      never set how many Spark asks for.
+                      numbers do not change how many Spark asks for.
                     properties:
                       initExecutors:
-                        description: Ready executors needed before the job counts
-                          as running. With 0, the default, executors are not counted
-                          at all.
+                        description: How many executors must be ready before the job
+                          counts as running. With 0, the default, executors are not
+                          counted at all.
                         format: int64
                         type: integer
                       maxExecutors:
-                        description: With fewer ready executors and no dynamic allocation,
-                          it is RunningWithPartialCapacity.
+                        description: A running job with fewer ready executors than
+                          this is RunningWithPartialCapacity. It needs minExecutors
+                          above 0, and is ignored with dynamic allocation. The default
+                          is 0.
                         format: int64
                         type: integer
                       minExecutors:
-                        description: With fewer ready executors, a running job is
-                          RunningWithBelowThresholdExecutors.
+                        description: A running job with fewer ready executors than
+                          this is RunningWithBelowThresholdExecutors. The default
+                          is 0.
                         format: int64
                         type: integer
                     type: object
                   resourceRetainDurationMillis:
                     default: -1
-                    description: How long kept resources stay. A negative value sets
-                      no limit.
+                    description: Milliseconds for which retained resources are kept.
+                      The default, -1, sets no limit.
                     format: int64
                     type: integer
                   resourceRetainPolicy:
-                    description: After which outcomes the driver and its companions
-                      are kept. The default is Never. It applies only with the restart
-                      policy Never.
+                    description: When to keep the driver pod and the objects created
+                      for it after the job ends. The default is Never. It applies
+                      only when restartPolicy is Never.
                     enum:
                     - Never
                     - OnFailure
                     - Always
                     type: string
                   restartConfig:
-                    description: Whether and when an attempt that has ended is followed
-                      by another.
+                    description: Whether and when the job is restarted after an attempt
+                      ends.
                     properties:
                       maxRestartAttempts:
-                        description: The most restarts, whatever their cause. The
-                          default is 3, which allows four runs.
+                        description: The most restarts that are allowed, whatever
+                          their cause. The default is 3, which allows four attempts.
                         format: int64
                         type: integer
                       maxRestartOnFailure:
-                        description: The most restarts after failures in a row.
+                        description: The most restarts after consecutive failures.
+                          By default only maxRestartAttempts applies.
                         format: int64
                         type: integer
                       maxRestartOnSchedulingFailure:
-                        description: The most restarts after SchedulingFailure in
-                          a row, in place of maxRestartOnFailure.
+                        description: The most restarts after consecutive SchedulingFailure
+                          outcomes. By default maxRestartOnFailure applies.
                         format: int64
                         type: integer
                       restartBackoffMillis:
-                        description: The pause before a restart. The default is 30000.
+                        description: Milliseconds to wait before a restart. The default
+                          is 30000.
                         format: int64
                         type: integer
                       restartBackoffMillisForFailure:
-                        description: The pause after a failure, in place of restartBackoffMillis.
+                        description: Milliseconds to wait before a restart after a
+                          failure. The default is restartBackoffMillis.
                         format: int64
                         type: integer
                       restartBackoffMillisForSchedulingFailure:
-                        description: The pause after SchedulingFailure, in place of
-                          the other two.
+                        description: Milliseconds to wait before a restart after a
+                          SchedulingFailure. The default is the same wait as after
+                          any other failure.
                         format: int64
                         type: integer
                       restartCounterResetMillis:
                         default: -1
-                        description: An attempt that lasts this long starts the counting
-                          of restarts afresh. A negative value never does.
+                        description: An attempt that lasts this many milliseconds
+                          resets the restart counters. The default, -1, never resets
+                          them.
                         format: int64
                         type: integer
                       restartPolicy:
@@ -200,14 +210,14 @@ spec:
                     type: object
                   ttlAfterStopMillis:
                     default: -1
-                    description: How long after its end the application itself is
-                      deleted. A negative value keeps it.
+                    description: Milliseconds after the job's end at which this object
+                      is deleted. The default, -1, keeps it.
                     format: int64
                     type: integer
                 type: object
               configMapSpecs:
-                description: ConfigMaps that exist for as long as an attempt does.
-                  Mount them through a pod template.
+                description: ConfigMaps that are created with each attempt and deleted
+                  with it. Mount them through a pod template.
                 items:
                   properties:
                     annotations:
@@ -223,11 +233,12 @@ spec:
                     labels:
                       additionalProperties:
                         type: string
-                      description: Labels, in addition to the driver's.
+                      description: Labels for the ConfigMap. It also gets the driver's
+                        labels.
                       type: object
                     name:
-                      description: The ConfigMap's name. While an unrelated one has
-                        that name, the job waits.
+                      description: The ConfigMap's name. The job waits while an unrelated
+                        ConfigMap has that name.
                       type: string
                   required:
                   - name
@@ -235,7 +246,7 @@ spec:
                 type: array
               deploymentMode:
                 description: Where the driver runs. Only ClusterMode, the default,
-                  can run; ClientMode fails.
+                  is supported. A job with ClientMode fails.
                 enum:
                 - ClusterMode
                 - ClientMode
@@ -246,8 +257,8 @@ spec:
                   type: string
                 type: array
               driverGrpcRouteList:
-                description: Ways into the driver, each a Service with a Gateway API
-                  GRPCRoute in front.
+                description: Exposes the driver. Each entry creates a Service and
+                  a Gateway API GRPCRoute in front of it.
                 items:
                   properties:
                     grpcRouteMetadata:
@@ -275,8 +286,8 @@ spec:
                   type: object
                 type: array
               driverHttpRouteList:
-                description: Ways into the driver, each a Service with a Gateway API
-                  HTTPRoute in front.
+                description: Exposes the driver. Each entry creates a Service and
+                  a Gateway API HTTPRoute in front of it.
                 items:
                   properties:
                     httpRouteMetadata:
@@ -304,8 +315,8 @@ spec:
                   type: object
                 type: array
               driverServiceIngressList:
-                description: Ways into the driver, each a Service with an Ingress
-                  in front.
+                description: Exposes the driver. Each entry creates a Service and
+                  an Ingress in front of it.
                 items:
                   properties:
                     ingressMetadata:
@@ -336,9 +347,9 @@ spec:
                 description: Settings for the driver's pod.
                 properties:
                   podTemplateSpec:
-                    description: The metadata and spec that the pod starts from, with
-                      any field that a pod may have. Spark runs in the container that
-                      the setting podTemplateContainerName names, or else the first.
+                    description: The metadata and spec that the pod is built from.
+                      Spark runs in the first container, unless the Spark setting
+                      podTemplateContainerName of this role names another.
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
                 type: object
@@ -346,9 +357,9 @@ spec:
                 description: Settings for each executor's pod.
                 properties:
                   podTemplateSpec:
-                    description: The metadata and spec that the pod starts from, with
-                      any field that a pod may have. Spark runs in the container that
-                      the setting podTemplateContainerName names, or else the first.
+                    description: The metadata and spec that the pod is built from.
+                      Spark runs in the first container, unless the Spark setting
+                      podTemplateContainerName of this role names another.
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
                 type: object
@@ -357,12 +368,12 @@ spec:
                   separated by commas.
                 type: string
               jars:
-                description: Jars, separated by commas. The first is the job's own.
-                  Write local:// for one in the image.
+                description: Jars, separated by commas. The first is the job's main
+                  jar. Write local:// for a path in the image.
                 type: string
               mainClass:
-                description: The class whose main method is the job. Python and R
-                  jobs need none.
+                description: The class whose main method runs the job. Python and
+                  R jobs need none.
                 type: string
               proxyUser:
                 description: The Hadoop user on whose behalf the job acts.
@@ -372,13 +383,14 @@ spec:
                   the first is the script to run.
                 type: string
               runtimeVersions:
-                description: The versions inside the image.
+                description: The versions of the software in the image.
                 properties:
                   jdkVersion:
-                    description: Has no effect.
+                    description: Has no effect, since the image decides the Java version.
                     type: string
                   scalaVersion:
-                    description: Has no effect.
+                    description: Has no effect, since the image decides the Scala
+                      version.
                     type: string
                   sparkVersion:
                     description: The Spark release, such as 4.2.0. It selects that
@@ -391,47 +403,50 @@ spec:
               sparkConf:
                 additionalProperties:
                   type: string
-                description: Spark settings, as spark-submit takes them. The image,
-                  service account, cores and memory are set here.
+                description: Spark settings, as spark-submit's --conf takes them.
+                  Set the image, service account, cores and memory here.
                 type: object
               sparkRFiles:
                 description: R files, separated by commas. Unless jars or pyFiles
                   is set, the first is the script to run.
                 type: string
               suspend:
-                description: 'While true, the job has no pods: it is held before its
-                  start, or stopped if it runs. It then starts afresh, with no restart
-                  spent.'
+                description: While true, the job does not start, and a running job
+                  is stopped. When it is resumed it starts from the beginning, which
+                  does not count as a restart. The default is false.
                 type: boolean
             required:
             - runtimeVersions
             type: object
           status:
-            description: Where it stands and how it got there. An application's Succeeded
-              and Failed soon give way to a final state, so read the outcome from
+            description: The current state and its history. An application moves on
+              from Succeeded or Failed to a final state, so read its outcome from
               the history.
             properties:
               currentAttemptSummary:
                 description: The attempt that is running or ran last.
                 properties:
                   attemptInfo:
-                    description: The attempt's number, and what the restart limits
-                      count.
+                    description: The attempt's number and the restart counters.
                     properties:
                       failureRestartCounter:
-                        description: Failures in a row.
+                        description: The number of consecutive failures, which maxRestartOnFailure
+                          limits.
                         format: int64
                         type: integer
                       id:
-                        description: Counts attempts from 0, and never goes back.
+                        description: The attempt's number. The first attempt is 0,
+                          and the number is never reset.
                         format: int64
                         type: integer
                       restartCounter:
-                        description: Restarts so far, which maxRestartAttempts limits.
+                        description: The number of restarts so far, which maxRestartAttempts
+                          limits.
                         format: int64
                         type: integer
                       schedulingFailureRestartCounter:
-                        description: Outcomes of SchedulingFailure in a row.
+                        description: The number of consecutive SchedulingFailure outcomes,
+                          which maxRestartOnSchedulingFailure limits.
                         format: int64
                         type: integer
                     type: object
@@ -469,22 +484,25 @@ spec:
                           description: When the state was entered.
                           type: string
                         message:
-                          description: Why. A line that starts with "Note:" says what
-                            it is waiting for.
+                          description: Why the state was entered. A line that starts
+                            with "Note:" says what the job is waiting for.
                           type: string
                         suspendReason:
-                          description: 'On Suspended: whether spec.suspend stopped
-                            it, or the loss of its quota.'
+                          description: 'Why the job is Suspended: SpecSuspend for
+                            spec.suspend, or KueueEviction if Kueue took its quota
+                            back.'
                           enum:
                           - SpecSuspend
                           - KueueEviction
                           type: string
                       type: object
-                    description: The states of an earlier attempt.
+                    description: The attempt's states. Only previousAttemptSummary
+                      has this field.
                     type: object
                 type: object
               currentState:
-                description: The history's newest entry.
+                description: The current state, which is also the newest entry of
+                  the history.
                 properties:
                   currentStateSummary:
                     description: The state's name.
@@ -517,38 +535,41 @@ spec:
                     description: When the state was entered.
                     type: string
                   message:
-                    description: Why. A line that starts with "Note:" says what it
-                      is waiting for.
+                    description: Why the state was entered. A line that starts with
+                      "Note:" says what the job is waiting for.
                     type: string
                   suspendReason:
-                    description: 'On Suspended: whether spec.suspend stopped it, or
-                      the loss of its quota.'
+                    description: 'Why the job is Suspended: SpecSuspend for spec.suspend,
+                      or KueueEviction if Kueue took its quota back.'
                     enum:
                     - SpecSuspend
                     - KueueEviction
                     type: string
                 type: object
               previousAttemptSummary:
-                description: The attempt before that, with its history.
+                description: The attempt before the current one, with its history.
                 properties:
                   attemptInfo:
-                    description: The attempt's number, and what the restart limits
-                      count.
+                    description: The attempt's number and the restart counters.
                     properties:
                       failureRestartCounter:
-                        description: Failures in a row.
+                        description: The number of consecutive failures, which maxRestartOnFailure
+                          limits.
                         format: int64
                         type: integer
                       id:
-                        description: Counts attempts from 0, and never goes back.
+                        description: The attempt's number. The first attempt is 0,
+                          and the number is never reset.
                         format: int64
                         type: integer
                       restartCounter:
-                        description: Restarts so far, which maxRestartAttempts limits.
+                        description: The number of restarts so far, which maxRestartAttempts
+                          limits.
                         format: int64
                         type: integer
                       schedulingFailureRestartCounter:
-                        description: Outcomes of SchedulingFailure in a row.
+                        description: The number of consecutive SchedulingFailure outcomes,
+                          which maxRestartOnSchedulingFailure limits.
                         format: int64
                         type: integer
                     type: object
@@ -586,18 +607,20 @@ spec:
                           description: When the state was entered.
                           type: string
                         message:
-                          description: Why. A line that starts with "Note:" says what
-                            it is waiting for.
+                          description: Why the state was entered. A line that starts
+                            with "Note:" says what the job is waiting for.
                           type: string
                         suspendReason:
-                          description: 'On Suspended: whether spec.suspend stopped
-                            it, or the loss of its quota.'
+                          description: 'Why the job is Suspended: SpecSuspend for
+                            spec.suspend, or KueueEviction if Kueue took its quota
+                            back.'
                           enum:
                           - SpecSuspend
                           - KueueEviction
                           type: string
                       type: object
-                    description: The states of an earlier attempt.
+                    description: The attempt's states. Only previousAttemptSummary
+                      has this field.
                     type: object
                 type: object
               stateTransitionHistory:
@@ -634,19 +657,19 @@ spec:
                       description: When the state was entered.
                       type: string
                     message:
-                      description: Why. A line that starts with "Note:" says what
-                        it is waiting for.
+                      description: Why the state was entered. A line that starts with
+                        "Note:" says what the job is waiting for.
                       type: string
                     suspendReason:
-                      description: 'On Suspended: whether spec.suspend stopped it,
-                        or the loss of its quota.'
+                      description: 'Why the job is Suspended: SpecSuspend for spec.suspend,
+                        or KueueEviction if Kueue took its quota back.'
                       enum:
                       - SpecSuspend
                       - KueueEviction
                       type: string
                   type: object
                 description: The current attempt's states, under keys that count up
-                  from "0". Past 64 entries, ones in the middle are dropped.
+                  from "0". Beyond 64 entries, those in the middle are dropped.
                 type: object
             type: object
         type: object
@@ -667,9 +690,9 @@ spec:
         description: A Spark job, run in cluster mode and followed to its end.
         properties:
           spec:
-            description: What to run, and how to treat its failures. Edits of suspend
-              and applicationTolerations apply at once, and all others from the next
-              attempt.
+            description: The job to run, and how to handle its failures. Edits of
+              suspend and applicationTolerations apply at once. All other edits apply
+              from the next attempt.
             properties:
               applicationTolerations:
                 description: Restarts, timeouts, health thresholds and clean-up.
@@ -678,26 +701,28 @@ spec:
                     description: How long each step of starting and stopping may take.
                     properties:
                       driverReadyTimeoutMillis:
-                        description: The time from then until the whole pod is ready.
-                          The default is 300000; 0 sets no limit.
+                        description: Milliseconds allowed from the start of Spark's
+                          container until the driver pod is ready. The default is
+                          300000; 0 sets no limit.
                         format: int64
                         type: integer
                       driverStartTimeoutMillis:
-                        description: The time from creating the driver until Spark's
-                          container has started. The default is 300000; 0 sets no
-                          limit.
+                        description: Milliseconds allowed from the creation of the
+                          driver pod until Spark's container starts. The default is
+                          300000; 0 sets no limit.
                         format: int64
                         type: integer
                       executorStartTimeoutMillis:
-                        description: The time until the first executor is ready, and
-                          again until initExecutors are. The default is 300000; 0
-                          sets no limit.
+                        description: Milliseconds allowed for the first executor to
+                          be ready, and again for initExecutors to be ready. The default
+                          is 300000; 0 sets no limit.
                         format: int64
                         type: integer
                       forceTerminationGracePeriodMillis:
-                        description: 'How long a deleted driver may take to terminate
-                          before it is forced away. Unset, it never is: on a lost
-                          node it may still be writing when its successor starts.'
+                        description: Milliseconds that a deleted driver may take to
+                          terminate before it is force-deleted. By default it never
+                          is, because a driver on a lost node may still be writing
+                          when the next one starts.
                         format: int64
                         type: integer
                       terminationRequeuePeriodMillis:
@@ -708,75 +733,83 @@ spec:
                     type: object
                   instanceConfig:
                     description: How many ready executors count as healthy. These
-                      never set how many Spark asks for.
+                      numbers do not change how many Spark asks for.
                     properties:
                       initExecutors:
-                        description: Ready executors needed before the job counts
-                          as running. With 0, the default, executors are not counted
-                          at all.
+                        description: How many executors must be ready before the job
+                          counts as running. With 0, the default, executors are not
+                          counted at all.
                         format: int64
                         type: integer
                       maxExecutors:
-                        description: With fewer ready executors and no dynamic allocation,
-                          it is RunningWithPartialCapacity.
+                        description: A running job with fewer ready executors than
+                          this is RunningWithPartialCapacity. It needs minExecutors
+                          above 0, and is ignored with dynamic allocation. The default
+                          is 0.
                         format: int64
                         type: integer
                       minExecutors:
-                        description: With fewer ready executors, a running job is
-                          RunningWithBelowThresholdExecutors.
+                        description: A running job with fewer ready executors than
+                          this is RunningWithBelowThresholdExecutors. The default
+                          is 0.
                         format: int64
                         type: integer
                     type: object
                   resourceRetainDurationMillis:
                     default: -1
-                    description: How long kept resources stay. A negative value sets
-                      no limit.
+                    description: Milliseconds for which retained resources are kept.
+                      The default, -1, sets no limit.
                     format: int64
                     type: integer
                   resourceRetainPolicy:
-                    description: After which outcomes the driver and its companions
-                      are kept. The default is Never. It applies only with the restart
-                      policy Never.
+                    description: When to keep the driver pod and the objects created
+                      for it after the job ends. The default is Never. It applies
+                      only when restartPolicy is Never.
                     enum:
                     - Never
                     - OnFailure
                     - Always
                     type: string
                   restartConfig:
-                    description: Whether and when an attempt that has ended is followed
-                      by another.
+                    description: Whether and when the job is restarted after an attempt
+                      ends.
                     properties:
                       maxRestartAttempts:
-                        description: The most restarts, whatever their cause. The
-                          default is 3, which allows four runs.
+                        description: The most restarts that are allowed, whatever
+                          their cause. The default is 3, which allows four attempts.
                         format: int64
                         type: integer
                       maxRestartOnFailure:
-                        description: The most restarts after failures in a row.
+                        description: The most restarts after consecutive failures.
+                          By default only maxRestartAttempts applies.
                         format: int64
                         type: integer
                       maxRestartOnSchedulingFailure:
-                        description: The most restarts after SchedulingFailure in
-                          a row, in place of maxRestartOnFailure.
+                        description: The most restarts after consecutive SchedulingFailure
+                          outcomes. By default maxRestartOnFailure applies.
                         format: int64
                         type: integer
                       restartBackoffMillis:
-                        description: The pause before a restart. The default is 30000.
+                        description: Milliseconds to wait before a restart. The default
+                          is 30000.
                         format: int64
                         type: integer
                       restartBackoffMillisForFailure:
-                        description: The pause after a failure, in place of restartBackoffMillis.
+                        description: Milliseconds to wait before a restart after a
+                          failure. The default is restartBackoffMillis.
                         format: int64
                         type: integer
                       restartBackoffMillisForSchedulingFailure:
-                        description: The pause after SchedulingFailure, in place of
-                          the other two.
+                        description: Milliseconds to wait before a restart after a
+                          SchedulingFailure. The default is the same wait as after
+                          any other failure.
                         format: int64
                         type: integer
                       restartCounterResetMillis:
                         default: -1
-                        description: An attempt that lasts this long starts the counting
-                          of restarts afresh. A negative value never does.
+                        description: An attempt that lasts this many milliseconds
+                          resets the restart counters. The default, -1, never resets
+                          them.
                         format: int64
                         type: integer
                       restartPolicy:
@@ -792,14 +825,14 @@ spec:
                     type: object
                   ttlAfterStopMillis:
                     default: -1
-                    description: How long after its end the application itself is
-                      deleted. A negative value keeps it.
+                    description: Milliseconds after the job's end at which this object
+                      is deleted. The default, -1, keeps it.
                     format: int64
                     type: integer
                 type: object
               configMapSpecs:
-                description: ConfigMaps that exist for as long as an attempt does.
-                  Mount them through a pod template.
+                description: ConfigMaps that are created with each attempt and deleted
+                  with it. Mount them through a pod template.
                 items:
                   properties:
                     annotations:
@@ -815,11 +848,12 @@ spec:
                     labels:
                       additionalProperties:
                         type: string
-                      description: Labels, in addition to the driver's.
+                      description: Labels for the ConfigMap. It also gets the driver's
+                        labels.
                       type: object
                     name:
-                      description: The ConfigMap's name. While an unrelated one has
-                        that name, the job waits.
+                      description: The ConfigMap's name. The job waits while an unrelated
+                        ConfigMap has that name.
                       type: string
                   required:
                   - name
@@ -827,7 +861,7 @@ spec:
                 type: array
               deploymentMode:
                 description: Where the driver runs. Only ClusterMode, the default,
-                  can run; ClientMode fails.
+                  is supported. A job with ClientMode fails.
                 enum:
                 - ClusterMode
                 - ClientMode
@@ -838,8 +872,8 @@ spec:
                   type: string
                 type: array
               driverGrpcRouteList:
-                description: Ways into the driver, each a Service with a Gateway API
-                  GRPCRoute in front.
+                description: Exposes the driver. Each entry creates a Service and
+                  a Gateway API GRPCRoute in front of it.
                 items:
                   properties:
                     grpcRouteMetadata:
@@ -867,8 +901,8 @@ spec:
                   type: object
                 type: array
               driverHttpRouteList:
-                description: Ways into the driver, each a Service with a Gateway API
-                  HTTPRoute in front.
+                description: Exposes the driver. Each entry creates a Service and
+                  a Gateway API HTTPRoute in front of it.
                 items:
                   properties:
                     httpRouteMetadata:
@@ -896,8 +930,8 @@ spec:
                   type: object
                 type: array
               driverServiceIngressList:
-                description: Ways into the driver, each a Service with an Ingress
-                  in front.
+                description: Exposes the driver. Each entry creates a Service and
+                  an Ingress in front of it.
                 items:
                   properties:
                     ingressMetadata:
@@ -928,9 +962,9 @@ spec:
                 description: Settings for the driver's pod.
                 properties:
                   podTemplateSpec:
-                    description: The metadata and spec that the pod starts from, with
-                      any field that a pod may have. Spark runs in the container that
-                      the setting podTemplateContainerName names, or else the first.
+                    description: The metadata and spec that the pod is built from.
+                      Spark runs in the first container, unless the Spark setting
+                      podTemplateContainerName of this role names another.
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
                 type: object
@@ -938,9 +972,9 @@ spec:
                 description: Settings for each executor's pod.
                 properties:
                   podTemplateSpec:
-                    description: The metadata and spec that the pod starts from, with
-                      any field that a pod may have. Spark runs in the container that
-                      the setting podTemplateContainerName names, or else the first.
+                    description: The metadata and spec that the pod is built from.
+                      Spark runs in the first container, unless the Spark setting
+                      podTemplateContainerName of this role names another.
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
                 type: object
@@ -949,12 +983,12 @@ spec:
                   separated by commas.
                 type: string
               jars:
-                description: Jars, separated by commas. The first is the job's own.
-                  Write local:// for one in the image.
+                description: Jars, separated by commas. The first is the job's main
+                  jar. Write local:// for a path in the image.
                 type: string
               mainClass:
-                description: The class whose main method is the job. Python and R
-                  jobs need none.
+                description: The class whose main method runs the job. Python and
+                  R jobs need none.
                 type: string
               proxyUser:
                 description: The Hadoop user on whose behalf the job acts.
@@ -964,13 +998,14 @@ spec:
                   the first is the script to run.
                 type: string
               runtimeVersions:
-                description: The versions inside the image.
+                description: The versions of the software in the image.
                 properties:
                   jdkVersion:
-                    description: Has no effect.
+                    description: Has no effect, since the image decides the Java version.
                     type: string
                   scalaVersion:
-                    description: Has no effect.
+                    description: Has no effect, since the image decides the Scala
+                      version.
                     type: string
                   sparkVersion:
                     description: The Spark release, such as 4.2.0. It selects that
@@ -983,47 +1018,50 @@ spec:
               sparkConf:
                 additionalProperties:
                   type: string
-                description: Spark settings, as spark-submit takes them. The image,
-                  service account, cores and memory are set here.
+                description: Spark settings, as spark-submit's --conf takes them.
+                  Set the image, service account, cores and memory here.
                 type: object
               sparkRFiles:
                 description: R files, separated by commas. Unless jars or pyFiles
                   is set, the first is the script to run.
                 type: string
               suspend:
-                description: 'While true, the job has no pods: it is held before its
-                  start, or stopped if it runs. It then starts afresh, with no restart
-                  spent.'
+                description: While true, the job does not start, and a running job
+                  is stopped. When it is resumed it starts from the beginning, which
+                  does not count as a restart. The default is false.
                 type: boolean
             required:
             - runtimeVersions
             type: object
           status:
-            description: Where it stands and how it got there. An application's Succeeded
-              and Failed soon give way to a final state, so read the outcome from
+            description: The current state and its history. An application moves on
+              from Succeeded or Failed to a final state, so read its outcome from
               the history.
             properties:
               currentAttemptSummary:
                 description: The attempt that is running or ran last.
                 properties:
                   attemptInfo:
-                    description: The attempt's number, and what the restart limits
-                      count.
+                    description: The attempt's number and the restart counters.
                     properties:
                       failureRestartCounter:
-                        description: Failures in a row.
+                        description: The number of consecutive failures, which maxRestartOnFailure
+                          limits.
                         format: int64
                         type: integer
                       id:
-                        description: Counts attempts from 0, and never goes back.
+                        description: The attempt's number. The first attempt is 0,
+                          and the number is never reset.
                         format: int64
                         type: integer
                       restartCounter:
-                        description: Restarts so far, which maxRestartAttempts limits.
+                        description: The number of restarts so far, which maxRestartAttempts
+                          limits.
                         format: int64
                         type: integer
                       schedulingFailureRestartCounter:
-                        description: Outcomes of SchedulingFailure in a row.
+                        description: The number of consecutive SchedulingFailure outcomes,
+                          which maxRestartOnSchedulingFailure limits.
                         format: int64
                         type: integer
                     type: object
@@ -1061,22 +1099,25 @@ spec:
                           description: When the state was entered.
                           type: string
                         message:
-                          description: Why. A line that starts with "Note:" says what
-                            it is waiting for.
+                          description: Why the state was entered. A line that starts
+                            with "Note:" says what the job is waiting for.
                           type: string
                         suspendReason:
-                          description: 'On Suspended: whether spec.suspend stopped
-                            it, or the loss of its quota.'
+                          description: 'Why the job is Suspended: SpecSuspend for
+                            spec.suspend, or KueueEviction if Kueue took its quota
+                            back.'
                           enum:
                           - SpecSuspend
                           - KueueEviction
                           type: string
                       type: object
-                    description: The states of an earlier attempt.
+                    description: The attempt's states. Only previousAttemptSummary
+                      has this field.
                     type: object
                 type: object
               currentState:
-                description: The history's newest entry.
+                description: The current state, which is also the newest entry of
+                  the history.
                 properties:
                   currentStateSummary:
                     description: The state's name.
@@ -1109,38 +1150,41 @@ spec:
                     description: When the state was entered.
                     type: string
                   message:
-                    description: Why. A line that starts with "Note:" says what it
-                      is waiting for.
+                    description: Why the state was entered. A line that starts with
+                      "Note:" says what the job is waiting for.
                     type: string
                   suspendReason:
-                    description: 'On Suspended: whether spec.suspend stopped it, or
-                      the loss of its quota.'
+                    description: 'Why the job is Suspended: SpecSuspend for spec.suspend,
+                      or KueueEviction if Kueue took its quota back.'
                     enum:
                     - SpecSuspend
                     - KueueEviction
                     type: string
                 type: object
               previousAttemptSummary:
-                description: The attempt before that, with its history.
+                description: The attempt before the current one, with its history.
                 properties:
                   attemptInfo:
-                    description: The attempt's number, and what the restart limits
-                      count.
+                    description: The attempt's number and the restart counters.
                     properties:
                       failureRestartCounter:
-                        description: Failures in a row.
+                        description: The number of consecutive failures, which maxRestartOnFailure
+                          limits.
                         format: int64
                         type: integer
                       id:
-                        description: Counts attempts from 0, and never goes back.
+                        description: The attempt's number. The first attempt is 0,
+                          and the number is never reset.
                         format: int64
                         type: integer
                       restartCounter:
-                        description: Restarts so far, which maxRestartAttempts limits.
+                        description: The number of restarts so far, which maxRestartAttempts
+                          limits.
                         format: int64
                         type: integer
                       schedulingFailureRestartCounter:
-                        description: Outcomes of SchedulingFailure in a row.
+                        description: The number of consecutive SchedulingFailure outcomes,
+                          which maxRestartOnSchedulingFailure limits.
                         format: int64
                         type: integer
                     type: object
@@ -1178,18 +1222,20 @@ spec:
                           description: When the state was entered.
                           type: string
                         message:
-                          description: Why. A line that starts with "Note:" says what
-                            it is waiting for.
+                          description: Why the state was entered. A line that starts
+                            with "Note:" says what the job is waiting for.
                           type: string
                         suspendReason:
-                          description: 'On Suspended: whether spec.suspend stopped
-                            it, or the loss of its quota.'
+                          description: 'Why the job is Suspended: SpecSuspend for
+                            spec.suspend, or KueueEviction if Kueue took its quota
+                            back.'
                           enum:
                           - SpecSuspend
                           - KueueEviction
                           type: string
                       type: object
-                    description: The states of an earlier attempt.
+                    description: The attempt's states. Only previousAttemptSummary
+                      has this field.
                     type: object
                 type: object
               stateTransitionHistory:
@@ -1226,19 +1272,19 @@ spec:
                       description: When the state was entered.
                       type: string
                     message:
-                      description: Why. A line that starts with "Note:" says what
-                        it is waiting for.
+                      description: Why the state was entered. A line that starts with
+                        "Note:" says what the job is waiting for.
                       type: string
                     suspendReason:
-                      description: 'On Suspended: whether spec.suspend stopped it,
-                        or the loss of its quota.'
+                      description: 'Why the job is Suspended: SpecSuspend for spec.suspend,
+                        or KueueEviction if Kueue took its quota back.'
                       enum:
                       - SpecSuspend
                       - KueueEviction
                       type: string
                   type: object
                 description: The current attempt's states, under keys that count up
-                  from "0". Past 64 entries, ones in the middle are dropped.
+                  from "0". Beyond 64 entries, those in the middle are dropped.
                 type: object
             type: object
         type: object
@@ -1278,15 +1324,15 @@ spec:
           they are suspended or deleted.
         properties:
           spec:
-            description: What the cluster consists of. An edit is rolled out, and
-              replaces the pods that it changes.
+            description: The cluster to run. An edit is rolled out, and replaces the
+              pods that it changes.
             properties:
               clusterTolerations:
                 description: The cluster's size.
                 properties:
                   instanceConfig:
-                    description: How many workers there are. With minWorkers below
-                      maxWorkers, an autoscaler decides.
+                    description: The number of workers. If minWorkers is below maxWorkers,
+                      a HorizontalPodAutoscaler adjusts it.
                     properties:
                       initWorkers:
                         description: The number of workers or, with an autoscaler,
@@ -1294,12 +1340,12 @@ spec:
                         format: int64
                         type: integer
                       maxWorkers:
-                        description: The most that the autoscaler asks for.
+                        description: The most workers that the autoscaler asks for.
                         format: int64
                         type: integer
                       minWorkers:
-                        description: The fewest that the autoscaler leaves. Above
-                          zero, a disruption budget keeps one available.
+                        description: The fewest workers that the autoscaler keeps.
+                          Above 0, a PodDisruptionBudget also keeps one available.
                         format: int64
                         type: integer
                     required:
@@ -1311,7 +1357,7 @@ spec:
                 - instanceConfig
                 type: object
               masterSpec:
-                description: What the master's StatefulSet and Service start from.
+                description: Settings for the master's StatefulSet and Service.
                 properties:
                   serviceMetadata:
                     description: Labels and annotations for the Service.
@@ -1319,7 +1365,7 @@ spec:
                     x-kubernetes-preserve-unknown-fields: true
                   serviceSpec:
                     description: Any fields of a headless Service's spec. Spark's
-                      ports are added to its own.
+                      ports are added to those given here.
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
                   statefulSetMetadata:
@@ -1333,13 +1379,14 @@ spec:
                     x-kubernetes-preserve-unknown-fields: true
                 type: object
               runtimeVersions:
-                description: The versions inside the image.
+                description: The versions of the software in the image.
                 properties:
                   jdkVersion:
-                    description: Has no effect.
+                    description: Has no effect, since the image decides the Java version.
                     type: string
                   scalaVersion:
-                    description: Has no effect.
+                    description: Has no effect, since the image decides the Scala
+                      version.
                     type: string
                   sparkVersion:
                     description: The Spark release, such as 4.2.0. It selects that
@@ -1352,19 +1399,20 @@ spec:
               sparkConf:
                 additionalProperties:
                   type: string
-                description: Spark settings for the master and the workers. The image
-                  is set here.
+                description: Spark settings for the master and the workers. Set the
+                  image with spark.kubernetes.container.image. The default image is
+                  apache/spark, tagged with sparkVersion.
                 type: object
               suspend:
                 description: While true, the cluster has no pods. Its Services stay.
+                  The default is false.
                 type: boolean
               workerSpec:
-                description: What the workers' StatefulSet, Service and autoscaler
-                  start from.
+                description: Settings for the workers' StatefulSet, Service and autoscaler.
                 properties:
                   horizontalPodAutoscalerSpec:
-                    description: The autoscaler's metrics and behavior. The default
-                      aims at 30% of the workers' CPU request.
+                    description: The autoscaler's metrics and behavior. By default
+                      it aims at 30% of the workers' CPU request.
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
                   serviceMetadata:
@@ -1373,7 +1421,7 @@ spec:
                     x-kubernetes-preserve-unknown-fields: true
                   serviceSpec:
                     description: Any fields of a headless Service's spec. Spark's
-                      port is added to its own.
+                      port is added to those given here.
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
                   statefulSetMetadata:
@@ -1391,23 +1439,24 @@ spec:
             - clusterTolerations
             type: object
           status:
-            description: Where it stands and how it got there. An application's Succeeded
-              and Failed soon give way to a final state, so read the outcome from
+            description: The current state and its history. An application moves on
+              from Succeeded or Failed to a final state, so read its outcome from
               the history.
             properties:
               currentAttemptSummary:
                 description: The attempt that is running or ran last.
                 properties:
                   attemptInfo:
-                    description: The attempt's number, and what the restart limits
-                      count.
+                    description: The attempt's number and the restart counters.
                     properties:
                       id:
-                        description: Counts attempts from 0, and never goes back.
+                        description: The attempt's number. The first attempt is 0,
+                          and the number is never reset.
                         format: int64
                         type: integer
                       restartCounter:
-                        description: Restarts so far, which maxRestartAttempts limits.
+                        description: The number of restarts so far, which maxRestartAttempts
+                          limits.
                         format: int64
                         type: integer
                     type: object
@@ -1428,22 +1477,25 @@ spec:
                           description: When the state was entered.
                           type: string
                         message:
-                          description: Why. A line that starts with "Note:" says what
-                            it is waiting for.
+                          description: Why the state was entered. A line that starts
+                            with "Note:" says what the job is waiting for.
                           type: string
                         suspendReason:
-                          description: 'On Suspended: whether spec.suspend stopped
-                            it, or the loss of its quota.'
+                          description: 'Why the job is Suspended: SpecSuspend for
+                            spec.suspend, or KueueEviction if Kueue took its quota
+                            back.'
                           enum:
                           - SpecSuspend
                           - KueueEviction
                           type: string
                       type: object
-                    description: The states of an earlier attempt.
+                    description: The attempt's states. Only previousAttemptSummary
+                      has this field.
                     type: object
                 type: object
               currentState:
-                description: The history's newest entry.
+                description: The current state, which is also the newest entry of
+                  the history.
                 properties:
                   currentStateSummary:
                     description: The state's name.
@@ -1459,30 +1511,31 @@ spec:
                     description: When the state was entered.
                     type: string
                   message:
-                    description: Why. A line that starts with "Note:" says what it
-                      is waiting for.
+                    description: Why the state was entered. A line that starts with
+                      "Note:" says what the job is waiting for.
                     type: string
                   suspendReason:
-                    description: 'On Suspended: whether spec.suspend stopped it, or
-                      the loss of its quota.'
+                    description: 'Why the job is Suspended: SpecSuspend for spec.suspend,
+                      or KueueEviction if Kueue took its quota back.'
                     enum:
                     - SpecSuspend
                     - KueueEviction
                     type: string
                 type: object
               previousAttemptSummary:
-                description: The attempt before that, with its history.
+                description: The attempt before the current one, with its history.
                 properties:
                   attemptInfo:
-                    description: The attempt's number, and what the restart limits
-                      count.
+                    description: The attempt's number and the restart counters.
                     properties:
                       id:
-                        description: Counts attempts from 0, and never goes back.
+                        description: The attempt's number. The first attempt is 0,
+                          and the number is never reset.
                         format: int64
                         type: integer
                       restartCounter:
-                        description: Restarts so far, which maxRestartAttempts limits.
+                        description: The number of restarts so far, which maxRestartAttempts
+                          limits.
                         format: int64
                         type: integer
                     type: object
@@ -1503,18 +1556,20 @@ spec:
                           description: When the state was entered.
                           type: string
                         message:
-                          description: Why. A line that starts with "Note:" says what
-                            it is waiting for.
+                          description: Why the state was entered. A line that starts
+                            with "Note:" says what the job is waiting for.
                           type: string
                         suspendReason:
-                          description: 'On Suspended: whether spec.suspend stopped
-                            it, or the loss of its quota.'
+                          description: 'Why the job is Suspended: SpecSuspend for
+                            spec.suspend, or KueueEviction if Kueue took its quota
+                            back.'
                           enum:
                           - SpecSuspend
                           - KueueEviction
                           type: string
                       type: object
-                    description: The states of an earlier attempt.
+                    description: The attempt's states. Only previousAttemptSummary
+                      has this field.
                     type: object
                 type: object
               stateTransitionHistory:
@@ -1534,19 +1589,19 @@ spec:
                       description: When the state was entered.
                       type: string
                     message:
-                      description: Why. A line that starts with "Note:" says what
-                        it is waiting for.
+                      description: Why the state was entered. A line that starts with
+                        "Note:" says what the job is waiting for.
                       type: string
                     suspendReason:
-                      description: 'On Suspended: whether spec.suspend stopped it,
-                        or the loss of its quota.'
+                      description: 'Why the job is Suspended: SpecSuspend for spec.suspend,
+                        or KueueEviction if Kueue took its quota back.'
                       enum:
                       - SpecSuspend
                       - KueueEviction
                       type: string
                   type: object
                 description: The current attempt's states, under keys that count up
-                  from "0". Past 64 entries, ones in the middle are dropped.
+                  from "0". Beyond 64 entries, those in the middle are dropped.
                 type: object
             type: object
         type: object
@@ -1568,15 +1623,15 @@ spec:
           they are suspended or deleted.
         properties:
           spec:
-            description: What the cluster consists of. An edit is rolled out, and
-              replaces the pods that it changes.
+            description: The cluster to run. An edit is rolled out, and replaces the
+              pods that it changes.
             properties:
               clusterTolerations:
                 description: The cluster's size.
                 properties:
                   instanceConfig:
-                    description: How many workers there are. With minWorkers below
-                      maxWorkers, an autoscaler decides.
+                    description: The number of workers. If minWorkers is below maxWorkers,
+                      a HorizontalPodAutoscaler adjusts it.
                     properties:
                       initWorkers:
                         description: The number of workers or, with an autoscaler,
@@ -1584,12 +1639,12 @@ spec:
                         format: int64
                         type: integer
                       maxWorkers:
-                        description: The most that the autoscaler asks for.
+                        description: The most workers that the autoscaler asks for.
                         format: int64
                         type: integer
                       minWorkers:
-                        description: The fewest that the autoscaler leaves. Above
-                          zero, a disruption budget keeps one available.
+                        description: The fewest workers that the autoscaler keeps.
+                          Above 0, a PodDisruptionBudget also keeps one available.
                         format: int64
                         type: integer
                     required:
@@ -1601,7 +1656,7 @@ spec:
                 - instanceConfig
                 type: object
               masterSpec:
-                description: What the master's StatefulSet and Service start from.
+                description: Settings for the master's StatefulSet and Service.
                 properties:
                   serviceMetadata:
                     description: Labels and annotations for the Service.
@@ -1609,7 +1664,7 @@ spec:
                     x-kubernetes-preserve-unknown-fields: true
                   serviceSpec:
                     description: Any fields of a headless Service's spec. Spark's
-                      ports are added to its own.
+                      ports are added to those given here.
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
                   statefulSetMetadata:
@@ -1623,13 +1678,14 @@ spec:
                     x-kubernetes-preserve-unknown-fields: true
                 type: object
               runtimeVersions:
-                description: The versions inside the image.
+                description: The versions of the software in the image.
                 properties:
                   jdkVersion:
-                    description: Has no effect.
+                    description: Has no effect, since the image decides the Java version.
                     type: string
                   scalaVersion:
-                    description: Has no effect.
+                    description: Has no effect, since the image decides the Scala
+                      version.
                     type: string
                   sparkVersion:
                     description: The Spark release, such as 4.2.0. It selects that
@@ -1642,19 +1698,20 @@ spec:
               sparkConf:
                 additionalProperties:
                   type: string
-                description: Spark settings for the master and the workers. The image
-                  is set here.
+                description: Spark settings for the master and the workers. Set the
+                  image with spark.kubernetes.container.image. The default image is
+                  apache/spark, tagged with sparkVersion.
                 type: object
               suspend:
                 description: While true, the cluster has no pods. Its Services stay.
+                  The default is false.
                 type: boolean
               workerSpec:
-                description: What the workers' StatefulSet, Service and autoscaler
-                  start from.
+                description: Settings for the workers' StatefulSet, Service and autoscaler.
                 properties:
                   horizontalPodAutoscalerSpec:
-                    description: The autoscaler's metrics and behavior. The default
-                      aims at 30% of the workers' CPU request.
+                    description: The autoscaler's metrics and behavior. By default
+                      it aims at 30% of the workers' CPU request.
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
                   serviceMetadata:
@@ -1663,7 +1720,7 @@ spec:
                     x-kubernetes-preserve-unknown-fields: true
                   serviceSpec:
                     description: Any fields of a headless Service's spec. Spark's
-                      port is added to its own.
+                      port is added to those given here.
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
                   statefulSetMetadata:
@@ -1681,23 +1738,24 @@ spec:
             - clusterTolerations
             type: object
           status:
-            description: Where it stands and how it got there. An application's Succeeded
-              and Failed soon give way to a final state, so read the outcome from
+            description: The current state and its history. An application moves on
+              from Succeeded or Failed to a final state, so read its outcome from
               the history.
             properties:
               currentAttemptSummary:
                 description: The attempt that is running or ran last.
                 properties:
                   attemptInfo:
-                    description: The attempt's number, and what the restart limits
-                      count.
+                    description: The attempt's number and the restart counters.
                     properties:
                       id:
-                        description: Counts attempts from 0, and never goes back.
+                        description: The attempt's number. The first attempt is 0,
+                          and the number is never reset.
                         format: int64
                         type: integer
                       restartCounter:
-                        description: Restarts so far, which maxRestartAttempts limits.
+                        description: The number of restarts so far, which maxRestartAttempts
+                          limits.
                         format: int64
                         type: integer
                     type: object
@@ -1718,22 +1776,25 @@ spec:
                           description: When the state was entered.
                           type: string
                         message:
-                          description: Why. A line that starts with "Note:" says what
-                            it is waiting for.
+                          description: Why the state was entered. A line that starts
+                            with "Note:" says what the job is waiting for.
                           type: string
                         suspendReason:
-                          description: 'On Suspended: whether spec.suspend stopped
-                            it, or the loss of its quota.'
+                          description: 'Why the job is Suspended: SpecSuspend for
+                            spec.suspend, or KueueEviction if Kueue took its quota
+                            back.'
                           enum:
                           - SpecSuspend
                           - KueueEviction
                           type: string
                       type: object
-                    description: The states of an earlier attempt.
+                    description: The attempt's states. Only previousAttemptSummary
+                      has this field.
                     type: object
                 type: object
               currentState:
-                description: The history's newest entry.
+                description: The current state, which is also the newest entry of
+                  the history.
                 properties:
                   currentStateSummary:
                     description: The state's name.
@@ -1749,30 +1810,31 @@ spec:
                     description: When the state was entered.
                     type: string
                   message:
-                    description: Why. A line that starts with "Note:" says what it
-                      is waiting for.
+                    description: Why the state was entered. A line that starts with
+                      "Note:" says what the job is waiting for.
                     type: string
                   suspendReason:
-                    description: 'On Suspended: whether spec.suspend stopped it, or
-                      the loss of its quota.'
+                    description: 'Why the job is Suspended: SpecSuspend for spec.suspend,
+                      or KueueEviction if Kueue took its quota back.'
                     enum:
                     - SpecSuspend
                     - KueueEviction
                     type: string
                 type: object
               previousAttemptSummary:
-                description: The attempt before that, with its history.
+                description: The attempt before the current one, with its history.
                 properties:
                   attemptInfo:
-                    description: The attempt's number, and what the restart limits
-                      count.
+                    description: The attempt's number and the restart counters.
                     properties:
                       id:
-                        description: Counts attempts from 0, and never goes back.
+                        description: The attempt's number. The first attempt is 0,
+                          and the number is never reset.
                         format: int64
                         type: integer
                       restartCounter:
-                        description: Restarts so far, which maxRestartAttempts limits.
+                        description: The number of restarts so far, which maxRestartAttempts
+                          limits.
                         format: int64
                         type: integer
                     type: object
@@ -1793,18 +1855,20 @@ spec:
                           description: When the state was entered.
                           type: string
                         message:
-                          description: Why. A line that starts with "Note:" says what
-                            it is waiting for.
+                          description: Why the state was entered. A line that starts
+                            with "Note:" says what the job is waiting for.
                           type: string
                         suspendReason:
-                          description: 'On Suspended: whether spec.suspend stopped
-                            it, or the loss of its quota.'
+                          description: 'Why the job is Suspended: SpecSuspend for
+                            spec.suspend, or KueueEviction if Kueue took its quota
+                            back.'
                           enum:
                           - SpecSuspend
                           - KueueEviction
                           type: string
                       type: object
-                    description: The states of an earlier attempt.
+                    description: The attempt's states. Only previousAttemptSummary
+                      has this field.
                     type: object
                 type: object
               stateTransitionHistory:
@@ -1824,19 +1888,19 @@ spec:
                       description: When the state was entered.
                       type: string
                     message:
-                      description: Why. A line that starts with "Note:" says what
-                        it is waiting for.
+                      description: Why the state was entered. A line that starts with
+                        "Note:" says what the job is waiting for.
                       type: string
                     suspendReason:
-                      description: 'On Suspended: whether spec.suspend stopped it,
-                        or the loss of its quota.'
+                      description: 'Why the job is Suspended: SpecSuspend for spec.suspend,
+                        or KueueEviction if Kueue took its quota back.'
                       enum:
                       - SpecSuspend
                       - KueueEviction
                       type: string
                   type: object
                 description: The current attempt's states, under keys that count up
-                  from "0". Past 64 entries, ones in the middle are dropped.
+                  from "0". Beyond 64 entries, those in the middle are dropped.
                 type: object
             type: object
         type: object
@@ -1889,36 +1953,38 @@ spec:
         description: A Spark job, run in cluster mode and followed to its end.
         properties:
           spec:
-            description: What to run. Any edit but one of suspend or timeToLiveSeconds
-              stops the job and runs it again, even if it has ended.
+            description: The job to run. An edit stops the job and runs it again,
+              even if it has ended. Edits of suspend and timeToLiveSeconds do not
+              rerun it.
             properties:
               arguments:
-                description: The job's own command line.
+                description: The job's command-line arguments.
                 items:
                   type: string
                 type: array
               batchScheduler:
-                description: The scheduler of every pod. Volcano, YuniKorn and the
-                  scheduler plugins also get a gang.
+                description: The scheduler for all pods of the job. With Volcano,
+                  YuniKorn or the scheduler plugins, they are gang-scheduled.
                 type: string
               batchSchedulerOptions:
-                description: The gang's queue, priority and size.
+                description: The queue, priority and resources for gang scheduling.
                 properties:
                   priorityClassName:
                     description: The priority class of Volcano's PodGroup.
                     type: string
                   queue:
-                    description: The queue of Volcano or YuniKorn.
+                    description: The Volcano or YuniKorn queue to submit the job to.
                     type: string
                   resources:
                     additionalProperties:
                       x-kubernetes-int-or-string: true
-                    description: What a PodGroup waits for. The default is what the
-                      driver and the first executors request.
+                    description: The resources that the PodGroup waits for. The default
+                      is what the driver and the initial executors request.
                     type: object
                 type: object
               deps:
-                description: What the driver fetches and hands to its executors.
+                description: Dependencies that the driver fetches and hands to its
+                  executors.
                 properties:
                   archives:
                     description: Archives to unpack in each executor's working folder.
@@ -1926,7 +1992,8 @@ spec:
                       type: string
                     type: array
                   excludePackages:
-                    description: Packages to leave out, each as group:artifact.
+                    description: Maven packages to leave out when dependencies are
+                      resolved, each as group:artifact.
                     items:
                       type: string
                     type: array
@@ -1951,13 +2018,13 @@ spec:
                       type: string
                     type: array
                   repositories:
-                    description: Further Maven repositories.
+                    description: Extra Maven repositories to look for packages in.
                     items:
                       type: string
                     type: array
                 type: object
               driver:
-                description: The driver's pod.
+                description: Settings for the driver's pod.
                 properties:
                   affinity:
                     description: The pod's affinity.
@@ -1966,17 +2033,17 @@ spec:
                   annotations:
                     additionalProperties:
                       type: string
-                    description: Pod annotations.
+                    description: Annotations for the pod.
                     type: object
                   configMaps:
-                    description: ConfigMaps to mount.
+                    description: ConfigMaps to mount in Spark's container.
                     items:
                       properties:
                         name:
                           description: The ConfigMap's name.
                           type: string
                         path:
-                          description: The folder that shows its keys.
+                          description: The folder to mount the ConfigMap at.
                           type: string
                       required:
                       - name
@@ -1984,14 +2051,16 @@ spec:
                       type: object
                     type: array
                   coreLimit:
-                    description: The CPU limit.
+                    description: The CPU limit, such as 2 or 1500m. By default there
+                      is none.
                     type: string
                   coreRequest:
-                    description: The CPU request, such as 500m.
+                    description: The CPU request, such as 500m. The default is the
+                      value of cores.
                     type: string
                   cores:
-                    description: The cores that Spark uses, and unless coreRequest
-                      is set also requests. The default is 1.
+                    description: The number of cores that Spark uses. It is also the
+                      CPU request, unless coreRequest is set. The default is 1.
                     format: int32
                     minimum: 1
                     type: integer
@@ -2000,13 +2069,14 @@ spec:
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
                   env:
-                    description: Variables for Spark's container.
+                    description: Environment variables for Spark's container.
                     items:
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                     type: array
                   envFrom:
-                    description: ConfigMaps and Secrets whose keys all become variables.
+                    description: ConfigMaps and Secrets whose keys all become environment
+                      variables.
                     items:
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
@@ -2015,7 +2085,7 @@ spec:
                     additionalProperties:
                       properties:
                         key:
-                          description: The key in it.
+                          description: The key in the Secret that holds the value.
                           type: string
                         name:
                           description: The Secret's name.
@@ -2024,21 +2094,23 @@ spec:
                       - name
                       - key
                       type: object
-                    description: Variables that each come from a key of a Secret.
+                    description: Environment variables, by name, that each take their
+                      value from a key of a Secret.
                     type: object
                   envVars:
                     additionalProperties:
                       type: string
-                    description: An older way to give env.
+                    description: Environment variables as a map of names to values.
+                      Prefer env.
                     type: object
                   gpu:
-                    description: A device for each pod.
+                    description: GPUs or other devices for Spark's container.
                     properties:
                       name:
                         description: The resource's name, such as nvidia.com/gpu.
                         type: string
                       quantity:
-                        description: How many.
+                        description: How many of the devices each pod gets.
                         format: int64
                         type: integer
                     required:
@@ -2046,75 +2118,80 @@ spec:
                     - quantity
                     type: object
                   hostAliases:
-                    description: Lines for the pod's hosts file.
+                    description: Entries to add to the pod's /etc/hosts.
                     items:
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                     type: array
                   hostNetwork:
-                    description: Puts the pod on its node's network.
+                    description: If true, the pod uses its node's network, with the
+                      DNS policy ClusterFirstWithHostNet.
                     type: boolean
                   image:
-                    description: An image for this role alone.
+                    description: The image for this role, in place of spec.image.
                     type: string
                   initContainers:
-                    description: Containers that run before Spark's.
+                    description: Containers that run before Spark's container starts.
                     items:
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                     type: array
                   javaOptions:
-                    description: Options for the JVM.
+                    description: Extra options for the JVM, separated by spaces.
                     type: string
                   kubernetesMaster:
-                    description: The API server that the driver asks for executors.
+                    description: The URL of the API server that the driver asks for
+                      executors. The default is that of its own cluster.
                     type: string
                   labels:
                     additionalProperties:
                       type: string
-                    description: Pod labels, beside this object's own.
+                    description: Labels for the pod. It also gets this object's labels.
                     type: object
                   lifecycle:
-                    description: Hooks of Spark's container.
+                    description: The postStart and preStop hooks of Spark's container.
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
                   memory:
-                    description: The heap, in Spark's units, such as 512m or 4g. The
-                      default is 1g.
+                    description: The JVM's heap size, such as 512m or 4g. The default
+                      is 1g.
                     type: string
                   memoryLimit:
-                    description: The memory limit, which otherwise equals the request.
-                      Spark allows none on executors.
+                    description: The driver's memory limit, such as 6g. The default
+                      is its request. It has no effect on executors.
                     type: string
                   memoryOverhead:
-                    description: The memory that is requested beyond the heap.
+                    description: The memory to request beyond the heap, such as 1g.
+                      By default memoryOverheadFactor sets it, to at least 384m.
                     type: string
                   nodeSelector:
                     additionalProperties:
                       type: string
-                    description: The node labels that this role needs.
+                    description: The labels that a node must have to run this pod,
+                      in addition to spec.nodeSelector.
                     type: object
                   podName:
-                    description: The driver pod's name. The default is this object's,
-                      followed by -driver.
+                    description: The driver pod's name. The default is this object's
+                      name followed by -driver.
                     type: string
                   podSecurityContext:
                     description: The pod's security context.
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
                   ports:
-                    description: Further ports of Spark's container.
+                    description: Extra ports to declare on Spark's container.
                     items:
                       properties:
                         containerPort:
-                          description: Its number.
+                          description: The port's number.
                           format: int32
                           type: integer
                         name:
-                          description: What Services call it.
+                          description: The port's name, by which a Service can refer
+                            to it.
                           type: string
                         protocol:
-                          description: TCP, UDP or SCTP.
+                          description: 'The port''s protocol: TCP, UDP or SCTP.'
                           type: string
                       required:
                       - name
@@ -2123,25 +2200,26 @@ spec:
                       type: object
                     type: array
                   priorityClassName:
-                    description: The pod's priority class.
+                    description: The name of the pod's PriorityClass.
                     type: string
                   schedulerName:
-                    description: The pod's scheduler, unless batchScheduler names
-                      one.
+                    description: The pod's scheduler. batchScheduler overrides it.
                     type: string
                   secrets:
-                    description: Secrets to mount.
+                    description: Secrets to mount in Spark's container.
                     items:
                       properties:
                         name:
                           description: The Secret's name.
                           type: string
                         path:
-                          description: The folder that shows its keys.
+                          description: The folder to mount the Secret at.
                           type: string
                         secretType:
-                          description: Generic, or GCPServiceAccount or HadoopDelegationToken
-                            to also set the variable that finds it.
+                          description: Generic only mounts the Secret. GCPServiceAccount
+                            also points GOOGLE_APPLICATION_CREDENTIALS at its key.json,
+                            and HadoopDelegationToken points HADOOP_TOKEN_FILE_LOCATION
+                            at its hadoop.token.
                           type: string
                       required:
                       - name
@@ -2160,29 +2238,32 @@ spec:
                   serviceAnnotations:
                     additionalProperties:
                       type: string
-                    description: Annotations of the driver's own Service.
+                    description: Annotations for the Service through which executors
+                      reach the driver.
                     type: object
                   serviceLabels:
                     additionalProperties:
                       type: string
-                    description: Labels of the driver's own Service.
+                    description: Labels for the Service through which executors reach
+                      the driver.
                     type: object
                   shareProcessNamespace:
-                    description: Lets the pod's containers see each other's processes.
+                    description: If true, the pod's containers see each other's processes.
                     type: boolean
                   sidecars:
-                    description: Containers that run beside Spark's.
+                    description: Containers that run beside Spark's container.
                     items:
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                     type: array
                   template:
-                    description: What the pod starts from. The other fields here win
-                      over it.
+                    description: The pod template to build the pod from. The other
+                      fields here override it.
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
                   terminationGracePeriodSeconds:
-                    description: How long the pod may take to stop.
+                    description: Seconds that the pod may take to stop before it is
+                      killed.
                     format: int64
                     type: integer
                   tolerations:
@@ -2192,91 +2273,100 @@ spec:
                       x-kubernetes-preserve-unknown-fields: true
                     type: array
                   volumeMounts:
-                    description: Where Spark's container sees volumes. One named spark-local-dir-*
-                      is Spark's scratch space.
+                    description: Volumes to mount in Spark's container. A volume named
+                      spark-local-dir-* becomes Spark's scratch space.
                     items:
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                     type: array
                 type: object
               driverIngressOptions:
-                description: A Service and an Ingress for each further port of the
-                  driver.
+                description: Exposes more ports of the driver. Each entry creates
+                  a Service and, with ingressURLFormat, an Ingress.
                 items:
                   properties:
                     ingressAnnotations:
                       additionalProperties:
                         type: string
-                      description: Annotations of the Ingress.
+                      description: Annotations for the Ingress. The default is the
+                        operator's --ingress-annotations.
                       type: object
                     ingressTLS:
-                      description: The Ingress's TLS entries.
+                      description: The Ingress's TLS entries. The default is the operator's
+                        --ingress-tls.
                       items:
                         type: object
                         x-kubernetes-preserve-unknown-fields: true
                       type: array
                     ingressURLFormat:
-                      description: The Ingress's address, which may hold {{$appName}},
+                      description: The Ingress's URL, which may contain {{$appName}},
                         {{$appNamespace}} and {{$appId}}. For the UI, the default
-                        is the operator's --ingress-url-format.
+                        is the operator's --ingress-url-format. With no URL, there
+                        is no Ingress.
                       type: string
                     serviceAnnotations:
                       additionalProperties:
                         type: string
-                      description: Annotations of the Service.
+                      description: Annotations for the Service.
                       type: object
                     serviceLabels:
                       additionalProperties:
                         type: string
-                      description: Labels of the Service.
+                      description: Labels for the Service.
                       type: object
                     servicePort:
                       description: The Service's port. For the UI, the default is
-                        the driver's own.
+                        spark.ui.port, or 4040. In driverIngressOptions it is required,
+                        and is also the driver's port.
                       format: int32
                       type: integer
                     servicePortName:
-                      description: That port's name.
+                      description: The name of the Service's port. The default is
+                        spark-driver-ui-port for the UI, or else driver-ing-PORT.
                       type: string
                     serviceType:
-                      description: The default is ClusterIP.
+                      description: The Service's type. The default is ClusterIP.
                       type: string
                   type: object
                 type: array
               driverPodDisruptionBudget:
-                description: Keeps a drain from evicting the driver.
+                description: If true, a PodDisruptionBudget keeps a node drain from
+                  evicting the driver. The default is false.
                 type: boolean
               dynamicAllocation:
-                description: Lets the number of executors follow the load.
+                description: Lets Spark adjust the number of executors to the load.
                 properties:
                   enabled:
-                    description: Lets Spark add and remove executors. Without it,
+                    description: If true, Spark adds and removes executors. Otherwise
                       the other fields here have no effect.
                     type: boolean
                   initialExecutors:
-                    description: How many executors to start with.
+                    description: The number of executors to start with. The default
+                      is minExecutors, or executor.instances if that is larger.
                     format: int32
                     type: integer
                   maxExecutors:
-                    description: The most that Spark asks for.
+                    description: The most executors that Spark asks for. By default
+                      there is no limit.
                     format: int32
                     type: integer
                   minExecutors:
-                    description: The fewest that Spark keeps.
+                    description: The fewest executors that Spark keeps. The default
+                      is 0.
                     format: int32
                     type: integer
                   shuffleTrackingEnabled:
-                    description: Keeps an executor while it holds shuffle data. The
-                      default is true.
+                    description: Whether Spark keeps an idle executor while it holds
+                      shuffle data. The default is true.
                     type: boolean
                   shuffleTrackingTimeout:
-                    description: For how many milliseconds such an idle executor is
-                      kept.
+                    description: Milliseconds for which an idle executor is kept for
+                      its shuffle data.
                     format: int64
                     type: integer
                 type: object
               executor:
-                description: The executors' pods.
+                description: Settings for each executor's pod.
                 properties:
                   affinity:
                     description: The pod's affinity.
@@ -2285,17 +2375,17 @@ spec:
                   annotations:
                     additionalProperties:
                       type: string
-                    description: Pod annotations.
+                    description: Annotations for the pod.
                     type: object
                   configMaps:
-                    description: ConfigMaps to mount.
+                    description: ConfigMaps to mount in Spark's container.
                     items:
                       properties:
                         name:
                           description: The ConfigMap's name.
                           type: string
                         path:
-                          description: The folder that shows its keys.
+                          description: The folder to mount the ConfigMap at.
                           type: string
                       required:
                       - name
@@ -2303,14 +2393,16 @@ spec:
                       type: object
                     type: array
                   coreLimit:
-                    description: The CPU limit.
+                    description: The CPU limit, such as 2 or 1500m. By default there
+                      is none.
                     type: string
                   coreRequest:
-                    description: The CPU request, such as 500m.
+                    description: The CPU request, such as 500m. The default is the
+                      value of cores.
                     type: string
                   cores:
-                    description: The cores that Spark uses, and unless coreRequest
-                      is set also requests. The default is 1.
+                    description: The number of cores that Spark uses. It is also the
+                      CPU request, unless coreRequest is set. The default is 1.
                     format: int32
                     minimum: 1
                     type: integer
@@ -2323,13 +2415,14 @@ spec:
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
                   env:
-                    description: Variables for Spark's container.
+                    description: Environment variables for Spark's container.
                     items:
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                     type: array
                   envFrom:
-                    description: ConfigMaps and Secrets whose keys all become variables.
+                    description: ConfigMaps and Secrets whose keys all become environment
+                      variables.
                     items:
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
@@ -2338,7 +2431,7 @@ spec:
                     additionalProperties:
                       properties:
                         key:
-                          description: The key in it.
+                          description: The key in the Secret that holds the value.
                           type: string
                         name:
                           description: The Secret's name.
@@ -2347,21 +2440,23 @@ spec:
                       - name
                       - key
                       type: object
-                    description: Variables that each come from a key of a Secret.
+                    description: Environment variables, by name, that each take their
+                      value from a key of a Secret.
                     type: object
                   envVars:
                     additionalProperties:
                       type: string
-                    description: An older way to give env.
+                    description: Environment variables as a map of names to values.
+                      Prefer env.
                     type: object
                   gpu:
-                    description: A device for each pod.
+                    description: GPUs or other devices for Spark's container.
                     properties:
                       name:
                         description: The resource's name, such as nvidia.com/gpu.
                         type: string
                       quantity:
-                        description: How many.
+                        description: How many of the devices each pod gets.
                         format: int64
                         type: integer
                     required:
@@ -2369,73 +2464,78 @@ spec:
                     - quantity
                     type: object
                   hostAliases:
-                    description: Lines for the pod's hosts file.
+                    description: Entries to add to the pod's /etc/hosts.
                     items:
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                     type: array
                   hostNetwork:
-                    description: Puts the pod on its node's network.
+                    description: If true, the pod uses its node's network, with the
+                      DNS policy ClusterFirstWithHostNet.
                     type: boolean
                   image:
-                    description: An image for this role alone.
+                    description: The image for this role, in place of spec.image.
                     type: string
                   initContainers:
-                    description: Containers that run before Spark's.
+                    description: Containers that run before Spark's container starts.
                     items:
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                     type: array
                   instances:
-                    description: How many executors there are. The default is 1.
+                    description: The number of executors. Without dynamic allocation,
+                      the default is 1.
                     format: int32
                     minimum: 1
                     type: integer
                   javaOptions:
-                    description: Options for the JVM.
+                    description: Extra options for the JVM, separated by spaces.
                     type: string
                   labels:
                     additionalProperties:
                       type: string
-                    description: Pod labels, beside this object's own.
+                    description: Labels for the pod. It also gets this object's labels.
                     type: object
                   lifecycle:
-                    description: Hooks of Spark's container.
+                    description: The postStart and preStop hooks of Spark's container.
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
                   memory:
-                    description: The heap, in Spark's units, such as 512m or 4g. The
-                      default is 1g.
+                    description: The JVM's heap size, such as 512m or 4g. The default
+                      is 1g.
                     type: string
                   memoryLimit:
-                    description: The memory limit, which otherwise equals the request.
-                      Spark allows none on executors.
+                    description: The driver's memory limit, such as 6g. The default
+                      is its request. It has no effect on executors.
                     type: string
                   memoryOverhead:
-                    description: The memory that is requested beyond the heap.
+                    description: The memory to request beyond the heap, such as 1g.
+                      By default memoryOverheadFactor sets it, to at least 384m.
                     type: string
                   nodeSelector:
                     additionalProperties:
                       type: string
-                    description: The node labels that this role needs.
+                    description: The labels that a node must have to run this pod,
+                      in addition to spec.nodeSelector.
                     type: object
                   podSecurityContext:
                     description: The pod's security context.
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
                   ports:
-                    description: Further ports of Spark's container.
+                    description: Extra ports to declare on Spark's container.
                     items:
                       properties:
                         containerPort:
-                          description: Its number.
+                          description: The port's number.
                           format: int32
                           type: integer
                         name:
-                          description: What Services call it.
+                          description: The port's name, by which a Service can refer
+                            to it.
                           type: string
                         protocol:
-                          description: TCP, UDP or SCTP.
+                          description: 'The port''s protocol: TCP, UDP or SCTP.'
                           type: string
                       required:
                       - name
@@ -2444,25 +2544,26 @@ spec:
                       type: object
                     type: array
                   priorityClassName:
-                    description: The pod's priority class.
+                    description: The name of the pod's PriorityClass.
                     type: string
                   schedulerName:
-                    description: The pod's scheduler, unless batchScheduler names
-                      one.
+                    description: The pod's scheduler. batchScheduler overrides it.
                     type: string
                   secrets:
-                    description: Secrets to mount.
+                    description: Secrets to mount in Spark's container.
                     items:
                       properties:
                         name:
                           description: The Secret's name.
                           type: string
                         path:
-                          description: The folder that shows its keys.
+                          description: The folder to mount the Secret at.
                           type: string
                         secretType:
-                          description: Generic, or GCPServiceAccount or HadoopDelegationToken
-                            to also set the variable that finds it.
+                          description: Generic only mounts the Secret. GCPServiceAccount
+                            also points GOOGLE_APPLICATION_CREDENTIALS at its key.json,
+                            and HadoopDelegationToken points HADOOP_TOKEN_FILE_LOCATION
+                            at its hadoop.token.
                           type: string
                       required:
                       - name
@@ -2479,21 +2580,22 @@ spec:
                       to create pods.
                     type: string
                   shareProcessNamespace:
-                    description: Lets the pod's containers see each other's processes.
+                    description: If true, the pod's containers see each other's processes.
                     type: boolean
                   sidecars:
-                    description: Containers that run beside Spark's.
+                    description: Containers that run beside Spark's container.
                     items:
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                     type: array
                   template:
-                    description: What the pod starts from. The other fields here win
-                      over it.
+                    description: The pod template to build the pod from. The other
+                      fields here override it.
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
                   terminationGracePeriodSeconds:
-                    description: How long the pod may take to stop.
+                    description: Seconds that the pod may take to stop before it is
+                      killed.
                     format: int64
                     type: integer
                   tolerations:
@@ -2503,8 +2605,8 @@ spec:
                       x-kubernetes-preserve-unknown-fields: true
                     type: array
                   volumeMounts:
-                    description: Where Spark's container sees volumes. One named spark-local-dir-*
-                      is Spark's scratch space.
+                    description: Volumes to mount in Spark's container. A volume named
+                      spark-local-dir-* becomes Spark's scratch space.
                     items:
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
@@ -2520,74 +2622,83 @@ spec:
                 description: Hadoop settings, without the prefix spark.hadoop.
                 type: object
               hadoopConfigMap:
-                description: A ConfigMap that becomes HADOOP_CONF_DIR on every pod.
+                description: The name of a ConfigMap that every pod mounts at /etc/hadoop/conf,
+                  as its HADOOP_CONF_DIR.
                 type: string
               image:
                 description: The image of the driver and the executors.
                 type: string
               imagePullPolicy:
-                description: Always, IfNotPresent or Never.
+                description: 'When images are pulled: Always, IfNotPresent (the default)
+                  or Never.'
                 type: string
               imagePullSecrets:
-                description: The Secrets to pull images with.
+                description: The names of the Secrets to pull images with.
                 items:
                   type: string
                 type: array
               mainApplicationFile:
-                description: The jar or script to run. The driver fetches it, and
-                  a bare path is one in its container.
+                description: The jar or script to run. The driver fetches it. A path
+                  with no scheme is a path in the driver's container.
                 type: string
               mainClass:
-                description: The class that a JVM job starts from.
+                description: The class whose main method runs a Java or Scala job.
                 type: string
               memoryOverheadFactor:
-                description: Memory beyond the heap, as a fraction of it. The default
-                  is 0.1, or 0.4 for Python and R.
+                description: The memory to request beyond the heap, as a fraction
+                  of the heap. The default is 0.1, or 0.4 for Python and R.
                 type: string
               mode:
                 default: cluster
-                description: Only cluster is supported.
+                description: Where the driver runs. Only cluster, the default, is
+                  supported.
                 enum:
                 - cluster
                 - client
                 type: string
               monitoring:
-                description: Metrics for Prometheus, through its JMX exporter.
+                description: Exposes Spark's metrics to Prometheus through the JMX
+                  exporter.
                 properties:
                   exposeDriverMetrics:
-                    description: Runs the exporter in the driver.
+                    description: If true, the exporter runs in the driver.
                     type: boolean
                   exposeExecutorMetrics:
-                    description: Runs the exporter in each executor.
+                    description: If true, the exporter runs in each executor.
                     type: boolean
                   metricsProperties:
-                    description: The text of Spark's metrics.properties.
+                    description: The text of Spark's metrics.properties. The default
+                      reports Spark's and the JVM's metrics over JMX.
                     type: string
                   metricsPropertiesFile:
-                    description: The path of such a file in the image.
+                    description: The path of a metrics.properties in the image. It
+                      overrides metricsProperties.
                     type: string
                   prometheus:
-                    description: The exporter. Without it, the other fields here have
-                      no effect.
+                    description: Settings for the JMX exporter. Without them, the
+                      other fields of monitoring have no effect.
                     properties:
                       configFile:
                         description: The path of the exporter's configuration in the
-                          image.
+                          image. It overrides configuration.
                         type: string
                       configuration:
-                        description: The text of that configuration.
+                        description: The text of the exporter's configuration. The
+                          default has rules for the driver's and executors' metrics.
                         type: string
                       jmxExporterJar:
                         description: The path of the exporter's jar in the image.
                         type: string
                       port:
-                        description: Where it listens. The default is 8090.
+                        description: The port that the exporter listens on. The default
+                          is 8090.
                         format: int32
                         maximum: 49151
                         minimum: 1024
                         type: integer
                       portName:
-                        description: The default is jmx-exporter.
+                        description: The name of the exporter's container port. The
+                          default is jmx-exporter.
                         type: string
                     required:
                     - jmxExporterJar
@@ -2599,47 +2710,51 @@ spec:
               nodeSelector:
                 additionalProperties:
                   type: string
-                description: The node labels that every pod needs.
+                description: The labels that a node must have to run any pod of the
+                  job.
                 type: object
               proxyUser:
-                description: The user whom the job acts as towards Hadoop.
+                description: The Hadoop user on whose behalf the job acts.
                 type: string
               pythonVersion:
-                description: The major version of Python, which only Spark 3.0 and
-                  earlier read.
+                description: The major version of Python. Only Spark 3.0 and earlier
+                  read it.
                 enum:
                 - "2"
                 - "3"
                 type: string
               restartPolicy:
-                description: Whether and when the job is tried again.
+                description: Whether and when the job is restarted after an attempt
+                  ends.
                 properties:
                   onFailureRetries:
-                    description: How often a failed run is retried under OnFailure.
-                      The default is 0.
+                    description: With OnFailure, how many times a job that ran and
+                      failed is retried. The default is 0.
                     format: int32
                     minimum: 0
                     type: integer
                   onFailureRetryInterval:
-                    description: The seconds from a failure to its retry, times the
-                      failures in a row. The default is 5.
+                    description: Seconds to wait before a failed job is retried. The
+                      default is 5. The wait is multiplied by the number of consecutive
+                      failures, but grows no further than 5 minutes.
                     format: int64
                     minimum: 1
                     type: integer
                   onSubmissionFailureRetries:
-                    description: How often in a row a failed submission is retried
-                      under OnFailure. The default is 0.
+                    description: With OnFailure, how many times in a row a failed
+                      submission is retried. The default is 0.
                     format: int32
                     minimum: 0
                     type: integer
                   onSubmissionFailureRetryInterval:
-                    description: Like onFailureRetryInterval, for submissions.
+                    description: Seconds to wait before a failed submission is retried.
+                      The default is 5. The wait grows as for onFailureRetryInterval.
                     format: int64
                     minimum: 1
                     type: integer
                   type:
-                    description: The default is Never. Always also restarts a job
-                      that succeeded, and has no limit.
+                    description: When to restart the job. The default is Never. Always
+                      also restarts a job that succeeded, and has no limit.
                     enum:
                     - Never
                     - Always
@@ -2653,70 +2768,78 @@ spec:
               sparkConf:
                 additionalProperties:
                   type: string
-                description: Spark settings. The fields of driver and executor win
-                  over them.
+                description: Spark settings, as spark-submit's --conf takes them.
+                  The fields of driver and executor override them.
                 type: object
               sparkConfigMap:
-                description: A ConfigMap that becomes SPARK_CONF_DIR on every pod.
+                description: The name of a ConfigMap that every pod mounts at /etc/spark/conf,
+                  as its SPARK_CONF_DIR.
                 type: string
               sparkUIOptions:
-                description: The Service and Ingress of Spark's UI, which exist while
-                  the job runs.
+                description: Settings for the Service and Ingress of Spark's UI, which
+                  exist while the job runs.
                 properties:
                   ingressAnnotations:
                     additionalProperties:
                       type: string
-                    description: Annotations of the Ingress.
+                    description: Annotations for the Ingress. The default is the operator's
+                      --ingress-annotations.
                     type: object
                   ingressTLS:
-                    description: The Ingress's TLS entries.
+                    description: The Ingress's TLS entries. The default is the operator's
+                      --ingress-tls.
                     items:
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                     type: array
                   ingressURLFormat:
-                    description: The Ingress's address, which may hold {{$appName}},
+                    description: The Ingress's URL, which may contain {{$appName}},
                       {{$appNamespace}} and {{$appId}}. For the UI, the default is
-                      the operator's --ingress-url-format.
+                      the operator's --ingress-url-format. With no URL, there is no
+                      Ingress.
                     type: string
                   serviceAnnotations:
                     additionalProperties:
                       type: string
-                    description: Annotations of the Service.
+                    description: Annotations for the Service.
                     type: object
                   serviceLabels:
                     additionalProperties:
                       type: string
-                    description: Labels of the Service.
+                    description: Labels for the Service.
                     type: object
                   servicePort:
-                    description: The Service's port. For the UI, the default is the
-                      driver's own.
+                    description: The Service's port. For the UI, the default is spark.ui.port,
+                      or 4040. In driverIngressOptions it is required, and is also
+                      the driver's port.
                     format: int32
                     type: integer
                   servicePortName:
-                    description: That port's name.
+                    description: The name of the Service's port. The default is spark-driver-ui-port
+                      for the UI, or else driver-ing-PORT.
                     type: string
                   serviceType:
-                    description: The default is ClusterIP.
+                    description: The Service's type. The default is ClusterIP.
                     type: string
                 type: object
               sparkVersion:
                 description: The Spark release in the image, such as 4.2.0. It selects
-                  that release's rules for pods.
+                  that release's rules for building pods.
                 type: string
               suspend:
-                description: While true, the job has no pods. A running one is stopped,
-                  and later starts afresh.
+                description: While true, the job does not start, and a running job
+                  is stopped. When it is resumed it starts from the beginning. The
+                  default is false.
                 type: boolean
               timeToLiveSeconds:
-                description: Deletes this object so long after the job has ended for
-                  good.
+                description: Seconds after the job's final attempt ends at which this
+                  object is deleted. By default it is kept, unless the operator has
+                  --default-time-to-live-seconds.
                 format: int64
                 type: integer
               type:
-                description: The job's language. As with spark-submit, the ending
-                  of mainApplicationFile decides.
+                description: The job's language. As with spark-submit, the extension
+                  of mainApplicationFile decides how the job is run.
                 enum:
                 - Java
                 - Python
@@ -2724,8 +2847,8 @@ spec:
                 - R
                 type: string
               volumes:
-                description: Pod volumes. Each goes to the pods in which some container
-                  mounts it.
+                description: Volumes for the pods. A pod gets only those that one
+                  of its containers mounts.
                 items:
                   type: object
                   x-kubernetes-preserve-unknown-fields: true
@@ -2738,18 +2861,18 @@ spec:
             - executor
             type: object
           status:
-            description: Where the job stands.
+            description: The job's state, and the pods of its current attempt.
             properties:
               applicationState:
-                description: The state, and anything that is wrong.
+                description: The job's state, and any error.
                 properties:
                   errorMessage:
-                    description: Why it failed. A line that starts with "Note:" says
-                      what it is waiting for.
+                    description: Why the job failed. A line that starts with "Note:"
+                      says what the job is waiting for.
                     type: string
                   state:
-                    description: COMPLETED and FAILED are final, until the spec is
-                      edited.
+                    description: The state, such as SUBMITTED or RUNNING. COMPLETED
+                      and FAILED are final, until the spec is edited.
                     type: string
                 type: object
               driverInfo:
@@ -2759,31 +2882,32 @@ spec:
                     description: The driver pod's name.
                     type: string
                   webUIAddress:
-                    description: Its cluster IP and port.
+                    description: The cluster IP and port of the UI's Service.
                     type: string
                   webUIIngressAddress:
-                    description: Its URL.
+                    description: The URL of the UI's Ingress.
                     type: string
                   webUIIngressName:
-                    description: The UI's Ingress.
+                    description: The name of the UI's Ingress.
                     type: string
                   webUIPort:
-                    description: That Service's port.
+                    description: The port of the UI's Service.
                     format: int32
                     type: integer
                   webUIServiceName:
-                    description: The UI's Service.
+                    description: The name of the UI's Service.
                     type: string
                 type: object
               executionAttempts:
-                description: How many of those had a driver.
+                description: How many of the submissionAttempts created a driver pod.
                 format: int32
                 type: integer
               executorState:
                 additionalProperties:
                   type: string
-                description: 'By pod name: PENDING, RUNNING, COMPLETED or FAILED.
-                  Those that ended are dropped first.'
+                description: 'Each executor''s state by pod name: PENDING, RUNNING,
+                  COMPLETED or FAILED. If there are too many to list, those that have
+                  ended are dropped first.'
                 type: object
               lastSubmissionAttemptTime:
                 description: When this attempt was submitted.
@@ -2798,8 +2922,8 @@ spec:
                 format: int32
                 type: integer
               submissionID:
-                description: Differs for each attempt, and is a label on its pods.
-                  The operator keeps its counters in it.
+                description: The id of this attempt, which is also a label on its
+                  pods. The operator encodes its retry counters in it.
                 type: string
               terminationTime:
                 description: When the operator saw this attempt end.
@@ -2855,62 +2979,67 @@ spec:
     name: v1beta2
     schema:
       openAPIV3Schema:
-        description: Creates a SparkApplication at each tick of a schedule.
+        description: Creates a SparkApplication each time that its schedule is due.
         properties:
           spec:
-            description: When to run what. An edit takes effect at once, and leaves
-              the runs that exist as they are.
+            description: The job to run, and when. An edit takes effect at once, and
+              leaves existing runs as they are.
             properties:
               concurrencyPolicy:
-                description: 'What a tick does about a run that has not ended: Allow
-                  (the default), Forbid or Replace.'
+                description: What to do when a run is due while another has not ended.
+                  Allow, the default, starts it anyway. Forbid waits for the old run
+                  to end. Replace deletes the old run first.
                 type: string
               failedRunHistoryLimit:
                 description: How many failed runs are kept. The default is 1.
                 format: int32
                 type: integer
               schedule:
-                description: Five cron fields, a form such as @daily, or @every and
-                  an interval. It may start with CRON_TZ= and a zone.
+                description: 'When runs start: five cron fields, a shorthand such
+                  as @daily, or an interval such as @every 1h30m. A leading CRON_TZ=
+                  and a zone overrides timeZone.'
                 type: string
               successfulRunHistoryLimit:
                 description: How many completed runs are kept. The default is 1.
                 format: int32
                 type: integer
               suspend:
-                description: While true, nothing is started or deleted. A run that
-                  is overdue starts on resuming.
+                description: While true, no run is started or deleted. An overdue
+                  run starts when the schedule is resumed. The default is false.
                 type: boolean
               template:
-                description: The spec of each run.
+                description: The spec of the SparkApplication that is created for
+                  each run.
                 properties:
                   arguments:
-                    description: The job's own command line.
+                    description: The job's command-line arguments.
                     items:
                       type: string
                     type: array
                   batchScheduler:
-                    description: The scheduler of every pod. Volcano, YuniKorn and
-                      the scheduler plugins also get a gang.
+                    description: The scheduler for all pods of the job. With Volcano,
+                      YuniKorn or the scheduler plugins, they are gang-scheduled.
                     type: string
                   batchSchedulerOptions:
-                    description: The gang's queue, priority and size.
+                    description: The queue, priority and resources for gang scheduling.
                     properties:
                       priorityClassName:
                         description: The priority class of Volcano's PodGroup.
                         type: string
                       queue:
-                        description: The queue of Volcano or YuniKorn.
+                        description: The Volcano or YuniKorn queue to submit the job
+                          to.
                         type: string
                       resources:
                         additionalProperties:
                           x-kubernetes-int-or-string: true
-                        description: What a PodGroup waits for. The default is what
-                          the driver and the first executors request.
+                        description: The resources that the PodGroup waits for. The
+                          default is what the driver and the initial executors request.
                         type: object
                     type: object
                   deps:
-                    description: What the driver fetches and hands to its executors.
+                    description: Dependencies that the driver fetches and hands to
+                      its executors.
                     properties:
                       archives:
                         description: Archives to unpack in each executor's working
@@ -2919,7 +3048,8 @@ spec:
                           type: string
                         type: array
                       excludePackages:
-                        description: Packages to leave out, each as group:artifact.
+                        description: Maven packages to leave out when dependencies
+                          are resolved, each as group:artifact.
                         items:
                           type: string
                         type: array
@@ -2944,13 +3074,14 @@ spec:
                           type: string
                         type: array
                       repositories:
-                        description: Further Maven repositories.
+                        description: Extra Maven repositories to look for packages
+                          in.
                         items:
                           type: string
                         type: array
                     type: object
                   driver:
-                    description: The driver's pod.
+                    description: Settings for the driver's pod.
                     properties:
                       affinity:
                         description: The pod's affinity.
@@ -2959,17 +3090,17 @@ spec:
                       annotations:
                         additionalProperties:
                           type: string
-                        description: Pod annotations.
+                        description: Annotations for the pod.
                         type: object
                       configMaps:
-                        description: ConfigMaps to mount.
+                        description: ConfigMaps to mount in Spark's container.
                         items:
                           properties:
                             name:
                               description: The ConfigMap's name.
                               type: string
                             path:
-                              description: The folder that shows its keys.
+                              description: The folder to mount the ConfigMap at.
                               type: string
                           required:
                           - name
@@ -2977,14 +3108,17 @@ spec:
                           type: object
                         type: array
                       coreLimit:
-                        description: The CPU limit.
+                        description: The CPU limit, such as 2 or 1500m. By default
+                          there is none.
                         type: string
                       coreRequest:
-                        description: The CPU request, such as 500m.
+                        description: The CPU request, such as 500m. The default is
+                          the value of cores.
                         type: string
                       cores:
-                        description: The cores that Spark uses, and unless coreRequest
-                          is set also requests. The default is 1.
+                        description: The number of cores that Spark uses. It is also
+                          the CPU request, unless coreRequest is set. The default
+                          is 1.
                         format: int32
                         minimum: 1
                         type: integer
@@ -2993,14 +3127,14 @@ spec:
                         type: object
                         x-kubernetes-preserve-unknown-fields: true
                       env:
-                        description: Variables for Spark's container.
+                        description: Environment variables for Spark's container.
                         items:
                           type: object
                           x-kubernetes-preserve-unknown-fields: true
                         type: array
                       envFrom:
                         description: ConfigMaps and Secrets whose keys all become
-                          variables.
+                          environment variables.
                         items:
                           type: object
                           x-kubernetes-preserve-unknown-fields: true
@@ -3009,7 +3143,7 @@ spec:
                         additionalProperties:
                           properties:
                             key:
-                              description: The key in it.
+                              description: The key in the Secret that holds the value.
                               type: string
                             name:
                               description: The Secret's name.
@@ -3018,21 +3152,23 @@ spec:
                           - name
                           - key
                           type: object
-                        description: Variables that each come from a key of a Secret.
+                        description: Environment variables, by name, that each take
+                          their value from a key of a Secret.
                         type: object
                       envVars:
                         additionalProperties:
                           type: string
-                        description: An older way to give env.
+                        description: Environment variables as a map of names to values.
+                          Prefer env.
                         type: object
                       gpu:
-                        description: A device for each pod.
+                        description: GPUs or other devices for Spark's container.
                         properties:
                           name:
                             description: The resource's name, such as nvidia.com/gpu.
                             type: string
                           quantity:
-                            description: How many.
+                            description: How many of the devices each pod gets.
                             format: int64
                             type: integer
                         required:
@@ -3040,75 +3176,83 @@ spec:
                         - quantity
                         type: object
                       hostAliases:
-                        description: Lines for the pod's hosts file.
+                        description: Entries to add to the pod's /etc/hosts.
                         items:
                           type: object
                           x-kubernetes-preserve-unknown-fields: true
                         type: array
                       hostNetwork:
-                        description: Puts the pod on its node's network.
+                        description: If true, the pod uses its node's network, with
+                          the DNS policy ClusterFirstWithHostNet.
                         type: boolean
                       image:
-                        description: An image for this role alone.
+                        description: The image for this role, in place of spec.image.
                         type: string
                       initContainers:
-                        description: Containers that run before Spark's.
+                        description: Containers that run before Spark's container
+                          starts.
                         items:
                           type: object
                           x-kubernetes-preserve-unknown-fields: true
                         type: array
                       javaOptions:
-                        description: Options for the JVM.
+                        description: Extra options for the JVM, separated by spaces.
                         type: string
                       kubernetesMaster:
-                        description: The API server that the driver asks for executors.
+                        description: The URL of the API server that the driver asks
+                          for executors. The default is that of its own cluster.
                         type: string
                       labels:
                         additionalProperties:
                           type: string
-                        description: Pod labels, beside this object's own.
+                        description: Labels for the pod. It also gets this object's
+                          labels.
                         type: object
                       lifecycle:
-                        description: Hooks of Spark's container.
+                        description: The postStart and preStop hooks of Spark's container.
                         type: object
                         x-kubernetes-preserve-unknown-fields: true
                       memory:
-                        description: The heap, in Spark's units, such as 512m or 4g.
-                          The default is 1g.
+                        description: The JVM's heap size, such as 512m or 4g. The
+                          default is 1g.
                         type: string
                       memoryLimit:
-                        description: The memory limit, which otherwise equals the
-                          request. Spark allows none on executors.
+                        description: The driver's memory limit, such as 6g. The default
+                          is its request. It has no effect on executors.
                         type: string
                       memoryOverhead:
-                        description: The memory that is requested beyond the heap.
+                        description: The memory to request beyond the heap, such as
+                          1g. By default memoryOverheadFactor sets it, to at least
+                          384m.
                         type: string
                       nodeSelector:
                         additionalProperties:
                           type: string
-                        description: The node labels that this role needs.
+                        description: The labels that a node must have to run this
+                          pod, in addition to spec.nodeSelector.
                         type: object
                       podName:
-                        description: The driver pod's name. The default is this object's,
-                          followed by -driver.
+                        description: The driver pod's name. The default is this object's
+                          name followed by -driver.
                         type: string
                       podSecurityContext:
                         description: The pod's security context.
                         type: object
                         x-kubernetes-preserve-unknown-fields: true
                       ports:
-                        description: Further ports of Spark's container.
+                        description: Extra ports to declare on Spark's container.
                         items:
                           properties:
                             containerPort:
-                              description: Its number.
+                              description: The port's number.
                               format: int32
                               type: integer
                             name:
-                              description: What Services call it.
+                              description: The port's name, by which a Service can
+                                refer to it.
                               type: string
                             protocol:
-                              description: TCP, UDP or SCTP.
+                              description: 'The port''s protocol: TCP, UDP or SCTP.'
                               type: string
                           required:
                           - name
@@ -3117,25 +3261,27 @@ spec:
                           type: object
                         type: array
                       priorityClassName:
-                        description: The pod's priority class.
+                        description: The name of the pod's PriorityClass.
                         type: string
                       schedulerName:
-                        description: The pod's scheduler, unless batchScheduler names
-                          one.
+                        description: The pod's scheduler. batchScheduler overrides
+                          it.
                         type: string
                       secrets:
-                        description: Secrets to mount.
+                        description: Secrets to mount in Spark's container.
                         items:
                           properties:
                             name:
                               description: The Secret's name.
                               type: string
                             path:
-                              description: The folder that shows its keys.
+                              description: The folder to mount the Secret at.
                               type: string
                             secretType:
-                              description: Generic, or GCPServiceAccount or HadoopDelegationToken
-                                to also set the variable that finds it.
+                              description: Generic only mounts the Secret. GCPServiceAccount
+                                also points GOOGLE_APPLICATION_CREDENTIALS at its
+                                key.json, and HadoopDelegationToken points HADOOP_TOKEN_FILE_LOCATION
+                                at its hadoop.token.
                               type: string
                           required:
                           - name
@@ -3154,29 +3300,33 @@ spec:
                       serviceAnnotations:
                         additionalProperties:
                           type: string
-                        description: Annotations of the driver's own Service.
+                        description: Annotations for the Service through which executors
+                          reach the driver.
                         type: object
                       serviceLabels:
                         additionalProperties:
                           type: string
-                        description: Labels of the driver's own Service.
+                        description: Labels for the Service through which executors
+                          reach the driver.
                         type: object
                       shareProcessNamespace:
-                        description: Lets the pod's containers see each other's processes.
+                        description: If true, the pod's containers see each other's
+                          processes.
                         type: boolean
                       sidecars:
-                        description: Containers that run beside Spark's.
+                        description: Containers that run beside Spark's container.
                         items:
                           type: object
                           x-kubernetes-preserve-unknown-fields: true
                         type: array
                       template:
-                        description: What the pod starts from. The other fields here
-                          win over it.
+                        description: The pod template to build the pod from. The other
+                          fields here override it.
                         type: object
                         x-kubernetes-preserve-unknown-fields: true
                       terminationGracePeriodSeconds:
-                        description: How long the pod may take to stop.
+                        description: Seconds that the pod may take to stop before
+                          it is killed.
                         format: int64
                         type: integer
                       tolerations:
@@ -3186,91 +3336,101 @@ spec:
                           x-kubernetes-preserve-unknown-fields: true
                         type: array
                       volumeMounts:
-                        description: Where Spark's container sees volumes. One named
-                          spark-local-dir-* is Spark's scratch space.
+                        description: Volumes to mount in Spark's container. A volume
+                          named spark-local-dir-* becomes Spark's scratch space.
                         items:
                           type: object
                           x-kubernetes-preserve-unknown-fields: true
                         type: array
                     type: object
                   driverIngressOptions:
-                    description: A Service and an Ingress for each further port of
-                      the driver.
+                    description: Exposes more ports of the driver. Each entry creates
+                      a Service and, with ingressURLFormat, an Ingress.
                     items:
                       properties:
                         ingressAnnotations:
                           additionalProperties:
                             type: string
-                          description: Annotations of the Ingress.
+                          description: Annotations for the Ingress. The default is
+                            the operator's --ingress-annotations.
                           type: object
                         ingressTLS:
-                          description: The Ingress's TLS entries.
+                          description: The Ingress's TLS entries. The default is the
+                            operator's --ingress-tls.
                           items:
                             type: object
                             x-kubernetes-preserve-unknown-fields: true
                           type: array
                         ingressURLFormat:
-                          description: The Ingress's address, which may hold {{$appName}},
+                          description: The Ingress's URL, which may contain {{$appName}},
                             {{$appNamespace}} and {{$appId}}. For the UI, the default
-                            is the operator's --ingress-url-format.
+                            is the operator's --ingress-url-format. With no URL, there
+                            is no Ingress.
                           type: string
                         serviceAnnotations:
                           additionalProperties:
                             type: string
-                          description: Annotations of the Service.
+                          description: Annotations for the Service.
                           type: object
                         serviceLabels:
                           additionalProperties:
                             type: string
-                          description: Labels of the Service.
+                          description: Labels for the Service.
                           type: object
                         servicePort:
                           description: The Service's port. For the UI, the default
-                            is the driver's own.
+                            is spark.ui.port, or 4040. In driverIngressOptions it
+                            is required, and is also the driver's port.
                           format: int32
                           type: integer
                         servicePortName:
-                          description: That port's name.
+                          description: The name of the Service's port. The default
+                            is spark-driver-ui-port for the UI, or else driver-ing-PORT.
                           type: string
                         serviceType:
-                          description: The default is ClusterIP.
+                          description: The Service's type. The default is ClusterIP.
                           type: string
                       type: object
                     type: array
                   driverPodDisruptionBudget:
-                    description: Keeps a drain from evicting the driver.
+                    description: If true, a PodDisruptionBudget keeps a node drain
+                      from evicting the driver. The default is false.
                     type: boolean
                   dynamicAllocation:
-                    description: Lets the number of executors follow the load.
+                    description: Lets Spark adjust the number of executors to the
+                      load.
                     properties:
                       enabled:
-                        description: Lets Spark add and remove executors. Without
-                          it, the other fields here have no effect.
+                        description: If true, Spark adds and removes executors. Otherwise
+                          the other fields here have no effect.
                         type: boolean
                       initialExecutors:
-                        description: How many executors to start with.
+                        description: The number of executors to start with. The default
+                          is minExecutors, or executor.instances if that is larger.
                         format: int32
                         type: integer
                       maxExecutors:
-                        description: The most that Spark asks for.
+                        description: The most executors that Spark asks for. By default
+                          there is no limit.
                         format: int32
                         type: integer
                       minExecutors:
-                        description: The fewest that Spark keeps.
+                        description: The fewest executors that Spark keeps. The default
+                          is 0.
                         format: int32
                         type: integer
                       shuffleTrackingEnabled:
-                        description: Keeps an executor while it holds shuffle data.
-                          The default is true.
+                        description: Whether Spark keeps an idle executor while it
+                          holds shuffle data. The default is true.
                         type: boolean
                       shuffleTrackingTimeout:
-                        description: For how many milliseconds such an idle executor
-                          is kept.
+                        description: Milliseconds for which an idle executor is kept
+                          for its shuffle data.
                         format: int64
                         type: integer
                     type: object
                   executor:
-                    description: The executors' pods.
+                    description: Settings for each executor's pod.
                     properties:
                       affinity:
                         description: The pod's affinity.
@@ -3279,17 +3439,17 @@ spec:
                       annotations:
                         additionalProperties:
                           type: string
-                        description: Pod annotations.
+                        description: Annotations for the pod.
                         type: object
                       configMaps:
-                        description: ConfigMaps to mount.
+                        description: ConfigMaps to mount in Spark's container.
                         items:
                           properties:
                             name:
                               description: The ConfigMap's name.
                               type: string
                             path:
-                              description: The folder that shows its keys.
+                              description: The folder to mount the ConfigMap at.
                               type: string
                           required:
                           - name
@@ -3297,14 +3457,17 @@ spec:
                           type: object
                         type: array
                       coreLimit:
-                        description: The CPU limit.
+                        description: The CPU limit, such as 2 or 1500m. By default
+                          there is none.
                         type: string
                       coreRequest:
-                        description: The CPU request, such as 500m.
+                        description: The CPU request, such as 500m. The default is
+                          the value of cores.
                         type: string
                       cores:
-                        description: The cores that Spark uses, and unless coreRequest
-                          is set also requests. The default is 1.
+                        description: The number of cores that Spark uses. It is also
+                          the CPU request, unless coreRequest is set. The default
+                          is 1.
                         format: int32
                         minimum: 1
                         type: integer
@@ -3317,14 +3480,14 @@ spec:
                         type: object
                         x-kubernetes-preserve-unknown-fields: true
                       env:
-                        description: Variables for Spark's container.
+                        description: Environment variables for Spark's container.
                         items:
                           type: object
                           x-kubernetes-preserve-unknown-fields: true
                         type: array
                       envFrom:
                         description: ConfigMaps and Secrets whose keys all become
-                          variables.
+                          environment variables.
                         items:
                           type: object
                           x-kubernetes-preserve-unknown-fields: true
@@ -3333,7 +3496,7 @@ spec:
                         additionalProperties:
                           properties:
                             key:
-                              description: The key in it.
+                              description: The key in the Secret that holds the value.
                               type: string
                             name:
                               description: The Secret's name.
@@ -3342,21 +3505,23 @@ spec:
                           - name
                           - key
                           type: object
-                        description: Variables that each come from a key of a Secret.
+                        description: Environment variables, by name, that each take
+                          their value from a key of a Secret.
                         type: object
                       envVars:
                         additionalProperties:
                           type: string
-                        description: An older way to give env.
+                        description: Environment variables as a map of names to values.
+                          Prefer env.
                         type: object
                       gpu:
-                        description: A device for each pod.
+                        description: GPUs or other devices for Spark's container.
                         properties:
                           name:
                             description: The resource's name, such as nvidia.com/gpu.
                             type: string
                           quantity:
-                            description: How many.
+                            description: How many of the devices each pod gets.
                             format: int64
                             type: integer
                         required:
@@ -3364,74 +3529,81 @@ spec:
                         - quantity
                         type: object
                       hostAliases:
-                        description: Lines for the pod's hosts file.
+                        description: Entries to add to the pod's /etc/hosts.
                         items:
                           type: object
                           x-kubernetes-preserve-unknown-fields: true
                         type: array
                       hostNetwork:
-                        description: Puts the pod on its node's network.
+                        description: If true, the pod uses its node's network, with
+                          the DNS policy ClusterFirstWithHostNet.
                         type: boolean
                       image:
-                        description: An image for this role alone.
+                        description: The image for this role, in place of spec.image.
                         type: string
                       initContainers:
-                        description: Containers that run before Spark's.
+                        description: Containers that run before Spark's container
+                          starts.
                         items:
                           type: object
                           x-kubernetes-preserve-unknown-fields: true
                         type: array
                       instances:
-                        description: How many executors there are. The default is
-                          1.
+                        description: The number of executors. Without dynamic allocation,
+                          the default is 1.
                         format: int32
                         minimum: 1
                         type: integer
                       javaOptions:
-                        description: Options for the JVM.
+                        description: Extra options for the JVM, separated by spaces.
                         type: string
                       labels:
                         additionalProperties:
                           type: string
-                        description: Pod labels, beside this object's own.
+                        description: Labels for the pod. It also gets this object's
+                          labels.
                         type: object
                       lifecycle:
-                        description: Hooks of Spark's container.
+                        description: The postStart and preStop hooks of Spark's container.
                         type: object
                         x-kubernetes-preserve-unknown-fields: true
                       memory:
-                        description: The heap, in Spark's units, such as 512m or 4g.
-                          The default is 1g.
+                        description: The JVM's heap size, such as 512m or 4g. The
+                          default is 1g.
                         type: string
                       memoryLimit:
-                        description: The memory limit, which otherwise equals the
-                          request. Spark allows none on executors.
+                        description: The driver's memory limit, such as 6g. The default
+                          is its request. It has no effect on executors.
                         type: string
                       memoryOverhead:
-                        description: The memory that is requested beyond the heap.
+                        description: The memory to request beyond the heap, such as
+                          1g. By default memoryOverheadFactor sets it, to at least
+                          384m.
                         type: string
                       nodeSelector:
                         additionalProperties:
                           type: string
-                        description: The node labels that this role needs.
+                        description: The labels that a node must have to run this
+                          pod, in addition to spec.nodeSelector.
                         type: object
                       podSecurityContext:
                         description: The pod's security context.
                         type: object
                         x-kubernetes-preserve-unknown-fields: true
                       ports:
-                        description: Further ports of Spark's container.
+                        description: Extra ports to declare on Spark's container.
                         items:
                           properties:
                             containerPort:
-                              description: Its number.
+                              description: The port's number.
                               format: int32
                               type: integer
                             name:
-                              description: What Services call it.
+                              description: The port's name, by which a Service can
+                                refer to it.
                               type: string
                             protocol:
-                              description: TCP, UDP or SCTP.
+                              description: 'The port''s protocol: TCP, UDP or SCTP.'
                               type: string
                           required:
                           - name
@@ -3440,25 +3612,27 @@ spec:
                           type: object
                         type: array
                       priorityClassName:
-                        description: The pod's priority class.
+                        description: The name of the pod's PriorityClass.
                         type: string
                       schedulerName:
-                        description: The pod's scheduler, unless batchScheduler names
-                          one.
+                        description: The pod's scheduler. batchScheduler overrides
+                          it.
                         type: string
                       secrets:
-                        description: Secrets to mount.
+                        description: Secrets to mount in Spark's container.
                         items:
                           properties:
                             name:
                               description: The Secret's name.
                               type: string
                             path:
-                              description: The folder that shows its keys.
+                              description: The folder to mount the Secret at.
                               type: string
                             secretType:
-                              description: Generic, or GCPServiceAccount or HadoopDelegationToken
-                                to also set the variable that finds it.
+                              description: Generic only mounts the Secret. GCPServiceAccount
+                                also points GOOGLE_APPLICATION_CREDENTIALS at its
+                                key.json, and HadoopDelegationToken points HADOOP_TOKEN_FILE_LOCATION
+                                at its hadoop.token.
                               type: string
                           required:
                           - name
@@ -3475,21 +3649,23 @@ spec:
                           be allowed to create pods.
                         type: string
                       shareProcessNamespace:
-                        description: Lets the pod's containers see each other's processes.
+                        description: If true, the pod's containers see each other's
+                          processes.
                         type: boolean
                       sidecars:
-                        description: Containers that run beside Spark's.
+                        description: Containers that run beside Spark's container.
                         items:
                           type: object
                           x-kubernetes-preserve-unknown-fields: true
                         type: array
                       template:
-                        description: What the pod starts from. The other fields here
-                          win over it.
+                        description: The pod template to build the pod from. The other
+                          fields here override it.
                         type: object
                         x-kubernetes-preserve-unknown-fields: true
                       terminationGracePeriodSeconds:
-                        description: How long the pod may take to stop.
+                        description: Seconds that the pod may take to stop before
+                          it is killed.
                         format: int64
                         type: integer
                       tolerations:
@@ -3499,8 +3675,8 @@ spec:
                           x-kubernetes-preserve-unknown-fields: true
                         type: array
                       volumeMounts:
-                        description: Where Spark's container sees volumes. One named
-                          spark-local-dir-* is Spark's scratch space.
+                        description: Volumes to mount in Spark's container. A volume
+                          named spark-local-dir-* becomes Spark's scratch space.
                         items:
                           type: object
                           x-kubernetes-preserve-unknown-fields: true
@@ -3516,75 +3692,85 @@ spec:
                     description: Hadoop settings, without the prefix spark.hadoop.
                     type: object
                   hadoopConfigMap:
-                    description: A ConfigMap that becomes HADOOP_CONF_DIR on every
-                      pod.
+                    description: The name of a ConfigMap that every pod mounts at
+                      /etc/hadoop/conf, as its HADOOP_CONF_DIR.
                     type: string
                   image:
                     description: The image of the driver and the executors.
                     type: string
                   imagePullPolicy:
-                    description: Always, IfNotPresent or Never.
+                    description: 'When images are pulled: Always, IfNotPresent (the
+                      default) or Never.'
                     type: string
                   imagePullSecrets:
-                    description: The Secrets to pull images with.
+                    description: The names of the Secrets to pull images with.
                     items:
                       type: string
                     type: array
                   mainApplicationFile:
-                    description: The jar or script to run. The driver fetches it,
-                      and a bare path is one in its container.
+                    description: The jar or script to run. The driver fetches it.
+                      A path with no scheme is a path in the driver's container.
                     type: string
                   mainClass:
-                    description: The class that a JVM job starts from.
+                    description: The class whose main method runs a Java or Scala
+                      job.
                     type: string
                   memoryOverheadFactor:
-                    description: Memory beyond the heap, as a fraction of it. The
-                      default is 0.1, or 0.4 for Python and R.
+                    description: The memory to request beyond the heap, as a fraction
+                      of the heap. The default is 0.1, or 0.4 for Python and R.
                     type: string
                   mode:
                     default: cluster
-                    description: Only cluster is supported.
+                    description: Where the driver runs. Only cluster, the default,
+                      is supported.
                     enum:
                     - cluster
                     - client
                     type: string
                   monitoring:
-                    description: Metrics for Prometheus, through its JMX exporter.
+                    description: Exposes Spark's metrics to Prometheus through the
+                      JMX exporter.
                     properties:
                       exposeDriverMetrics:
-                        description: Runs the exporter in the driver.
+                        description: If true, the exporter runs in the driver.
                         type: boolean
                       exposeExecutorMetrics:
-                        description: Runs the exporter in each executor.
+                        description: If true, the exporter runs in each executor.
                         type: boolean
                       metricsProperties:
-                        description: The text of Spark's metrics.properties.
+                        description: The text of Spark's metrics.properties. The default
+                          reports Spark's and the JVM's metrics over JMX.
                         type: string
                       metricsPropertiesFile:
-                        description: The path of such a file in the image.
+                        description: The path of a metrics.properties in the image.
+                          It overrides metricsProperties.
                         type: string
                       prometheus:
-                        description: The exporter. Without it, the other fields here
-                          have no effect.
+                        description: Settings for the JMX exporter. Without them,
+                          the other fields of monitoring have no effect.
                         properties:
                           configFile:
                             description: The path of the exporter's configuration
-                              in the image.
+                              in the image. It overrides configuration.
                             type: string
                           configuration:
-                            description: The text of that configuration.
+                            description: The text of the exporter's configuration.
+                              The default has rules for the driver's and executors'
+                              metrics.
                             type: string
                           jmxExporterJar:
                             description: The path of the exporter's jar in the image.
                             type: string
                           port:
-                            description: Where it listens. The default is 8090.
+                            description: The port that the exporter listens on. The
+                              default is 8090.
                             format: int32
                             maximum: 49151
                             minimum: 1024
                             type: integer
                           portName:
-                            description: The default is jmx-exporter.
+                            description: The name of the exporter's container port.
+                              The default is jmx-exporter.
                             type: string
                         required:
                         - jmxExporterJar
@@ -3596,47 +3782,51 @@ spec:
                   nodeSelector:
                     additionalProperties:
                       type: string
-                    description: The node labels that every pod needs.
+                    description: The labels that a node must have to run any pod of
+                      the job.
                     type: object
                   proxyUser:
-                    description: The user whom the job acts as towards Hadoop.
+                    description: The Hadoop user on whose behalf the job acts.
                     type: string
                   pythonVersion:
-                    description: The major version of Python, which only Spark 3.0
-                      and earlier read.
+                    description: The major version of Python. Only Spark 3.0 and earlier
+                      read it.
                     enum:
                     - "2"
                     - "3"
                     type: string
                   restartPolicy:
-                    description: Whether and when the job is tried again.
+                    description: Whether and when the job is restarted after an attempt
+                      ends.
                     properties:
                       onFailureRetries:
-                        description: How often a failed run is retried under OnFailure.
-                          The default is 0.
+                        description: With OnFailure, how many times a job that ran
+                          and failed is retried. The default is 0.
                         format: int32
                         minimum: 0
                         type: integer
                       onFailureRetryInterval:
-                        description: The seconds from a failure to its retry, times
-                          the failures in a row. The default is 5.
+                        description: Seconds to wait before a failed job is retried.
+                          The default is 5. The wait is multiplied by the number of
+                          consecutive failures, but grows no further than 5 minutes.
                         format: int64
                         minimum: 1
                         type: integer
                       onSubmissionFailureRetries:
-                        description: How often in a row a failed submission is retried
-                          under OnFailure. The default is 0.
+                        description: With OnFailure, how many times in a row a failed
+                          submission is retried. The default is 0.
                         format: int32
                         minimum: 0
                         type: integer
                       onSubmissionFailureRetryInterval:
-                        description: Like onFailureRetryInterval, for submissions.
+                        description: Seconds to wait before a failed submission is
+                          retried. The default is 5. The wait grows as for onFailureRetryInterval.
                         format: int64
                         minimum: 1
                         type: integer
                       type:
-                        description: The default is Never. Always also restarts a
-                          job that succeeded, and has no limit.
+                        description: When to restart the job. The default is Never.
+                          Always also restarts a job that succeeded, and has no limit.
                         enum:
                         - Never
                         - Always
@@ -3650,71 +3840,78 @@ spec:
                   sparkConf:
                     additionalProperties:
                       type: string
-                    description: Spark settings. The fields of driver and executor
-                      win over them.
+                    description: Spark settings, as spark-submit's --conf takes them.
+                      The fields of driver and executor override them.
                     type: object
                   sparkConfigMap:
-                    description: A ConfigMap that becomes SPARK_CONF_DIR on every
-                      pod.
+                    description: The name of a ConfigMap that every pod mounts at
+                      /etc/spark/conf, as its SPARK_CONF_DIR.
                     type: string
                   sparkUIOptions:
-                    description: The Service and Ingress of Spark's UI, which exist
-                      while the job runs.
+                    description: Settings for the Service and Ingress of Spark's UI,
+                      which exist while the job runs.
                     properties:
                       ingressAnnotations:
                         additionalProperties:
                           type: string
-                        description: Annotations of the Ingress.
+                        description: Annotations for the Ingress. The default is the
+                          operator's --ingress-annotations.
                         type: object
                       ingressTLS:
-                        description: The Ingress's TLS entries.
+                        description: The Ingress's TLS entries. The default is the
+                          operator's --ingress-tls.
                         items:
                           type: object
                           x-kubernetes-preserve-unknown-fields: true
                         type: array
                       ingressURLFormat:
-                        description: The Ingress's address, which may hold {{$appName}},
+                        description: The Ingress's URL, which may contain {{$appName}},
                           {{$appNamespace}} and {{$appId}}. For the UI, the default
-                          is the operator's --ingress-url-format.
+                          is the operator's --ingress-url-format. With no URL, there
+                          is no Ingress.
                         type: string
                       serviceAnnotations:
                         additionalProperties:
                           type: string
-                        description: Annotations of the Service.
+                        description: Annotations for the Service.
                         type: object
                       serviceLabels:
                         additionalProperties:
                           type: string
-                        description: Labels of the Service.
+                        description: Labels for the Service.
                         type: object
                       servicePort:
                         description: The Service's port. For the UI, the default is
-                          the driver's own.
+                          spark.ui.port, or 4040. In driverIngressOptions it is required,
+                          and is also the driver's port.
                         format: int32
                         type: integer
                       servicePortName:
-                        description: That port's name.
+                        description: The name of the Service's port. The default is
+                          spark-driver-ui-port for the UI, or else driver-ing-PORT.
                         type: string
                       serviceType:
-                        description: The default is ClusterIP.
+                        description: The Service's type. The default is ClusterIP.
                         type: string
                     type: object
                   sparkVersion:
                     description: The Spark release in the image, such as 4.2.0. It
-                      selects that release's rules for pods.
+                      selects that release's rules for building pods.
                     type: string
                   suspend:
-                    description: While true, the job has no pods. A running one is
-                      stopped, and later starts afresh.
+                    description: While true, the job does not start, and a running
+                      job is stopped. When it is resumed it starts from the beginning.
+                      The default is false.
                     type: boolean
                   timeToLiveSeconds:
-                    description: Deletes this object so long after the job has ended
-                      for good.
+                    description: Seconds after the job's final attempt ends at which
+                      this object is deleted. By default it is kept, unless the operator
+                      has --default-time-to-live-seconds.
                     format: int64
                     type: integer
                   type:
-                    description: The job's language. As with spark-submit, the ending
-                      of mainApplicationFile decides.
+                    description: The job's language. As with spark-submit, the extension
+                      of mainApplicationFile decides how the job is run.
                     enum:
                     - Java
                     - Python
@@ -3722,8 +3919,8 @@ spec:
                     - R
                     type: string
                   volumes:
-                    description: Pod volumes. Each goes to the pods in which some
-                      container mounts it.
+                    description: Volumes for the pods. A pod gets only those that
+                      one of its containers mounts.
                     items:
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
@@ -3736,42 +3933,44 @@ spec:
                 - executor
                 type: object
               timeZone:
-                description: A zone such as Europe/Paris. The default is the operator's
-                  own.
+                description: The time zone of the schedule, such as Europe/Paris.
+                  The default is the operator's time zone.
                 type: string
             required:
             - schedule
             - template
             type: object
           status:
-            description: What has run, and what is next.
+            description: The schedule's past runs and its next one.
             properties:
               lastRun:
                 description: When the latest run was started.
                 format: date-time
                 type: string
               lastRunName:
-                description: Its name.
+                description: The name of the latest run.
                 type: string
               nextRun:
-                description: When the next one is due.
+                description: When the next run is due.
                 format: date-time
                 type: string
               pastFailedRunNames:
-                description: The failed runs that are kept, newest first.
+                description: The names of the failed runs that are kept, newest first.
                 items:
                   type: string
                 type: array
               pastSuccessfulRunNames:
-                description: The completed runs that are kept, newest first.
+                description: The names of the completed runs that are kept, newest
+                  first.
                 items:
                   type: string
                 type: array
               reason:
-                description: What is wrong, or what a run that is due waits for.
+                description: What is wrong with the schedule, or what a run that is
+                  due is waiting for.
                 type: string
               scheduleState:
-                description: Scheduled or FailedValidation.
+                description: Scheduled, or FailedValidation if the spec is invalid.
                 type: string
             type: object
         required:
@@ -3818,56 +4017,61 @@ spec:
           is deleted.
         properties:
           spec:
-            description: The server and its executors. An edit of anything but the
-              Service replaces the server's pod, which ends its sessions.
+            description: The server and its executors. An edit of anything but server.service
+              replaces the server's pod, which ends its sessions.
             properties:
               dynamicAllocation:
-                description: Lets the number of executors follow the load.
+                description: Lets Spark adjust the number of executors to the load.
                 properties:
                   enabled:
-                    description: Lets Spark add and remove executors. Without it,
+                    description: If true, Spark adds and removes executors. Otherwise
                       the other fields here have no effect.
                     type: boolean
                   initialExecutors:
-                    description: How many executors to start with.
+                    description: The number of executors to start with. The default
+                      is minExecutors, or executor.instances if that is larger.
                     format: int32
                     type: integer
                   maxExecutors:
-                    description: The most that Spark asks for.
+                    description: The most executors that Spark asks for. By default
+                      there is no limit.
                     format: int32
                     type: integer
                   minExecutors:
-                    description: The fewest that Spark keeps.
+                    description: The fewest executors that Spark keeps. The default
+                      is 0.
                     format: int32
                     type: integer
                   shuffleTrackingEnabled:
-                    description: Keeps an executor while it holds shuffle data. The
-                      default is true.
+                    description: Whether Spark keeps an idle executor while it holds
+                      shuffle data. The default is true.
                     type: boolean
                   shuffleTrackingTimeout:
-                    description: For how many milliseconds such an idle executor is
-                      kept.
+                    description: Milliseconds for which an idle executor is kept for
+                      its shuffle data.
                     format: int64
                     type: integer
                 type: object
               executor:
-                description: The executors' pods.
+                description: Settings for each executor's pod.
                 properties:
                   cores:
-                    description: The cores of each.
+                    description: The number of cores for each executor. Spark's default
+                      is 1.
                     format: int32
                     minimum: 1
                     type: integer
                   instances:
-                    description: How many there are. Spark's default is 2.
+                    description: The number of executors. Spark's default is 2.
                     format: int32
                     minimum: 0
                     type: integer
                   memory:
-                    description: The heap of each, such as 4g.
+                    description: Each executor's heap size, such as 4g. Spark's default
+                      is 1g.
                     type: string
                   template:
-                    description: What each pod starts from.
+                    description: The pod template to build each executor's pod from.
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
                 type: object
@@ -3877,36 +4081,38 @@ spec:
                 description: Hadoop settings, with or without the prefix spark.hadoop.
                 type: object
               image:
-                description: The image of each role whose template names none.
+                description: The image of the server and the executors, unless their
+                  template names one.
                 type: string
               server:
-                description: The server's pod and Service.
+                description: Settings for the server's pod and Service.
                 properties:
                   cores:
-                    description: The cores that Spark uses, and requests unless the
-                      template does.
+                    description: The number of cores that Spark uses. It is also the
+                      CPU request, unless the template sets an amount of CPU.
                     format: int32
                     minimum: 1
                     type: integer
                   memory:
-                    description: The heap, such as 2g. It is requested with Spark's
-                      overhead, unless the template has an amount.
+                    description: The JVM's heap size, such as 2g. With Spark's overhead
+                      it is also the memory request and limit, unless the template
+                      sets an amount of memory.
                     type: string
                   service:
-                    description: What the Service starts from. Spark's ports are added
-                      to its own.
+                    description: The metadata and spec to build the Service from.
+                      Spark's ports are added to those given here.
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
                   template:
-                    description: What the pod starts from. Its service account must
-                      be allowed to create pods.
+                    description: The pod template to build the server's pod from.
+                      Its service account must be allowed to create pods.
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
                 type: object
               sparkConf:
                 additionalProperties:
                   type: string
-                description: Spark settings.
+                description: Spark settings, as spark-submit's --conf takes them.
                 type: object
               sparkVersion:
                 description: The Spark release in the image, such as 4.2.0.
@@ -3917,32 +4123,33 @@ spec:
             - executor
             type: object
           status:
-            description: Whether the server takes connections, and where.
+            description: Whether the server accepts connections, and where.
             properties:
               conditions:
-                description: One, of the type ServerPodReady.
+                description: A single condition, of the type ServerPodReady.
                 items:
                   properties:
                     lastTransitionTime:
-                      description: When its status last changed.
+                      description: When the condition's status last changed.
                       format: date-time
                       type: string
                     message:
-                      description: A line that starts with "Note:" says what it is
-                        waiting for.
+                      description: The status in words. A line that starts with "Note:"
+                        says what the server is waiting for.
                       type: string
                     observedGeneration:
                       description: The generation of the spec that was last applied.
                       format: int64
                       type: integer
                     reason:
-                      description: ServerPodReady or ServerPodNotReady.
+                      description: 'The reason for the status: ServerPodReady or ServerPodNotReady.'
                       type: string
                     status:
-                      description: True or False.
+                      description: True if the server's pod is ready, and otherwise
+                        False.
                       type: string
                     type:
-                      description: What it is about.
+                      description: The condition's type, which is ServerPodReady.
                       type: string
                   type: object
                 type: array
@@ -3950,31 +4157,34 @@ spec:
                 additionalProperties:
                   format: int32
                   type: integer
-                description: How many executors are in each phase.
+                description: The number of executor pods in each phase.
                 type: object
               lastUpdateTime:
-                description: When its pods last changed.
+                description: When the status last recorded a change of the server
+                  or its executors.
                 format: date-time
                 type: string
               server:
-                description: Where the server is.
+                description: The server's pod and Service.
                 properties:
                   podIp:
-                    description: That pod's address.
+                    description: The IP address of the server's pod.
                     type: string
                   podName:
-                    description: Its pod.
+                    description: The name of the server's pod.
                     type: string
                   serviceName:
-                    description: Its Service, which has the port 15002.
+                    description: The name of the Service that clients connect to,
+                      on port 15002.
                     type: string
                 type: object
               startTime:
-                description: When its pod was first requested.
+                description: When the server's pod was first requested.
                 format: date-time
                 type: string
               state:
-                description: Ready or NotReady, or Failed for a spec that is invalid.
+                description: 'The server''s state: Ready, NotReady, or Failed if the
+                  spec is invalid.'
                 type: string
             type: object
         required:

@@ -1,4 +1,4 @@
-//! The limits on the size of one job. `docs/limits.md` states them for users.
+//! The limits on the size of one job. `docs/reference/limits.md` states them for users.
 //!
 //! JSON takes up to a hundred times its size once it is parsed, so it is measured as text first.
 

@@ -27,8 +27,8 @@ spec:
         properties:
           spec:
             description: >-
-              What to run, and how to treat its failures. Edits of suspend and
-              applicationTolerations apply at once, and all others from the next attempt.
+              The job to run, and how to handle its failures. Edits of suspend and
+              applicationTolerations apply at once. All other edits apply from the next attempt.
             properties:
               applicationTolerations:
                 description: Restarts, timeouts, health thresholds and clean-up.
@@ -38,24 +38,27 @@ spec:
                     properties:
                       driverReadyTimeoutMillis:
                         description: >-
-                          The time from then until the whole pod is ready. The default is 300000; 0 sets
-                          no limit.
+                          Milliseconds allowed from the start of Spark's container until the driver pod
+                          is ready. The default is 300000; 0 sets no limit.
                         format: int64
                         type: integer
                       driverStartTimeoutMillis:
                         description: >-
-                          The time from creating the driver until Spark's container has started. The
-                          default is 300000; 0 sets no limit.
+                          Milliseconds allowed from the creation of the driver pod until Spark's
+                          container starts. The default is 300000; 0 sets no limit.
                         format: int64
                         type: integer
                       executorStartTimeoutMillis:
                         description: >-
-                          The time until the first executor is ready, and again until initExecutors are.
-                          The default is 300000; 0 sets no limit.
+                          Milliseconds allowed for the first executor to be ready, and again for
+                          initExecutors to be ready. The default is 300000; 0 sets no limit.
                         format: int64
                         type: integer
                       forceTerminationGracePeriodMillis:
-                        description: "How long a deleted driver may take to terminate before it is forced away. Unset, it never is: on a lost node it may still be writing when its successor starts."
+                        description: >-
+                          Milliseconds that a deleted driver may take to terminate before it is
+                          force-deleted. By default it never is, because a driver on a lost node may still be
+                          writing when the next one starts.
                         format: int64
                         type: integer
                       terminationRequeuePeriodMillis:
@@ -65,76 +68,87 @@ spec:
                     type: object
                   instanceConfig:
                     description: >-
-                      How many ready executors count as healthy. These never set how many Spark asks
-                      for.
+                      How many ready executors count as healthy. These numbers do not change how many
+                      Spark asks for.
                     properties:
                       initExecutors:
                         description: >-
-                          Ready executors needed before the job counts as running. With 0, the default,
-                          executors are not counted at all.
+                          How many executors must be ready before the job counts as running. With 0, the
+                          default, executors are not counted at all.
                         format: int64
                         type: integer
                       maxExecutors:
                         description: >-
-                          With fewer ready executors and no dynamic allocation, it is
-                          RunningWithPartialCapacity.
+                          A running job with fewer ready executors than this is
+                          RunningWithPartialCapacity. It needs minExecutors above 0, and is ignored with dynamic allocation. The
+                          default is 0.
                         format: int64
                         type: integer
                       minExecutors:
-                        description: With fewer ready executors, a running job is RunningWithBelowThresholdExecutors.
+                        description: >-
+                          A running job with fewer ready executors than this is
+                          RunningWithBelowThresholdExecutors. The default is 0.
                         format: int64
                         type: integer
                     type: object
                   resourceRetainDurationMillis:
                     default: -1
-                    description: How long kept resources stay. A negative value sets no limit.
+                    description: >-
+                      Milliseconds for which retained resources are kept. The default, -1, sets no
+                      limit.
                     format: int64
                     type: integer
                   resourceRetainPolicy:
                     description: >-
-                      After which outcomes the driver and its companions are kept. The default is
-                      Never. It applies only with the restart policy Never.
+                      When to keep the driver pod and the objects created for it after the job ends.
+                      The default is Never. It applies only when restartPolicy is Never.
                     enum:
                     - Never
                     - OnFailure
                     - Always
                     type: string
                   restartConfig:
-                    description: Whether and when an attempt that has ended is followed by another.
+                    description: Whether and when the job is restarted after an attempt ends.
                     properties:
                       maxRestartAttempts:
                         description: >-
-                          The most restarts, whatever their cause. The default is 3, which allows four
-                          runs.
+                          The most restarts that are allowed, whatever their cause. The default is 3,
+                          which allows four attempts.
                         format: int64
                         type: integer
                       maxRestartOnFailure:
-                        description: The most restarts after failures in a row.
+                        description: >-
+                          The most restarts after consecutive failures. By default only
+                          maxRestartAttempts applies.
                         format: int64
                         type: integer
                       maxRestartOnSchedulingFailure:
                         description: >-
-                          The most restarts after SchedulingFailure in a row, in place of
-                          maxRestartOnFailure.
+                          The most restarts after consecutive SchedulingFailure outcomes. By default
+                          maxRestartOnFailure applies.
                         format: int64
                         type: integer
                       restartBackoffMillis:
-                        description: The pause before a restart. The default is 30000.
+                        description: Milliseconds to wait before a restart. The default is 30000.
                         format: int64
                         type: integer
                       restartBackoffMillisForFailure:
-                        description: The pause after a failure, in place of restartBackoffMillis.
+                        description: >-
+                          Milliseconds to wait before a restart after a failure. The default is
+                          restartBackoffMillis.
                         format: int64
                         type: integer
                       restartBackoffMillisForSchedulingFailure:
-                        description: The pause after SchedulingFailure, in place of the other two.
+                        description: >-
+                          Milliseconds to wait before a restart after a SchedulingFailure. The default is
+                          the same wait as after any other failure.
                         format: int64
                         type: integer
                       restartCounterResetMillis:
                         default: -1
                         description: >-
-                          An attempt that lasts this long starts the counting of restarts afresh. A
-                          negative value never does.
+                          An attempt that lasts this many milliseconds resets the restart counters. The
+                          default, -1, never resets them.
                         format: int64
                         type: integer
                       restartPolicy:
@@ -151,15 +165,15 @@ spec:
                   ttlAfterStopMillis:
                     default: -1
                     description: >-
-                      How long after its end the application itself is deleted. A negative value
-                      keeps it.
+                      Milliseconds after the job's end at which this object is deleted. The default,
+                      -1, keeps it.
                     format: int64
                     type: integer
                 type: object
               configMapSpecs:
                 description: >-
-                  ConfigMaps that exist for as long as an attempt does. Mount them through a pod
-                  template.
+                  ConfigMaps that are created with each attempt and deleted with it. Mount them
+                  through a pod template.
                 items:
                   properties:
                     annotations:
@@ -175,17 +189,19 @@ spec:
                     labels:
                       additionalProperties:
                         type: string
-                      description: Labels, in addition to the driver's.
+                      description: Labels for the ConfigMap. It also gets the driver's labels.
                       type: object
                     name:
-                      description: The ConfigMap's name. While an unrelated one has that name, the job waits.
+                      description: The ConfigMap's name. The job waits while an unrelated ConfigMap has that name.
                       type: string
                   required:
                   - name
                   type: object
                 type: array
               deploymentMode:
-                description: Where the driver runs. Only ClusterMode, the default, can run; ClientMode fails.
+                description: >-
+                  Where the driver runs. Only ClusterMode, the default, is supported. A job with
+                  ClientMode fails.
                 enum:
                 - ClusterMode
                 - ClientMode
@@ -196,7 +212,9 @@ spec:
                   type: string
                 type: array
               driverGrpcRouteList:
-                description: Ways into the driver, each a Service with a Gateway API GRPCRoute in front.
+                description: >-
+                  Exposes the driver. Each entry creates a Service and a Gateway API GRPCRoute in
+                  front of it.
                 items:
                   properties:
                     grpcRouteMetadata:
@@ -224,7 +242,9 @@ spec:
                   type: object
                 type: array
               driverHttpRouteList:
-                description: Ways into the driver, each a Service with a Gateway API HTTPRoute in front.
+                description: >-
+                  Exposes the driver. Each entry creates a Service and a Gateway API HTTPRoute in
+                  front of it.
                 items:
                   properties:
                     httpRouteMetadata:
@@ -252,7 +272,7 @@ spec:
                   type: object
                 type: array
               driverServiceIngressList:
-                description: Ways into the driver, each a Service with an Ingress in front.
+                description: Exposes the driver. Each entry creates a Service and an Ingress in front of it.
                 items:
                   properties:
                     ingressMetadata:
@@ -282,9 +302,9 @@ spec:
                 properties:
                   podTemplateSpec:
                     description: >-
-                      The metadata and spec that the pod starts from, with any field that a pod may
-                      have. Spark runs in the container that the setting podTemplateContainerName names,
-                      or else the first.
+                      The metadata and spec that the pod is built from. Spark runs in the first
+                      container, unless the Spark setting podTemplateContainerName of this role names
+                      another.
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
                 type: object
@@ -293,9 +313,9 @@ spec:
                 properties:
                   podTemplateSpec:
                     description: >-
-                      The metadata and spec that the pod starts from, with any field that a pod may
-                      have. Spark runs in the container that the setting podTemplateContainerName names,
-                      or else the first.
+                      The metadata and spec that the pod is built from. Spark runs in the first
+                      container, unless the Spark setting podTemplateContainerName of this role names
+                      another.
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
                 type: object
@@ -306,11 +326,11 @@ spec:
                 type: string
               jars:
                 description: >-
-                  Jars, separated by commas. The first is the job's own. Write local:// for one
-                  in the image.
+                  Jars, separated by commas. The first is the job's main jar. Write local:// for
+                  a path in the image.
                 type: string
               mainClass:
-                description: The class whose main method is the job. Python and R jobs need none.
+                description: The class whose main method runs the job. Python and R jobs need none.
                 type: string
               proxyUser:
                 description: The Hadoop user on whose behalf the job acts.
@@ -321,13 +341,13 @@ spec:
                   to run.
                 type: string
               runtimeVersions:
-                description: The versions inside the image.
+                description: The versions of the software in the image.
                 properties:
                   jdkVersion:
-                    description: Has no effect.
+                    description: Has no effect, since the image decides the Java version.
                     type: string
                   scalaVersion:
-                    description: Has no effect.
+                    description: Has no effect, since the image decides the Scala version.
                     type: string
                   sparkVersion:
                     description: >-
@@ -341,8 +361,8 @@ spec:
                 additionalProperties:
                   type: string
                 description: >-
-                  Spark settings, as spark-submit takes them. The image, service account, cores
-                  and memory are set here.
+                  Spark settings, as spark-submit's --conf takes them. Set the image, service
+                  account, cores and memory here.
                 type: object
               sparkRFiles:
                 description: >-
@@ -350,36 +370,41 @@ spec:
                   script to run.
                 type: string
               suspend:
-                description: "While true, the job has no pods: it is held before its start, or stopped if it runs. It then starts afresh, with no restart spent."
+                description: >-
+                  While true, the job does not start, and a running job is stopped. When it is
+                  resumed it starts from the beginning, which does not count as a restart. The
+                  default is false.
                 type: boolean
             required:
             - runtimeVersions
             type: object
           status:
             description: >-
-              Where it stands and how it got there. An application's Succeeded and Failed
-              soon give way to a final state, so read the outcome from the history.
+              The current state and its history. An application moves on from Succeeded or
+              Failed to a final state, so read its outcome from the history.
             properties:
               currentAttemptSummary:
                 description: The attempt that is running or ran last.
                 properties:
                   attemptInfo:
-                    description: The attempt's number, and what the restart limits count.
+                    description: The attempt's number and the restart counters.
                     properties:
                       failureRestartCounter:
-                        description: Failures in a row.
+                        description: The number of consecutive failures, which maxRestartOnFailure limits.
                         format: int64
                         type: integer
                       id:
-                        description: Counts attempts from 0, and never goes back.
+                        description: The attempt's number. The first attempt is 0, and the number is never reset.
                         format: int64
                         type: integer
                       restartCounter:
-                        description: Restarts so far, which maxRestartAttempts limits.
+                        description: The number of restarts so far, which maxRestartAttempts limits.
                         format: int64
                         type: integer
                       schedulingFailureRestartCounter:
-                        description: Outcomes of SchedulingFailure in a row.
+                        description: >-
+                          The number of consecutive SchedulingFailure outcomes, which
+                          maxRestartOnSchedulingFailure limits.
                         format: int64
                         type: integer
                     type: object
@@ -417,20 +442,22 @@ spec:
                           description: When the state was entered.
                           type: string
                         message:
-                          description: Why. A line that starts with "Note:" says what it is waiting for.
+                          description: >-
+                            Why the state was entered. A line that starts with "Note:" says what the job is
+                            waiting for.
                           type: string
                         suspendReason:
-                          description: "On Suspended: whether spec.suspend stopped it, or the loss of its quota."
+                          description: "Why the job is Suspended: SpecSuspend for spec.suspend, or KueueEviction if Kueue took its quota back."
                           enum:
                           - SpecSuspend
                           - KueueEviction
                           type: string
                       type: object
-                    description: The states of an earlier attempt.
+                    description: The attempt's states. Only previousAttemptSummary has this field.
                     type: object
                 type: object
               currentState:
-                description: The history's newest entry.
+                description: The current state, which is also the newest entry of the history.
                 properties:
                   currentStateSummary:
                     description: The state's name.
@@ -463,35 +490,39 @@ spec:
                     description: When the state was entered.
                     type: string
                   message:
-                    description: Why. A line that starts with "Note:" says what it is waiting for.
+                    description: >-
+                      Why the state was entered. A line that starts with "Note:" says what the job is
+                      waiting for.
                     type: string
                   suspendReason:
-                    description: "On Suspended: whether spec.suspend stopped it, or the loss of its quota."
+                    description: "Why the job is Suspended: SpecSuspend for spec.suspend, or KueueEviction if Kueue took its quota back."
                     enum:
                     - SpecSuspend
                     - KueueEviction
                     type: string
                 type: object
               previousAttemptSummary:
-                description: The attempt before that, with its history.
+                description: The attempt before the current one, with its history.
                 properties:
                   attemptInfo:
-                    description: The attempt's number, and what the restart limits count.
+                    description: The attempt's number and the restart counters.
                     properties:
                       failureRestartCounter:
-                        description: Failures in a row.
+                        description: The number of consecutive failures, which maxRestartOnFailure limits.
                         format: int64
                         type: integer
                       id:
-                        description: Counts attempts from 0, and never goes back.
+                        description: The attempt's number. The first attempt is 0, and the number is never reset.
                         format: int64
                         type: integer
                       restartCounter:
-                        description: Restarts so far, which maxRestartAttempts limits.
+                        description: The number of restarts so far, which maxRestartAttempts limits.
                         format: int64
                         type: integer
                       schedulingFailureRestartCounter:
-                        description: Outcomes of SchedulingFailure in a row.
+                        description: >-
+                          The number of consecutive SchedulingFailure outcomes, which
+                          maxRestartOnSchedulingFailure limits.
                         format: int64
                         type: integer
                     type: object
@@ -529,16 +560,18 @@ spec:
                           description: When the state was entered.
                           type: string
                         message:
-                          description: Why. A line that starts with "Note:" says what it is waiting for.
+                          description: >-
+                            Why the state was entered. A line that starts with "Note:" says what the job is
+                            waiting for.
                           type: string
                         suspendReason:
-                          description: "On Suspended: whether spec.suspend stopped it, or the loss of its quota."
+                          description: "Why the job is Suspended: SpecSuspend for spec.suspend, or KueueEviction if Kueue took its quota back."
                           enum:
                           - SpecSuspend
                           - KueueEviction
                           type: string
                       type: object
-                    description: The states of an earlier attempt.
+                    description: The attempt's states. Only previousAttemptSummary has this field.
                     type: object
                 type: object
               stateTransitionHistory:
@@ -575,18 +608,20 @@ spec:
                       description: When the state was entered.
                       type: string
                     message:
-                      description: Why. A line that starts with "Note:" says what it is waiting for.
+                      description: >-
+                        Why the state was entered. A line that starts with "Note:" says what the job is
+                        waiting for.
                       type: string
                     suspendReason:
-                      description: "On Suspended: whether spec.suspend stopped it, or the loss of its quota."
+                      description: "Why the job is Suspended: SpecSuspend for spec.suspend, or KueueEviction if Kueue took its quota back."
                       enum:
                       - SpecSuspend
                       - KueueEviction
                       type: string
                   type: object
                 description: >-
-                  The current attempt's states, under keys that count up from "0". Past 64
-                  entries, ones in the middle are dropped.
+                  The current attempt's states, under keys that count up from "0". Beyond 64
+                  entries, those in the middle are dropped.
                 type: object
             type: object
         type: object
@@ -608,8 +643,8 @@ spec:
         properties:
           spec:
             description: >-
-              What to run, and how to treat its failures. Edits of suspend and
-              applicationTolerations apply at once, and all others from the next attempt.
+              The job to run, and how to handle its failures. Edits of suspend and
+              applicationTolerations apply at once. All other edits apply from the next attempt.
             properties:
               applicationTolerations:
                 description: Restarts, timeouts, health thresholds and clean-up.
@@ -619,24 +654,27 @@ spec:
                     properties:
                       driverReadyTimeoutMillis:
                         description: >-
-                          The time from then until the whole pod is ready. The default is 300000; 0 sets
-                          no limit.
+                          Milliseconds allowed from the start of Spark's container until the driver pod
+                          is ready. The default is 300000; 0 sets no limit.
                         format: int64
                         type: integer
                       driverStartTimeoutMillis:
                         description: >-
-                          The time from creating the driver until Spark's container has started. The
-                          default is 300000; 0 sets no limit.
+                          Milliseconds allowed from the creation of the driver pod until Spark's
+                          container starts. The default is 300000; 0 sets no limit.
                         format: int64
                         type: integer
                       executorStartTimeoutMillis:
                         description: >-
-                          The time until the first executor is ready, and again until initExecutors are.
-                          The default is 300000; 0 sets no limit.
+                          Milliseconds allowed for the first executor to be ready, and again for
+                          initExecutors to be ready. The default is 300000; 0 sets no limit.
                         format: int64
                         type: integer
                       forceTerminationGracePeriodMillis:
-                        description: "How long a deleted driver may take to terminate before it is forced away. Unset, it never is: on a lost node it may still be writing when its successor starts."
+                        description: >-
+                          Milliseconds that a deleted driver may take to terminate before it is
+                          force-deleted. By default it never is, because a driver on a lost node may still be
+                          writing when the next one starts.
                         format: int64
                         type: integer
                       terminationRequeuePeriodMillis:
@@ -646,76 +684,87 @@ spec:
                     type: object
                   instanceConfig:
                     description: >-
-                      How many ready executors count as healthy. These never set how many Spark asks
-                      for.
+                      How many ready executors count as healthy. These numbers do not change how many
+                      Spark asks for.
                     properties:
                       initExecutors:
                         description: >-
-                          Ready executors needed before the job counts as running. With 0, the default,
-                          executors are not counted at all.
+                          How many executors must be ready before the job counts as running. With 0, the
+                          default, executors are not counted at all.
                         format: int64
                         type: integer
                       maxExecutors:
                         description: >-
-                          With fewer ready executors and no dynamic allocation, it is
-                          RunningWithPartialCapacity.
+                          A running job with fewer ready executors than this is
+                          RunningWithPartialCapacity. It needs minExecutors above 0, and is ignored with dynamic allocation. The
+                          default is 0.
                         format: int64
                         type: integer
                       minExecutors:
-                        description: With fewer ready executors, a running job is RunningWithBelowThresholdExecutors.
+                        description: >-
+                          A running job with fewer ready executors than this is
+                          RunningWithBelowThresholdExecutors. The default is 0.
                         format: int64
                         type: integer
                     type: object
                   resourceRetainDurationMillis:
                     default: -1
-                    description: How long kept resources stay. A negative value sets no limit.
+                    description: >-
+                      Milliseconds for which retained resources are kept. The default, -1, sets no
+                      limit.
                     format: int64
                     type: integer
                   resourceRetainPolicy:
                     description: >-
-                      After which outcomes the driver and its companions are kept. The default is
-                      Never. It applies only with the restart policy Never.
+                      When to keep the driver pod and the objects created for it after the job ends.
+                      The default is Never. It applies only when restartPolicy is Never.
                     enum:
                     - Never
                     - OnFailure
                     - Always
                     type: string
                   restartConfig:
-                    description: Whether and when an attempt that has ended is followed by another.
+                    description: Whether and when the job is restarted after an attempt ends.
                     properties:
                       maxRestartAttempts:
                         description: >-
-                          The most restarts, whatever their cause. The default is 3, which allows four
-                          runs.
+                          The most restarts that are allowed, whatever their cause. The default is 3,
+                          which allows four attempts.
                         format: int64
                         type: integer
                       maxRestartOnFailure:
-                        description: The most restarts after failures in a row.
+                        description: >-
+                          The most restarts after consecutive failures. By default only
+                          maxRestartAttempts applies.
                         format: int64
                         type: integer
                       maxRestartOnSchedulingFailure:
                         description: >-
-                          The most restarts after SchedulingFailure in a row, in place of
-                          maxRestartOnFailure.
+                          The most restarts after consecutive SchedulingFailure outcomes. By default
+                          maxRestartOnFailure applies.
                         format: int64
                         type: integer
                       restartBackoffMillis:
-                        description: The pause before a restart. The default is 30000.
+                        description: Milliseconds to wait before a restart. The default is 30000.
                         format: int64
                         type: integer
                       restartBackoffMillisForFailure:
-                        description: The pause after a failure, in place of restartBackoffMillis.
+                        description: >-
+                          Milliseconds to wait before a restart after a failure. The default is
+                          restartBackoffMillis.
                         format: int64
                         type: integer
                       restartBackoffMillisForSchedulingFailure:
-                        description: The pause after SchedulingFailure, in place of the other two.
+                        description: >-
+                          Milliseconds to wait before a restart after a SchedulingFailure. The default is
+                          the same wait as after any other failure.
                         format: int64
                         type: integer
                       restartCounterResetMillis:
                         default: -1
                         description: >-
-                          An attempt that lasts this long starts the counting of restarts afresh. A
-                          negative value never does.
+                          An attempt that lasts this many milliseconds resets the restart counters. The
+                          default, -1, never resets them.
                         format: int64
                         type: integer
                       restartPolicy:
@@ -732,15 +781,15 @@ spec:
                   ttlAfterStopMillis:
                     default: -1
                     description: >-
-                      How long after its end the application itself is deleted. A negative value
-                      keeps it.
+                      Milliseconds after the job's end at which this object is deleted. The default,
+                      -1, keeps it.
                     format: int64
                     type: integer
                 type: object
               configMapSpecs:
                 description: >-
-                  ConfigMaps that exist for as long as an attempt does. Mount them through a pod
-                  template.
+                  ConfigMaps that are created with each attempt and deleted with it. Mount them
+                  through a pod template.
                 items:
                   properties:
                     annotations:
@@ -756,17 +805,19 @@ spec:
                     labels:
                       additionalProperties:
                         type: string
-                      description: Labels, in addition to the driver's.
+                      description: Labels for the ConfigMap. It also gets the driver's labels.
                       type: object
                     name:
-                      description: The ConfigMap's name. While an unrelated one has that name, the job waits.
+                      description: The ConfigMap's name. The job waits while an unrelated ConfigMap has that name.
                       type: string
                   required:
                   - name
                   type: object
                 type: array
               deploymentMode:
-                description: Where the driver runs. Only ClusterMode, the default, can run; ClientMode fails.
+                description: >-
+                  Where the driver runs. Only ClusterMode, the default, is supported. A job with
+                  ClientMode fails.
                 enum:
                 - ClusterMode
                 - ClientMode
@@ -777,7 +828,9 @@ spec:
                   type: string
                 type: array
               driverGrpcRouteList:
-                description: Ways into the driver, each a Service with a Gateway API GRPCRoute in front.
+                description: >-
+                  Exposes the driver. Each entry creates a Service and a Gateway API GRPCRoute in
+                  front of it.
                 items:
                   properties:
                     grpcRouteMetadata:
@@ -805,7 +858,9 @@ spec:
                   type: object
                 type: array
               driverHttpRouteList:
-                description: Ways into the driver, each a Service with a Gateway API HTTPRoute in front.
+                description: >-
+                  Exposes the driver. Each entry creates a Service and a Gateway API HTTPRoute in
+                  front of it.
                 items:
                   properties:
                     httpRouteMetadata:
@@ -833,7 +888,7 @@ spec:
                   type: object
                 type: array
               driverServiceIngressList:
-                description: Ways into the driver, each a Service with an Ingress in front.
+                description: Exposes the driver. Each entry creates a Service and an Ingress in front of it.
                 items:
                   properties:
                     ingressMetadata:
@@ -863,9 +918,9 @@ spec:
                 properties:
                   podTemplateSpec:
                     description: >-
-                      The metadata and spec that the pod starts from, with any field that a pod may
-                      have. Spark runs in the container that the setting podTemplateContainerName names,
-                      or else the first.
+                      The metadata and spec that the pod is built from. Spark runs in the first
+                      container, unless the Spark setting podTemplateContainerName of this role names
+                      another.
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
                 type: object
@@ -874,9 +929,9 @@ spec:
                 properties:
                   podTemplateSpec:
                     description: >-
-                      The metadata and spec that the pod starts from, with any field that a pod may
-                      have. Spark runs in the container that the setting podTemplateContainerName names,
-                      or else the first.
+                      The metadata and spec that the pod is built from. Spark runs in the first
+                      container, unless the Spark setting podTemplateContainerName of this role names
+                      another.
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
                 type: object
@@ -887,11 +942,11 @@ spec:
                 type: string
               jars:
                 description: >-
-                  Jars, separated by commas. The first is the job's own. Write local:// for one
-                  in the image.
+                  Jars, separated by commas. The first is the job's main jar. Write local:// for
+                  a path in the image.
                 type: string
               mainClass:
-                description: The class whose main method is the job. Python and R jobs need none.
+                description: The class whose main method runs the job. Python and R jobs need none.
                 type: string
               proxyUser:
                 description: The Hadoop user on whose behalf the job acts.
@@ -902,13 +957,13 @@ spec:
                   to run.
                 type: string
               runtimeVersions:
-                description: The versions inside the image.
+                description: The versions of the software in the image.
                 properties:
                   jdkVersion:
-                    description: Has no effect.
+                    description: Has no effect, since the image decides the Java version.
                     type: string
                   scalaVersion:
-                    description: Has no effect.
+                    description: Has no effect, since the image decides the Scala version.
                     type: string
                   sparkVersion:
                     description: >-
@@ -922,8 +977,8 @@ spec:
                 additionalProperties:
                   type: string
                 description: >-
-                  Spark settings, as spark-submit takes them. The image, service account, cores
-                  and memory are set here.
+                  Spark settings, as spark-submit's --conf takes them. Set the image, service
+                  account, cores and memory here.
                 type: object
               sparkRFiles:
                 description: >-
@@ -931,36 +986,41 @@ spec:
                   script to run.
                 type: string
               suspend:
-                description: "While true, the job has no pods: it is held before its start, or stopped if it runs. It then starts afresh, with no restart spent."
+                description: >-
+                  While true, the job does not start, and a running job is stopped. When it is
+                  resumed it starts from the beginning, which does not count as a restart. The
+                  default is false.
                 type: boolean
             required:
             - runtimeVersions
             type: object
           status:
             description: >-
-              Where it stands and how it got there. An application's Succeeded and Failed
-              soon give way to a final state, so read the outcome from the history.
+              The current state and its history. An application moves on from Succeeded or
+              Failed to a final state, so read its outcome from the history.
             properties:
               currentAttemptSummary:
                 description: The attempt that is running or ran last.
                 properties:
                   attemptInfo:
-                    description: The attempt's number, and what the restart limits count.
+                    description: The attempt's number and the restart counters.
                     properties:
                       failureRestartCounter:
-                        description: Failures in a row.
+                        description: The number of consecutive failures, which maxRestartOnFailure limits.
                         format: int64
                         type: integer
                       id:
-                        description: Counts attempts from 0, and never goes back.
+                        description: The attempt's number. The first attempt is 0, and the number is never reset.
                         format: int64
                         type: integer
                       restartCounter:
-                        description: Restarts so far, which maxRestartAttempts limits.
+                        description: The number of restarts so far, which maxRestartAttempts limits.
                         format: int64
                         type: integer
                       schedulingFailureRestartCounter:
-                        description: Outcomes of SchedulingFailure in a row.
+                        description: >-
+                          The number of consecutive SchedulingFailure outcomes, which
+                          maxRestartOnSchedulingFailure limits.
                         format: int64
                         type: integer
                     type: object
@@ -998,20 +1058,22 @@ spec:
                           description: When the state was entered.
                           type: string
                         message:
-                          description: Why. A line that starts with "Note:" says what it is waiting for.
+                          description: >-
+                            Why the state was entered. A line that starts with "Note:" says what the job is
+                            waiting for.
                           type: string
                         suspendReason:
-                          description: "On Suspended: whether spec.suspend stopped it, or the loss of its quota."
+                          description: "Why the job is Suspended: SpecSuspend for spec.suspend, or KueueEviction if Kueue took its quota back."
                           enum:
                           - SpecSuspend
                           - KueueEviction
                           type: string
                       type: object
-                    description: The states of an earlier attempt.
+                    description: The attempt's states. Only previousAttemptSummary has this field.
                     type: object
                 type: object
               currentState:
-                description: The history's newest entry.
+                description: The current state, which is also the newest entry of the history.
                 properties:
                   currentStateSummary:
                     description: The state's name.
@@ -1044,35 +1106,39 @@ spec:
                     description: When the state was entered.
                     type: string
                   message:
-                    description: Why. A line that starts with "Note:" says what it is waiting for.
+                    description: >-
+                      Why the state was entered. A line that starts with "Note:" says what the job is
+                      waiting for.
                     type: string
                   suspendReason:
-                    description: "On Suspended: whether spec.suspend stopped it, or the loss of its quota."
+                    description: "Why the job is Suspended: SpecSuspend for spec.suspend, or KueueEviction if Kueue took its quota back."
                     enum:
                     - SpecSuspend
                     - KueueEviction
                     type: string
                 type: object
               previousAttemptSummary:
-                description: The attempt before that, with its history.
+                description: The attempt before the current one, with its history.
                 properties:
                   attemptInfo:
-                    description: The attempt's number, and what the restart limits count.
+                    description: The attempt's number and the restart counters.
                     properties:
                       failureRestartCounter:
-                        description: Failures in a row.
+                        description: The number of consecutive failures, which maxRestartOnFailure limits.
                         format: int64
                         type: integer
                       id:
-                        description: Counts attempts from 0, and never goes back.
+                        description: The attempt's number. The first attempt is 0, and the number is never reset.
                         format: int64
                         type: integer
                       restartCounter:
-                        description: Restarts so far, which maxRestartAttempts limits.
+                        description: The number of restarts so far, which maxRestartAttempts limits.
                         format: int64
                         type: integer
                       schedulingFailureRestartCounter:
-                        description: Outcomes of SchedulingFailure in a row.
+                        description: >-
+                          The number of consecutive SchedulingFailure outcomes, which
+                          maxRestartOnSchedulingFailure limits.
                         format: int64
                         type: integer
                     type: object
@@ -1110,16 +1176,18 @@ spec:
                           description: When the state was entered.
                           type: string
                         message:
-                          description: Why. A line that starts with "Note:" says what it is waiting for.
+                          description: >-
+                            Why the state was entered. A line that starts with "Note:" says what the job is
+                            waiting for.
                           type: string
                         suspendReason:
-                          description: "On Suspended: whether spec.suspend stopped it, or the loss of its quota."
+                          description: "Why the job is Suspended: SpecSuspend for spec.suspend, or KueueEviction if Kueue took its quota back."
                           enum:
                           - SpecSuspend
                           - KueueEviction
                           type: string
                       type: object
-                    description: The states of an earlier attempt.
+                    description: The attempt's states. Only previousAttemptSummary has this field.
                     type: object
                 type: object
               stateTransitionHistory:
@@ -1156,18 +1224,20 @@ spec:
                       description: When the state was entered.
                       type: string
                     message:
-                      description: Why. A line that starts with "Note:" says what it is waiting for.
+                      description: >-
+                        Why the state was entered. A line that starts with "Note:" says what the job is
+                        waiting for.
                       type: string
                     suspendReason:
-                      description: "On Suspended: whether spec.suspend stopped it, or the loss of its quota."
+                      description: "Why the job is Suspended: SpecSuspend for spec.suspend, or KueueEviction if Kueue took its quota back."
                       enum:
                       - SpecSuspend
                       - KueueEviction
                       type: string
                   type: object
                 description: >-
-                  The current attempt's states, under keys that count up from "0". Past 64
-                  entries, ones in the middle are dropped.
+                  The current attempt's states, under keys that count up from "0". Beyond 64
+                  entries, those in the middle are dropped.
                 type: object
             type: object
         type: object
@@ -1206,29 +1276,29 @@ spec:
         properties:
           spec:
             description: >-
-              What the cluster consists of. An edit is rolled out, and replaces the pods that
-              it changes.
+              The cluster to run. An edit is rolled out, and replaces the pods that it
+              changes.
             properties:
               clusterTolerations:
                 description: The cluster's size.
                 properties:
                   instanceConfig:
                     description: >-
-                      How many workers there are. With minWorkers below maxWorkers, an autoscaler
-                      decides.
+                      The number of workers. If minWorkers is below maxWorkers, a
+                      HorizontalPodAutoscaler adjusts it.
                     properties:
                       initWorkers:
                         description: The number of workers or, with an autoscaler, the number to start with.
                         format: int64
                         type: integer
                       maxWorkers:
-                        description: The most that the autoscaler asks for.
+                        description: The most workers that the autoscaler asks for.
                         format: int64
                         type: integer
                       minWorkers:
                         description: >-
-                          The fewest that the autoscaler leaves. Above zero, a disruption budget keeps
-                          one available.
+                          The fewest workers that the autoscaler keeps. Above 0, a PodDisruptionBudget
+                          also keeps one available.
                         format: int64
                         type: integer
                     required:
@@ -1240,14 +1310,16 @@ spec:
                 - instanceConfig
                 type: object
               masterSpec:
-                description: What the master's StatefulSet and Service start from.
+                description: Settings for the master's StatefulSet and Service.
                 properties:
                   serviceMetadata:
                     description: Labels and annotations for the Service.
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
                   serviceSpec:
-                    description: Any fields of a headless Service's spec. Spark's ports are added to its own.
+                    description: >-
+                      Any fields of a headless Service's spec. Spark's ports are added to those given
+                      here.
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
                   statefulSetMetadata:
@@ -1260,13 +1332,13 @@ spec:
                     x-kubernetes-preserve-unknown-fields: true
                 type: object
               runtimeVersions:
-                description: The versions inside the image.
+                description: The versions of the software in the image.
                 properties:
                   jdkVersion:
-                    description: Has no effect.
+                    description: Has no effect, since the image decides the Java version.
                     type: string
                   scalaVersion:
-                    description: Has no effect.
+                    description: Has no effect, since the image decides the Scala version.
                     type: string
                   sparkVersion:
                     description: >-
@@ -1279,18 +1351,20 @@ spec:
               sparkConf:
                 additionalProperties:
                   type: string
-                description: Spark settings for the master and the workers. The image is set here.
+                description: >-
+                  Spark settings for the master and the workers. Set the image with
+                  spark.kubernetes.container.image. The default image is apache/spark, tagged with sparkVersion.
                 type: object
               suspend:
-                description: While true, the cluster has no pods. Its Services stay.
+                description: While true, the cluster has no pods. Its Services stay. The default is false.
                 type: boolean
               workerSpec:
-                description: What the workers' StatefulSet, Service and autoscaler start from.
+                description: Settings for the workers' StatefulSet, Service and autoscaler.
                 properties:
                   horizontalPodAutoscalerSpec:
                     description: >-
-                      The autoscaler's metrics and behavior. The default aims at 30% of the workers'
-                      CPU request.
+                      The autoscaler's metrics and behavior. By default it aims at 30% of the
+                      workers' CPU request.
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
                   serviceMetadata:
@@ -1298,7 +1372,9 @@ spec:
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
                   serviceSpec:
-                    description: Any fields of a headless Service's spec. Spark's port is added to its own.
+                    description: >-
+                      Any fields of a headless Service's spec. Spark's port is added to those given
+                      here.
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
                   statefulSetMetadata:
@@ -1316,21 +1392,21 @@ spec:
             type: object
           status:
             description: >-
-              Where it stands and how it got there. An application's Succeeded and Failed
-              soon give way to a final state, so read the outcome from the history.
+              The current state and its history. An application moves on from Succeeded or
+              Failed to a final state, so read its outcome from the history.
             properties:
               currentAttemptSummary:
                 description: The attempt that is running or ran last.
                 properties:
                   attemptInfo:
-                    description: The attempt's number, and what the restart limits count.
+                    description: The attempt's number and the restart counters.
                     properties:
                       id:
-                        description: Counts attempts from 0, and never goes back.
+                        description: The attempt's number. The first attempt is 0, and the number is never reset.
                         format: int64
                         type: integer
                       restartCounter:
-                        description: Restarts so far, which maxRestartAttempts limits.
+                        description: The number of restarts so far, which maxRestartAttempts limits.
                         format: int64
                         type: integer
                     type: object
@@ -1351,20 +1427,22 @@ spec:
                           description: When the state was entered.
                           type: string
                         message:
-                          description: Why. A line that starts with "Note:" says what it is waiting for.
+                          description: >-
+                            Why the state was entered. A line that starts with "Note:" says what the job is
+                            waiting for.
                           type: string
                         suspendReason:
-                          description: "On Suspended: whether spec.suspend stopped it, or the loss of its quota."
+                          description: "Why the job is Suspended: SpecSuspend for spec.suspend, or KueueEviction if Kueue took its quota back."
                           enum:
                           - SpecSuspend
                           - KueueEviction
                           type: string
                       type: object
-                    description: The states of an earlier attempt.
+                    description: The attempt's states. Only previousAttemptSummary has this field.
                     type: object
                 type: object
               currentState:
-                description: The history's newest entry.
+                description: The current state, which is also the newest entry of the history.
                 properties:
                   currentStateSummary:
                     description: The state's name.
@@ -1380,27 +1458,29 @@ spec:
                     description: When the state was entered.
                     type: string
                   message:
-                    description: Why. A line that starts with "Note:" says what it is waiting for.
+                    description: >-
+                      Why the state was entered. A line that starts with "Note:" says what the job is
+                      waiting for.
                     type: string
                   suspendReason:
-                    description: "On Suspended: whether spec.suspend stopped it, or the loss of its quota."
+                    description: "Why the job is Suspended: SpecSuspend for spec.suspend, or KueueEviction if Kueue took its quota back."
                     enum:
                     - SpecSuspend
                     - KueueEviction
                     type: string
                 type: object
               previousAttemptSummary:
-                description: The attempt before that, with its history.
+                description: The attempt before the current one, with its history.
                 properties:
                   attemptInfo:
-                    description: The attempt's number, and what the restart limits count.
+                    description: The attempt's number and the restart counters.
                     properties:
                       id:
-                        description: Counts attempts from 0, and never goes back.
+                        description: The attempt's number. The first attempt is 0, and the number is never reset.
                         format: int64
                         type: integer
                       restartCounter:
-                        description: Restarts so far, which maxRestartAttempts limits.
+                        description: The number of restarts so far, which maxRestartAttempts limits.
                         format: int64
                         type: integer
                     type: object
@@ -1421,16 +1501,18 @@ spec:
                           description: When the state was entered.
                           type: string
                         message:
-                          description: Why. A line that starts with "Note:" says what it is waiting for.
+                          description: >-
+                            Why the state was entered. A line that starts with "Note:" says what the job is
+                            waiting for.
                           type: string
                         suspendReason:
-                          description: "On Suspended: whether spec.suspend stopped it, or the loss of its quota."
+                          description: "Why the job is Suspended: SpecSuspend for spec.suspend, or KueueEviction if Kueue took its quota back."
                           enum:
                           - SpecSuspend
                           - KueueEviction
                           type: string
                       type: object
-                    description: The states of an earlier attempt.
+                    description: The attempt's states. Only previousAttemptSummary has this field.
                     type: object
                 type: object
               stateTransitionHistory:
@@ -1450,18 +1532,20 @@ spec:
                       description: When the state was entered.
                       type: string
                     message:
-                      description: Why. A line that starts with "Note:" says what it is waiting for.
+                      description: >-
+                        Why the state was entered. A line that starts with "Note:" says what the job is
+                        waiting for.
                       type: string
                     suspendReason:
-                      description: "On Suspended: whether spec.suspend stopped it, or the loss of its quota."
+                      description: "Why the job is Suspended: SpecSuspend for spec.suspend, or KueueEviction if Kueue took its quota back."
                       enum:
                       - SpecSuspend
                       - KueueEviction
                       type: string
                   type: object
                 description: >-
-                  The current attempt's states, under keys that count up from "0". Past 64
-                  entries, ones in the middle are dropped.
+                  The current attempt's states, under keys that count up from "0". Beyond 64
+                  entries, those in the middle are dropped.
                 type: object
             type: object
         type: object
@@ -1485,29 +1569,29 @@ spec:
         properties:
           spec:
             description: >-
-              What the cluster consists of. An edit is rolled out, and replaces the pods that
-              it changes.
+              The cluster to run. An edit is rolled out, and replaces the pods that it
+              changes.
             properties:
               clusterTolerations:
                 description: The cluster's size.
                 properties:
                   instanceConfig:
                     description: >-
-                      How many workers there are. With minWorkers below maxWorkers, an autoscaler
-                      decides.
+                      The number of workers. If minWorkers is below maxWorkers, a
+                      HorizontalPodAutoscaler adjusts it.
                     properties:
                       initWorkers:
                         description: The number of workers or, with an autoscaler, the number to start with.
                         format: int64
                         type: integer
                       maxWorkers:
-                        description: The most that the autoscaler asks for.
+                        description: The most workers that the autoscaler asks for.
                         format: int64
                         type: integer
                       minWorkers:
                         description: >-
-                          The fewest that the autoscaler leaves. Above zero, a disruption budget keeps
-                          one available.
+                          The fewest workers that the autoscaler keeps. Above 0, a PodDisruptionBudget
+                          also keeps one available.
                         format: int64
                         type: integer
                     required:
@@ -1519,14 +1603,16 @@ spec:
                 - instanceConfig
                 type: object
               masterSpec:
-                description: What the master's StatefulSet and Service start from.
+                description: Settings for the master's StatefulSet and Service.
                 properties:
                   serviceMetadata:
                     description: Labels and annotations for the Service.
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
                   serviceSpec:
-                    description: Any fields of a headless Service's spec. Spark's ports are added to its own.
+                    description: >-
+                      Any fields of a headless Service's spec. Spark's ports are added to those given
+                      here.
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
                   statefulSetMetadata:
@@ -1539,13 +1625,13 @@ spec:
                     x-kubernetes-preserve-unknown-fields: true
                 type: object
               runtimeVersions:
-                description: The versions inside the image.
+                description: The versions of the software in the image.
                 properties:
                   jdkVersion:
-                    description: Has no effect.
+                    description: Has no effect, since the image decides the Java version.
                     type: string
                   scalaVersion:
-                    description: Has no effect.
+                    description: Has no effect, since the image decides the Scala version.
                     type: string
                   sparkVersion:
                     description: >-
@@ -1558,18 +1644,20 @@ spec:
               sparkConf:
                 additionalProperties:
                   type: string
-                description: Spark settings for the master and the workers. The image is set here.
+                description: >-
+                  Spark settings for the master and the workers. Set the image with
+                  spark.kubernetes.container.image. The default image is apache/spark, tagged with sparkVersion.
                 type: object
               suspend:
-                description: While true, the cluster has no pods. Its Services stay.
+                description: While true, the cluster has no pods. Its Services stay. The default is false.
                 type: boolean
               workerSpec:
-                description: What the workers' StatefulSet, Service and autoscaler start from.
+                description: Settings for the workers' StatefulSet, Service and autoscaler.
                 properties:
                   horizontalPodAutoscalerSpec:
                     description: >-
-                      The autoscaler's metrics and behavior. The default aims at 30% of the workers'
-                      CPU request.
+                      The autoscaler's metrics and behavior. By default it aims at 30% of the
+                      workers' CPU request.
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
                   serviceMetadata:
@@ -1577,7 +1665,9 @@ spec:
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
                   serviceSpec:
-                    description: Any fields of a headless Service's spec. Spark's port is added to its own.
+                    description: >-
+                      Any fields of a headless Service's spec. Spark's port is added to those given
+                      here.
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
                   statefulSetMetadata:
@@ -1595,21 +1685,21 @@ spec:
             type: object
           status:
             description: >-
-              Where it stands and how it got there. An application's Succeeded and Failed
-              soon give way to a final state, so read the outcome from the history.
+              The current state and its history. An application moves on from Succeeded or
+              Failed to a final state, so read its outcome from the history.
             properties:
               currentAttemptSummary:
                 description: The attempt that is running or ran last.
                 properties:
                   attemptInfo:
-                    description: The attempt's number, and what the restart limits count.
+                    description: The attempt's number and the restart counters.
                     properties:
                       id:
-                        description: Counts attempts from 0, and never goes back.
+                        description: The attempt's number. The first attempt is 0, and the number is never reset.
                         format: int64
                         type: integer
                       restartCounter:
-                        description: Restarts so far, which maxRestartAttempts limits.
+                        description: The number of restarts so far, which maxRestartAttempts limits.
                         format: int64
                         type: integer
                     type: object
@@ -1630,20 +1720,22 @@ spec:
                           description: When the state was entered.
                           type: string
                         message:
-                          description: Why. A line that starts with "Note:" says what it is waiting for.
+                          description: >-
+                            Why the state was entered. A line that starts with "Note:" says what the job is
+                            waiting for.
                           type: string
                         suspendReason:
-                          description: "On Suspended: whether spec.suspend stopped it, or the loss of its quota."
+                          description: "Why the job is Suspended: SpecSuspend for spec.suspend, or KueueEviction if Kueue took its quota back."
                           enum:
                           - SpecSuspend
                           - KueueEviction
                           type: string
                       type: object
-                    description: The states of an earlier attempt.
+                    description: The attempt's states. Only previousAttemptSummary has this field.
                     type: object
                 type: object
               currentState:
-                description: The history's newest entry.
+                description: The current state, which is also the newest entry of the history.
                 properties:
                   currentStateSummary:
                     description: The state's name.
@@ -1659,27 +1751,29 @@ spec:
                     description: When the state was entered.
                     type: string
                   message:
-                    description: Why. A line that starts with "Note:" says what it is waiting for.
+                    description: >-
+                      Why the state was entered. A line that starts with "Note:" says what the job is
+                      waiting for.
                     type: string
                   suspendReason:
-                    description: "On Suspended: whether spec.suspend stopped it, or the loss of its quota."
+                    description: "Why the job is Suspended: SpecSuspend for spec.suspend, or KueueEviction if Kueue took its quota back."
                     enum:
                     - SpecSuspend
                     - KueueEviction
                     type: string
                 type: object
               previousAttemptSummary:
-                description: The attempt before that, with its history.
+                description: The attempt before the current one, with its history.
                 properties:
                   attemptInfo:
-                    description: The attempt's number, and what the restart limits count.
+                    description: The attempt's number and the restart counters.
                     properties:
                       id:
-                        description: Counts attempts from 0, and never goes back.
+                        description: The attempt's number. The first attempt is 0, and the number is never reset.
                         format: int64
                         type: integer
                       restartCounter:
-                        description: Restarts so far, which maxRestartAttempts limits.
+                        description: The number of restarts so far, which maxRestartAttempts limits.
                         format: int64
                         type: integer
                     type: object
@@ -1700,16 +1794,18 @@ spec:
                           description: When the state was entered.
                           type: string
                         message:
-                          description: Why. A line that starts with "Note:" says what it is waiting for.
+                          description: >-
+                            Why the state was entered. A line that starts with "Note:" says what the job is
+                            waiting for.
                           type: string
                         suspendReason:
-                          description: "On Suspended: whether spec.suspend stopped it, or the loss of its quota."
+                          description: "Why the job is Suspended: SpecSuspend for spec.suspend, or KueueEviction if Kueue took its quota back."
                           enum:
                           - SpecSuspend
                           - KueueEviction
                           type: string
                       type: object
-                    description: The states of an earlier attempt.
+                    description: The attempt's states. Only previousAttemptSummary has this field.
                     type: object
                 type: object
               stateTransitionHistory:
@@ -1729,18 +1825,20 @@ spec:
                       description: When the state was entered.
                       type: string
                     message:
-                      description: Why. A line that starts with "Note:" says what it is waiting for.
+                      description: >-
+                        Why the state was entered. A line that starts with "Note:" says what the job is
+                        waiting for.
                       type: string
                     suspendReason:
-                      description: "On Suspended: whether spec.suspend stopped it, or the loss of its quota."
+                      description: "Why the job is Suspended: SpecSuspend for spec.suspend, or KueueEviction if Kueue took its quota back."
                       enum:
                       - SpecSuspend
                       - KueueEviction
                       type: string
                   type: object
                 description: >-
-                  The current attempt's states, under keys that count up from "0". Past 64
-                  entries, ones in the middle are dropped.
+                  The current attempt's states, under keys that count up from "0". Beyond 64
+                  entries, those in the middle are dropped.
                 type: object
             type: object
         type: object

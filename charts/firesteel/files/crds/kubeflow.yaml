@@ -42,38 +42,38 @@ spec:
         properties:
           spec:
             description: >-
-              What to run. Any edit but one of suspend or timeToLiveSeconds stops the job and
-              runs it again, even if it has ended.
+              The job to run. An edit stops the job and runs it again, even if it has ended.
+              Edits of suspend and timeToLiveSeconds do not rerun it.
             properties:
               arguments:
-                description: The job's own command line.
+                description: The job's command-line arguments.
                 items:
                   type: string
                 type: array
               batchScheduler:
                 description: >-
-                  The scheduler of every pod. Volcano, YuniKorn and the scheduler plugins also
-                  get a gang.
+                  The scheduler for all pods of the job. With Volcano, YuniKorn or the scheduler
+                  plugins, they are gang-scheduled.
                 type: string
               batchSchedulerOptions:
-                description: The gang's queue, priority and size.
+                description: The queue, priority and resources for gang scheduling.
                 properties:
                   priorityClassName:
                     description: The priority class of Volcano's PodGroup.
                     type: string
                   queue:
-                    description: The queue of Volcano or YuniKorn.
+                    description: The Volcano or YuniKorn queue to submit the job to.
                     type: string
                   resources:
                     additionalProperties:
                       x-kubernetes-int-or-string: true
                     description: >-
-                      What a PodGroup waits for. The default is what the driver and the first
-                      executors request.
+                      The resources that the PodGroup waits for. The default is what the driver and
+                      the initial executors request.
                     type: object
                 type: object
               deps:
-                description: What the driver fetches and hands to its executors.
+                description: Dependencies that the driver fetches and hands to its executors.
                 properties:
                   archives:
                     description: Archives to unpack in each executor's working folder.
@@ -81,7 +81,9 @@ spec:
                       type: string
                     type: array
                   excludePackages:
-                    description: Packages to leave out, each as group:artifact.
+                    description: >-
+                      Maven packages to leave out when dependencies are resolved, each as
+                      group:artifact.
                     items:
                       type: string
                     type: array
@@ -106,13 +108,13 @@ spec:
                       type: string
                     type: array
                   repositories:
-                    description: Further Maven repositories.
+                    description: Extra Maven repositories to look for packages in.
                     items:
                       type: string
                     type: array
                 type: object
               driver:
-                description: The driver's pod.
+                description: Settings for the driver's pod.
                 properties:
                   affinity:
                     description: The pod's affinity.
@@ -121,17 +123,17 @@ spec:
                   annotations:
                     additionalProperties:
                       type: string
-                    description: Pod annotations.
+                    description: Annotations for the pod.
                     type: object
                   configMaps:
-                    description: ConfigMaps to mount.
+                    description: ConfigMaps to mount in Spark's container.
                     items:
                       properties:
                         name:
                           description: The ConfigMap's name.
                           type: string
                         path:
-                          description: The folder that shows its keys.
+                          description: The folder to mount the ConfigMap at.
                           type: string
                       required:
                       - name
@@ -139,15 +141,15 @@ spec:
                       type: object
                     type: array
                   coreLimit:
-                    description: The CPU limit.
+                    description: The CPU limit, such as 2 or 1500m. By default there is none.
                     type: string
                   coreRequest:
-                    description: The CPU request, such as 500m.
+                    description: The CPU request, such as 500m. The default is the value of cores.
                     type: string
                   cores:
                     description: >-
-                      The cores that Spark uses, and unless coreRequest is set also requests. The
-                      default is 1.
+                      The number of cores that Spark uses. It is also the CPU request, unless
+                      coreRequest is set. The default is 1.
                     format: int32
                     minimum: 1
                     type: integer
@@ -156,13 +158,13 @@ spec:
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
                   env:
-                    description: Variables for Spark's container.
+                    description: Environment variables for Spark's container.
                     items:
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                     type: array
                   envFrom:
-                    description: ConfigMaps and Secrets whose keys all become variables.
+                    description: ConfigMaps and Secrets whose keys all become environment variables.
                     items:
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
@@ -171,7 +173,7 @@ spec:
                     additionalProperties:
                       properties:
                         key:
-                          description: The key in it.
+                          description: The key in the Secret that holds the value.
                           type: string
                         name:
                           description: The Secret's name.
@@ -180,21 +182,23 @@ spec:
                       - name
                       - key
                       type: object
-                    description: Variables that each come from a key of a Secret.
+                    description: >-
+                      Environment variables, by name, that each take their value from a key of a
+                      Secret.
                     type: object
                   envVars:
                     additionalProperties:
                       type: string
-                    description: An older way to give env.
+                    description: Environment variables as a map of names to values. Prefer env.
                     type: object
                   gpu:
-                    description: A device for each pod.
+                    description: GPUs or other devices for Spark's container.
                     properties:
                       name:
                         description: The resource's name, such as nvidia.com/gpu.
                         type: string
                       quantity:
-                        description: How many.
+                        description: How many of the devices each pod gets.
                         format: int64
                         type: integer
                     required:
@@ -202,74 +206,82 @@ spec:
                     - quantity
                     type: object
                   hostAliases:
-                    description: Lines for the pod's hosts file.
+                    description: Entries to add to the pod's /etc/hosts.
                     items:
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                     type: array
                   hostNetwork:
-                    description: Puts the pod on its node's network.
+                    description: >-
+                      If true, the pod uses its node's network, with the DNS policy
+                      ClusterFirstWithHostNet.
                     type: boolean
                   image:
-                    description: An image for this role alone.
+                    description: The image for this role, in place of spec.image.
                     type: string
                   initContainers:
-                    description: Containers that run before Spark's.
+                    description: Containers that run before Spark's container starts.
                     items:
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                     type: array
                   javaOptions:
-                    description: Options for the JVM.
+                    description: Extra options for the JVM, separated by spaces.
                     type: string
                   kubernetesMaster:
-                    description: The API server that the driver asks for executors.
+                    description: >-
+                      The URL of the API server that the driver asks for executors. The default is
+                      that of its own cluster.
                     type: string
                   labels:
                     additionalProperties:
                       type: string
-                    description: Pod labels, beside this object's own.
+                    description: Labels for the pod. It also gets this object's labels.
                     type: object
                   lifecycle:
-                    description: Hooks of Spark's container.
+                    description: The postStart and preStop hooks of Spark's container.
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
                   memory:
-                    description: The heap, in Spark's units, such as 512m or 4g. The default is 1g.
+                    description: The JVM's heap size, such as 512m or 4g. The default is 1g.
                     type: string
                   memoryLimit:
                     description: >-
-                      The memory limit, which otherwise equals the request. Spark allows none on
-                      executors.
+                      The driver's memory limit, such as 6g. The default is its request. It has no
+                      effect on executors.
                     type: string
                   memoryOverhead:
-                    description: The memory that is requested beyond the heap.
+                    description: >-
+                      The memory to request beyond the heap, such as 1g. By default
+                      memoryOverheadFactor sets it, to at least 384m.
                     type: string
                   nodeSelector:
                     additionalProperties:
                       type: string
-                    description: The node labels that this role needs.
+                    description: >-
+                      The labels that a node must have to run this pod, in addition to
+                      spec.nodeSelector.
                     type: object
                   podName:
-                    description: The driver pod's name. The default is this object's, followed by -driver.
+                    description: The driver pod's name. The default is this object's name followed by -driver.
                     type: string
                   podSecurityContext:
                     description: The pod's security context.
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
                   ports:
-                    description: Further ports of Spark's container.
+                    description: Extra ports to declare on Spark's container.
                     items:
                       properties:
                         containerPort:
-                          description: Its number.
+                          description: The port's number.
                           format: int32
                           type: integer
                         name:
-                          description: What Services call it.
+                          description: The port's name, by which a Service can refer to it.
                           type: string
                         protocol:
-                          description: TCP, UDP or SCTP.
+                          description: "The port's protocol: TCP, UDP or SCTP."
                           type: string
                       required:
                       - name
@@ -278,25 +290,26 @@ spec:
                       type: object
                     type: array
                   priorityClassName:
-                    description: The pod's priority class.
+                    description: The name of the pod's PriorityClass.
                     type: string
                   schedulerName:
-                    description: The pod's scheduler, unless batchScheduler names one.
+                    description: The pod's scheduler. batchScheduler overrides it.
                     type: string
                   secrets:
-                    description: Secrets to mount.
+                    description: Secrets to mount in Spark's container.
                     items:
                       properties:
                         name:
                           description: The Secret's name.
                           type: string
                         path:
-                          description: The folder that shows its keys.
+                          description: The folder to mount the Secret at.
                           type: string
                         secretType:
                           description: >-
-                            Generic, or GCPServiceAccount or HadoopDelegationToken to also set the variable
-                            that finds it.
+                            Generic only mounts the Secret. GCPServiceAccount also points
+                            GOOGLE_APPLICATION_CREDENTIALS at its key.json, and HadoopDelegationToken points
+                            HADOOP_TOKEN_FILE_LOCATION at its hadoop.token.
                           type: string
                       required:
                       - name
@@ -314,28 +327,28 @@ spec:
                   serviceAnnotations:
                     additionalProperties:
                       type: string
-                    description: Annotations of the driver's own Service.
+                    description: Annotations for the Service through which executors reach the driver.
                     type: object
                   serviceLabels:
                     additionalProperties:
                       type: string
-                    description: Labels of the driver's own Service.
+                    description: Labels for the Service through which executors reach the driver.
                     type: object
                   shareProcessNamespace:
-                    description: Lets the pod's containers see each other's processes.
+                    description: If true, the pod's containers see each other's processes.
                     type: boolean
                   sidecars:
-                    description: Containers that run beside Spark's.
+                    description: Containers that run beside Spark's container.
                     items:
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                     type: array
                   template:
-                    description: What the pod starts from. The other fields here win over it.
+                    description: The pod template to build the pod from. The other fields here override it.
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
                   terminationGracePeriodSeconds:
-                    description: How long the pod may take to stop.
+                    description: Seconds that the pod may take to stop before it is killed.
                     format: int64
                     type: integer
                   tolerations:
@@ -346,88 +359,103 @@ spec:
                     type: array
                   volumeMounts:
                     description: >-
-                      Where Spark's container sees volumes. One named spark-local-dir-* is Spark's
-                      scratch space.
+                      Volumes to mount in Spark's container. A volume named spark-local-dir-* becomes
+                      Spark's scratch space.
                     items:
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                     type: array
                 type: object
               driverIngressOptions:
-                description: A Service and an Ingress for each further port of the driver.
+                description: >-
+                  Exposes more ports of the driver. Each entry creates a Service and, with
+                  ingressURLFormat, an Ingress.
                 items:
                   properties:
                     ingressAnnotations:
                       additionalProperties:
                         type: string
-                      description: Annotations of the Ingress.
+                      description: >-
+                        Annotations for the Ingress. The default is the operator's
+                        --ingress-annotations.
                       type: object
                     ingressTLS:
-                      description: The Ingress's TLS entries.
+                      description: The Ingress's TLS entries. The default is the operator's --ingress-tls.
                       items:
                         type: object
                         x-kubernetes-preserve-unknown-fields: true
                       type: array
                     ingressURLFormat:
                       description: >-
-                        The Ingress's address, which may hold {{$appName}}, {{$appNamespace}} and
-                        {{$appId}}. For the UI, the default is the operator's --ingress-url-format.
+                        The Ingress's URL, which may contain {{$appName}}, {{$appNamespace}} and
+                        {{$appId}}. For the UI, the default is the operator's --ingress-url-format. With no
+                        URL, there is no Ingress.
                       type: string
                     serviceAnnotations:
                       additionalProperties:
                         type: string
-                      description: Annotations of the Service.
+                      description: Annotations for the Service.
                       type: object
                     serviceLabels:
                       additionalProperties:
                         type: string
-                      description: Labels of the Service.
+                      description: Labels for the Service.
                       type: object
                     servicePort:
-                      description: The Service's port. For the UI, the default is the driver's own.
+                      description: >-
+                        The Service's port. For the UI, the default is spark.ui.port, or 4040. In
+                        driverIngressOptions it is required, and is also the driver's port.
                       format: int32
                       type: integer
                     servicePortName:
-                      description: That port's name.
+                      description: >-
+                        The name of the Service's port. The default is spark-driver-ui-port for the UI,
+                        or else driver-ing-PORT.
                       type: string
                     serviceType:
-                      description: The default is ClusterIP.
+                      description: The Service's type. The default is ClusterIP.
                       type: string
                   type: object
                 type: array
               driverPodDisruptionBudget:
-                description: Keeps a drain from evicting the driver.
+                description: >-
+                  If true, a PodDisruptionBudget keeps a node drain from evicting the driver. The
+                  default is false.
                 type: boolean
               dynamicAllocation:
-                description: Lets the number of executors follow the load.
+                description: Lets Spark adjust the number of executors to the load.
                 properties:
                   enabled:
                     description: >-
-                      Lets Spark add and remove executors. Without it, the other fields here have no
-                      effect.
+                      If true, Spark adds and removes executors. Otherwise the other fields here have
+                      no effect.
                     type: boolean
                   initialExecutors:
-                    description: How many executors to start with.
+                    description: >-
+                      The number of executors to start with. The default is minExecutors, or
+                      executor.instances if that is larger.
                     format: int32
                     type: integer
                   maxExecutors:
-                    description: The most that Spark asks for.
+                    description: The most executors that Spark asks for. By default there is no limit.
                     format: int32
                     type: integer
                   minExecutors:
-                    description: The fewest that Spark keeps.
+                    description: The fewest executors that Spark keeps. The default is 0.
                     format: int32
                     type: integer
                   shuffleTrackingEnabled:
-                    description: Keeps an executor while it holds shuffle data. The default is true.
+                    description: >-
+                      Whether Spark keeps an idle executor while it holds shuffle data. The default
+                      is true.
                     type: boolean
                   shuffleTrackingTimeout:
-                    description: For how many milliseconds such an idle executor is kept.
+                    description: Milliseconds for which an idle executor is kept for its shuffle data.
                     format: int64
                     type: integer
                 type: object
               executor:
-                description: The executors' pods.
+                description: Settings for each executor's pod.
                 properties:
                   affinity:
                     description: The pod's affinity.
@@ -436,17 +464,17 @@ spec:
                   annotations:
                     additionalProperties:
                       type: string
-                    description: Pod annotations.
+                    description: Annotations for the pod.
                     type: object
                   configMaps:
-                    description: ConfigMaps to mount.
+                    description: ConfigMaps to mount in Spark's container.
                     items:
                       properties:
                         name:
                           description: The ConfigMap's name.
                           type: string
                         path:
-                          description: The folder that shows its keys.
+                          description: The folder to mount the ConfigMap at.
                           type: string
                       required:
                       - name
@@ -454,15 +482,15 @@ spec:
                       type: object
                     type: array
                   coreLimit:
-                    description: The CPU limit.
+                    description: The CPU limit, such as 2 or 1500m. By default there is none.
                     type: string
                   coreRequest:
-                    description: The CPU request, such as 500m.
+                    description: The CPU request, such as 500m. The default is the value of cores.
                     type: string
                   cores:
                     description: >-
-                      The cores that Spark uses, and unless coreRequest is set also requests. The
-                      default is 1.
+                      The number of cores that Spark uses. It is also the CPU request, unless
+                      coreRequest is set. The default is 1.
                     format: int32
                     minimum: 1
                     type: integer
@@ -474,13 +502,13 @@ spec:
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
                   env:
-                    description: Variables for Spark's container.
+                    description: Environment variables for Spark's container.
                     items:
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                     type: array
                   envFrom:
-                    description: ConfigMaps and Secrets whose keys all become variables.
+                    description: ConfigMaps and Secrets whose keys all become environment variables.
                     items:
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
@@ -489,7 +517,7 @@ spec:
                     additionalProperties:
                       properties:
                         key:
-                          description: The key in it.
+                          description: The key in the Secret that holds the value.
                           type: string
                         name:
                           description: The Secret's name.
@@ -498,21 +526,23 @@ spec:
                       - name
                       - key
                       type: object
-                    description: Variables that each come from a key of a Secret.
+                    description: >-
+                      Environment variables, by name, that each take their value from a key of a
+                      Secret.
                     type: object
                   envVars:
                     additionalProperties:
                       type: string
-                    description: An older way to give env.
+                    description: Environment variables as a map of names to values. Prefer env.
                     type: object
                   gpu:
-                    description: A device for each pod.
+                    description: GPUs or other devices for Spark's container.
                     properties:
                       name:
                         description: The resource's name, such as nvidia.com/gpu.
                         type: string
                       quantity:
-                        description: How many.
+                        description: How many of the devices each pod gets.
                         format: int64
                         type: integer
                     required:
@@ -520,73 +550,79 @@ spec:
                     - quantity
                     type: object
                   hostAliases:
-                    description: Lines for the pod's hosts file.
+                    description: Entries to add to the pod's /etc/hosts.
                     items:
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                     type: array
                   hostNetwork:
-                    description: Puts the pod on its node's network.
+                    description: >-
+                      If true, the pod uses its node's network, with the DNS policy
+                      ClusterFirstWithHostNet.
                     type: boolean
                   image:
-                    description: An image for this role alone.
+                    description: The image for this role, in place of spec.image.
                     type: string
                   initContainers:
-                    description: Containers that run before Spark's.
+                    description: Containers that run before Spark's container starts.
                     items:
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                     type: array
                   instances:
-                    description: How many executors there are. The default is 1.
+                    description: The number of executors. Without dynamic allocation, the default is 1.
                     format: int32
                     minimum: 1
                     type: integer
                   javaOptions:
-                    description: Options for the JVM.
+                    description: Extra options for the JVM, separated by spaces.
                     type: string
                   labels:
                     additionalProperties:
                       type: string
-                    description: Pod labels, beside this object's own.
+                    description: Labels for the pod. It also gets this object's labels.
                     type: object
                   lifecycle:
-                    description: Hooks of Spark's container.
+                    description: The postStart and preStop hooks of Spark's container.
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
                   memory:
-                    description: The heap, in Spark's units, such as 512m or 4g. The default is 1g.
+                    description: The JVM's heap size, such as 512m or 4g. The default is 1g.
                     type: string
                   memoryLimit:
                     description: >-
-                      The memory limit, which otherwise equals the request. Spark allows none on
-                      executors.
+                      The driver's memory limit, such as 6g. The default is its request. It has no
+                      effect on executors.
                     type: string
                   memoryOverhead:
-                    description: The memory that is requested beyond the heap.
+                    description: >-
+                      The memory to request beyond the heap, such as 1g. By default
+                      memoryOverheadFactor sets it, to at least 384m.
                     type: string
                   nodeSelector:
                     additionalProperties:
                       type: string
-                    description: The node labels that this role needs.
+                    description: >-
+                      The labels that a node must have to run this pod, in addition to
+                      spec.nodeSelector.
                     type: object
                   podSecurityContext:
                     description: The pod's security context.
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
                   ports:
-                    description: Further ports of Spark's container.
+                    description: Extra ports to declare on Spark's container.
                     items:
                       properties:
                         containerPort:
-                          description: Its number.
+                          description: The port's number.
                           format: int32
                           type: integer
                         name:
-                          description: What Services call it.
+                          description: The port's name, by which a Service can refer to it.
                           type: string
                         protocol:
-                          description: TCP, UDP or SCTP.
+                          description: "The port's protocol: TCP, UDP or SCTP."
                           type: string
                       required:
                       - name
@@ -595,25 +631,26 @@ spec:
                       type: object
                     type: array
                   priorityClassName:
-                    description: The pod's priority class.
+                    description: The name of the pod's PriorityClass.
                     type: string
                   schedulerName:
-                    description: The pod's scheduler, unless batchScheduler names one.
+                    description: The pod's scheduler. batchScheduler overrides it.
                     type: string
                   secrets:
-                    description: Secrets to mount.
+                    description: Secrets to mount in Spark's container.
                     items:
                       properties:
                         name:
                           description: The Secret's name.
                           type: string
                         path:
-                          description: The folder that shows its keys.
+                          description: The folder to mount the Secret at.
                           type: string
                         secretType:
                           description: >-
-                            Generic, or GCPServiceAccount or HadoopDelegationToken to also set the variable
-                            that finds it.
+                            Generic only mounts the Secret. GCPServiceAccount also points
+                            GOOGLE_APPLICATION_CREDENTIALS at its key.json, and HadoopDelegationToken points
+                            HADOOP_TOKEN_FILE_LOCATION at its hadoop.token.
                           type: string
                       required:
                       - name
@@ -629,20 +666,20 @@ spec:
                     description: The pod's service account. The driver's must be allowed to create pods.
                     type: string
                   shareProcessNamespace:
-                    description: Lets the pod's containers see each other's processes.
+                    description: If true, the pod's containers see each other's processes.
                     type: boolean
                   sidecars:
-                    description: Containers that run beside Spark's.
+                    description: Containers that run beside Spark's container.
                     items:
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                     type: array
                   template:
-                    description: What the pod starts from. The other fields here win over it.
+                    description: The pod template to build the pod from. The other fields here override it.
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
                   terminationGracePeriodSeconds:
-                    description: How long the pod may take to stop.
+                    description: Seconds that the pod may take to stop before it is killed.
                     format: int64
                     type: integer
                   tolerations:
@@ -653,8 +690,8 @@ spec:
                     type: array
                   volumeMounts:
                     description: >-
-                      Where Spark's container sees volumes. One named spark-local-dir-* is Spark's
-                      scratch space.
+                      Volumes to mount in Spark's container. A volume named spark-local-dir-* becomes
+                      Spark's scratch space.
                     items:
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
@@ -670,74 +707,84 @@ spec:
                 description: Hadoop settings, without the prefix spark.hadoop.
                 type: object
               hadoopConfigMap:
-                description: A ConfigMap that becomes HADOOP_CONF_DIR on every pod.
+                description: >-
+                  The name of a ConfigMap that every pod mounts at /etc/hadoop/conf, as its
+                  HADOOP_CONF_DIR.
                 type: string
               image:
                 description: The image of the driver and the executors.
                 type: string
               imagePullPolicy:
-                description: Always, IfNotPresent or Never.
+                description: "When images are pulled: Always, IfNotPresent (the default) or Never."
                 type: string
               imagePullSecrets:
-                description: The Secrets to pull images with.
+                description: The names of the Secrets to pull images with.
                 items:
                   type: string
                 type: array
               mainApplicationFile:
                 description: >-
-                  The jar or script to run. The driver fetches it, and a bare path is one in its
-                  container.
+                  The jar or script to run. The driver fetches it. A path with no scheme is a
+                  path in the driver's container.
                 type: string
               mainClass:
-                description: The class that a JVM job starts from.
+                description: The class whose main method runs a Java or Scala job.
                 type: string
               memoryOverheadFactor:
                 description: >-
-                  Memory beyond the heap, as a fraction of it. The default is 0.1, or 0.4 for
-                  Python and R.
+                  The memory to request beyond the heap, as a fraction of the heap. The default
+                  is 0.1, or 0.4 for Python and R.
                 type: string
               mode:
                 default: cluster
-                description: Only cluster is supported.
+                description: Where the driver runs. Only cluster, the default, is supported.
                 enum:
                 - cluster
                 - client
                 type: string
               monitoring:
-                description: Metrics for Prometheus, through its JMX exporter.
+                description: Exposes Spark's metrics to Prometheus through the JMX exporter.
                 properties:
                   exposeDriverMetrics:
-                    description: Runs the exporter in the driver.
+                    description: If true, the exporter runs in the driver.
                     type: boolean
                   exposeExecutorMetrics:
-                    description: Runs the exporter in each executor.
+                    description: If true, the exporter runs in each executor.
                     type: boolean
                   metricsProperties:
-                    description: The text of Spark's metrics.properties.
+                    description: >-
+                      The text of Spark's metrics.properties. The default reports Spark's and the
+                      JVM's metrics over JMX.
                     type: string
                   metricsPropertiesFile:
-                    description: The path of such a file in the image.
+                    description: The path of a metrics.properties in the image. It overrides metricsProperties.
                     type: string
                   prometheus:
-                    description: The exporter. Without it, the other fields here have no effect.
+                    description: >-
+                      Settings for the JMX exporter. Without them, the other fields of monitoring
+                      have no effect.
                     properties:
                       configFile:
-                        description: The path of the exporter's configuration in the image.
+                        description: >-
+                          The path of the exporter's configuration in the image. It overrides
+                          configuration.
                         type: string
                       configuration:
-                        description: The text of that configuration.
+                        description: >-
+                          The text of the exporter's configuration. The default has rules for the
+                          driver's and executors' metrics.
                         type: string
                       jmxExporterJar:
                         description: The path of the exporter's jar in the image.
                         type: string
                       port:
-                        description: Where it listens. The default is 8090.
+                        description: The port that the exporter listens on. The default is 8090.
                         format: int32
                         maximum: 49151
                         minimum: 1024
                         type: integer
                       portName:
-                        description: The default is jmx-exporter.
+                        description: The name of the exporter's container port. The default is jmx-exporter.
                         type: string
                     required:
                     - jmxExporterJar
@@ -749,48 +796,53 @@ spec:
               nodeSelector:
                 additionalProperties:
                   type: string
-                description: The node labels that every pod needs.
+                description: The labels that a node must have to run any pod of the job.
                 type: object
               proxyUser:
-                description: The user whom the job acts as towards Hadoop.
+                description: The Hadoop user on whose behalf the job acts.
                 type: string
               pythonVersion:
-                description: The major version of Python, which only Spark 3.0 and earlier read.
+                description: The major version of Python. Only Spark 3.0 and earlier read it.
                 enum:
                 - "2"
                 - "3"
                 type: string
               restartPolicy:
-                description: Whether and when the job is tried again.
+                description: Whether and when the job is restarted after an attempt ends.
                 properties:
                   onFailureRetries:
-                    description: How often a failed run is retried under OnFailure. The default is 0.
+                    description: >-
+                      With OnFailure, how many times a job that ran and failed is retried. The
+                      default is 0.
                     format: int32
                     minimum: 0
                     type: integer
                   onFailureRetryInterval:
                     description: >-
-                      The seconds from a failure to its retry, times the failures in a row. The
-                      default is 5.
+                      Seconds to wait before a failed job is retried. The default is 5. The wait is
+                      multiplied by the number of consecutive failures, but grows no further than 5
+                      minutes.
                     format: int64
                     minimum: 1
                     type: integer
                   onSubmissionFailureRetries:
                     description: >-
-                      How often in a row a failed submission is retried under OnFailure. The default
-                      is 0.
+                      With OnFailure, how many times in a row a failed submission is retried. The
+                      default is 0.
                     format: int32
                     minimum: 0
                     type: integer
                   onSubmissionFailureRetryInterval:
-                    description: Like onFailureRetryInterval, for submissions.
+                    description: >-
+                      Seconds to wait before a failed submission is retried. The default is 5. The
+                      wait grows as for onFailureRetryInterval.
                     format: int64
                     minimum: 1
                     type: integer
                   type:
                     description: >-
-                      The default is Never. Always also restarts a job that succeeded, and has no
-                      limit.
+                      When to restart the job. The default is Never. Always also restarts a job that
+                      succeeded, and has no limit.
                     enum:
                     - Never
                     - Always
@@ -804,69 +856,84 @@ spec:
               sparkConf:
                 additionalProperties:
                   type: string
-                description: Spark settings. The fields of driver and executor win over them.
+                description: >-
+                  Spark settings, as spark-submit's --conf takes them. The fields of driver and
+                  executor override them.
                 type: object
               sparkConfigMap:
-                description: A ConfigMap that becomes SPARK_CONF_DIR on every pod.
+                description: >-
+                  The name of a ConfigMap that every pod mounts at /etc/spark/conf, as its
+                  SPARK_CONF_DIR.
                 type: string
               sparkUIOptions:
-                description: The Service and Ingress of Spark's UI, which exist while the job runs.
+                description: >-
+                  Settings for the Service and Ingress of Spark's UI, which exist while the job
+                  runs.
                 properties:
                   ingressAnnotations:
                     additionalProperties:
                       type: string
-                    description: Annotations of the Ingress.
+                    description: >-
+                      Annotations for the Ingress. The default is the operator's
+                      --ingress-annotations.
                     type: object
                   ingressTLS:
-                    description: The Ingress's TLS entries.
+                    description: The Ingress's TLS entries. The default is the operator's --ingress-tls.
                     items:
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                     type: array
                   ingressURLFormat:
                     description: >-
-                      The Ingress's address, which may hold {{$appName}}, {{$appNamespace}} and
-                      {{$appId}}. For the UI, the default is the operator's --ingress-url-format.
+                      The Ingress's URL, which may contain {{$appName}}, {{$appNamespace}} and
+                      {{$appId}}. For the UI, the default is the operator's --ingress-url-format. With no
+                      URL, there is no Ingress.
                     type: string
                   serviceAnnotations:
                     additionalProperties:
                       type: string
-                    description: Annotations of the Service.
+                    description: Annotations for the Service.
                     type: object
                   serviceLabels:
                     additionalProperties:
                       type: string
-                    description: Labels of the Service.
+                    description: Labels for the Service.
                     type: object
                   servicePort:
-                    description: The Service's port. For the UI, the default is the driver's own.
+                    description: >-
+                      The Service's port. For the UI, the default is spark.ui.port, or 4040. In
+                      driverIngressOptions it is required, and is also the driver's port.
                     format: int32
                     type: integer
                   servicePortName:
-                    description: That port's name.
+                    description: >-
+                      The name of the Service's port. The default is spark-driver-ui-port for the UI,
+                      or else driver-ing-PORT.
                     type: string
                   serviceType:
-                    description: The default is ClusterIP.
+                    description: The Service's type. The default is ClusterIP.
                     type: string
                 type: object
               sparkVersion:
                 description: >-
                   The Spark release in the image, such as 4.2.0. It selects that release's rules
-                  for pods.
+                  for building pods.
                 type: string
               suspend:
                 description: >-
-                  While true, the job has no pods. A running one is stopped, and later starts
-                  afresh.
+                  While true, the job does not start, and a running job is stopped. When it is
+                  resumed it starts from the beginning. The default is false.
                 type: boolean
               timeToLiveSeconds:
-                description: Deletes this object so long after the job has ended for good.
+                description: >-
+                  Seconds after the job's final attempt ends at which this object is deleted. By
+                  default it is kept, unless the operator has --default-time-to-live-seconds.
                 format: int64
                 type: integer
               type:
                 description: >-
-                  The job's language. As with spark-submit, the ending of mainApplicationFile
-                  decides.
+                  The job's language. As with spark-submit, the extension of mainApplicationFile
+                  decides how the job is run.
                 enum:
                 - Java
                 - Python
@@ -874,7 +941,7 @@ spec:
                 - R
                 type: string
               volumes:
-                description: Pod volumes. Each goes to the pods in which some container mounts it.
+                description: Volumes for the pods. A pod gets only those that one of its containers mounts.
                 items:
                   type: object
                   x-kubernetes-preserve-unknown-fields: true
@@ -887,16 +954,20 @@ spec:
             - executor
             type: object
           status:
-            description: Where the job stands.
+            description: The job's state, and the pods of its current attempt.
             properties:
               applicationState:
-                description: The state, and anything that is wrong.
+                description: The job's state, and any error.
                 properties:
                   errorMessage:
-                    description: Why it failed. A line that starts with "Note:" says what it is waiting for.
+                    description: >-
+                      Why the job failed. A line that starts with "Note:" says what the job is
+                      waiting for.
                     type: string
                   state:
-                    description: COMPLETED and FAILED are final, until the spec is edited.
+                    description: >-
+                      The state, such as SUBMITTED or RUNNING. COMPLETED and FAILED are final, until
+                      the spec is edited.
                     type: string
                 type: object
               driverInfo:
@@ -906,30 +977,30 @@ spec:
                     description: The driver pod's name.
                     type: string
                   webUIAddress:
-                    description: Its cluster IP and port.
+                    description: The cluster IP and port of the UI's Service.
                     type: string
                   webUIIngressAddress:
-                    description: Its URL.
+                    description: The URL of the UI's Ingress.
                     type: string
                   webUIIngressName:
-                    description: The UI's Ingress.
+                    description: The name of the UI's Ingress.
                     type: string
                   webUIPort:
-                    description: That Service's port.
+                    description: The port of the UI's Service.
                     format: int32
                     type: integer
                   webUIServiceName:
-                    description: The UI's Service.
+                    description: The name of the UI's Service.
                     type: string
                 type: object
               executionAttempts:
-                description: How many of those had a driver.
+                description: How many of the submissionAttempts created a driver pod.
                 format: int32
                 type: integer
               executorState:
                 additionalProperties:
                   type: string
-                description: "By pod name: PENDING, RUNNING, COMPLETED or FAILED. Those that ended are dropped first."
+                description: "Each executor's state by pod name: PENDING, RUNNING, COMPLETED or FAILED. If there are too many to list, those that have ended are dropped first."
                 type: object
               lastSubmissionAttemptTime:
                 description: When this attempt was submitted.
@@ -944,8 +1015,8 @@ spec:
                 type: integer
               submissionID:
                 description: >-
-                  Differs for each attempt, and is a label on its pods. The operator keeps its
-                  counters in it.
+                  The id of this attempt, which is also a label on its pods. The operator encodes
+                  its retry counters in it.
                 type: string
               terminationTime:
                 description: When the operator saw this attempt end.
@@ -999,24 +1070,25 @@ spec:
     name: v1beta2
     schema:
       openAPIV3Schema:
-        description: Creates a SparkApplication at each tick of a schedule.
+        description: Creates a SparkApplication each time that its schedule is due.
         properties:
           spec:
             description: >-
-              When to run what. An edit takes effect at once, and leaves the runs that exist
-              as they are.
+              The job to run, and when. An edit takes effect at once, and leaves existing
+              runs as they are.
             properties:
               concurrencyPolicy:
-                description: "What a tick does about a run that has not ended: Allow (the default), Forbid or Replace."
+                description: >-
+                  What to do when a run is due while another has not ended. Allow, the default,
+                  starts it anyway. Forbid waits for the old run to end. Replace deletes the old run
+                  first.
                 type: string
               failedRunHistoryLimit:
                 description: How many failed runs are kept. The default is 1.
                 format: int32
                 type: integer
               schedule:
-                description: >-
-                  Five cron fields, a form such as @daily, or @every and an interval. It may
-                  start with CRON_TZ= and a zone.
+                description: "When runs start: five cron fields, a shorthand such as @daily, or an interval such as @every 1h30m. A leading CRON_TZ= and a zone overrides timeZone."
                 type: string
               successfulRunHistoryLimit:
                 description: How many completed runs are kept. The default is 1.
@@ -1024,41 +1096,41 @@ spec:
                 type: integer
               suspend:
                 description: >-
-                  While true, nothing is started or deleted. A run that is overdue starts on
-                  resuming.
+                  While true, no run is started or deleted. An overdue run starts when the
+                  schedule is resumed. The default is false.
                 type: boolean
               template:
-                description: The spec of each run.
+                description: The spec of the SparkApplication that is created for each run.
                 properties:
                   arguments:
-                    description: The job's own command line.
+                    description: The job's command-line arguments.
                     items:
                       type: string
                     type: array
                   batchScheduler:
                     description: >-
-                      The scheduler of every pod. Volcano, YuniKorn and the scheduler plugins also
-                      get a gang.
+                      The scheduler for all pods of the job. With Volcano, YuniKorn or the scheduler
+                      plugins, they are gang-scheduled.
                     type: string
                   batchSchedulerOptions:
-                    description: The gang's queue, priority and size.
+                    description: The queue, priority and resources for gang scheduling.
                     properties:
                       priorityClassName:
                         description: The priority class of Volcano's PodGroup.
                         type: string
                       queue:
-                        description: The queue of Volcano or YuniKorn.
+                        description: The Volcano or YuniKorn queue to submit the job to.
                         type: string
                       resources:
                         additionalProperties:
                           x-kubernetes-int-or-string: true
                         description: >-
-                          What a PodGroup waits for. The default is what the driver and the first
-                          executors request.
+                          The resources that the PodGroup waits for. The default is what the driver and
+                          the initial executors request.
                         type: object
                     type: object
                   deps:
-                    description: What the driver fetches and hands to its executors.
+                    description: Dependencies that the driver fetches and hands to its executors.
                     properties:
                       archives:
                         description: Archives to unpack in each executor's working folder.
@@ -1066,7 +1138,9 @@ spec:
                           type: string
                         type: array
                       excludePackages:
-                        description: Packages to leave out, each as group:artifact.
+                        description: >-
+                          Maven packages to leave out when dependencies are resolved, each as
+                          group:artifact.
                         items:
                           type: string
                         type: array
@@ -1091,13 +1165,13 @@ spec:
                           type: string
                         type: array
                       repositories:
-                        description: Further Maven repositories.
+                        description: Extra Maven repositories to look for packages in.
                         items:
                           type: string
                         type: array
                     type: object
                   driver:
-                    description: The driver's pod.
+                    description: Settings for the driver's pod.
                     properties:
                       affinity:
                         description: The pod's affinity.
@@ -1106,17 +1180,17 @@ spec:
                       annotations:
                         additionalProperties:
                           type: string
-                        description: Pod annotations.
+                        description: Annotations for the pod.
                         type: object
                       configMaps:
-                        description: ConfigMaps to mount.
+                        description: ConfigMaps to mount in Spark's container.
                         items:
                           properties:
                             name:
                               description: The ConfigMap's name.
                               type: string
                             path:
-                              description: The folder that shows its keys.
+                              description: The folder to mount the ConfigMap at.
                               type: string
                           required:
                           - name
@@ -1124,15 +1198,15 @@ spec:
                           type: object
                         type: array
                       coreLimit:
-                        description: The CPU limit.
+                        description: The CPU limit, such as 2 or 1500m. By default there is none.
                         type: string
                       coreRequest:
-                        description: The CPU request, such as 500m.
+                        description: The CPU request, such as 500m. The default is the value of cores.
                         type: string
                       cores:
                         description: >-
-                          The cores that Spark uses, and unless coreRequest is set also requests. The
-                          default is 1.
+                          The number of cores that Spark uses. It is also the CPU request, unless
+                          coreRequest is set. The default is 1.
                         format: int32
                         minimum: 1
                         type: integer
@@ -1141,13 +1215,13 @@ spec:
                         type: object
                         x-kubernetes-preserve-unknown-fields: true
                       env:
-                        description: Variables for Spark's container.
+                        description: Environment variables for Spark's container.
                         items:
                           type: object
                           x-kubernetes-preserve-unknown-fields: true
                         type: array
                       envFrom:
-                        description: ConfigMaps and Secrets whose keys all become variables.
+                        description: ConfigMaps and Secrets whose keys all become environment variables.
                         items:
                           type: object
                           x-kubernetes-preserve-unknown-fields: true
@@ -1156,7 +1230,7 @@ spec:
                         additionalProperties:
                           properties:
                             key:
-                              description: The key in it.
+                              description: The key in the Secret that holds the value.
                               type: string
                             name:
                               description: The Secret's name.
@@ -1165,21 +1239,23 @@ spec:
                           - name
                           - key
                           type: object
-                        description: Variables that each come from a key of a Secret.
+                        description: >-
+                          Environment variables, by name, that each take their value from a key of a
+                          Secret.
                         type: object
                       envVars:
                         additionalProperties:
                           type: string
-                        description: An older way to give env.
+                        description: Environment variables as a map of names to values. Prefer env.
                         type: object
                       gpu:
-                        description: A device for each pod.
+                        description: GPUs or other devices for Spark's container.
                         properties:
                           name:
                             description: The resource's name, such as nvidia.com/gpu.
                             type: string
                           quantity:
-                            description: How many.
+                            description: How many of the devices each pod gets.
                             format: int64
                             type: integer
                         required:
@@ -1187,74 +1263,82 @@ spec:
                         - quantity
                         type: object
                       hostAliases:
-                        description: Lines for the pod's hosts file.
+                        description: Entries to add to the pod's /etc/hosts.
                         items:
                           type: object
                           x-kubernetes-preserve-unknown-fields: true
                         type: array
                       hostNetwork:
-                        description: Puts the pod on its node's network.
+                        description: >-
+                          If true, the pod uses its node's network, with the DNS policy
+                          ClusterFirstWithHostNet.
                         type: boolean
                       image:
-                        description: An image for this role alone.
+                        description: The image for this role, in place of spec.image.
                         type: string
                       initContainers:
-                        description: Containers that run before Spark's.
+                        description: Containers that run before Spark's container starts.
                         items:
                           type: object
                           x-kubernetes-preserve-unknown-fields: true
                         type: array
                       javaOptions:
-                        description: Options for the JVM.
+                        description: Extra options for the JVM, separated by spaces.
                         type: string
                       kubernetesMaster:
-                        description: The API server that the driver asks for executors.
+                        description: >-
+                          The URL of the API server that the driver asks for executors. The default is
+                          that of its own cluster.
                         type: string
                       labels:
                         additionalProperties:
                           type: string
-                        description: Pod labels, beside this object's own.
+                        description: Labels for the pod. It also gets this object's labels.
                         type: object
                       lifecycle:
-                        description: Hooks of Spark's container.
+                        description: The postStart and preStop hooks of Spark's container.
                         type: object
                         x-kubernetes-preserve-unknown-fields: true
                       memory:
-                        description: The heap, in Spark's units, such as 512m or 4g. The default is 1g.
+                        description: The JVM's heap size, such as 512m or 4g. The default is 1g.
                         type: string
                       memoryLimit:
                         description: >-
-                          The memory limit, which otherwise equals the request. Spark allows none on
-                          executors.
+                          The driver's memory limit, such as 6g. The default is its request. It has no
+                          effect on executors.
                         type: string
                       memoryOverhead:
-                        description: The memory that is requested beyond the heap.
+                        description: >-
+                          The memory to request beyond the heap, such as 1g. By default
+                          memoryOverheadFactor sets it, to at least 384m.
                         type: string
                       nodeSelector:
                         additionalProperties:
                           type: string
-                        description: The node labels that this role needs.
+                        description: >-
+                          The labels that a node must have to run this pod, in addition to
+                          spec.nodeSelector.
                         type: object
                       podName:
-                        description: The driver pod's name. The default is this object's, followed by -driver.
+                        description: The driver pod's name. The default is this object's name followed by -driver.
                         type: string
                       podSecurityContext:
                         description: The pod's security context.
                         type: object
                         x-kubernetes-preserve-unknown-fields: true
                       ports:
-                        description: Further ports of Spark's container.
+                        description: Extra ports to declare on Spark's container.
                         items:
                           properties:
                             containerPort:
-                              description: Its number.
+                              description: The port's number.
                               format: int32
                               type: integer
                             name:
-                              description: What Services call it.
+                              description: The port's name, by which a Service can refer to it.
                               type: string
                             protocol:
-                              description: TCP, UDP or SCTP.
+                              description: "The port's protocol: TCP, UDP or SCTP."
                               type: string
                           required:
                           - name
@@ -1263,25 +1347,26 @@ spec:
                           type: object
                         type: array
                       priorityClassName:
-                        description: The pod's priority class.
+                        description: The name of the pod's PriorityClass.
                         type: string
                       schedulerName:
-                        description: The pod's scheduler, unless batchScheduler names one.
+                        description: The pod's scheduler. batchScheduler overrides it.
                         type: string
                       secrets:
-                        description: Secrets to mount.
+                        description: Secrets to mount in Spark's container.
                         items:
                           properties:
                             name:
                               description: The Secret's name.
                               type: string
                             path:
-                              description: The folder that shows its keys.
+                              description: The folder to mount the Secret at.
                               type: string
                             secretType:
                               description: >-
-                                Generic, or GCPServiceAccount or HadoopDelegationToken to also set the variable
-                                that finds it.
+                                Generic only mounts the Secret. GCPServiceAccount also points
+                                GOOGLE_APPLICATION_CREDENTIALS at its key.json, and HadoopDelegationToken points
+                                HADOOP_TOKEN_FILE_LOCATION at its hadoop.token.
                               type: string
                           required:
                           - name
@@ -1299,28 +1384,28 @@ spec:
                       serviceAnnotations:
                         additionalProperties:
                           type: string
-                        description: Annotations of the driver's own Service.
+                        description: Annotations for the Service through which executors reach the driver.
                         type: object
                       serviceLabels:
                         additionalProperties:
                           type: string
-                        description: Labels of the driver's own Service.
+                        description: Labels for the Service through which executors reach the driver.
                         type: object
                       shareProcessNamespace:
-                        description: Lets the pod's containers see each other's processes.
+                        description: If true, the pod's containers see each other's processes.
                         type: boolean
                       sidecars:
-                        description: Containers that run beside Spark's.
+                        description: Containers that run beside Spark's container.
                         items:
                           type: object
                           x-kubernetes-preserve-unknown-fields: true
                         type: array
                       template:
-                        description: What the pod starts from. The other fields here win over it.
+                        description: The pod template to build the pod from. The other fields here override it.
                         type: object
                         x-kubernetes-preserve-unknown-fields: true
                       terminationGracePeriodSeconds:
-                        description: How long the pod may take to stop.
+                        description: Seconds that the pod may take to stop before it is killed.
                         format: int64
                         type: integer
                       tolerations:
@@ -1331,88 +1416,103 @@ spec:
                         type: array
                       volumeMounts:
                         description: >-
-                          Where Spark's container sees volumes. One named spark-local-dir-* is Spark's
-                          scratch space.
+                          Volumes to mount in Spark's container. A volume named spark-local-dir-* becomes
+                          Spark's scratch space.
                         items:
                           type: object
                           x-kubernetes-preserve-unknown-fields: true
                         type: array
                     type: object
                   driverIngressOptions:
-                    description: A Service and an Ingress for each further port of the driver.
+                    description: >-
+                      Exposes more ports of the driver. Each entry creates a Service and, with
+                      ingressURLFormat, an Ingress.
                     items:
                       properties:
                         ingressAnnotations:
                           additionalProperties:
                             type: string
-                          description: Annotations of the Ingress.
+                          description: >-
+                            Annotations for the Ingress. The default is the operator's
+                            --ingress-annotations.
                           type: object
                         ingressTLS:
-                          description: The Ingress's TLS entries.
+                          description: The Ingress's TLS entries. The default is the operator's --ingress-tls.
                           items:
                             type: object
                             x-kubernetes-preserve-unknown-fields: true
                           type: array
                         ingressURLFormat:
                           description: >-
-                            The Ingress's address, which may hold {{$appName}}, {{$appNamespace}} and
-                            {{$appId}}. For the UI, the default is the operator's --ingress-url-format.
+                            The Ingress's URL, which may contain {{$appName}}, {{$appNamespace}} and
+                            {{$appId}}. For the UI, the default is the operator's --ingress-url-format. With no
+                            URL, there is no Ingress.
                           type: string
                         serviceAnnotations:
                           additionalProperties:
                             type: string
-                          description: Annotations of the Service.
+                          description: Annotations for the Service.
                           type: object
                         serviceLabels:
                           additionalProperties:
                             type: string
-                          description: Labels of the Service.
+                          description: Labels for the Service.
                           type: object
                         servicePort:
-                          description: The Service's port. For the UI, the default is the driver's own.
+                          description: >-
+                            The Service's port. For the UI, the default is spark.ui.port, or 4040. In
+                            driverIngressOptions it is required, and is also the driver's port.
                           format: int32
                           type: integer
                         servicePortName:
-                          description: That port's name.
+                          description: >-
+                            The name of the Service's port. The default is spark-driver-ui-port for the UI,
+                            or else driver-ing-PORT.
                           type: string
                         serviceType:
-                          description: The default is ClusterIP.
+                          description: The Service's type. The default is ClusterIP.
                           type: string
                       type: object
                     type: array
                   driverPodDisruptionBudget:
-                    description: Keeps a drain from evicting the driver.
+                    description: >-
+                      If true, a PodDisruptionBudget keeps a node drain from evicting the driver. The
+                      default is false.
                     type: boolean
                   dynamicAllocation:
-                    description: Lets the number of executors follow the load.
+                    description: Lets Spark adjust the number of executors to the load.
                     properties:
                       enabled:
                         description: >-
-                          Lets Spark add and remove executors. Without it, the other fields here have no
-                          effect.
+                          If true, Spark adds and removes executors. Otherwise the other fields here have
+                          no effect.
                         type: boolean
                       initialExecutors:
-                        description: How many executors to start with.
+                        description: >-
+                          The number of executors to start with. The default is minExecutors, or
+                          executor.instances if that is larger.
                         format: int32
                         type: integer
                       maxExecutors:
-                        description: The most that Spark asks for.
+                        description: The most executors that Spark asks for. By default there is no limit.
                         format: int32
                         type: integer
                       minExecutors:
-                        description: The fewest that Spark keeps.
+                        description: The fewest executors that Spark keeps. The default is 0.
                         format: int32
                         type: integer
                       shuffleTrackingEnabled:
-                        description: Keeps an executor while it holds shuffle data. The default is true.
+                        description: >-
+                          Whether Spark keeps an idle executor while it holds shuffle data. The default
+                          is true.
                         type: boolean
                       shuffleTrackingTimeout:
-                        description: For how many milliseconds such an idle executor is kept.
+                        description: Milliseconds for which an idle executor is kept for its shuffle data.
                         format: int64
                         type: integer
                     type: object
                   executor:
-                    description: The executors' pods.
+                    description: Settings for each executor's pod.
                     properties:
                       affinity:
                         description: The pod's affinity.
@@ -1421,17 +1521,17 @@ spec:
                       annotations:
                         additionalProperties:
                           type: string
-                        description: Pod annotations.
+                        description: Annotations for the pod.
                         type: object
                       configMaps:
-                        description: ConfigMaps to mount.
+                        description: ConfigMaps to mount in Spark's container.
                         items:
                           properties:
                             name:
                               description: The ConfigMap's name.
                               type: string
                             path:
-                              description: The folder that shows its keys.
+                              description: The folder to mount the ConfigMap at.
                               type: string
                           required:
                           - name
@@ -1439,15 +1539,15 @@ spec:
                           type: object
                         type: array
                       coreLimit:
-                        description: The CPU limit.
+                        description: The CPU limit, such as 2 or 1500m. By default there is none.
                         type: string
                       coreRequest:
-                        description: The CPU request, such as 500m.
+                        description: The CPU request, such as 500m. The default is the value of cores.
                         type: string
                       cores:
                         description: >-
-                          The cores that Spark uses, and unless coreRequest is set also requests. The
-                          default is 1.
+                          The number of cores that Spark uses. It is also the CPU request, unless
+                          coreRequest is set. The default is 1.
                         format: int32
                         minimum: 1
                         type: integer
@@ -1459,13 +1559,13 @@ spec:
                         type: object
                         x-kubernetes-preserve-unknown-fields: true
                       env:
-                        description: Variables for Spark's container.
+                        description: Environment variables for Spark's container.
                         items:
                           type: object
                           x-kubernetes-preserve-unknown-fields: true
                         type: array
                       envFrom:
-                        description: ConfigMaps and Secrets whose keys all become variables.
+                        description: ConfigMaps and Secrets whose keys all become environment variables.
                         items:
                           type: object
                           x-kubernetes-preserve-unknown-fields: true
@@ -1474,7 +1574,7 @@ spec:
                         additionalProperties:
                           properties:
                             key:
-                              description: The key in it.
+                              description: The key in the Secret that holds the value.
                               type: string
                             name:
                               description: The Secret's name.
@@ -1483,21 +1583,23 @@ spec:
                           - name
                           - key
                           type: object
-                        description: Variables that each come from a key of a Secret.
+                        description: >-
+                          Environment variables, by name, that each take their value from a key of a
+                          Secret.
                         type: object
                       envVars:
                         additionalProperties:
                           type: string
-                        description: An older way to give env.
+                        description: Environment variables as a map of names to values. Prefer env.
                         type: object
                       gpu:
-                        description: A device for each pod.
+                        description: GPUs or other devices for Spark's container.
                         properties:
                           name:
                             description: The resource's name, such as nvidia.com/gpu.
                             type: string
                           quantity:
-                            description: How many.
+                            description: How many of the devices each pod gets.
                             format: int64
                             type: integer
                         required:
@@ -1505,73 +1607,79 @@ spec:
                         - quantity
                         type: object
                       hostAliases:
-                        description: Lines for the pod's hosts file.
+                        description: Entries to add to the pod's /etc/hosts.
                         items:
                           type: object
                           x-kubernetes-preserve-unknown-fields: true
                         type: array
                       hostNetwork:
-                        description: Puts the pod on its node's network.
+                        description: >-
+                          If true, the pod uses its node's network, with the DNS policy
+                          ClusterFirstWithHostNet.
                         type: boolean
                       image:
-                        description: An image for this role alone.
+                        description: The image for this role, in place of spec.image.
                         type: string
                       initContainers:
-                        description: Containers that run before Spark's.
+                        description: Containers that run before Spark's container starts.
                         items:
                           type: object
                           x-kubernetes-preserve-unknown-fields: true
                         type: array
                       instances:
-                        description: How many executors there are. The default is 1.
+                        description: The number of executors. Without dynamic allocation, the default is 1.
                         format: int32
                         minimum: 1
                         type: integer
                       javaOptions:
-                        description: Options for the JVM.
+                        description: Extra options for the JVM, separated by spaces.
                         type: string
                       labels:
                         additionalProperties:
                           type: string
-                        description: Pod labels, beside this object's own.
+                        description: Labels for the pod. It also gets this object's labels.
                         type: object
                       lifecycle:
-                        description: Hooks of Spark's container.
+                        description: The postStart and preStop hooks of Spark's container.
                         type: object
                         x-kubernetes-preserve-unknown-fields: true
                       memory:
-                        description: The heap, in Spark's units, such as 512m or 4g. The default is 1g.
+                        description: The JVM's heap size, such as 512m or 4g. The default is 1g.
                         type: string
                       memoryLimit:
                         description: >-
-                          The memory limit, which otherwise equals the request. Spark allows none on
-                          executors.
+                          The driver's memory limit, such as 6g. The default is its request. It has no
+                          effect on executors.
                         type: string
                       memoryOverhead:
-                        description: The memory that is requested beyond the heap.
+                        description: >-
+                          The memory to request beyond the heap, such as 1g. By default
+                          memoryOverheadFactor sets it, to at least 384m.
                         type: string
                       nodeSelector:
                         additionalProperties:
                           type: string
-                        description: The node labels that this role needs.
+                        description: >-
+                          The labels that a node must have to run this pod, in addition to
+                          spec.nodeSelector.
                         type: object
                       podSecurityContext:
                         description: The pod's security context.
                         type: object
                         x-kubernetes-preserve-unknown-fields: true
                       ports:
-                        description: Further ports of Spark's container.
+                        description: Extra ports to declare on Spark's container.
                         items:
                           properties:
                             containerPort:
-                              description: Its number.
+                              description: The port's number.
                               format: int32
                               type: integer
                             name:
-                              description: What Services call it.
+                              description: The port's name, by which a Service can refer to it.
                               type: string
                             protocol:
-                              description: TCP, UDP or SCTP.
+                              description: "The port's protocol: TCP, UDP or SCTP."
                               type: string
                           required:
                           - name
@@ -1580,25 +1688,26 @@ spec:
                           type: object
                         type: array
                       priorityClassName:
-                        description: The pod's priority class.
+                        description: The name of the pod's PriorityClass.
                         type: string
                       schedulerName:
-                        description: The pod's scheduler, unless batchScheduler names one.
+                        description: The pod's scheduler. batchScheduler overrides it.
                         type: string
                       secrets:
-                        description: Secrets to mount.
+                        description: Secrets to mount in Spark's container.
                         items:
                           properties:
                             name:
                               description: The Secret's name.
                               type: string
                             path:
-                              description: The folder that shows its keys.
+                              description: The folder to mount the Secret at.
                               type: string
                             secretType:
                               description: >-
-                                Generic, or GCPServiceAccount or HadoopDelegationToken to also set the variable
-                                that finds it.
+                                Generic only mounts the Secret. GCPServiceAccount also points
+                                GOOGLE_APPLICATION_CREDENTIALS at its key.json, and HadoopDelegationToken points
+                                HADOOP_TOKEN_FILE_LOCATION at its hadoop.token.
                               type: string
                           required:
                           - name
@@ -1614,20 +1723,20 @@ spec:
                         description: The pod's service account. The driver's must be allowed to create pods.
                         type: string
                       shareProcessNamespace:
-                        description: Lets the pod's containers see each other's processes.
+                        description: If true, the pod's containers see each other's processes.
                         type: boolean
                       sidecars:
-                        description: Containers that run beside Spark's.
+                        description: Containers that run beside Spark's container.
                         items:
                           type: object
                           x-kubernetes-preserve-unknown-fields: true
                         type: array
                       template:
-                        description: What the pod starts from. The other fields here win over it.
+                        description: The pod template to build the pod from. The other fields here override it.
                         type: object
                         x-kubernetes-preserve-unknown-fields: true
                       terminationGracePeriodSeconds:
-                        description: How long the pod may take to stop.
+                        description: Seconds that the pod may take to stop before it is killed.
                         format: int64
                         type: integer
                       tolerations:
@@ -1638,8 +1747,8 @@ spec:
                         type: array
                       volumeMounts:
                         description: >-
-                          Where Spark's container sees volumes. One named spark-local-dir-* is Spark's
-                          scratch space.
+                          Volumes to mount in Spark's container. A volume named spark-local-dir-* becomes
+                          Spark's scratch space.
                         items:
                           type: object
                           x-kubernetes-preserve-unknown-fields: true
@@ -1655,74 +1764,84 @@ spec:
                     description: Hadoop settings, without the prefix spark.hadoop.
                     type: object
                   hadoopConfigMap:
-                    description: A ConfigMap that becomes HADOOP_CONF_DIR on every pod.
+                    description: >-
+                      The name of a ConfigMap that every pod mounts at /etc/hadoop/conf, as its
+                      HADOOP_CONF_DIR.
                     type: string
                   image:
                     description: The image of the driver and the executors.
                     type: string
                   imagePullPolicy:
-                    description: Always, IfNotPresent or Never.
+                    description: "When images are pulled: Always, IfNotPresent (the default) or Never."
                     type: string
                   imagePullSecrets:
-                    description: The Secrets to pull images with.
+                    description: The names of the Secrets to pull images with.
                     items:
                       type: string
                     type: array
                   mainApplicationFile:
                     description: >-
-                      The jar or script to run. The driver fetches it, and a bare path is one in its
-                      container.
+                      The jar or script to run. The driver fetches it. A path with no scheme is a
+                      path in the driver's container.
                     type: string
                   mainClass:
-                    description: The class that a JVM job starts from.
+                    description: The class whose main method runs a Java or Scala job.
                     type: string
                   memoryOverheadFactor:
                     description: >-
-                      Memory beyond the heap, as a fraction of it. The default is 0.1, or 0.4 for
-                      Python and R.
+                      The memory to request beyond the heap, as a fraction of the heap. The default
+                      is 0.1, or 0.4 for Python and R.
                     type: string
                   mode:
                     default: cluster
-                    description: Only cluster is supported.
+                    description: Where the driver runs. Only cluster, the default, is supported.
                     enum:
                     - cluster
                     - client
                     type: string
                   monitoring:
-                    description: Metrics for Prometheus, through its JMX exporter.
+                    description: Exposes Spark's metrics to Prometheus through the JMX exporter.
                     properties:
                       exposeDriverMetrics:
-                        description: Runs the exporter in the driver.
+                        description: If true, the exporter runs in the driver.
                         type: boolean
                       exposeExecutorMetrics:
-                        description: Runs the exporter in each executor.
+                        description: If true, the exporter runs in each executor.
                         type: boolean
                       metricsProperties:
-                        description: The text of Spark's metrics.properties.
+                        description: >-
+                          The text of Spark's metrics.properties. The default reports Spark's and the
+                          JVM's metrics over JMX.
                         type: string
                       metricsPropertiesFile:
-                        description: The path of such a file in the image.
+                        description: The path of a metrics.properties in the image. It overrides metricsProperties.
                         type: string
                       prometheus:
-                        description: The exporter. Without it, the other fields here have no effect.
+                        description: >-
+                          Settings for the JMX exporter. Without them, the other fields of monitoring
+                          have no effect.
                         properties:
                           configFile:
-                            description: The path of the exporter's configuration in the image.
+                            description: >-
+                              The path of the exporter's configuration in the image. It overrides
+                              configuration.
                             type: string
                           configuration:
-                            description: The text of that configuration.
+                            description: >-
+                              The text of the exporter's configuration. The default has rules for the
+                              driver's and executors' metrics.
                             type: string
                           jmxExporterJar:
                             description: The path of the exporter's jar in the image.
                             type: string
                           port:
-                            description: Where it listens. The default is 8090.
+                            description: The port that the exporter listens on. The default is 8090.
                             format: int32
                             maximum: 49151
                             minimum: 1024
                             type: integer
                           portName:
-                            description: The default is jmx-exporter.
+                            description: The name of the exporter's container port. The default is jmx-exporter.
                             type: string
                         required:
                         - jmxExporterJar
@@ -1734,48 +1853,53 @@ spec:
                   nodeSelector:
                     additionalProperties:
                       type: string
-                    description: The node labels that every pod needs.
+                    description: The labels that a node must have to run any pod of the job.
                     type: object
                   proxyUser:
-                    description: The user whom the job acts as towards Hadoop.
+                    description: The Hadoop user on whose behalf the job acts.
                     type: string
                   pythonVersion:
-                    description: The major version of Python, which only Spark 3.0 and earlier read.
+                    description: The major version of Python. Only Spark 3.0 and earlier read it.
                     enum:
                     - "2"
                     - "3"
                     type: string
                   restartPolicy:
-                    description: Whether and when the job is tried again.
+                    description: Whether and when the job is restarted after an attempt ends.
                     properties:
                       onFailureRetries:
-                        description: How often a failed run is retried under OnFailure. The default is 0.
+                        description: >-
+                          With OnFailure, how many times a job that ran and failed is retried. The
+                          default is 0.
                         format: int32
                         minimum: 0
                         type: integer
                       onFailureRetryInterval:
                         description: >-
-                          The seconds from a failure to its retry, times the failures in a row. The
-                          default is 5.
+                          Seconds to wait before a failed job is retried. The default is 5. The wait is
+                          multiplied by the number of consecutive failures, but grows no further than 5
+                          minutes.
                         format: int64
                         minimum: 1
                         type: integer
                       onSubmissionFailureRetries:
                         description: >-
-                          How often in a row a failed submission is retried under OnFailure. The default
-                          is 0.
+                          With OnFailure, how many times in a row a failed submission is retried. The
+                          default is 0.
                         format: int32
                         minimum: 0
                         type: integer
                       onSubmissionFailureRetryInterval:
-                        description: Like onFailureRetryInterval, for submissions.
+                        description: >-
+                          Seconds to wait before a failed submission is retried. The default is 5. The
+                          wait grows as for onFailureRetryInterval.
                         format: int64
                         minimum: 1
                         type: integer
                       type:
                         description: >-
-                          The default is Never. Always also restarts a job that succeeded, and has no
-                          limit.
+                          When to restart the job. The default is Never. Always also restarts a job that
+                          succeeded, and has no limit.
                         enum:
                         - Never
                         - Always
@@ -1789,69 +1913,84 @@ spec:
                   sparkConf:
                     additionalProperties:
                       type: string
-                    description: Spark settings. The fields of driver and executor win over them.
+                    description: >-
+                      Spark settings, as spark-submit's --conf takes them. The fields of driver and
+                      executor override them.
                     type: object
                   sparkConfigMap:
-                    description: A ConfigMap that becomes SPARK_CONF_DIR on every pod.
+                    description: >-
+                      The name of a ConfigMap that every pod mounts at /etc/spark/conf, as its
+                      SPARK_CONF_DIR.
                     type: string
                   sparkUIOptions:
-                    description: The Service and Ingress of Spark's UI, which exist while the job runs.
+                    description: >-
+                      Settings for the Service and Ingress of Spark's UI, which exist while the job
+                      runs.
                     properties:
                       ingressAnnotations:
                         additionalProperties:
                           type: string
-                        description: Annotations of the Ingress.
+                        description: >-
+                          Annotations for the Ingress. The default is the operator's
+                          --ingress-annotations.
                         type: object
                       ingressTLS:
-                        description: The Ingress's TLS entries.
+                        description: The Ingress's TLS entries. The default is the operator's --ingress-tls.
                         items:
                           type: object
                           x-kubernetes-preserve-unknown-fields: true
                         type: array
                       ingressURLFormat:
                         description: >-
-                          The Ingress's address, which may hold {{$appName}}, {{$appNamespace}} and
-                          {{$appId}}. For the UI, the default is the operator's --ingress-url-format.
+                          The Ingress's URL, which may contain {{$appName}}, {{$appNamespace}} and
+                          {{$appId}}. For the UI, the default is the operator's --ingress-url-format. With no
+                          URL, there is no Ingress.
                         type: string
                       serviceAnnotations:
                         additionalProperties:
                           type: string
-                        description: Annotations of the Service.
+                        description: Annotations for the Service.
                         type: object
                       serviceLabels:
                         additionalProperties:
                           type: string
-                        description: Labels of the Service.
+                        description: Labels for the Service.
                         type: object
                       servicePort:
-                        description: The Service's port. For the UI, the default is the driver's own.
+                        description: >-
+                          The Service's port. For the UI, the default is spark.ui.port, or 4040. In
+                          driverIngressOptions it is required, and is also the driver's port.
                         format: int32
                         type: integer
                       servicePortName:
-                        description: That port's name.
+                        description: >-
+                          The name of the Service's port. The default is spark-driver-ui-port for the UI,
+                          or else driver-ing-PORT.
                         type: string
                       serviceType:
-                        description: The default is ClusterIP.
+                        description: The Service's type. The default is ClusterIP.
                         type: string
                     type: object
                   sparkVersion:
                     description: >-
                       The Spark release in the image, such as 4.2.0. It selects that release's rules
-                      for pods.
+                      for building pods.
                     type: string
                   suspend:
                     description: >-
-                      While true, the job has no pods. A running one is stopped, and later starts
-                      afresh.
+                      While true, the job does not start, and a running job is stopped. When it is
+                      resumed it starts from the beginning. The default is false.
                     type: boolean
                   timeToLiveSeconds:
-                    description: Deletes this object so long after the job has ended for good.
+                    description: >-
+                      Seconds after the job's final attempt ends at which this object is deleted. By
+                      default it is kept, unless the operator has --default-time-to-live-seconds.
                     format: int64
                     type: integer
                   type:
                     description: >-
-                      The job's language. As with spark-submit, the ending of mainApplicationFile
-                      decides.
+                      The job's language. As with spark-submit, the extension of mainApplicationFile
+                      decides how the job is run.
                     enum:
                     - Java
                     - Python
@@ -1859,7 +1998,7 @@ spec:
                     - R
                     type: string
                   volumes:
-                    description: Pod volumes. Each goes to the pods in which some container mounts it.
+                    description: Volumes for the pods. A pod gets only those that one of its containers mounts.
                     items:
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
@@ -1872,41 +2011,43 @@ spec:
                 - executor
                 type: object
               timeZone:
-                description: A zone such as Europe/Paris. The default is the operator's own.
+                description: >-
+                  The time zone of the schedule, such as Europe/Paris. The default is the
+                  operator's time zone.
                 type: string
             required:
             - schedule
             - template
             type: object
           status:
-            description: What has run, and what is next.
+            description: The schedule's past runs and its next one.
             properties:
               lastRun:
                 description: When the latest run was started.
                 format: date-time
                 type: string
               lastRunName:
-                description: Its name.
+                description: The name of the latest run.
                 type: string
               nextRun:
-                description: When the next one is due.
+                description: When the next run is due.
                 format: date-time
                 type: string
               pastFailedRunNames:
-                description: The failed runs that are kept, newest first.
+                description: The names of the failed runs that are kept, newest first.
                 items:
                   type: string
                 type: array
               pastSuccessfulRunNames:
-                description: The completed runs that are kept, newest first.
+                description: The names of the completed runs that are kept, newest first.
                 items:
                   type: string
                 type: array
               reason:
-                description: What is wrong, or what a run that is due waits for.
+                description: What is wrong with the schedule, or what a run that is due is waiting for.
                 type: string
               scheduleState:
-                description: Scheduled or FailedValidation.
+                description: Scheduled, or FailedValidation if the spec is invalid.
                 type: string
             type: object
         required:
@@ -1951,55 +2092,59 @@ spec:
         properties:
           spec:
             description: >-
-              The server and its executors. An edit of anything but the Service replaces the
-              server's pod, which ends its sessions.
+              The server and its executors. An edit of anything but server.service replaces
+              the server's pod, which ends its sessions.
             properties:
               dynamicAllocation:
-                description: Lets the number of executors follow the load.
+                description: Lets Spark adjust the number of executors to the load.
                 properties:
                   enabled:
                     description: >-
-                      Lets Spark add and remove executors. Without it, the other fields here have no
-                      effect.
+                      If true, Spark adds and removes executors. Otherwise the other fields here have
+                      no effect.
                     type: boolean
                   initialExecutors:
-                    description: How many executors to start with.
+                    description: >-
+                      The number of executors to start with. The default is minExecutors, or
+                      executor.instances if that is larger.
                     format: int32
                     type: integer
                   maxExecutors:
-                    description: The most that Spark asks for.
+                    description: The most executors that Spark asks for. By default there is no limit.
                     format: int32
                     type: integer
                   minExecutors:
-                    description: The fewest that Spark keeps.
+                    description: The fewest executors that Spark keeps. The default is 0.
                     format: int32
                     type: integer
                   shuffleTrackingEnabled:
-                    description: Keeps an executor while it holds shuffle data. The default is true.
+                    description: >-
+                      Whether Spark keeps an idle executor while it holds shuffle data. The default
+                      is true.
                     type: boolean
                   shuffleTrackingTimeout:
-                    description: For how many milliseconds such an idle executor is kept.
+                    description: Milliseconds for which an idle executor is kept for its shuffle data.
                     format: int64
                     type: integer
                 type: object
               executor:
-                description: The executors' pods.
+                description: Settings for each executor's pod.
                 properties:
                   cores:
-                    description: The cores of each.
+                    description: The number of cores for each executor. Spark's default is 1.
                     format: int32
                     minimum: 1
                     type: integer
                   instances:
-                    description: How many there are. Spark's default is 2.
+                    description: The number of executors. Spark's default is 2.
                     format: int32
                     minimum: 0
                     type: integer
                   memory:
-                    description: The heap of each, such as 4g.
+                    description: Each executor's heap size, such as 4g. Spark's default is 1g.
                     type: string
                   template:
-                    description: What each pod starts from.
+                    description: The pod template to build each executor's pod from.
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
                 type: object
@@ -2009,34 +2154,40 @@ spec:
                 description: Hadoop settings, with or without the prefix spark.hadoop.
                 type: object
               image:
-                description: The image of each role whose template names none.
+                description: The image of the server and the executors, unless their template names one.
                 type: string
               server:
-                description: The server's pod and Service.
+                description: Settings for the server's pod and Service.
                 properties:
                   cores:
-                    description: The cores that Spark uses, and requests unless the template does.
+                    description: >-
+                      The number of cores that Spark uses. It is also the CPU request, unless the
+                      template sets an amount of CPU.
                     format: int32
                     minimum: 1
                     type: integer
                   memory:
                     description: >-
-                      The heap, such as 2g. It is requested with Spark's overhead, unless the
-                      template has an amount.
+                      The JVM's heap size, such as 2g. With Spark's overhead it is also the memory
+                      request and limit, unless the template sets an amount of memory.
                     type: string
                   service:
-                    description: What the Service starts from. Spark's ports are added to its own.
+                    description: >-
+                      The metadata and spec to build the Service from. Spark's ports are added to
+                      those given here.
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
                   template:
-                    description: What the pod starts from. Its service account must be allowed to create pods.
+                    description: >-
+                      The pod template to build the server's pod from. Its service account must be
+                      allowed to create pods.
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
                 type: object
               sparkConf:
                 additionalProperties:
                   type: string
-                description: Spark settings.
+                description: Spark settings, as spark-submit's --conf takes them.
                 type: object
               sparkVersion:
                 description: The Spark release in the image, such as 4.2.0.
@@ -2047,31 +2198,33 @@ spec:
             - executor
             type: object
           status:
-            description: Whether the server takes connections, and where.
+            description: Whether the server accepts connections, and where.
             properties:
               conditions:
-                description: One, of the type ServerPodReady.
+                description: A single condition, of the type ServerPodReady.
                 items:
                   properties:
                     lastTransitionTime:
-                      description: When its status last changed.
+                      description: When the condition's status last changed.
                       format: date-time
                       type: string
                     message:
-                      description: A line that starts with "Note:" says what it is waiting for.
+                      description: >-
+                        The status in words. A line that starts with "Note:" says what the server is
+                        waiting for.
                       type: string
                     observedGeneration:
                       description: The generation of the spec that was last applied.
                       format: int64
                       type: integer
                     reason:
-                      description: ServerPodReady or ServerPodNotReady.
+                      description: "The reason for the status: ServerPodReady or ServerPodNotReady."
                       type: string
                     status:
-                      description: True or False.
+                      description: True if the server's pod is ready, and otherwise False.
                       type: string
                     type:
-                      description: What it is about.
+                      description: The condition's type, which is ServerPodReady.
                       type: string
                   type: object
                 type: array
@@ -2079,31 +2232,31 @@ spec:
                 additionalProperties:
                   format: int32
                   type: integer
-                description: How many executors are in each phase.
+                description: The number of executor pods in each phase.
                 type: object
               lastUpdateTime:
-                description: When its pods last changed.
+                description: When the status last recorded a change of the server or its executors.
                 format: date-time
                 type: string
               server:
-                description: Where the server is.
+                description: The server's pod and Service.
                 properties:
                   podIp:
-                    description: That pod's address.
+                    description: The IP address of the server's pod.
                     type: string
                   podName:
-                    description: Its pod.
+                    description: The name of the server's pod.
                     type: string
                   serviceName:
-                    description: Its Service, which has the port 15002.
+                    description: The name of the Service that clients connect to, on port 15002.
                     type: string
                 type: object
               startTime:
-                description: When its pod was first requested.
+                description: When the server's pod was first requested.
                 format: date-time
                 type: string
               state:
-                description: Ready or NotReady, or Failed for a spec that is invalid.
+                description: "The server's state: Ready, NotReady, or Failed if the spec is invalid."
                 type: string
             type: object
         required:

@@ -3,6 +3,7 @@
 
 pub mod either;
 pub mod kubeflow;
+pub mod markdown;
 pub mod schemas;
 pub mod user;
 

@@ -1,4 +1,4 @@
-//! Where a case meets one of the differences that `docs/spark-submit.md` lists.
+//! Where a case meets one of the differences that `docs/reference/spark-submit.md` lists.
 
 use serde_json::{Value, json};
 

@@ -1,6 +1,6 @@
 //! The operator under Kueue's real manager, with its webhooks and its pod integration on.
 //!
-//! They need its binary, so they run only when asked for; `docs/testing.md` says how.
+//! They need its binary, so they run only when asked for; `docs/internals/testing.md` says how.
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
 
 #[path = "../common/mod.rs"]

@@ -37,7 +37,7 @@ pub fn control_plane() -> &'static ControlPlane {
 }
 
 fn setting(name: &str) -> PathBuf {
-    std::env::var_os(name).unwrap_or_else(|| panic!("set {name}, as docs/testing.md says")).into()
+    std::env::var_os(name).unwrap_or_else(|| panic!("set {name}, as docs/internals/testing.md says")).into()
 }
 
 fn configuration(webhook_port: u16, health: u16) -> Value {

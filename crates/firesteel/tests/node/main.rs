@@ -7,6 +7,7 @@ mod chart;
 mod common;
 mod demo;
 mod explained;
+mod getting_started;
 mod kubeflow;
 mod operated;
 mod queued;

@@ -1,5 +1,5 @@
 //! Taking over what the real operators, and our own releases, left behind.
-//! `docs/testing.md` says how that was recorded.
+//! `docs/internals/testing.md` says how that was recorded.
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
 
 mod apache;

@@ -1,4 +1,4 @@
-//! Measures operators beside a bare client, on a real control plane. `docs/performance.md` has the method.
+//! Measures operators beside a bare client, on a real control plane. `docs/internals/performance.md` has the method.
 
 mod api;
 mod bare;

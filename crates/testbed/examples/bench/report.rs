@@ -14,33 +14,33 @@ pub const BARE: &str = "bare client";
 pub const RATE: &str = "Drivers created a second, in a burst";
 pub const IDLE_LATENCY: &str = "Creation to driver pod, idle, ms";
 pub const RESULT_DELAY: &str = "Driver's end to stored result in the burst, 99th percentile, ms";
-pub const RESULT_SHARE: &str = "That delay, as a share of the burst";
-pub const EARLY_EVENTS: &str = "Share of its events that are written before the burst ends";
+pub const RESULT_SHARE: &str = "End to stored result, as a share of the burst";
+pub const EARLY_EVENTS: &str = "Share of the burst's events that are written before the burst ends";
 pub const SUBMISSION_CPU: &str = "CPU for a submission, ms";
 pub const IDLE_MEMORY: &str = "Memory, idle, MiB";
 pub const JOB_CPU: &str = "CPU for a whole job, ms";
-pub const GROWTH: &str = "CPU for ten times the jobs, times";
+pub const GROWTH: &str = "CPU for ten times the jobs, as a multiple";
 pub const UNRELATED_CPU: &str = "CPU for unrelated pods and ConfigMaps, ms";
-pub const UNRELATED_MEMORY: &str = "Memory for them, MiB";
+pub const UNRELATED_MEMORY: &str = "Memory for unrelated pods and ConfigMaps, MiB";
 pub const REQUESTS: &str = "Requests for a whole job";
-pub const EXTRA_REQUESTS: &str = "Of those, beyond the budget";
+pub const EXTRA_REQUESTS: &str = "Requests beyond the budget";
 pub const AT_REST: &str = "Requests at rest";
 pub const CHURN: &str = "Status writes a second under churn";
 pub const FULL_MEMORY: &str = "Memory with 10,000 running jobs, MiB";
 pub const RESTART_TIME: &str = "Restart until ready, s";
-pub const RESTART_RATIO: &str = "That time, to the time to list";
+pub const RESTART_RATIO: &str = "Restart until ready, as a multiple of the time to list";
 pub const RESTART_WRITES: &str = "Writes after a restart";
 pub const PAGE_START: &str = "Start of `ui` until its page has 10,000 jobs, s";
-pub const PAGE_KEYSTROKE: &str = "A keystroke in that page's filter, ms";
+pub const PAGE_KEYSTROKE: &str = "A keystroke in the page's filter, with 10,000 jobs, ms";
 pub const HOSTILE_CPU: &str = "CPU for the worst of the hostile objects, s";
-pub const HOSTILE_MEMORY: &str = "Memory for the worst of them, MiB";
-pub const BESIDE_LATENCY: &str = "Creation to driver beside 50 of them, to the usual time";
-pub const BESIDE_WORST: &str = "The longest of those times, ms";
-pub const STORED_MEMORY: &str = "Most memory with 300 of them stored, MiB";
-pub const LEASES_LOST: &str = "Leases lost meanwhile";
+pub const HOSTILE_MEMORY: &str = "Memory for the worst of the hostile objects, MiB";
+pub const BESIDE_LATENCY: &str = "Creation to driver beside 50 hostile objects, as a multiple of the usual time";
+pub const BESIDE_WORST: &str = "The longest creation to driver beside them, ms";
+pub const STORED_MEMORY: &str = "Most memory with 300 hostile objects stored, MiB";
+pub const LEASES_LOST: &str = "Leases lost in the hostile trials";
 pub const SOAK_MEMORY: &str = "Heap and stacks after the soak, MiB";
-pub const SOAK_GROWTH: &str = "That memory, to what it was halfway";
-pub const SOAK_SERIES: &str = "Metric series gained in the second half";
+pub const SOAK_GROWTH: &str = "Memory after the soak, as a multiple of that halfway";
+pub const SOAK_SERIES: &str = "Metric series gained in the soak's second half";
 
 /// Each measure of ours, with the most that it may be.
 const LIMITS: [(&str, Option<f64>); 30] = [
@@ -168,17 +168,17 @@ impl Results {
             );
             if measure == RATE {
                 row(
-                    "That rate, to the bare client's",
+                    "Drivers a second, as a multiple of the bare client's",
                     "at least 0.8",
                     &|api| self.ratios(RATE, api, BARE),
                     &|_, ratio| ratio >= 0.8,
                 );
                 let meets = |api, ratio| ratio >= if api == Api::Apache { 3.0 } else { 100.0 };
                 let of = |api| self.ratios(RATE, api, self.best_other(api)?);
-                row("To the other operator's at its best", "at least 3, and 100", &of, &meets);
+                row("Drivers a second, as a multiple of the other operator's best", "at least 3, and 100", &of, &meets);
             } else if measure == IDLE_LATENCY {
                 row(
-                    "That time, to the bare client's",
+                    "Creation to driver pod, as a multiple of the bare client's",
                     "at most 2",
                     &|api| self.ratios(measure, api, BARE),
                     &|_, ratio| ratio <= 2.0,
