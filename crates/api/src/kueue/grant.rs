@@ -1,6 +1,6 @@
 //! The changes that an admission by Kueue requires of a job's pods.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use firesteel_lifecycle::Workload;
 use firesteel_objects::finding::quoted;
@@ -8,7 +8,8 @@ use firesteel_objects::json::{self, Object, as_object, items, object_in, text};
 use firesteel_objects::{Findings, names};
 use serde_json::{Value, json};
 
-use super::workload::{Details, assigned_flavors};
+use super::status::PodSetAssignment;
+use super::workload::Details;
 
 #[derive(Clone, Debug)]
 pub struct Grant {
@@ -29,20 +30,20 @@ impl Grant {
     pub fn new(workload: &Workload, flavors: &BTreeMap<String, Value>) -> Self {
         let details = Details::of(workload);
         let sets = details.assignments().iter().map(|assignment| {
-            let role = text(&assignment["name"]);
-            let of_flavors = assigned_flavors(assignment).into_iter().filter_map(|name| {
+            let role = assignment.name.as_str();
+            let of_flavors = BTreeSet::from_iter(assignment.flavors.values()).into_iter().filter_map(|name| {
                 let spec = &flavors.get(name)?["spec"];
                 let update = json!({"nodeSelector": spec["nodeLabels"], "tolerations": spec["tolerations"]});
                 Some((format!("flavor {name}"), update))
             });
-            let of_checks = items(&details.status["admissionChecks"]).iter().flat_map(|check| {
-                let updates = items(&check["podSetUpdates"]).iter().filter(|update| update["name"] == role);
-                updates.map(|update| (format!("admission check {}", text(&check["name"])), update.clone()))
+            let of_checks = details.status.admission_checks.iter().flat_map(|check| {
+                let updates = check.pod_set_updates.iter().filter(|update| update["name"] == role);
+                updates.map(|update| (format!("admission check {}", check.name), update.clone()))
             });
             let own = ("Kueue".to_owned(), identification(workload, &details, assignment));
             Assignment {
                 role: role.to_owned(),
-                count: assignment["count"].as_u64().and_then(|count| count.try_into().ok()),
+                count: assignment.count.and_then(|count| count.try_into().ok()),
                 updates: of_flavors.chain(of_checks).chain([own]).collect(),
             }
         });
@@ -75,15 +76,15 @@ impl Grant {
 }
 
 /// The labels, annotations and scheduling gate that Kueue's own integrations put on pods.
-fn identification(workload: &Workload, details: &Details, assignment: &Value) -> Value {
+fn identification(workload: &Workload, details: &Details, assignment: &PodSetAssignment) -> Value {
     let mut update = json::into_object(json!({"annotations": {"kueue.x-k8s.io/workload": workload.name}}));
     let labels = [
-        ("kueue.x-k8s.io/podset", text(&assignment["name"])),
+        ("kueue.x-k8s.io/podset", assignment.name.as_str()),
         ("kueue.x-k8s.io/local-queue-name", text(&details.spec.queue_name)),
-        ("kueue.x-k8s.io/cluster-queue-name", text(&details.status["admission"]["clusterQueue"])),
+        ("kueue.x-k8s.io/cluster-queue-name", details.status.admission.cluster_queue.as_str()),
     ];
     json::extend(&mut update, "labels", labels.into_iter().filter(|(_, value)| names::is_label_value(value)));
-    if assignment["topologyAssignment"].is_object() {
+    if assignment.topology_assignment.is_some() {
         // Kueue lifts the gate only from a pod that names some topology.
         json::extend(&mut update, "annotations", [("kueue.x-k8s.io/podset-unconstrained-topology", "true")]);
         json::push(&mut update, "schedulingGates", json!({"name": "kueue.x-k8s.io/topology"}));

@@ -3,6 +3,7 @@
 pub(crate) mod application;
 mod grant;
 mod request;
+mod status;
 mod workload;
 
 use std::collections::BTreeMap;

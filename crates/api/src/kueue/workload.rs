@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use firesteel_lifecycle::{Readiness, Workload, WorkloadChange};
-use firesteel_objects::json::{self, Object, as_object, items, object_in, text};
+use firesteel_objects::json::{self, Object, object_in};
 use firesteel_objects::keys::INSTANCE_ANNOTATION;
 use firesteel_objects::text::one_line;
 use firesteel_objects::{RawObject, Resource};
@@ -13,6 +13,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
+use super::status::{Condition, PodCount, PodSetAssignment, Status};
 use super::{
     FEWEST_ANNOTATION, FINALIZER, POD_SETS_ANNOTATION, PRIORITY_LABEL, PROVISIONING_PREFIX, REQUEST_ANNOTATION,
     Request, TIME_LIMIT_LABEL,
@@ -41,7 +42,7 @@ pub(super) struct Details {
     finalizers: Vec<String>,
     annotations: BTreeMap<String, String>,
     pub spec: Terms,
-    pub status: Value,
+    pub status: Status,
 }
 
 /// The spec, less the templates of its pod sets.
@@ -53,13 +54,6 @@ pub(super) struct Terms {
     priority_class_ref: Value,
     maximum_execution_time_seconds: Value,
     pod_sets: Vec<PodCount>,
-}
-
-#[derive(Clone, Default, Deserialize, Serialize)]
-#[serde(default)]
-struct PodCount {
-    name: String,
-    count: i64,
 }
 
 pub fn read(job_kind: Resource, RawObject { metadata, spec, status }: RawObject) -> Workload {
@@ -76,8 +70,8 @@ pub fn read(job_kind: Resource, RawObject { metadata, spec, status }: RawObject)
         .for_each(|(_, it)| *it = String::new());
     let details = Details { generation, finalizers, annotations, spec: parsed(spec), status: parsed(status) };
     let readiness = details.condition("PodsReady").map(|condition| {
-        let is_ready = condition["status"] == "True";
-        let known = READINESS.iter().find(|(_, reason, ready)| condition["reason"] == *reason && *ready == is_ready);
+        let is_ready = condition.is_true();
+        let known = READINESS.iter().find(|(_, reason, ready)| condition.reason == *reason && *ready == is_ready);
         known.map_or(if is_ready { Readiness::Started } else { Readiness::WaitForStart }, |(readiness, ..)| *readiness)
     });
     Workload {
@@ -91,9 +85,9 @@ pub fn read(job_kind: Resource, RawObject { metadata, spec, status }: RawObject)
         is_deactivated: details.spec.active == Some(false),
         has_reservation: details.holds("QuotaReserved").is_some(),
         is_admitted: details.holds("Admitted").is_some(),
-        eviction: details.holds("Evicted").map(describe),
-        is_preempted: details.holds("Evicted").is_some_and(|eviction| eviction["reason"] == "Preempted"),
-        covers_executors: details.executors().is_some() && items(&details.status[RECLAIMABLE]).is_empty(),
+        eviction: details.holds("Evicted").map(|eviction| describe(&eviction.reason, &eviction.message)),
+        is_preempted: details.holds("Evicted").is_some_and(|eviction| eviction.reason == "Preempted"),
+        covers_executors: details.executors().is_some() && details.status.reclaimable_pods.is_empty(),
         is_finished: details.holds("Finished").is_some(),
         obstacle: details.obstacle(),
         readiness,
@@ -103,19 +97,15 @@ pub fn read(job_kind: Resource, RawObject { metadata, spec, status }: RawObject)
     }
 }
 
-fn describe(condition: &Value) -> String {
-    let cause = format!("{}: {}", text(&condition["reason"]), text(&condition["message"]));
+fn describe(reason: &str, message: &str) -> String {
+    let cause = format!("{reason}: {message}");
     one_line(cause.trim_end_matches([' ', ':', '.']), CAUSE_LIMIT)
 }
 
 /// The names of the ResourceFlavors that the Workload was assigned.
 pub fn flavors(workload: &Workload) -> BTreeSet<String> {
     let details = Details::of(workload);
-    details.assignments().iter().flat_map(assigned_flavors).map(str::to_owned).collect()
-}
-
-pub(super) fn assigned_flavors(assignment: &Value) -> BTreeSet<&str> {
-    assignment["flavors"].as_object().into_iter().flat_map(Object::values).map(text).collect()
+    details.assignments().iter().flat_map(|assignment| assignment.flavors.values().cloned()).collect()
 }
 
 /// Whether the Workload was made for the pods of `request`. A Workload of another operator's is assumed to be.
@@ -167,7 +157,7 @@ pub fn change(workload: &Workload, change: WorkloadChange, now: Timestamp) -> Ch
         }
         WorkloadChange::Reclaim => {
             // Kueue subtracts this count from the one in the spec, even after a partial admission.
-            json::extend(&mut patch, "status", [(RECLAIMABLE, json!(Vec::from_iter(details.executors())))]);
+            json::extend(&mut patch, "status", [("reclaimablePods", json!(Vec::from_iter(details.executors())))]);
             return Change::Status(patch.into());
         }
         WorkloadChange::Requeue => {
@@ -177,11 +167,10 @@ pub fn change(workload: &Workload, change: WorkloadChange, now: Timestamp) -> Ch
             details.requeue(now);
         }
     }
-    json::extend(&mut patch, "status", [("conditions", details.status["conditions"].clone())]);
+    json::extend(&mut patch, "status", [("conditions", json!(details.status.conditions))]);
     Change::Status(patch.into())
 }
 
-const RECLAIMABLE: &str = "reclaimablePods";
 const PAST_SECONDS: &str = "accumulatedPastExecutionTimeSeconds";
 
 fn guarded(workload: &Workload) -> Object {
@@ -193,53 +182,50 @@ impl Details {
         serde_json::from_str(&workload.details).unwrap_or_default()
     }
 
-    pub fn assignments(&self) -> &[Value] {
-        items(&self.status["admission"]["podSetAssignments"])
+    pub fn assignments(&self) -> &[PodSetAssignment] {
+        &self.status.admission.pod_set_assignments
     }
 
     fn executors(&self) -> Option<&PodCount> {
         self.spec.pod_sets.iter().find(|set| set.name == executors::ROLE && set.count > 0)
     }
 
-    fn condition(&self, kind: &str) -> Option<&Value> {
-        items(&self.status["conditions"]).iter().find(|condition| condition["type"] == kind)
+    fn condition(&self, kind: &str) -> Option<&Condition> {
+        self.status.conditions.iter().find(|condition| condition.r#type == kind)
     }
 
-    fn holds(&self, kind: &str) -> Option<&Value> {
-        self.condition(kind).filter(|condition| condition["status"] == "True")
+    fn holds(&self, kind: &str) -> Option<&Condition> {
+        self.condition(kind).filter(|condition| condition.is_true())
     }
 
     fn obstacle(&self) -> Option<String> {
         if self.holds("QuotaReserved").is_some() {
-            let check = items(&self.status["admissionChecks"]).iter().find(|check| check["state"] != "Ready")?;
-            let reason = format!("admission check {} is {}", text(&check["name"]), text(&check["state"]));
-            return Some(describe(&json!({"reason": reason, "message": check["message"]})));
+            let check = self.status.admission_checks.iter().find(|check| check.state != "Ready")?;
+            return Some(describe(&format!("admission check {} is {}", check.name, check.state), &check.message));
         }
-        if let Some(time) = self.status["requeueState"]["requeueAt"].as_str() {
+        if let Some(time) = &self.status.requeue_state.requeue_at {
             return Some(one_line(&format!("it is backing off until {time}"), CAUSE_LIMIT));
         }
-        self.condition("QuotaReserved").map(describe)
+        self.condition("QuotaReserved").map(|pending| describe(&pending.reason, &pending.message))
     }
 
     fn seconds_admitted(&self, now: Timestamp) -> i64 {
-        let since = self.holds("Admitted").and_then(|admitted| text(&admitted["lastTransitionTime"]).parse().ok());
+        let since = self.holds("Admitted").and_then(|admitted| admitted.last_transition_time.parse().ok());
         let this_time = since.map_or(0, |since| now.duration_since(since).as_secs().max(0));
-        self.status[PAST_SECONDS].as_i64().unwrap_or(0).saturating_add(this_time).min(i32::MAX.into())
+        self.status.accumulated_past_execution_time_seconds.saturating_add(this_time).min(i32::MAX.into())
     }
 
     /// Clears what would deactivate the Workload again as soon as it is reactivated. Kueue clears `DeactivationTarget`
     /// and the execution time on deactivation, but both come back while the pods stop. Returns the seconds to keep.
     fn forget_limit(&mut self, now: Timestamp) -> Option<i64> {
-        if let Some(conditions) = self.status.get_mut("conditions").and_then(Value::as_array_mut) {
-            conditions.retain(|condition| condition["type"] != "DeactivationTarget");
-        }
+        self.status.conditions.retain(|condition| condition.r#type != "DeactivationTarget");
         let limit = self.spec.maximum_execution_time_seconds.as_i64();
         Some(self.seconds_admitted(now)).filter(|spent| limit.is_none_or(|limit| *spent < limit))
     }
 
     fn requeue(&mut self, now: Timestamp) {
         let eviction = self.holds("Evicted").cloned().unwrap_or_default();
-        let (reason, message) = (text(&eviction["reason"]), text(&eviction["message"]));
+        let (reason, message) = (eviction.reason.as_str(), eviction.message.as_str());
         // Kueue appends the cause to this reason after `DueTo`, but requeues only a Workload with the bare reason.
         let reason = reason.split_once("DueTo").map_or(reason, |(bare, _)| bare);
         // After an eviction for any other reason, Kueue decides when the Workload may queue again.
@@ -259,18 +245,16 @@ impl Details {
 
     fn set_condition(&mut self, kind: &str, holds: bool, reason: &str, message: &str, now: Timestamp) {
         let status = if holds { "True" } else { "False" };
-        let unchanged = self.condition(kind).filter(|old| old["status"] == status);
-        let since = unchanged.map_or_else(|| format!("{now:.0}").into(), |old| old["lastTransitionTime"].clone());
-        let condition = json!({
-            "type": kind,
-            "status": status,
-            "reason": reason,
-            "message": message,
-            "lastTransitionTime": since,
-            "observedGeneration": self.generation,
-        });
-        let others = items(&self.status["conditions"]).iter().filter(|other| other["type"] != kind);
-        let conditions: Vec<_> = others.cloned().chain([condition]).collect();
-        json::set(as_object(&mut self.status), "conditions", conditions);
+        let unchanged = self.condition(kind).filter(|old| old.status == status);
+        let condition = Condition {
+            r#type: kind.to_owned(),
+            status: status.to_owned(),
+            reason: reason.to_owned(),
+            message: message.to_owned(),
+            last_transition_time: unchanged.map_or_else(|| format!("{now:.0}"), |old| old.last_transition_time.clone()),
+            observed_generation: Some(self.generation),
+        };
+        self.status.conditions.retain(|other| other.r#type != kind);
+        self.status.conditions.push(condition);
     }
 }

@@ -68,14 +68,8 @@ pub async fn survey(
 
 /// The user that Hadoop takes the job to run as.
 fn user(environment: &Environment, proxy_user: Option<&String>) -> String {
-    let login_name = || {
-        let uid = rustix::process::getuid().as_raw().to_string();
-        let accounts = std::fs::read_to_string("/etc/passwd").ok()?;
-        let account = accounts.lines().find(|account| account.split(':').nth(2) == Some(&uid))?;
-        account.split(':').next().map(str::to_owned)
-    };
     let given = environment.get("SPARK_USER").or(proxy_user).or(environment.get("HADOOP_USER_NAME")).cloned();
-    given.or_else(login_name).or(environment.get("USER").cloned()).unwrap_or_else(|| "spark".to_owned())
+    given.or_else(|| whoami::username().ok()).or(environment.get("USER").cloned()).unwrap_or_else(|| "spark".to_owned())
 }
 
 /// Expands the glob patterns that name local files. The driver expands the others.
