@@ -45,7 +45,3 @@ spec:
   executor:
     instances: 1
     coreRequest: 200m
-    # Spark does not copy a local:// file, so the executors need the module at the same path.
-    configMaps:
-      - name: words-code
-        path: /code

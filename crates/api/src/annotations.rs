@@ -47,7 +47,7 @@ pub fn apply(annotations: &[(String, String)], policy: &mut Policy, findings: &m
             KILL if value != "true" && value.parse::<i64>().is_err() => refuse("\"true\" or a generation"),
             KILL | TICK => {}
             _ => {
-                let known = [DISRUPTION_RETRIES, SIDECAR_GRACE_PERIOD, START_DEADLINE, RUN_DEADLINE]
+                let known = [DISRUPTION_RETRIES, SIDECAR_GRACE_PERIOD, START_DEADLINE, RUN_DEADLINE, KILL]
                     .map(|known| &known[PREFIX.len()..]);
                 let hint = closest(key.trim_start_matches(PREFIX), known);
                 let hint = hint.map(|known| format!("; did you mean {PREFIX}{known}?")).unwrap_or_default();

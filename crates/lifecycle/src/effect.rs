@@ -1,6 +1,6 @@
 //! What a pass asks of the cluster, and what the cluster may reply.
 //!
-//! Each variant of [`Effect`] has the variant of the same name in [`Outcome`], which fixes the type of its reply.
+//! Each variant of [`Effect`] has the variant of the same name in [`EffectResult`], which fixes the type of its reply.
 
 use std::mem::discriminant;
 use std::sync::Arc;
@@ -109,8 +109,8 @@ pub enum Notice {
 
 /// An effect that was carried out, with its reply.
 #[derive(Clone, Debug, PartialEq)]
-#[expect(clippy::large_enum_variant, reason = "an outcome is made and used at once, and never stored")]
-pub enum Outcome {
+#[expect(clippy::large_enum_variant, reason = "a result is made and used at once, and never stored")]
+pub enum EffectResult {
     /// The reply is the job as the server now has it.
     Job(JobEffect, Reply<Option<Job>>),
     /// The reply is the job's pods, with the effect's result taken into account.
@@ -167,19 +167,19 @@ impl From<WorkloadEffect> for Effect {
 }
 
 impl Effect {
-    /// The outcome of this effect if it fails, which is the one reply that fits every effect.
-    pub fn failed(self, failure: Failure) -> Outcome {
+    /// The result of this effect if it fails, which is the one reply that fits every effect.
+    pub fn failed(self, failure: Failure) -> EffectResult {
         match self {
-            Self::Job(effect) => Outcome::Job(effect, Err(failure)),
-            Self::Pods(effect) => Outcome::Pods(effect, Err(failure)),
-            Self::Workload(effect) => Outcome::Workload(effect, Err(failure)),
-            Self::LookUpNamespace => Outcome::LookUpNamespace(Err(failure)),
-            Self::LookUpPodWarning(driver) => Outcome::LookUpPodWarning(driver, Err(failure)),
-            Self::LookUpStopEvents(driver) => Outcome::LookUpStopEvents(driver, Err(failure)),
-            Self::LookUpTick(asked) => Outcome::LookUpTick(asked, Err(failure)),
-            Self::LookUpRunDrivers(run) => Outcome::LookUpRunDrivers(run, Err(failure)),
-            Self::StartRun { tick } => Outcome::StartRun(tick, Err(failure)),
-            Self::Sweep(driver) => Outcome::Sweep(driver, Err(failure)),
+            Self::Job(effect) => EffectResult::Job(effect, Err(failure)),
+            Self::Pods(effect) => EffectResult::Pods(effect, Err(failure)),
+            Self::Workload(effect) => EffectResult::Workload(effect, Err(failure)),
+            Self::LookUpNamespace => EffectResult::LookUpNamespace(Err(failure)),
+            Self::LookUpPodWarning(driver) => EffectResult::LookUpPodWarning(driver, Err(failure)),
+            Self::LookUpStopEvents(driver) => EffectResult::LookUpStopEvents(driver, Err(failure)),
+            Self::LookUpTick(asked) => EffectResult::LookUpTick(asked, Err(failure)),
+            Self::LookUpRunDrivers(run) => EffectResult::LookUpRunDrivers(run, Err(failure)),
+            Self::StartRun { tick } => EffectResult::StartRun(tick, Err(failure)),
+            Self::Sweep(driver) => EffectResult::Sweep(driver, Err(failure)),
         }
     }
 

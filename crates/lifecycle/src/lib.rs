@@ -1,7 +1,7 @@
 //! What to do next about a job, decided without I/O.
 //!
 //! A [`Pass`] holds what is known about one [`Job`]. Its caller asks for the next [`Effect`], carries it out, reports
-//! the [`Outcome`], and repeats until the pass rests. A crash may come between any two of those calls, so all that must
+//! the [`EffectResult`], and repeats until the pass rests. A crash may come between any two of those calls, so all that must
 //! survive a crash is in the [`Record`].
 //!
 //! The decisions themselves are in `plan`, with one folder or file for each form of job.
@@ -39,7 +39,7 @@ pub use cause::{Cause, Symptom};
 pub use companion::{Clash, Holder, JobIdentity, LaunchMarks, Need, Obstacle};
 pub use cron::Cron;
 pub use driver::{Deletion, Driver, Progress};
-pub use effect::{Effect, Failure, JobEffect, Notice, Outcome, PodsEffect, Reply, StartedRun, WorkloadEffect};
+pub use effect::{Effect, EffectResult, Failure, JobEffect, Notice, PodsEffect, Reply, StartedRun, WorkloadEffect};
 pub use ending::{Asked, CLOCK_MARGIN, End, Ending, Evidence, Exit, Judgement, Stop, StopEvents};
 pub use job::Job;
 pub use memory::Memory;

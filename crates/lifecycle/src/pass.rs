@@ -1,11 +1,11 @@
-//! One reconciliation of one job: effects are carried out, and their outcomes absorbed, until nothing is left to do.
+//! One reconciliation of one job: effects are carried out, and their results absorbed, until nothing is left to do.
 
 use std::sync::Arc;
 
 use jiff::Timestamp;
 
 use crate::application::Application;
-use crate::effect::{Effect, Failure, JobEffect, Notice, Outcome, PodsEffect, Reply, StartedRun, WorkloadEffect};
+use crate::effect::{Effect, EffectResult, Failure, JobEffect, Notice, PodsEffect, Reply, StartedRun, WorkloadEffect};
 use crate::job::Job;
 use crate::memory::{Memory, PodWarning, TickState};
 use crate::note::Note;
@@ -100,44 +100,48 @@ impl Pass {
         })
     }
 
-    pub fn absorb(&mut self, outcome: Outcome, now: Timestamp) {
+    pub fn absorb(&mut self, result: EffectResult, now: Timestamp) {
         let view = &mut self.view;
-        match outcome {
-            Outcome::Job(effect, reply) => self.absorb_job(effect, reply, now),
-            Outcome::Pods(effect, reply) => self.absorb_pods(effect, reply, now),
-            Outcome::Workload(effect, Ok(workload)) => {
+        match result {
+            EffectResult::Job(effect, reply) => self.absorb_job(effect, reply, now),
+            EffectResult::Pods(effect, reply) => self.absorb_pods(effect, reply, now),
+            EffectResult::Workload(effect, Ok(workload)) => {
                 view.absorb_workload(workload);
                 if effect == WorkloadEffect::LookUpWorkload {
                     self.stale.clear();
                 }
             }
-            Outcome::LookUpNamespace(Ok(is_terminating)) => view.namespace_is_terminating = Some(is_terminating),
-            Outcome::LookUpPodWarning(driver, Ok(text)) => {
+            EffectResult::LookUpNamespace(Ok(is_terminating)) => view.namespace_is_terminating = Some(is_terminating),
+            EffectResult::LookUpPodWarning(driver, Ok(text)) => {
                 view.memory.pod_warning = Some(PodWarning { driver_uid: driver.uid.clone(), asked: now, text });
             }
-            Outcome::LookUpStopEvents(driver, Ok(events)) => view.stop_events = Some((driver.uid.clone(), events)),
-            Outcome::LookUpTick(asked, Ok(history)) => view.absorb_tick(asked, history, now),
-            Outcome::LookUpRunDrivers(run, Ok(drivers)) => {
+            EffectResult::LookUpStopEvents(driver, Ok(events)) => view.stop_events = Some((driver.uid.clone(), events)),
+            EffectResult::LookUpTick(asked, Ok(history)) => view.absorb_tick(asked, history, now),
+            EffectResult::LookUpRunDrivers(run, Ok(drivers)) => {
                 view.run_drivers.insert(run.uid.clone(), drivers);
                 // A driver loses our finalizer once its result is stored in the run. Only a later read shows it there.
                 view.drivers_are_confirmed = false;
             }
-            Outcome::StartRun(tick, Ok(StartedRun { name, pods })) => {
+            EffectResult::StartRun(tick, Ok(StartedRun { name, pods })) => {
                 view.remember_tick(tick, TickState::Served { at: now, name });
                 view.replace_pods(pods, now);
             }
-            Outcome::Sweep(_, Ok(())) => {
+            EffectResult::Sweep(_, Ok(())) => {
                 view.memory.swept = view.application().map(Application::sweep_mark);
                 view.memory.launched_since_sweep = false;
             }
-            Outcome::Workload(effect, Err(failure)) => self.fail(effect.into(), failure),
-            Outcome::LookUpNamespace(Err(failure)) => self.fail(Effect::LookUpNamespace, failure),
-            Outcome::LookUpPodWarning(driver, Err(failure)) => self.fail(Effect::LookUpPodWarning(driver), failure),
-            Outcome::LookUpStopEvents(driver, Err(failure)) => self.fail(Effect::LookUpStopEvents(driver), failure),
-            Outcome::LookUpTick(asked, Err(failure)) => self.fail(Effect::LookUpTick(asked), failure),
-            Outcome::LookUpRunDrivers(run, Err(failure)) => self.fail(Effect::LookUpRunDrivers(run), failure),
-            Outcome::StartRun(tick, Err(failure)) => self.fail(Effect::StartRun { tick }, failure),
-            Outcome::Sweep(driver, Err(failure)) => self.fail(Effect::Sweep(driver), failure),
+            EffectResult::Workload(effect, Err(failure)) => self.fail(effect.into(), failure),
+            EffectResult::LookUpNamespace(Err(failure)) => self.fail(Effect::LookUpNamespace, failure),
+            EffectResult::LookUpPodWarning(driver, Err(failure)) => {
+                self.fail(Effect::LookUpPodWarning(driver), failure)
+            }
+            EffectResult::LookUpStopEvents(driver, Err(failure)) => {
+                self.fail(Effect::LookUpStopEvents(driver), failure)
+            }
+            EffectResult::LookUpTick(asked, Err(failure)) => self.fail(Effect::LookUpTick(asked), failure),
+            EffectResult::LookUpRunDrivers(run, Err(failure)) => self.fail(Effect::LookUpRunDrivers(run), failure),
+            EffectResult::StartRun(tick, Err(failure)) => self.fail(Effect::StartRun { tick }, failure),
+            EffectResult::Sweep(driver, Err(failure)) => self.fail(Effect::Sweep(driver), failure),
         }
     }
 

@@ -32,6 +32,7 @@ pub struct Executors {
     pub are_starting: bool,
     /// Some pod has not stopped. The executors of every attempt count, and so does a master or a server.
     pub hold_resources: bool,
+    /// How many executors of this driver the operator has seen fail. The count is in memory, so a restart resets it.
     pub failed: u32,
     pub last_failure: Option<Box<Ending>>,
     /// The name and the state of each executor that exists, or that was lately seen to fail.

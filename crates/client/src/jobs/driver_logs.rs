@@ -53,7 +53,8 @@ impl JobClient {
         match leads.pop() {
             Some(lead) => Ok(lead),
             None if job.kind == Kind::ApacheApplication && job.has_ended() => bail!(
-                "the driver is gone, and its log with it; spec.applicationTolerations.resourceRetainPolicy keeps the next one"
+                "the driver is gone, and its log with it; to keep the next one, set \
+                 spec.applicationTolerations.resourceRetainPolicy to Always, or to OnFailure for failed drivers only"
             ),
             None => bail!("the {} has no pod now; `{}` says why", job.title(), self.hint("why", job)),
         }

@@ -1,7 +1,7 @@
 //! Finds the job that a name means.
 
 use anyhow::{Context, Result, bail, ensure};
-use firesteel_insight::Kind;
+use firesteel_insight::{JobView, Kind};
 use firesteel_objects::finding::quoted;
 use firesteel_objects::names;
 use futures::future::join_all;
@@ -56,7 +56,18 @@ impl JobClient {
                 self.hints.line("list -A")
             );
         };
-        ensure!(is_wanted(found.view.kind), "this command does not apply to the {}", found.view.title());
+        let job = &found.view;
+        ensure!(is_wanted(job.kind), "this command does not apply to the {}; {}", job.title(), self.next_step(job));
         Ok(found)
+    }
+
+    fn next_step(&self, job: &JobView) -> String {
+        match job.kind {
+            Kind::Schedule => {
+                let runs = self.hints.line(&format!("list -n {} -l {}", job.namespace(), job.selector()));
+                format!("name one of its runs, which `{runs}` shows")
+            }
+            _ => format!("`{}` shows what it is doing", self.hint("status", job)),
+        }
     }
 }

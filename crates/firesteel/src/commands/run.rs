@@ -44,7 +44,10 @@ pub async fn run(arguments: &Arguments, target: &Target) -> Result<ExitCode> {
     let count = jobs.len();
     let Some((kind, manifest)) = jobs.pop().filter(|_| count == 1).and_then(|job| Some((application_kind(&job)?, job)))
     else {
-        bail!("run follows exactly one SparkApplication, and the input has {count}; use kubectl apply for it")
+        bail!(
+            "run follows exactly one SparkApplication, and the input has {count}. \
+             For a schedule, a cluster, a Connect server or several applications, use `kubectl apply -f FILE`"
+        )
     };
     let work = async |notice: &DetachNotice| {
         let mut jobs = arguments.place.connect(target).await?;

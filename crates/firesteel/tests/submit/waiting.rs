@@ -131,7 +131,7 @@ fn an_end_after_an_api_server_restart_is_seen() {
 fn a_persistent_denial_ends_the_wait_with_the_way_back() {
     let scenario = scenario_without_operator();
     scenario.proxy.fail("WATCH", "pods", Fault::Status(403));
-    assert_ends(submit(&scenario).0, false, "It may still be running; see --status");
+    assert_ends(submit(&scenario).0, false, "It may still be running; see `firesteel spark-submit --master k8s://");
 }
 
 #[test]

@@ -38,6 +38,26 @@ fn an_exception_is_shown_with_its_last_cause_and_without_secrets_or_escapes() {
 }
 
 #[test]
+fn a_missing_python_module_or_script_is_traced_to_the_field_that_names_it() {
+    const NO_MODULE: &str = "Traceback (most recent call last):\n  File \"main.py\", line 1, in <module>\n\
+                             ModuleNotFoundError: No module named 'helper'";
+    const NO_SCRIPT: &str = "python3: can't open file '/code/main.py': [Errno 2] No such file or directory";
+    for (log, cause, fields) in [
+        (NO_MODULE, "exception", ["spec.pyFiles", "spec.deps.pyFiles"]),
+        (NO_SCRIPT, "invalid-spec", ["spec.pyFiles", "spec.mainApplicationFile"]),
+    ] {
+        let scenario = scenario();
+        let (user, node) = (User::of(&scenario), LogServer::start(scenario.control_plane));
+        for ((name, job), field) in of_each_api(&scenario, retained(), json!({})).into_iter().zip(fields) {
+            let driver = job.driver(0);
+            node.write(node.host(&driver), log);
+            node.exit(&driver, 1);
+            user.learns(name, cause, &[field]);
+        }
+    }
+}
+
+#[test]
 fn a_driver_or_executors_killed_for_memory_are_told_which_setting_to_raise() {
     let scenario = scenario();
     let user = User::of(&scenario);

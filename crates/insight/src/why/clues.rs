@@ -8,6 +8,7 @@ use firesteel_objects::{Event, Pod};
 
 use crate::JobDetails;
 
+/// The phrases in a driver's log which show that the API server refused an executor.
 const LOGGED_REFUSALS: [&str; 3] = ["is forbidden", "denied the request", "denied request"];
 /// The phrases with which Spark logs a lost executor. Spark suspects memory at any SIGKILL, so that
 /// phrase gets no symptom.
@@ -26,6 +27,7 @@ pub enum Role {
     Executor,
 }
 
+/// Where a clue was found. A pod's events count as the pod.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Origin {
     Pod,
@@ -33,6 +35,7 @@ pub enum Origin {
     Log,
 }
 
+/// One sign of trouble. A diagnosis picks clues by role and symptom, and shows them as its evidence.
 pub struct Clue {
     pub role: Role,
     pub origin: Origin,

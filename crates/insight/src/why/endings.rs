@@ -168,13 +168,35 @@ impl Diagnosis<'_> {
         })
     }
 
+    /// Python reports a missing script in one line, with no traceback.
+    fn missing_script(&self, log: &[String]) -> Option<Explanation> {
+        let line = log.iter().find(|line| line.contains(": can't open file '") && line.contains("[Errno 2]"))?;
+        let remedy = format!(
+            "Check the path in {}. It must be a URL, or a file in the image or in a volume of the driver.",
+            self.name(Setting::MainFile)
+        );
+        let explanation = Explanation::new(WhyCause::InvalidSpec, "The driver cannot find its Python script.");
+        Some(explanation.shown_by([format!("log: {line}")]).remedy(remedy))
+    }
+
     fn exception(&self) -> Option<Explanation> {
         let log = self.last_words()?;
+        if let Some(missing) = self.missing_script(&log) {
+            return Some(missing);
+        }
         let exception::Exception { thrown, last_cause, is_of_task, is_uncaught } = exception::find(&log)?;
         let lines = [thrown].into_iter().chain((last_cause != thrown).then_some(last_cause));
         let evidence = self.status_line().into_iter().chain(lines.map(|line| format!("log: {line}")));
         let explanation = if last_cause.contains("OutOfMemoryError") {
             self.out_of_heap(if is_of_task { Role::Executor } else { Role::Driver })
+        } else if is_uncaught && last_cause.starts_with("ModuleNotFoundError") {
+            let (files, image) = (self.name(Setting::PythonFiles), self.name(Setting::Image));
+            Explanation::new(WhyCause::Exception, format!("The driver died of an exception: {last_cause}")).remedy(
+                format!(
+                    "The driver and the executors both need that module. If it is your own, list it in {files}. \
+                 Otherwise install it in the image, set by {image}."
+                ),
+            )
         } else if is_uncaught {
             Explanation::new(WhyCause::Exception, format!("The driver died of an exception: {last_cause}")).remedy(
                 format!("Fix the job's code or its input. {} shows the whole trace.", self.details.command("logs")),

@@ -14,6 +14,8 @@ pub enum Setting {
     Sidecars,
     Account,
     Backoff,
+    MainFile,
+    PythonFiles,
 }
 
 impl Setting {
@@ -36,6 +38,7 @@ impl Setting {
             Self::Overhead(role) => format!("{role}.memoryOverhead"),
             Self::Account => "kubernetes.authenticate.driver.serviceAccountName".to_owned(),
             Self::Pod(role) => return format!("spec.{role}Spec.podTemplateSpec"),
+            Self::MainFile | Self::PythonFiles => return "spec.pyFiles".to_owned(),
             Self::Sidecars => return "spec.driverSpec.podTemplateSpec".to_owned(),
             Self::Backoff => return "spec.applicationTolerations.restartConfig.restartBackoffMillis".to_owned(),
         };
@@ -53,6 +56,8 @@ impl Setting {
             Self::Sidecars => "spec.driver.sidecars".to_owned(),
             Self::Account => "spec.driver.serviceAccount".to_owned(),
             Self::Backoff => "spec.restartPolicy.onFailureRetryInterval".to_owned(),
+            Self::MainFile => "spec.mainApplicationFile".to_owned(),
+            Self::PythonFiles => "spec.deps.pyFiles".to_owned(),
         }
     }
 
@@ -66,7 +71,8 @@ impl Setting {
             Self::Pod(role) => format!("{}.template", pod(role)),
             Self::PullSecrets => "spec.server.template.spec.imagePullSecrets".to_owned(),
             Self::Account => "spec.server.template.spec.serviceAccountName".to_owned(),
-            Self::Sidecars | Self::Backoff => "spec.server.template".to_owned(),
+            Self::PythonFiles => "spark.submit.pyFiles in spec.sparkConf".to_owned(),
+            Self::Sidecars | Self::Backoff | Self::MainFile => "spec.server.template".to_owned(),
         }
     }
 
@@ -89,7 +95,9 @@ mod tests {
     fn every_field_that_advice_names_is_in_that_kinds_crd() {
         let of_roles =
             [Role::Driver, Role::Executor].map(|role| [Cores(role), Memory(role), Overhead(role), Pod(role)]);
-        let settings = [&[Image, PullSecrets, Sidecars, Account, Backoff], of_roles.as_flattened()].concat();
+        let settings =
+            [&[Image, PullSecrets, Sidecars, Account, Backoff, MainFile, PythonFiles], of_roles.as_flattened()]
+                .concat();
         for (kind, setting) in Kind::ALL.into_iter().flat_map(|kind| settings.iter().map(move |one| (kind, one))) {
             let (definition, name) = (kind.api().definition(), setting.name(kind));
             let mut schema = &definition["spec"]["versions"][0]["schema"]["openAPIV3Schema"];

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use firesteel_lifecycle::{
-    Driver, Effect, Executors, Failure, JobEffect, Memory, Note, Notice, Outcome, Part, Pass, Pods, PodsEffect,
+    Driver, Effect, EffectResult, Executors, Failure, JobEffect, Memory, Note, Notice, Part, Pass, Pods, PodsEffect,
     Progress, Quota, Reason, Step, Workload, WorkloadChange, WorkloadEffect,
 };
 use jiff::Timestamp;
@@ -249,7 +249,7 @@ impl Operator {
         (fault == Some(Fault::Late) && can_be_late).then_some(request)
     }
 
-    fn call(&mut self, cluster: &mut Cluster, request: &Request) -> Outcome {
+    fn call(&mut self, cluster: &mut Cluster, request: &Request) -> EffectResult {
         let before = cluster.part_log.len();
         let reply = is_write(&request.effect).then(|| cluster.write(request, false));
         self.read_parts(cluster, &Vec::from_iter(cluster.part_log[before..].iter().map(|(_, kind, _)| *kind)));
@@ -265,23 +265,23 @@ impl Operator {
             Effect::Job(effect) => {
                 self.read_job(cluster);
                 self.job_in_hand = self.job.1.clone();
-                Outcome::Job(effect, Ok(self.job.1.as_ref().map(ModelJob::observe)))
+                EffectResult::Job(effect, Ok(self.job.1.as_ref().map(ModelJob::observe)))
             }
             Effect::Pods(effect) => {
                 self.learn_pods(cluster, &effect, request.job.as_ref());
-                Outcome::Pods(effect, Ok(self.pods()))
+                EffectResult::Pods(effect, Ok(self.pods()))
             }
             Effect::Workload(effect) => {
                 self.read_workload(cluster);
-                Outcome::Workload(effect, Ok(self.workload.1.clone().map(Arc::new)))
+                EffectResult::Workload(effect, Ok(self.workload.1.clone().map(Arc::new)))
             }
-            Effect::LookUpNamespace => Outcome::LookUpNamespace(Ok(cluster.namespace_is_terminating)),
-            Effect::LookUpPodWarning(driver) => Outcome::LookUpPodWarning(driver, Ok(cluster.pod_warning.clone())),
+            Effect::LookUpNamespace => EffectResult::LookUpNamespace(Ok(cluster.namespace_is_terminating)),
+            Effect::LookUpPodWarning(driver) => EffectResult::LookUpPodWarning(driver, Ok(cluster.pod_warning.clone())),
             Effect::LookUpStopEvents(driver) => {
                 let events = cluster.last_of(&driver.uid).unwrap().stop_events(driver.evidence.as_ref().unwrap());
-                Outcome::LookUpStopEvents(driver, Ok(events))
+                EffectResult::LookUpStopEvents(driver, Ok(events))
             }
-            Effect::Sweep(driver) => Outcome::Sweep(driver, Ok(())),
+            Effect::Sweep(driver) => EffectResult::Sweep(driver, Ok(())),
             Effect::StartRun { .. } | Effect::LookUpRunDrivers(_) | Effect::LookUpTick(_) => {
                 panic!("schedules have a model of their own")
             }

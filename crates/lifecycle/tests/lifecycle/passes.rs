@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use State::*;
 use firesteel_lifecycle::{
-    Attempt, Cause, ConcurrencyPolicy, Cron, Deletion, Driver, Effect, End, Entry, Evidence, Failure, JobEffect,
-    Memory, Meta, Outcome, Part, Pass, PodSummary, Pods, PodsEffect, Quota, Record, Refusal, RestartWhen, Retain,
+    Attempt, Cause, ConcurrencyPolicy, Cron, Deletion, Driver, Effect, EffectResult, End, Entry, Evidence, Failure,
+    JobEffect, Memory, Meta, Part, Pass, PodSummary, Pods, PodsEffect, Quota, Record, Refusal, RestartWhen, Retain,
     Schedule, ScheduleStatus, State, Step, SuspendReason, TickHistory, Workload, WorkloadEffect,
 };
 use firesteel_objects::Owner;
@@ -84,17 +84,17 @@ impl Situation {
     }
 
     /// Answers an effect. Reads find the situation as it is, sweeps succeed, and everything else fails.
-    fn answer(&self, effect: &Effect) -> Outcome {
+    fn answer(&self, effect: &Effect) -> EffectResult {
         match (effect.clone(), &self.quota) {
             (Effect::Job(read @ JobEffect::LookUpJob), _) => {
-                Outcome::Job(read, Ok(self.job.as_ref().map(ModelJob::observe)))
+                EffectResult::Job(read, Ok(self.job.as_ref().map(ModelJob::observe)))
             }
-            (Effect::Pods(read @ PodsEffect::LookUpPods { .. }), _) => Outcome::Pods(read, Ok(self.pods.clone())),
+            (Effect::Pods(read @ PodsEffect::LookUpPods { .. }), _) => EffectResult::Pods(read, Ok(self.pods.clone())),
             (Effect::Workload(read @ WorkloadEffect::LookUpWorkload), Quota::Present(workload)) => {
-                Outcome::Workload(read, Ok(Some(workload.clone())))
+                EffectResult::Workload(read, Ok(Some(workload.clone())))
             }
-            (Effect::LookUpNamespace, _) => Outcome::LookUpNamespace(Ok(false)),
-            (Effect::Sweep(driver), _) => Outcome::Sweep(driver, Ok(())),
+            (Effect::LookUpNamespace, _) => EffectResult::LookUpNamespace(Ok(false)),
+            (Effect::Sweep(driver), _) => EffectResult::Sweep(driver, Ok(())),
             (other, _) => other.failed(FAILURE),
         }
     }
@@ -168,10 +168,13 @@ fn a_stale_change_of_a_workload_is_made_again_after_a_read() {
 fn a_workload_that_is_new_to_the_pass_is_let_go_only_after_another_read_of_the_job() {
     let unused = Workload { has_reservation: false, ..workload("gone") };
     let mut pass = Situation::default().workload(unused.clone()).pass();
-    pass.absorb(Outcome::Job(JobEffect::LookUpJob, Ok(None)), NOW);
+    pass.absorb(EffectResult::Job(JobEffect::LookUpJob, Ok(None)), NOW);
     assert!(matches!(next(&pass), Effect::Workload(WorkloadEffect::ChangeWorkload(..))));
     pass.absorb(
-        Outcome::Workload(WorkloadEffect::LookUpWorkload, Ok(Some(Arc::new(Workload { uid: "new".into(), ..unused })))),
+        EffectResult::Workload(
+            WorkloadEffect::LookUpWorkload,
+            Ok(Some(Arc::new(Workload { uid: "new".into(), ..unused }))),
+        ),
         NOW,
     );
     assert_eq!(next(&pass), Effect::Job(JobEffect::LookUpJob));
@@ -181,9 +184,9 @@ fn a_workload_that_is_new_to_the_pass_is_let_go_only_after_another_read_of_the_j
 fn a_driver_that_is_new_to_the_pass_is_released_only_after_another_read_of_the_job() {
     let held = |uid: &str| Situation::default().driver(Driver { uid: uid.into(), holds_result: true, ..driver() });
     let mut pass = held("known").pass();
-    pass.absorb(Outcome::Job(JobEffect::LookUpJob, Ok(None)), NOW);
+    pass.absorb(EffectResult::Job(JobEffect::LookUpJob, Ok(None)), NOW);
     assert!(matches!(next(&pass), Effect::Pods(PodsEffect::Release(_))));
-    pass.absorb(Outcome::Pods(PodsEffect::LookUpPods { with_executors: false }, Ok(held("new").pods)), NOW);
+    pass.absorb(EffectResult::Pods(PodsEffect::LookUpPods { with_executors: false }, Ok(held("new").pods)), NOW);
     assert_eq!(next(&pass), Effect::Job(JobEffect::LookUpJob));
 }
 
@@ -227,7 +230,7 @@ fn nothing_is_stopped_or_applied_while_the_workload_is_in_doubt() {
     let admitted = Driver { was_admitted: true, ..driver() };
     let situation = Situation::in_states(Form::Application, &[DriverRequested]).driver(admitted);
     let mut pass = Situation { quota: Quota::Absent, ..situation.clone() }.pass();
-    pass.absorb(Outcome::Workload(WorkloadEffect::LookUpWorkload, Ok(None)), NOW);
+    pass.absorb(EffectResult::Workload(WorkloadEffect::LookUpWorkload, Ok(None)), NOW);
     assert!(names(situation.go_on(pass.clone())).contains("Suspended"));
     pass.absorb(Effect::Workload(WorkloadEffect::RequestAdmission(None)).failed(FAILURE), NOW);
     assert_eq!(names(situation.go_on(pass)), "LookUpWorkload");
@@ -367,7 +370,7 @@ fn a_tick_is_announced_with_the_version_up_to_which_it_has_had_no_run() {
         .go_on(pass.clone())
         .into_iter()
         .find_map(|effect| if let Effect::LookUpTick(asked) = effect { Some(asked) } else { None });
-    pass.absorb(Outcome::LookUpTick(asked.unwrap(), Ok(TickHistory::Unserved(9))), NOW);
+    pass.absorb(EffectResult::LookUpTick(asked.unwrap(), Ok(TickHistory::Unserved(9))), NOW);
     let starting =
         |effect| if let Effect::Job(JobEffect::StoreSchedule { status, .. }) = effect { status.starting } else { None };
     assert_eq!(situation.go_on(pass).into_iter().find_map(starting).unwrap().version, 9);

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use fastrand::Rng;
 use firesteel_lifecycle::{
-    ConcurrencyPolicy, Cron, Driver, Effect, Failure, JobEffect, Memory, Meta, Outcome, Part, Pass, Pods, PodsEffect,
-    Quota, Reason, Refusal, Run, Schedule, ScheduleStatus, StartedRun, Step, TickHistory, Unserved,
+    ConcurrencyPolicy, Cron, Driver, Effect, EffectResult, Failure, JobEffect, Memory, Meta, Part, Pass, Pods,
+    PodsEffect, Quota, Reason, Refusal, Run, Schedule, ScheduleStatus, StartedRun, Step, TickHistory, Unserved,
 };
 use firesteel_objects::Owner;
 use jiff::tz::TimeZone;
@@ -116,13 +116,13 @@ impl Model {
         Pods { parts, runs_version: self.served.len() as u64, ..Pods::default() }
     }
 
-    fn perform(&mut self, effect: &Effect) -> Outcome {
+    fn perform(&mut self, effect: &Effect) -> EffectResult {
         match effect.clone() {
             Effect::Job(effect) => {
                 if let JobEffect::StoreSchedule { status, .. } = &effect {
                     (self.schedule().status, self.job.version) = ((**status).clone(), self.served.len() as u64);
                 }
-                Outcome::Job(effect, Ok(Some(self.job.observe())))
+                EffectResult::Job(effect, Ok(Some(self.job.observe())))
             }
             Effect::LookUpTick(asked @ Unserved { tick, version }) => {
                 let (name, present) = (format!("run-{}", tick.as_second()), self.served.len() as u64);
@@ -132,25 +132,25 @@ impl Model {
                     true => TickHistory::Served(name),
                     false => TickHistory::Unserved(present),
                 };
-                Outcome::LookUpTick(asked, Ok(history))
+                EffectResult::LookUpTick(asked, Ok(history))
             }
             Effect::StartRun { tick } if self.is_refusing => {
-                Outcome::StartRun(tick, Err(Failure::Refused(Refusal::Denied("No.".into(), None))))
+                EffectResult::StartRun(tick, Err(Failure::Refused(Refusal::Denied("No.".into(), None))))
             }
             Effect::StartRun { tick } => {
                 let name = self.start(tick);
                 self.cached_runs.retain(|part| part.name != name);
                 self.cached_runs.extend(self.runs.iter().find(|part| part.name == name).cloned());
-                Outcome::StartRun(tick, Ok(StartedRun { name, pods: self.pods() }))
+                EffectResult::StartRun(tick, Ok(StartedRun { name, pods: self.pods() }))
             }
-            Effect::LookUpRunDrivers(run) => Outcome::LookUpRunDrivers(run, Ok(self.drivers.clone())),
+            Effect::LookUpRunDrivers(run) => EffectResult::LookUpRunDrivers(run, Ok(self.drivers.clone())),
             Effect::Pods(effect @ (PodsEffect::DeletePart(_) | PodsEffect::LookUpPods { .. })) => {
                 if let PodsEffect::DeletePart(doomed) = &effect {
                     self.runs.iter_mut().filter(|part| part.uid == doomed.uid).for_each(|part| part.is_deleted = true);
                     self.runs.retain(|part| !part.is_deleted || part.run.unwrap().succeeded.is_none());
                 }
                 self.cached_runs = self.runs.clone();
-                Outcome::Pods(effect, Ok(self.pods()))
+                EffectResult::Pods(effect, Ok(self.pods()))
             }
             other => panic!("{other:?} is nothing for a schedule"),
         }

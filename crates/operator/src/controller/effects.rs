@@ -5,50 +5,50 @@
 use std::sync::Arc;
 
 use firesteel_api::JobObject;
-use firesteel_lifecycle::{Effect, Failure, Job, JobEffect, Outcome, Pods, PodsEffect, Workload, WorkloadEffect};
+use firesteel_lifecycle::{Effect, EffectResult, Failure, Job, JobEffect, Pods, PodsEffect, Workload, WorkloadEffect};
 
 use super::Controller;
 use super::answer::Answer;
 use super::context::PassContext;
 
 impl Controller {
-    pub(super) async fn perform(&self, context: &mut PassContext, effect: Effect) -> Answer<Outcome> {
+    pub(super) async fn perform(&self, context: &mut PassContext, effect: Effect) -> Answer<EffectResult> {
         let job = &context.job.clone();
         Ok(match effect {
             Effect::Job(effect) => {
                 let reply = self.perform_on_job(context, &effect).await?;
-                Outcome::Job(effect, Ok(reply))
+                EffectResult::Job(effect, Ok(reply))
             }
             Effect::Pods(effect) => {
                 let reply = self.perform_on_pods(context, &effect).await?;
-                Outcome::Pods(effect, Ok(reply))
+                EffectResult::Pods(effect, Ok(reply))
             }
             Effect::Workload(effect) => {
                 let reply = self.perform_on_workload(context, &effect).await?;
-                Outcome::Workload(effect, Ok(reply))
+                EffectResult::Workload(effect, Ok(reply))
             }
-            Effect::LookUpNamespace => Outcome::LookUpNamespace(Ok(self.namespace_is_terminating(job).await)),
+            Effect::LookUpNamespace => EffectResult::LookUpNamespace(Ok(self.namespace_is_terminating(job).await)),
             Effect::LookUpPodWarning(driver) => {
                 let reply = self.look_up_pod_warning(job, &driver).await?;
-                Outcome::LookUpPodWarning(driver, Ok(reply))
+                EffectResult::LookUpPodWarning(driver, Ok(reply))
             }
             Effect::LookUpStopEvents(driver) => {
                 let reply = self.look_up_stop_events(job, &driver).await?;
-                Outcome::LookUpStopEvents(driver, Ok(reply))
+                EffectResult::LookUpStopEvents(driver, Ok(reply))
             }
             Effect::LookUpTick(asked) => {
-                Outcome::LookUpTick(asked, Ok(self.look_up_tick(&self.whole_object(context).await?, asked).await?))
+                EffectResult::LookUpTick(asked, Ok(self.look_up_tick(&self.whole_object(context).await?, asked).await?))
             }
             Effect::LookUpRunDrivers(run) => {
                 let reply = self.look_up_run_drivers(job, &run).await?;
-                Outcome::LookUpRunDrivers(run, Ok(reply))
+                EffectResult::LookUpRunDrivers(run, Ok(reply))
             }
             Effect::StartRun { tick } => {
-                Outcome::StartRun(tick, Ok(self.start_run(job, &self.whole_object(context).await?, tick).await?))
+                EffectResult::StartRun(tick, Ok(self.start_run(job, &self.whole_object(context).await?, tick).await?))
             }
             Effect::Sweep(driver) => {
                 self.sweep(context, &*cached_object(context)?, driver.as_deref()).await?;
-                Outcome::Sweep(driver, Ok(()))
+                EffectResult::Sweep(driver, Ok(()))
             }
         })
     }

@@ -100,7 +100,7 @@ impl Controller {
                     break;
                 }
             };
-            let outcome = self.perform(&mut context, effect.clone()).await.unwrap_or_else(|error| match error {
+            let result = self.perform(&mut context, effect.clone()).await.unwrap_or_else(|error| match error {
                 EffectError::Expected(failure) => effect.failed(failure),
                 EffectError::Api(error) => {
                     let trouble = self.report(&context, &effect, &error, &mut kept);
@@ -108,7 +108,7 @@ impl Controller {
                     effect.failed(Failure::Unclear { trouble })
                 }
             });
-            context.pass.absorb(outcome, clock.now());
+            context.pass.absorb(result, clock.now());
             // The pass keeps its slot while it waits, so that neither a change nor the next job causes a call sooner.
             if let Some(pause) = errors.last_mut().and_then(|error| error.retry_after.take()) {
                 stop.run_until_cancelled(tokio::time::sleep(pause)).await;

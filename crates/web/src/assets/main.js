@@ -59,7 +59,9 @@ async function keepUp() {
       revision = news.revision;
       takeNews(news);
     } catch {
-      showProblems(["firesteel ui does not answer, so this is out of date. Start it again, and this page will reconnect."]);
+      showProblems([
+        "firesteel ui does not answer, so this is out of date. Start it again, and this page will reconnect.",
+      ]);
       [revision, pause] = [0, RETRY_MILLISECONDS];
     }
     if (!isPressed()) {

@@ -22,14 +22,14 @@ impl Planner<'_> {
         let decision = job.restart_decision(&record);
         // A container that the kubelet has started anew would run Spark a second time.
         let ended = driver.filter(|driver| driver.has_ended() && !driver.runs_again());
-        let has_overrun = record.state() == State::Failed && driver.is_some() && ended.is_none();
+        let failed_while_running = record.state() == State::Failed && driver.is_some() && ended.is_none();
         let is_retained = match policy.retain {
             Retain::Never | Retain::Driver => false,
             Retain::OnFailure => record.state().is_failure(),
             Retain::Always => true,
         };
         if is_retained
-            && !has_overrun
+            && !failed_while_running
             && policy.restart.when == RestartWhen::Never
             && decision == RestartDecision::NotWanted
         {
