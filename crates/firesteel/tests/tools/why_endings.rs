@@ -42,16 +42,18 @@ fn a_missing_python_module_or_script_is_traced_to_the_field_that_names_it() {
     const NO_MODULE: &str = "Traceback (most recent call last):\n  File \"main.py\", line 1, in <module>\n\
                              ModuleNotFoundError: No module named 'helper'";
     const NO_SCRIPT: &str = "python3: can't open file '/code/main.py': [Errno 2] No such file or directory";
-    for (log, cause, fields) in [
-        (NO_MODULE, "exception", ["spec.pyFiles", "spec.deps.pyFiles"]),
-        (NO_SCRIPT, "invalid-spec", ["spec.pyFiles", "spec.mainApplicationFile"]),
+    let after_a_subprocess = format!("{NO_SCRIPT}\n{NO_MODULE}");
+    for (log, code, cause, fields) in [
+        (&*after_a_subprocess, 1, "exception", ["spec.pyFiles", "spec.deps.pyFiles"]),
+        (NO_MODULE, 1, "exception", ["spec.pyFiles", "spec.deps.pyFiles"]),
+        (NO_SCRIPT, 2, "invalid-spec", ["spec.pyFiles", "spec.mainApplicationFile"]),
     ] {
         let scenario = scenario();
         let (user, node) = (User::of(&scenario), LogServer::start(scenario.control_plane));
         for ((name, job), field) in of_each_api(&scenario, retained(), json!({})).into_iter().zip(fields) {
             let driver = job.driver(0);
             node.write(node.host(&driver), log);
-            node.exit(&driver, 1);
+            node.exit(&driver, code);
             user.learns(name, cause, &[field]);
         }
     }

@@ -168,8 +168,10 @@ impl Diagnosis<'_> {
         })
     }
 
-    /// Python reports a missing script in one line, with no traceback.
+    /// Python reports a missing script in one line, and exits 2. With another exit code, that line came from a
+    /// subprocess of the job.
     fn missing_script(&self, log: &[String]) -> Option<Explanation> {
+        self.details.job.last_outcome().filter(|outcome| outcome.exit_code == Some(2))?;
         let line = log.iter().find(|line| line.contains(": can't open file '") && line.contains("[Errno 2]"))?;
         let remedy = format!(
             "Check the path in {}. It must be a URL, or a file in the image or in a volume of the driver.",
