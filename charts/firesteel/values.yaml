@@ -31,6 +31,13 @@ sparkAccounts:
 kueue:
   enabled: false
 
+# Where every attempt's record and log are kept.
+archive:
+  url: ""  # Such as s3://bucket/path. A folder must be among volumeMounts, and shared by all replicas.
+  retention: ""  # Such as 90d. If empty, nothing is removed.
+  # A Secret whose keys become variables, such as AWS_ACCESS_KEY_ID. For workload identity, annotate serviceAccount.
+  credentialsSecret: ""
+
 # Files for every job, by name, such as spark-defaults.conf, log4j2.properties or core-site.xml.
 sparkConf: {}
 hadoopConf: {}

@@ -60,3 +60,24 @@ groups:
         annotations:
           summary: One job in ten waits over 30 s for its driver pod to be created.
           description: Jobs that were queued or suspended are not counted.
+      - alert: FiresteelArchiveIsBehind
+        expr: max by (namespace, job) (firesteel_archive_oldest_wait_seconds) > 120
+        for: 1m
+        labels: {severity: warning}
+        annotations:
+          summary: The archive does not take firesteel's records.
+          description: They wait in memory, so do not restart the operator. Its log has the store's answer.
+      - alert: FiresteelArchiveLosesRecords
+        expr: sum by (namespace, job) (increase(firesteel_archive_records_total{result="dropped"}[30m])) > 0
+        labels: {severity: critical}
+        annotations:
+          summary: Attempts are ending with no record in the archive.
+          description: The queue of records is full. The operator's log names each attempt.
+      - alert: FiresteelArchiveIsUntidy
+        expr: |
+          max by (namespace, job) (firesteel_archive_damaged_files) > 0
+            or sum by (namespace, job) (increase(firesteel_archive_errors_total{work="upkeep"}[15m])) > 5
+        labels: {severity: warning}
+        annotations:
+          summary: The archive has a damaged file, or cannot be merged and pruned.
+          description: The operator's log names the file, or has the store's answer.

@@ -17,6 +17,16 @@
 {{- list .Values.sparkConf .Values.hadoopConf $fixed | toJson | sha256sum -}}
 {{- end }}
 
+{{- define "firesteel.checkArchive" -}}
+{{- with .Values.archive -}}
+{{- if and (not .url) (or .retention .credentialsSecret) }}{{ fail "archive.url: set it, or unset the other values of archive" }}{{ end -}}
+{{- $folder := print (trimPrefix "file://" .url) "/" -}}
+{{- $isMounted := or (not .url) (contains "://" $folder) -}}
+{{- range $.Values.volumeMounts }}{{ if hasPrefix (print (trimSuffix "/" .mountPath) "/") $folder }}{{ $isMounted = true }}{{ end }}{{ end -}}
+{{- if not $isMounted }}{{ fail "archive.url: a folder would be lost with the pod; mount a volume there, with volumes and volumeMounts" }}{{ end -}}
+{{- end -}}
+{{- end }}
+
 {{- define "firesteel.arguments" -}}
 {{- $flags := dict "http-address" (printf ":%d" (int .Values.metrics.port)) "instance" (include "firesteel.instance" .) -}}
 {{- $_ := set $flags "kueue" .Values.kueue.enabled -}}
@@ -24,7 +34,8 @@
 {{- $_ := set $flags "leader-election-lock-name" (include "firesteel.name" .) -}}
 {{- $_ := set $flags "leader-election-lock-namespace" .Release.Namespace -}}
 {{- $apis := (include "firesteel.scope" . | fromJson).apis -}}
-{{- $optional := dict "api" (eq (len $apis) 1 | ternary (first $apis) "") "namespaces" .Values.namespaces "namespace-selector" .Values.namespaceSelector "selector" .Values.selector -}}
+{{- $optional := dict "api" (eq (len $apis) 1 | ternary (first $apis) "") "namespaces" .Values.namespaces "namespace-selector" .Values.namespaceSelector "selector" .Values.selector "archive" .Values.archive.url "archive-retention" .Values.archive.retention -}}
+{{- include "firesteel.checkArchive" . -}}
 {{- range $name, $value := $optional }}{{ with $value }}{{ $_ := set $flags $name . }}{{ end }}{{ end -}}
 {{- if .Values.sparkConf }}{{ $_ := set $flags "spark-conf-dir" "/etc/firesteel/spark-conf" }}{{ end -}}
 {{- if .Values.hadoopConf }}{{ $_ := set $flags "hadoop-conf-dir" "/etc/firesteel/hadoop-conf" }}{{ end -}}

@@ -81,7 +81,11 @@ argocd.argoproj.io/sync-options: Prune=false,Delete=false
 image: {{ print .repository (empty .digest | ternary (print ":" (.tag | default $.Chart.AppVersion)) (print "@" .digest)) | quote }}
 imagePullPolicy: {{ .pullPolicy }}
 {{- end }}
-{{- range $field, $value := pick .Values "securityContext" "resources" "env" "envFrom" }}
+{{- $fields := pick .Values "securityContext" "resources" "env" "envFrom" }}
+{{- if and .isOperator .Values.archive.credentialsSecret }}
+{{- $_ := set $fields "envFrom" (append .Values.envFrom (dict "secretRef" (dict "name" .Values.archive.credentialsSecret))) }}
+{{- end }}
+{{- range $field, $value := $fields }}
 {{- with $value }}{{ dict $field . | toYaml | nindent 0 }}{{ end }}
 {{- end }}
 {{- end }}

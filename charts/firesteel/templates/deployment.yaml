@@ -36,7 +36,7 @@ spec:
       {{- end }}
       containers:
         - name: operator
-          {{- include "firesteel.container" . | nindent 10 }}
+          {{- include "firesteel.container" (dict "Values" .Values "Chart" .Chart "isOperator" true) | nindent 10 }}
           args:
             {{- include "firesteel.arguments" . | nindent 12 }}
           {{- with $mounts }}{{ dict "volumeMounts" . | toYaml | nindent 10 }}{{ end }}

@@ -13,7 +13,7 @@ const RUN_DEADLINE: &str = "firesteel.dev/run-deadline";
 /// Kills a job. The value is `true`, or else the one generation to kill, so that a later edit can run.
 pub const KILL: &str = "firesteel.dev/kill";
 /// A schedule puts this on each of its runs. The value is the time at which the run was due.
-pub(crate) const TICK: &str = "firesteel.dev/tick";
+pub const TICK: &str = "firesteel.dev/tick";
 
 pub(crate) fn ours(job: &Metadata) -> Vec<(String, String)> {
     let ours = job.annotations.iter().filter(|(key, _)| key.starts_with(PREFIX));

@@ -107,6 +107,8 @@ pub struct JobEvent {
     pub is_warning: bool,
     /// A routine event, such as an executor's, gets no line in the operator's log.
     pub is_routine: bool,
+    /// The event has been published before, and only its message is new.
+    pub is_amendment: bool,
     pub message: String,
 }
 

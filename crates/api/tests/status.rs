@@ -6,8 +6,8 @@ use std::sync::Arc;
 use firesteel_api::apache::APPLICATION;
 use firesteel_api::{LaunchSettings, STATUS_LIMIT};
 use firesteel_lifecycle::{
-    Application, Asked, Attempt, Cause, Entry, MESSAGE_LIMIT, Note, PastAttempt, Reason, Record, State, Stop,
-    SuspendReason, Symptom,
+    Application, Asked, Attempt, CLASS_LIMIT, Cause, Diagnosis, Entry, FILE_LIMIT, LostExecutor, MESSAGE_LIMIT, Note,
+    PastAttempt, Reason, Record, State, Stop, SuspendReason, Symptom,
 };
 use firesteel_objects::RawObject;
 use jiff::Timestamp;
@@ -199,10 +199,33 @@ fn the_longest_note_and_facts_fit_one_message() {
     record.note = Some(Note::new(Reason::ExecutorTrouble, Some(Symptom::MissingObject), &"a".repeat(2000)));
     let asked = Asked::At("2026-01-01T00:00:00Z".parse().unwrap());
     record.interruption = Some(Stop { cause: Cause::Disrupted, reason: "R".repeat(64), asked });
-    let status = statuses(&record).remove(0);
+    let mut with_id = record.clone();
+    with_id.launched.app_id = Some("i".repeat(63));
+    let status = statuses(&with_id).remove(0);
     assert!(status["currentState"]["message"].as_str().unwrap().len() <= MESSAGE_LIMIT);
     let back = read(&status).record.unwrap();
     assert_eq!((back.note, back.launched, back.interruption), (record.note, record.launched, record.interruption));
+
+    let (exception, file, symptom) =
+        (Some("c".repeat(CLASS_LIMIT)), Some("f".repeat(FILE_LIMIT)), Some(Symptom::MissingScript));
+    let diagnosis =
+        Diagnosis { exception, file, line: Some(u32::MAX), on_executor: true, driver: None, executors: symptom };
+    let failure = Entry {
+        cause: Some(Cause::ExecutorsDeadline),
+        exit_code: Some(255),
+        diagnosis: Some(Box::new(diagnosis)),
+        executor: Some(Box::new(LostExecutor { id: Some(u32::MAX), memory_limit_mib: Some(u32::MAX), symptom })),
+        ..Entry::new(1, State::Failed, Timestamp::MAX, "")
+    };
+    let note = Some(Note::new(Reason::PodsStopping, Some(Symptom::MissingObject), &"a".repeat(2000)));
+    let record = Record { note, ..Record::starting_at(failure) };
+    let status = statuses(&record).remove(0);
+    assert!(status["currentState"]["message"].as_str().unwrap().len() <= MESSAGE_LIMIT);
+    let back = read(&status).record.unwrap();
+    assert_eq!(
+        (back.note, back.current.diagnosis, back.current.executor),
+        (record.note, record.current.diagnosis, record.current.executor)
+    );
 }
 
 #[test]

@@ -11,6 +11,7 @@ mod credentials;
 pub mod drivers;
 mod error;
 mod fence;
+pub mod history;
 pub mod jobs;
 mod kubeconfig;
 mod list;

@@ -72,7 +72,7 @@ impl Client {
     }
 
     /// The collection's current resource version.
-    pub(crate) async fn current_version(&self, path: &Path) -> Result<u64, ApiError> {
+    pub async fn current_version(&self, path: &Path) -> Result<u64, ApiError> {
         let path = path.clone().with("limit", "1");
         let bytes = self.read(Call { method: Method::GET, path: &path, accept: METADATA_ONLY, body: None }).await?;
         Ok(Page::read(&bytes)?.version())

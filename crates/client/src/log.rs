@@ -17,7 +17,7 @@ use crate::error::{ApiError, Class};
 use crate::path::Path;
 
 /// A longer line is passed on in pieces.
-const LONGEST_LINE: usize = 1 << 20;
+pub(crate) const LONGEST_LINE: usize = 1 << 20;
 /// How long a log may be silent once its job has ended.
 const LAST_SILENCE: Duration = Duration::from_secs(2);
 /// How long a log may go on once its job has ended.
@@ -54,6 +54,14 @@ impl Tail {
         // A long line is cut between words, since half a secret would not be recognized.
         let whole_words = start.trim_end_matches(|character: char| !character.is_whitespace());
         self.0.push_back(if start == line { line.to_owned() } else { format!("{whole_words}…") });
+    }
+}
+
+impl From<&[u8]> for Tail {
+    fn from(log: &[u8]) -> Self {
+        let mut tail = Self::default();
+        String::from_utf8_lossy(log).lines().for_each(|line| tail.push(line));
+        tail
     }
 }
 

@@ -4,13 +4,16 @@ use std::collections::BTreeMap;
 
 use firesteel_api::job_label_value;
 use firesteel_api::{JobObject, LaunchSettings};
-use firesteel_lifecycle::{Application, Entry, Meta, Note, Phase, Record, Schedule, State};
-use firesteel_objects::{RawObject, Shallow};
+use firesteel_lifecycle::{
+    Application, Attempt, Entry, Job, Launched, Meta, Note, Phase, Reason, Record, Schedule, State,
+};
+use firesteel_objects::{Metadata, RawObject, Shallow};
 use firesteel_spark::redact::Redactor;
 use jiff::Timestamp;
 use serde_json::Value;
 
 use crate::Kind;
+use crate::attempt::{AttemptSummary, Outcome};
 use crate::status::{self, JobStatus};
 
 #[derive(Clone, Debug)]
@@ -35,6 +38,74 @@ impl JobView {
 
     pub fn of_value(kind: Kind, object: &Value) -> Self {
         Self::read(kind, serde_json::from_str(&object.to_string()).unwrap_or_default())
+    }
+
+    /// The job as it was when an archived attempt had ended, had no other attempt followed.
+    pub fn of_attempt(attempt: &AttemptSummary) -> Self {
+        let AttemptSummary { namespace, name, uid, labels, ended, .. } = attempt;
+        let (created, started) = (attempt.created.or(attempt.started).unwrap_or(*ended), attempt.started);
+        let metadata = Metadata {
+            namespace: namespace.clone(),
+            name: name.clone(),
+            uid: uid.clone(),
+            labels: labels.clone(),
+            creation_timestamp: Some(created),
+            ..Metadata::default()
+        };
+        let state = match attempt.outcome {
+            Outcome::Succeeded => State::Succeeded,
+            Outcome::Failed | Outcome::Killed => State::Failed,
+            _ => State::Suspended,
+        };
+        let outcome = Entry {
+            cause: attempt.cause,
+            symptom: attempt.symptom,
+            exit_code: attempt.exit_code,
+            diagnosis: attempt.diagnosis.clone(),
+            executor: attempt.executor.clone(),
+            ..Entry::new(1, state, *ended, &attempt.message)
+        };
+        let history = started.map(|at| Entry::new(0, State::DriverRequested, at, "")).into_iter().chain([outcome]);
+        let mut job = Self::read(attempt.kind(), RawObject { metadata, ..RawObject::default() });
+        job.rewind(attempt.attempt.saturating_sub(1), history.collect(), attempt.application_id.clone());
+        job
+    }
+
+    /// The job as it was when the attempt of this number had ended, if its status still has that attempt.
+    pub fn at_attempt(&self, number: i64) -> Option<Self> {
+        let past = self.record()?.previous.as_ref().filter(|past| past.attempt.id.saturating_add(1) == number)?;
+        let mut job = self.clone();
+        job.rewind(past.attempt.id, past.history.clone(), None);
+        Some(job)
+    }
+
+    fn rewind(&mut self, id: i64, history: Vec<Entry>, app_id: Option<String>) {
+        let Some(last) = history.last() else { return };
+        let end = Entry::new(last.number.saturating_add(1), State::ResourceReleased, last.at, "");
+        let record = Record {
+            attempt: Attempt { id, ..Attempt::default() },
+            launched: Launched { app_id, ..Launched::default() },
+            earlier: history,
+            ..Record::starting_at(end)
+        };
+        let meta = Meta { is_suspended: false, deletion: None, is_restored: false, ..self.meta().clone() };
+        self.object.job = Job::Application(Application { meta, record: Some(record), ..Application::default() });
+    }
+
+    /// The number of the attempt that the status describes, counted from 1.
+    pub fn attempt(&self) -> Option<i64> {
+        Some(self.application()?.record.as_ref()?.attempt.id.saturating_add(1))
+    }
+
+    /// The number of the attempt that `why` and `logs` are about. While a retry is awaited, it is the one before.
+    pub fn latest_attempt(&self) -> Option<i64> {
+        let has_tried = self.record()?.has_tried();
+        Some(self.attempt()? - i64::from(!has_tried)).filter(|number| *number > 0)
+    }
+
+    /// The label value of the schedule that started the job.
+    pub fn schedule_label(&self) -> Option<&String> {
+        self.labels.get(Kind::Schedule.api().job_label).filter(|_| self.kind == Kind::KubeflowApplication)
     }
 
     pub fn meta(&self) -> &Meta {
@@ -69,6 +140,12 @@ impl JobView {
     /// What the job or, for a schedule, its next run is waiting for.
     pub fn note(&self) -> Option<&Note> {
         self.record().and_then(|record| record.note.as_ref()).or_else(|| self.schedule()?.status.note.as_ref())
+    }
+
+    /// The note, unless it only says that a failed attempt's driver is stopping, which would hide the failure.
+    pub(crate) fn telling_note(&self) -> Option<&Note> {
+        let has_failed = self.last_outcome().is_some_and(|outcome| outcome.state.is_failure());
+        self.note().filter(|note| !has_failed || note.reason != Reason::PodsStopping)
     }
 
     pub fn status(&self) -> JobStatus {

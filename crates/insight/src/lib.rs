@@ -3,26 +3,28 @@
 //! A list needs only a [`JobView`] for each job, and shows an [`Overview`]. For one job, the caller gathers
 //! [`JobDetails`], and shows the [`Report`] that is made from them.
 
+pub mod attempt;
 mod details;
-pub mod exception;
 mod hints;
 mod job_view;
 mod kind;
+pub mod log;
 mod overview;
 mod pods;
 mod report;
 mod spec;
 mod status;
 mod timeline;
+pub mod usage;
 mod why;
 
-pub use details::JobDetails;
+pub use details::{Archived, JobDetails, Runs};
 pub use hints::Hints;
 pub use job_view::JobView;
 pub use kind::Kind;
-pub use overview::{Overview, span};
+pub use overview::{Overview, failed_in_a_row, span};
 pub use pods::BriefPod;
-pub use report::Report;
+pub use report::{AttemptLine, Report};
 pub use status::JobStatus;
 pub use timeline::{Step, timeline};
 pub use why::{Explanation, WhyCause};

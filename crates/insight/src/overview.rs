@@ -3,10 +3,11 @@
 use std::collections::BTreeMap;
 
 use firesteel_api::kueue::QUEUE_LABEL;
-use firesteel_lifecycle::{Phase, Record, State};
+use firesteel_lifecycle::{Cause, Entry, Phase, Record, State};
 use jiff::{SignedDuration, Timestamp};
 use serde::Serialize;
 
+use crate::attempt::AttemptSummary;
 use crate::status::JobStatus;
 use crate::{BriefPod, JobView, Kind};
 
@@ -24,6 +25,11 @@ pub struct Overview {
     /// The state by the name that the job's own API gives it.
     pub state: Option<&'static str>,
     pub message: String,
+    /// Why the latest attempt to have ended failed, in a few words.
+    pub cause: Option<String>,
+    pub application_id: Option<String>,
+    /// The row was read from the archive, and not from the cluster.
+    pub archived: bool,
     pub attempts: Option<i64>,
     pub executors: Option<Executors>,
     pub queue: Option<String>,
@@ -65,6 +71,9 @@ impl Overview {
             labels: job.labels.clone(),
             state: job.kind.api().state_name(&job.object),
             message: job.secrets.iter().fold(message(job), |message, secrets| secrets.clean(&message)),
+            cause: job.last_outcome().filter(|outcome| outcome.state.is_failure()).and_then(brief_cause),
+            application_id: record.and_then(|record| record.launched.app_id.clone()),
+            archived: false,
             attempts: job.kind.is_application().then(|| record.map_or(0, |record| attempts(job.kind, record))),
             executors: pods
                 .filter(|_| is_up)
@@ -83,15 +92,78 @@ impl Overview {
         }
     }
 
+    /// Summarizes a job by one of its attempts in the archive.
+    pub fn of_attempt(attempt: &AttemptSummary) -> Self {
+        Self {
+            status: attempt.outcome.into(),
+            state: None,
+            message: attempt.message.clone(),
+            archived: true,
+            attempts: Some(attempt.attempt),
+            running_since: attempt.running,
+            ended: Some(attempt.ended),
+            ..Self::new(&JobView::of_attempt(attempt), None)
+        }
+    }
+
+    /// Shows on a schedule's row that its latest runs have failed, if they have.
+    pub fn with_runs(mut self, runs: &[Self]) -> Self {
+        let failed = failed_in_a_row(runs);
+        if let Some(latest) = failed.first().filter(|_| self.status == JobStatus::Scheduled) {
+            self.message = format!("{} {} {}", runs_failed(&failed), latest.message, self.message);
+            (self.status, self.cause) = (JobStatus::Failing, latest.cause.clone());
+        }
+        self
+    }
+
     /// The time from the creation of the latest driver until its end, or until `now`.
     pub fn duration(&self, now: Timestamp) -> Option<SignedDuration> {
         Some(self.ended.unwrap_or(now).duration_since(self.driver_created?))
     }
 }
 
-pub(crate) fn attempts(kind: Kind, record: &Record) -> i64 {
+/// How many attempts there have been. Kubeflow's API counts those since the last edit.
+fn attempts(kind: Kind, record: &Record) -> i64 {
     let launches = record.launches_and_drivers().0;
     if kind == Kind::KubeflowApplication { launches } else { record.attempt.id.saturating_add(launches) }
+}
+
+/// Of a schedule's runs that have ended, those since its last success, newest first.
+pub fn failed_in_a_row(runs: &[Overview]) -> Vec<&Overview> {
+    let mut ended =
+        Vec::from_iter(runs.iter().filter(|run| matches!(run.status, JobStatus::Succeeded | JobStatus::Failed)));
+    ended.sort_by_key(|run| std::cmp::Reverse((run.created, &run.name)));
+    ended.into_iter().take_while(|run| run.status == JobStatus::Failed).collect()
+}
+
+pub(crate) fn runs_failed(failed: &[&Overview]) -> String {
+    match failed {
+        [] => String::new(),
+        [only] => format!("Its last run, {}, failed.", only.name),
+        [latest, ..] => format!("Its last {} runs failed, most recently {}.", failed.len(), latest.name),
+    }
+}
+
+fn brief_cause(outcome: &Entry) -> Option<String> {
+    let diagnosis = outcome.diagnosis.as_deref().cloned().unwrap_or_default();
+    let is_blamed = diagnosis.blames_exception();
+    Some(match (diagnosis.exception, diagnosis.driver, diagnosis.executors) {
+        (Some(class), ..) if is_blamed => {
+            let place = diagnosis.file.zip(diagnosis.line).map(|(file, line)| format!(" at {file}:{line}"));
+            format!("{}{}", class.rsplit('.').next()?, place.unwrap_or_default())
+        }
+        (_, Some(symptom), _) => format!("driver: {}", stored_name(symptom)?),
+        (.., Some(symptom)) => format!("executors: {}", stored_name(symptom)?),
+        _ => match (outcome.cause.filter(|cause| *cause != Cause::Unknown)?, outcome.exit_code) {
+            (Cause::Exited, Some(code)) if outcome.symptom.is_none() => format!("exit code {code}"),
+            (cause, _) => outcome.symptom.and_then(stored_name).or_else(|| stored_name(cause))?,
+        },
+    })
+}
+
+/// The name of a cause or a symptom, with spaces for its dashes.
+fn stored_name(variant: impl Serialize) -> Option<String> {
+    Some(serde_json::to_value(variant).ok()?.as_str()?.replace('-', " "))
 }
 
 fn message(job: &JobView) -> String {
@@ -101,11 +173,7 @@ fn message(job: &JobView) -> String {
         return note.or(next.map(|at| format!("The next run is due at {at}."))).unwrap_or_default();
     }
     let Some(record) = job.record().filter(|_| !job.is_superseded()) else { return String::new() };
-    record
-        .note
-        .as_ref()
-        .map_or_else(|| &job.last_outcome().unwrap_or(&record.current).message, |note| &note.text)
-        .clone()
+    job.telling_note().map_or_else(|| &job.last_outcome().unwrap_or(&record.current).message, |note| &note.text).clone()
 }
 
 /// Formats a duration with two units at most, as in `45s`, `3m20s` and `2d4h`.

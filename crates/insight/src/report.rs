@@ -1,16 +1,18 @@
 //! All that is shown of one job, with its secrets cut out.
 
 use firesteel_lifecycle::MESSAGE_LIMIT;
-use firesteel_objects::Event;
 use firesteel_objects::text::one_line;
+use firesteel_objects::{Event, names};
 use firesteel_spark::redact::Redactor;
 use jiff::Timestamp;
 use serde::Serialize;
 
-use crate::{BriefPod, Explanation, JobDetails, Overview, Step, timeline, why};
+use crate::attempt::{AttemptRecord, AttemptSummary, Lack, Warning};
+use crate::{Explanation, JobDetails, JobStatus, Overview, Step, timeline, why};
 
 const LOG_LINES: usize = 200;
 const PODS_LISTED: usize = 200;
+const RUNS_LISTED: usize = 20;
 
 /// A job in full. `status -o json` and `why -o json` print its JSON.
 #[derive(Debug, Serialize)]
@@ -26,8 +28,32 @@ pub struct Report {
     pub events: Vec<EventLine>,
     pub log: Option<Vec<String>>,
     pub spark_ui: Option<SparkUi>,
+    /// The attempt's page in a Spark History Server.
+    pub history_url: Option<String>,
+    /// The number of the attempt that is shown.
+    pub attempt: Option<i64>,
+    /// That attempt's record in the archive.
+    pub record: Option<Box<AttemptRecord>>,
+    /// The job's attempts in the archive, oldest first.
+    pub archived_attempts: Vec<AttemptLine>,
+    /// The other jobs of this name that were found in the archive.
+    pub namesakes: Vec<AttemptLine>,
+    /// A schedule's runs, newest first.
+    pub runs: Vec<Overview>,
     /// What could not be read.
     pub gaps: Vec<String>,
+}
+
+#[derive(Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct AttemptLine {
+    pub api: &'static str,
+    pub uid: String,
+    pub attempt: i64,
+    pub status: JobStatus,
+    pub cause: Option<String>,
+    pub started: Option<Timestamp>,
+    pub ended: Timestamp,
 }
 
 #[derive(Debug, Serialize)]
@@ -60,18 +86,30 @@ pub struct SparkUi {
 impl Report {
     pub fn new(details: &JobDetails) -> Self {
         let secrets = Redactor::of(details.manifest().spec());
-        let briefs = Vec::from_iter(details.pods().map(BriefPod::from));
-        let briefs = details.pods.as_ref().map(|_| Vec::from_iter(&briefs));
-        let overview = Overview::new(&details.job, briefs.as_deref());
+        let (overview, archived) = (details.overview(), &details.archived);
+        let past = archived.record.as_ref().filter(|_| details.is_past);
         let mut events = Vec::from_iter(details.events.iter().map(EventLine::new));
+        let is_new =
+            |warning: &&Warning| events.iter().all(|it| (&it.object, &it.reason) != (&warning.object, &warning.reason));
+        let expired = Vec::from_iter(archived.record.iter().flat_map(|record| &record.warnings).filter(is_new));
+        events.extend(expired.into_iter().map(EventLine::of_warning));
         events.sort_by_key(|event| event.at);
         let mut report = Self {
             why: why::explain(details, overview.status),
-            timeline: timeline(&details.job, &overview),
+            timeline: match past {
+                Some(record) => timeline::of_attempt(&record.summary),
+                None => timeline(&details.job, &overview),
+            },
+            history_url: history_url(details, &overview),
+            attempt: details.job.latest_attempt(),
+            record: archived.record.clone(),
+            archived_attempts: archived.attempts.iter().map(AttemptLine::new).collect(),
+            namesakes: archived.namesakes.iter().map(AttemptLine::new).collect(),
+            runs: details.runs.all.iter().take(RUNS_LISTED).cloned().collect(),
             pods: pod_lines(details),
             log: details.log.as_ref().map(|log| log[log.len().saturating_sub(LOG_LINES)..].to_vec()),
             spark_ui: SparkUi::new(details),
-            gaps: details.gaps.clone(),
+            gaps: details.gaps.iter().cloned().chain(archived.record.as_deref().and_then(lacks)).collect(),
             events,
             overview,
         };
@@ -92,6 +130,25 @@ impl Report {
     }
 }
 
+fn history_url(details: &JobDetails, overview: &Overview) -> Option<String> {
+    let id = overview.application_id.as_ref().filter(|id| names::is_label_value(id))?;
+    Some(format!("{}/history/{id}/", details.history_url.as_ref()?.trim_end_matches('/')))
+}
+
+fn lacks(record: &AttemptRecord) -> Option<String> {
+    let lacks = &record.summary.lacks;
+    let named = lacks.iter().filter(|lack| **lack != Lack::WholeLog || !lacks.contains(&Lack::Log));
+    let words = Vec::from_iter(named.map(|lack| lack.in_words())).join("; ");
+    (!words.is_empty()).then(|| format!("Its record in the archive lacks: {words}."))
+}
+
+impl AttemptLine {
+    fn new(attempt: &AttemptSummary) -> Self {
+        let Overview { api, uid, status, cause, .. } = Overview::of_attempt(attempt);
+        Self { api, uid, attempt: attempt.attempt, status, cause, started: attempt.started, ended: attempt.ended }
+    }
+}
+
 fn pod_lines(details: &JobDetails) -> Vec<PodLine> {
     let mut pods = Vec::from_iter(details.pods());
     pods.sort_by_key(|pod| (pod.is_worker(), pod.status_word() == "Running", pod.name().len(), pod.name()));
@@ -105,6 +162,11 @@ fn pod_lines(details: &JobDetails) -> Vec<PodLine> {
 }
 
 impl EventLine {
+    fn of_warning(warning: &Warning) -> Self {
+        let Warning { at, object, reason, message, count } = warning.clone();
+        Self { at, r#type: "Warning".to_owned(), reason, object, count, message }
+    }
+
     fn new(event: &Event) -> Self {
         let object = &event.involved_object;
         Self {

@@ -15,10 +15,33 @@ pub enum JobStatus {
     Failed,
     Killed,
     Scheduled,
+    /// The latest run of a schedule to have ended has failed.
+    Failing,
+    /// An attempt in the archive was stopped to run an edited spec.
+    Superseded,
+    /// The job was deleted before it had ended.
+    Deleted,
     Unknown,
 }
 
 impl JobStatus {
+    pub const ALL: [Self; 14] = [
+        Self::Pending,
+        Self::Queued,
+        Self::Suspended,
+        Self::Starting,
+        Self::Running,
+        Self::Retrying,
+        Self::Succeeded,
+        Self::Failed,
+        Self::Killed,
+        Self::Scheduled,
+        Self::Failing,
+        Self::Superseded,
+        Self::Deleted,
+        Self::Unknown,
+    ];
+
     pub fn has_ended(self) -> bool {
         matches!(self, Self::Succeeded | Self::Failed | Self::Killed)
     }

@@ -1,10 +1,10 @@
 //! The states that a job has been through, as far as its status remembers.
 
-use firesteel_lifecycle::{Entry, Phase, Record, State};
+use firesteel_lifecycle::{Entry, Record, State};
 use jiff::Timestamp;
 use serde::Serialize;
 
-use crate::overview::attempts;
+use crate::attempt::AttemptSummary;
 use crate::{JobView, Kind, Overview};
 
 #[derive(Clone, Debug, Serialize)]
@@ -38,8 +38,7 @@ pub fn timeline(job: &JobView, overview: &Overview) -> Vec<Step> {
 
 /// Rebuilds the steps from Kubeflow's status, which has only one state and two times.
 fn without_history(kind: Kind, record: &Record, overview: &Overview) -> Vec<Step> {
-    let is_to_come = record.state().phase() == Phase::Initial;
-    let attempt = attempts(kind, record).saturating_add(is_to_come.into()).max(1);
+    let attempt = record.attempt.id.saturating_add(1);
     let step = |state, at, message: &str| Step { attempt, number: 0, at, state, message: message.to_owned() };
     let (current, mut steps) = (overview.state.unwrap_or_default(), Vec::new());
     let passed = [("SUBMITTED", overview.driver_created), ("RUNNING", overview.running_since)];
@@ -52,4 +51,18 @@ fn without_history(kind: Kind, record: &Record, overview: &Overview) -> Vec<Step
     let at = overview.ended.filter(|_| record.state() != State::Suspended);
     steps.push(step(current, at, &record.current.message));
     steps
+}
+
+/// The steps of an attempt in the archive, which keeps the same few times for both APIs.
+pub(crate) fn of_attempt(summary: &AttemptSummary) -> Vec<Step> {
+    let step = |state, at, message: &str| Step {
+        attempt: summary.attempt,
+        number: 0,
+        at: Some(at),
+        state,
+        message: message.to_owned(),
+    };
+    let passed = [("DriverRequested", summary.started), ("DriverStarted", summary.running)];
+    let passed = passed.into_iter().filter_map(|(state, at)| Some(step(state, at?, "")));
+    passed.chain([step("Ended", summary.ended, &summary.message)]).collect()
 }

@@ -1,7 +1,8 @@
 //! Tests that exceptions are found in logs, and that a job of any shape can be explained.
 #![allow(clippy::unwrap_used)]
 
-use firesteel_insight::{JobDetails, Kind, Report, exception, span};
+use firesteel_insight::log::exception;
+use firesteel_insight::{JobDetails, Kind, Report, span};
 use jiff::{SignedDuration, Timestamp};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};

@@ -4,6 +4,7 @@ use jiff::Timestamp;
 
 use crate::cause::Cause;
 use crate::driver::Driver;
+use crate::history::AttemptId;
 use crate::meta::Meta;
 use crate::policy::Policy;
 use crate::record::{Launched, Record};
@@ -55,6 +56,11 @@ impl Application {
     pub fn is_edited_since(&self, launched: &Launched) -> bool {
         let has_changed = launched.revision.is_some() && launched.revision != self.revision;
         has_changed && self.meta.generation > 1 && launched.generation != Some(self.meta.generation)
+    }
+
+    /// The attempt that the status describes.
+    pub fn attempt_id(&self) -> Option<AttemptId> {
+        Some(AttemptId { job_uid: self.meta.uid.clone(), id: self.record.as_ref()?.attempt.id })
     }
 
     pub(crate) fn restart_decision(&self, record: &Record) -> RestartDecision {

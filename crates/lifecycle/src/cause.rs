@@ -39,6 +39,13 @@ pub enum Cause {
     Unknown,
 }
 
+impl Cause {
+    /// Whether the driver's log may say more of an end of this cause.
+    pub fn shows_in_log(self) -> bool {
+        matches!(self, Self::Exited | Self::ExecutorsDeadline | Self::RunDeadline)
+    }
+}
+
 /// A kind of trouble. It is stored, so it is still known once the pod or the API error that showed it is gone.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
 #[serde(rename_all = "kebab-case")]
@@ -61,6 +68,12 @@ pub enum Symptom {
     Evicted,
     /// Kueue evicted the Workload to make room for another.
     Preempted,
+    /// An executor died of SIGKILL, and nothing says who sent it.
+    Signal,
+    /// A Python worker died under its executor, as it does when the kernel kills it for memory.
+    WorkerCrash,
+    /// Python cannot find the job's main file.
+    MissingScript,
     /// A later release stored a symptom that this release does not know.
     #[serde(other)]
     Unknown,

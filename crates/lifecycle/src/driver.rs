@@ -20,6 +20,10 @@ pub struct Driver {
     /// The revision of the spec that the driver was made from.
     pub revision: Option<u32>,
     pub generation: Option<i64>,
+    /// Spark's id for the attempt.
+    pub app_id: Option<String>,
+    /// The name of Spark's container, once that has started and so has a log.
+    pub log_container: Option<String>,
     /// What the job's status says of the driver and its companions, in the API's own form.
     pub summary: Option<Arc<str>>,
     /// The pod has our finalizer, which keeps it until its result is stored.
@@ -91,6 +95,11 @@ impl Driver {
 
     pub fn has_ended(&self) -> bool {
         self.evidence.is_some()
+    }
+
+    /// Whether Spark has ended in this pod, or something has asked it to.
+    pub fn is_ending(&self) -> bool {
+        self.has_ended() || self.deletion.is_some() || self.interruption.is_some()
     }
 
     /// Whether the kubelet has started Spark's container anew, which it should never do.

@@ -9,6 +9,7 @@ use jiff::Timestamp;
 
 use crate::driver::Driver;
 use crate::ending::StopEvents;
+use crate::history::{HistoryEffect, HistoryReply};
 use crate::job::Job;
 use crate::note::Note;
 use crate::part::Part;
@@ -23,6 +24,7 @@ pub enum Effect {
     Job(JobEffect),
     Pods(PodsEffect),
     Workload(WorkloadEffect),
+    History(HistoryEffect),
     /// Ask whether the job's namespace is being deleted.
     LookUpNamespace,
     /// Ask the driver's events why it does not start.
@@ -116,6 +118,7 @@ pub enum EffectResult {
     /// The reply is the job's pods, with the effect's result taken into account.
     Pods(PodsEffect, Reply<Pods>),
     Workload(WorkloadEffect, Reply<Option<Arc<Workload>>>),
+    History(HistoryEffect, Reply<HistoryReply>),
     /// The reply says whether the namespace is being deleted.
     LookUpNamespace(Reply<bool>),
     LookUpPodWarning(Arc<Driver>, Reply<Option<String>>),
@@ -166,6 +169,12 @@ impl From<WorkloadEffect> for Effect {
     }
 }
 
+impl From<HistoryEffect> for Effect {
+    fn from(effect: HistoryEffect) -> Self {
+        Self::History(effect)
+    }
+}
+
 impl Effect {
     /// The result of this effect if it fails, which is the one reply that fits every effect.
     pub fn failed(self, failure: Failure) -> EffectResult {
@@ -173,6 +182,7 @@ impl Effect {
             Self::Job(effect) => EffectResult::Job(effect, Err(failure)),
             Self::Pods(effect) => EffectResult::Pods(effect, Err(failure)),
             Self::Workload(effect) => EffectResult::Workload(effect, Err(failure)),
+            Self::History(effect) => EffectResult::History(effect, Err(failure)),
             Self::LookUpNamespace => EffectResult::LookUpNamespace(Err(failure)),
             Self::LookUpPodWarning(driver) => EffectResult::LookUpPodWarning(driver, Err(failure)),
             Self::LookUpStopEvents(driver) => EffectResult::LookUpStopEvents(driver, Err(failure)),
@@ -189,6 +199,7 @@ impl Effect {
             (Self::Job(one), Self::Job(other)) => discriminant(one) == discriminant(other),
             (Self::Pods(one), Self::Pods(other)) => discriminant(one) == discriminant(other),
             (Self::Workload(one), Self::Workload(other)) => discriminant(one) == discriminant(other),
+            (Self::History(one), Self::History(other)) => one == other,
             _ => discriminant(self) == discriminant(other),
         };
         is_same_kind && self.target() == other.target()

@@ -269,7 +269,7 @@ impl Evidence {
     }
 
     /// Judges with no wait and no events. This suits a pod whose events are not worth a request, such as an executor.
-    pub(crate) fn judge_at_once(&self) -> Option<Ending> {
+    pub fn judge_at_once(&self) -> Option<Ending> {
         match self.judge(&[], SignedDuration::MAX, Some(StopEvents::NoneLeft)) {
             Judgement::Ended(ending) => Some(ending),
             Judgement::Wait(_) | Judgement::ReadEvents => None,

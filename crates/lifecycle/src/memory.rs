@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 
 use crate::application::SweepMark;
+use crate::history::{Archiving, AttemptId, ClosedAttempt, Reading};
 use crate::pods::Pods;
 use crate::schedule::Unserved;
 
@@ -32,6 +33,12 @@ pub struct Memory {
     /// When the status was last written with no change of state.
     pub(crate) amended: Option<Timestamp>,
     pub(crate) tick: Option<Box<TickMemory>>,
+    pub(crate) reading: Option<Box<Reading>>,
+    /// The latest few attempts whose archiving has been asked for, oldest first.
+    pub(crate) archiving: Vec<Archiving>,
+    /// The latest attempt that was seen with a driver and has not been asked to be archived, and that driver's UID.
+    /// A job may be deleted and leave no driver to show whose it was.
+    pub(crate) unarchived: Option<Box<(AttemptId, String)>>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -72,6 +79,26 @@ impl Memory {
     /// Makes the next pass read the pods or parts live. Call this when a watch that feeds them is not working.
     pub fn doubt_pods(&mut self) {
         self.pods_in_doubt = true;
+    }
+
+    pub(crate) fn archiving_of(&self, attempt: &AttemptId) -> Option<&Archiving> {
+        self.archiving.iter().find(|known| known.attempt == *attempt)
+    }
+
+    pub(crate) fn note_archiving(&mut self, closed: &ClosedAttempt, is_done: bool, now: Timestamp) {
+        /// An attempt is remembered for as long as a job may still have its driver, which is among its latest.
+        const REMEMBERED: usize = 8;
+        self.unarchived.take_if(|unarchived| unarchived.0 == closed.attempt);
+        if self.archiving_of(&closed.attempt).is_none() {
+            let attempt = closed.attempt.clone();
+            self.archiving.drain(..self.archiving.len().saturating_sub(REMEMBERED - 1));
+            self.archiving.reserve_exact(1);
+            self.archiving.push(Archiving { attempt, asked: now, asked_when_over: None, is_done });
+        }
+        for known in self.archiving.iter_mut().filter(|known| known.attempt == closed.attempt) {
+            known.is_done = is_done;
+            known.asked_when_over = known.asked_when_over.or(closed.driver_is_over().then_some(now));
+        }
     }
 
     pub(crate) fn note_ends(&mut self, pods: &Pods, now: Timestamp) {

@@ -4,6 +4,7 @@ use firesteel_objects::text::one_line;
 use serde::{Deserialize, Serialize};
 
 use crate::cause::Symptom;
+use crate::diagnosis::LostExecutor;
 
 /// The most bytes in a note. A stored message has room for this and the longest facts, so a note reads back unchanged.
 const NOTE_LIMIT: usize = 480;
@@ -12,6 +13,8 @@ const NOTE_LIMIT: usize = 480;
 pub struct Note {
     pub reason: Reason,
     pub symptom: Option<Symptom>,
+    /// The failed executor that the note is about.
+    pub executor: Option<Box<LostExecutor>>,
     /// The text is for people. No decision depends on it.
     pub text: String,
 }
@@ -50,6 +53,6 @@ pub enum Reason {
 
 impl Note {
     pub fn new(reason: Reason, symptom: Option<Symptom>, text: &str) -> Self {
-        Self { reason, symptom, text: one_line(text, NOTE_LIMIT) }
+        Self { reason, symptom, executor: None, text: one_line(text, NOTE_LIMIT) }
     }
 }

@@ -6,6 +6,7 @@ use jiff::Timestamp;
 
 use crate::application::Application;
 use crate::effect::{Effect, EffectResult, Failure, JobEffect, Notice, PodsEffect, Reply, StartedRun, WorkloadEffect};
+use crate::history::History;
 use crate::job::Job;
 use crate::memory::{Memory, PodWarning, TickState};
 use crate::note::Note;
@@ -46,6 +47,13 @@ impl Pass {
         memory.note_ends(&pods, now);
         let view = View { job, pods, quota, memory, ..View::default() };
         Self { view, stale: Vec::new(), failed: Vec::new(), trouble: None }
+    }
+
+    /// Makes the pass keep as much of each attempt as the operator is set up to.
+    pub fn keeping(mut self, history: History) -> Self {
+        self.view.history = history;
+        self.view.note_attempt();
+        self
     }
 
     pub fn job(&self) -> Option<&Job> {
@@ -111,6 +119,7 @@ impl Pass {
                     self.stale.clear();
                 }
             }
+            EffectResult::History(effect, Ok(reply)) => view.absorb_history(effect, reply, now),
             EffectResult::LookUpNamespace(Ok(is_terminating)) => view.namespace_is_terminating = Some(is_terminating),
             EffectResult::LookUpPodWarning(driver, Ok(text)) => {
                 view.memory.pod_warning = Some(PodWarning { driver_uid: driver.uid.clone(), asked: now, text });
@@ -131,6 +140,7 @@ impl Pass {
                 view.memory.launched_since_sweep = false;
             }
             EffectResult::Workload(effect, Err(failure)) => self.fail(effect.into(), failure),
+            EffectResult::History(effect, Err(failure)) => self.fail(effect.into(), failure),
             EffectResult::LookUpNamespace(Err(failure)) => self.fail(Effect::LookUpNamespace, failure),
             EffectResult::LookUpPodWarning(driver, Err(failure)) => {
                 self.fail(Effect::LookUpPodWarning(driver), failure)
@@ -143,6 +153,7 @@ impl Pass {
             EffectResult::StartRun(tick, Err(failure)) => self.fail(Effect::StartRun { tick }, failure),
             EffectResult::Sweep(driver, Err(failure)) => self.fail(Effect::Sweep(driver), failure),
         }
+        self.view.note_attempt();
     }
 
     fn absorb_job(&mut self, effect: JobEffect, reply: Reply<Option<Job>>, now: Timestamp) {

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use crate::driver::{Driver, Progress};
-use crate::ending::Ending;
 use crate::note::Note;
+use crate::observe::ExecutorFailure;
 use crate::part::Part;
 use crate::summary::ExecutorState;
 
@@ -34,7 +34,8 @@ pub struct Executors {
     pub hold_resources: bool,
     /// How many executors of this driver the operator has seen fail. The count is in memory, so a restart resets it.
     pub failed: u32,
-    pub last_failure: Option<Box<Ending>>,
+    /// The latest of those failures, unless it has no symptom and an earlier one has.
+    pub last_failure: Option<Box<ExecutorFailure>>,
     /// The name and the state of each executor that exists, or that was lately seen to fail.
     pub states: Vec<(Arc<str>, ExecutorState)>,
     /// The executors whose driver has ended, and that have neither ended nor been deleted.

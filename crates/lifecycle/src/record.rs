@@ -6,6 +6,7 @@ use firesteel_objects::text::one_line;
 use jiff::Timestamp;
 
 use crate::cause::{Cause, Symptom};
+use crate::diagnosis::{Diagnosis, LostExecutor};
 use crate::ending::{Ending, Stop};
 use crate::note::{Note, Reason};
 use crate::state::{Phase, State, SuspendReason};
@@ -34,6 +35,10 @@ pub struct Entry {
     pub exit_code: Option<i64>,
     /// The trouble that led to an outcome or to `Suspended`.
     pub symptom: Option<Symptom>,
+    /// What the driver's log showed. It is added to a failure after that has been stored.
+    pub diagnosis: Option<Box<Diagnosis>>,
+    /// The most telling of the executors that failed during an attempt that then failed too.
+    pub executor: Option<Box<LostExecutor>>,
     /// Why the job was suspended. Only a `Suspended` entry has it.
     pub suspend_reason: Option<SuspendReason>,
     /// The generation of the spec that failed. Only the failure of a service has it.
@@ -66,6 +71,8 @@ pub struct Launched {
     /// The generation at which the spec was last seen to have that revision.
     pub generation: Option<i64>,
     pub driver_name: Option<String>,
+    /// Spark's id for the attempt.
+    pub app_id: Option<String>,
     pub summary: Option<Arc<str>>,
 }
 
@@ -106,6 +113,8 @@ impl Entry {
             is_inferred: false,
             exit_code: None,
             symptom: None,
+            diagnosis: None,
+            executor: None,
             suspend_reason: None,
             generation: None,
             driver_status: None,
@@ -151,9 +160,26 @@ impl Record {
         self.since_launch().find(|entry| entry.state.phase() == Phase::Stopping)
     }
 
+    pub(crate) fn outcome_mut(&mut self) -> Option<&mut Entry> {
+        let number = self.outcome()?.number;
+        self.earlier.iter_mut().chain([&mut self.current]).find(|entry| entry.number == number)
+    }
+
     /// The entry of this attempt's driver, if it has had one.
-    pub(crate) fn request(&self) -> Option<&Entry> {
+    pub fn request(&self) -> Option<&Entry> {
         self.since_launch().find(|entry| entry.state == State::DriverRequested)
+    }
+
+    /// Whether this record is of the same attempt as `before`, and has the diagnosis that it lacks.
+    pub fn adds_diagnosis_to(&self, before: &Self) -> bool {
+        let has_diagnosis = |record: &Self| record.outcome().map(|outcome| outcome.diagnosis.is_some());
+        self.attempt.id == before.attempt.id
+            && (has_diagnosis(before), has_diagnosis(self)) == (Some(false), Some(true))
+    }
+
+    /// Whether this attempt has tried to make a driver.
+    pub fn has_tried(&self) -> bool {
+        self.request().is_some() || self.outcome().is_some()
     }
 
     pub fn waits_for(&self, reason: Reason) -> bool {
@@ -164,8 +190,7 @@ impl Record {
     pub fn launches_and_drivers(&self) -> (i64, i64) {
         let has_driver = self.request().is_some();
         let Attempt { earlier_launches, earlier_drivers, .. } = self.attempt;
-        let has_tried = has_driver || self.outcome().is_some();
-        (earlier_launches.saturating_add(has_tried.into()), earlier_drivers.saturating_add(has_driver.into()))
+        (earlier_launches.saturating_add(self.has_tried().into()), earlier_drivers.saturating_add(has_driver.into()))
     }
 
     /// Whether a suspension has nothing left to stop.

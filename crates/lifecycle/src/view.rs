@@ -9,13 +9,14 @@ use crate::application::Application;
 use crate::driver::Driver;
 use crate::effect::{Effect, JobEffect, PodsEffect, WorkloadEffect};
 use crate::ending::StopEvents;
+use crate::history::{AttemptId, History, HistoryEffect, HistoryReply, Reading};
 use crate::job::Job;
 use crate::memory::{Memory, TickMemory, TickState};
 use crate::pods::Pods;
 use crate::record::Record;
 use crate::refusal::Refusal;
 use crate::schedule::{TickHistory, Unserved};
-use crate::state::State;
+use crate::state::{Phase, State};
 use crate::workload::{Quota, Workload};
 
 /// A view starts from the caches, which may lag. Whatever is *confirmed* has come from a live read in this pass.
@@ -43,6 +44,9 @@ pub(crate) struct View {
     pub namespace_is_terminating: Option<bool>,
     pub refusal: Option<Refusal>,
     pub is_outgrown: bool,
+    pub history: History,
+    /// The background work that this pass has asked about. Asking again would get the same answer.
+    pub asked: Vec<HistoryEffect>,
 }
 
 impl View {
@@ -118,6 +122,35 @@ impl View {
         self.memory.workload_in_doubt = false;
         self.is_outgrown = false;
         self.quota = workload.map_or(Quota::Absent, Quota::Present);
+    }
+
+    pub fn absorb_history(&mut self, effect: HistoryEffect, reply: HistoryReply, now: Timestamp) {
+        match &effect {
+            HistoryEffect::Archive(closed) => self.memory.note_archiving(closed, reply == HistoryReply::Archived, now),
+            HistoryEffect::Diagnose { .. } => {
+                let earlier = self.memory.reading.take().filter(|reading| reading.effect == effect);
+                let (asked, effect) = (earlier.map_or(now, |reading| reading.asked), effect.clone());
+                let reading = |attempt| Box::new(Reading { asked, attempt, effect, reply });
+                self.memory.reading = self.application().and_then(Application::attempt_id).map(reading);
+            }
+        }
+        self.asked.push(effect);
+    }
+
+    /// Remembers the attempt that is under way, until it is archived.
+    pub fn note_attempt(&mut self) {
+        let Some(job) = self.application().filter(|_| self.history.archives) else { return };
+        if job.meta.outside_scope_of.is_some() {
+            self.memory.unarchived = None;
+            return;
+        }
+        let is_live = |record: &&Record| matches!(record.state().phase(), Phase::Starting | Phase::Running);
+        let driver = self.pods.drivers.iter().find(|driver| driver.is_owned_by(&job.meta.uid));
+        let is_new = |attempt: &AttemptId| self.memory.archiving_of(attempt).is_none();
+        let attempt = job.record.as_ref().filter(is_live).and(job.attempt_id()).filter(is_new);
+        if let Some((attempt, driver)) = attempt.zip(driver) {
+            self.memory.unarchived.get_or_insert_with(|| Box::new((attempt, driver.uid.clone())));
+        }
     }
 
     pub fn absorb_tick(&mut self, asked: Unserved, history: TickHistory, now: Timestamp) {

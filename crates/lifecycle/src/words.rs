@@ -3,10 +3,12 @@
 use jiff::{SignedDuration, Timestamp};
 
 use crate::cause::{Cause, Symptom};
+use crate::diagnosis::{Diagnosis, LostExecutor};
 use crate::driver::Driver;
 use crate::ending::{End, Ending, Exit};
 use crate::meta::Meta;
 use crate::note::{Note, Reason};
+use crate::observe::ExecutorFailure;
 use crate::part::Part;
 use crate::refusal::Refusal;
 use crate::state::SuspendReason;
@@ -20,13 +22,16 @@ pub(crate) const RUNNING: &str = "Spark is running.";
 pub(crate) const PODS_REQUESTED: &str = "Its pods are requested.";
 pub(crate) const DRIVER_FOUND: &str = "Its driver exists after all.";
 pub(crate) const DRIVER_RESTORED: &str = "Its driver was restored from a backup, and runs from the start.";
-pub(crate) const EDITED: &str = "The spec was edited.";
+pub const EDITED: &str = "The spec was edited.";
 pub(crate) const RERUN: &str = "It runs again, with the new spec.";
 pub(crate) const RESUMED: &str = "The suspension is over, and it starts afresh.";
 pub(crate) const KILLED: &str = "It was killed, by the annotation firesteel.dev/kill.";
 pub(crate) const ALL_KEPT: &str = "The driver and its companions are kept, as the retain policy asks.";
 pub(crate) const NOTHING_TO_KEEP: &str = "There was no driver to keep, and its companions are gone.";
 pub(crate) const DRIVER_KEPT: &str = "The driver is kept, for its log.";
+pub const SUCCEEDED: &str = "Spark finished.";
+pub const SUSPENDED: &str = "It was suspended.";
+pub const JOB_DELETED_WHILE_RUNNING: &str = "The application was deleted before this attempt had ended.";
 pub(crate) const JOB_DELETED: &str = "The application is being deleted, and its driver is gone.";
 pub(crate) const NO_RESTARTS_LEFT: &str = "No restarts are left.";
 pub(crate) const RETENTION_ENDED: &str = "Their retention has ended.";
@@ -110,6 +115,55 @@ fn exit(exit: &Exit) -> String {
     }
 }
 
+/// Adds what the log showed to the message of a failure.
+pub fn diagnosed(message: &str, diagnosis: &Diagnosis, executor: Option<&LostExecutor>) -> String {
+    let sentence = match (diagnosis.driver, diagnosis.executors) {
+        (Some(Symptom::OutOfHeap), _) => format!("The driver ran out of heap memory{}", exception_aside(diagnosis)),
+        (Some(Symptom::MissingScript), _) => "The driver cannot find its Python script".to_owned(),
+        (Some(Symptom::Forbidden), _) => "The driver's service account may not manage executors".to_owned(),
+        (_, Some(symptom)) => executor_trouble(symptom, executor.filter(|lost| lost.symptom == Some(symptom))),
+        _ => format!("It died of {}", exception(diagnosis).unwrap_or("an exception".to_owned())),
+    };
+    format!("{}. {sentence}.", message.trim_end_matches(['.', ' ']))
+}
+
+/// The exception's class and place, as in `KeyError, raised on an executor, at helper.py, line 3`.
+pub fn exception(diagnosis: &Diagnosis) -> Option<String> {
+    Some(format!(
+        "{}{}",
+        diagnosis.exception.as_ref()?,
+        place(diagnosis).map(|it| format!(", {it}")).unwrap_or_default()
+    ))
+}
+
+pub fn place(diagnosis: &Diagnosis) -> Option<String> {
+    let raised = if diagnosis.on_executor { "raised on an executor, at" } else { "raised at" };
+    Some(format!("{raised} {}, line {}", diagnosis.file.as_ref()?, diagnosis.line?))
+}
+
+fn exception_aside(diagnosis: &Diagnosis) -> String {
+    exception(diagnosis).map(|exception| format!(" ({exception})")).unwrap_or_default()
+}
+
+/// A sentence without its full stop. `executor` is one that is known to have had this symptom.
+pub fn executor_trouble(symptom: Symptom, executor: Option<&LostExecutor>) -> String {
+    let who = executor.and_then(|lost| lost.id).map_or("An executor".to_owned(), |id| format!("Executor {id}"));
+    let limit = executor.and_then(|lost| lost.memory_limit_mib).map(|limit| format!(" of {limit} MiB"));
+    match symptom {
+        Symptom::OutOfMemory => {
+            format!("{who} was killed for using more memory than its limit{}", limit.unwrap_or_default())
+        }
+        Symptom::OutOfHeap => format!("{who} ran out of heap memory"),
+        Symptom::Signal => format!("{who} was killed by a signal, possibly for memory"),
+        Symptom::WorkerCrash => "A Python worker died on an executor, probably for lack of memory".to_owned(),
+        Symptom::Evicted => format!("{who} was evicted"),
+        Symptom::Quota => "The namespace's quota refused its executors".to_owned(),
+        Symptom::Policy => "A policy of the cluster refused its executors".to_owned(),
+        Symptom::Invalid => "The API server refused its executors as invalid".to_owned(),
+        _ => "Its executors failed".to_owned(),
+    }
+}
+
 pub(crate) fn missed_deadline(cause: Cause, limit: SignedDuration, obstacle: Option<&Note>) -> String {
     let missed = match cause {
         Cause::StartDeadline => "The driver did not start",
@@ -155,12 +209,19 @@ pub(crate) fn driver_cannot_start(report: &str) -> Note {
     of_pod("driver", Symptom::in_words(report), &format!("The driver pod cannot start ({report})."))
 }
 
-pub(crate) fn failed_executors(count: u32, last: &Ending) -> Note {
-    let symptom = match (last.cause, last.exit()) {
-        (Cause::Disrupted | Cause::StorageLimit, _) => Some(Symptom::Evicted),
-        (_, exit) => exit.and_then(|exit| Symptom::of_exit(exit.code, &exit.reason)),
-    };
-    Note::new(Reason::ExecutorTrouble, symptom, &format!("Failed executors: {count}. In the last, {}.", end(last)))
+pub(crate) fn failed_executors(count: u32, last: &ExecutorFailure) -> Note {
+    let text = format!("Failed executors: {count}. {}", executor_failure(last));
+    Note {
+        executor: Some(Box::new(last.executor.clone())),
+        ..Note::new(Reason::ExecutorTrouble, last.executor.symptom, &text)
+    }
+}
+
+pub fn executor_failure(ExecutorFailure { executor, ending }: &ExecutorFailure) -> String {
+    let which = executor.id.map_or("one of them".to_owned(), |id| format!("executor {id}"));
+    let stop = ending.stop.as_ref().filter(|stop| ending.failure.is_none() && !stop.reason.is_empty());
+    let stop = stop.map(|stop| format!(", which was disrupted ({})", stop.reason)).unwrap_or_default();
+    format!("In {which}{stop}, {}.", end(ending))
 }
 
 pub(crate) fn no_master() -> Note {

@@ -8,6 +8,7 @@ use crate::time;
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Event {
+    pub(crate) metadata: EventMetadata,
     pub r#type: String,
     pub reason: String,
     pub message: String,
@@ -26,8 +27,15 @@ pub struct Event {
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
+pub(crate) struct EventMetadata {
+    pub resource_version: String,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
 pub struct InvolvedObject {
     pub kind: String,
+    pub namespace: String,
     pub name: String,
     pub uid: String,
     pub field_path: String,

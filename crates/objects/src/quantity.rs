@@ -66,12 +66,18 @@ fn amounts_of(container: &Value) -> impl Iterator<Item = (&String, Option<u128>)
 }
 
 impl Amounts {
-    /// A pod's requests as the scheduler counts them: an init container runs beside only the sidecars before it.
+    /// A pod's requests as the scheduler counts them.
     pub fn of_pod(pod: &Value) -> Self {
+        let inits = items(&pod["spec"]["initContainers"]).iter();
+        let inits = inits.map(|init| (Self::of_container(init), init["restartPolicy"] == "Always"));
+        Self::of_containers(inits, items(&pod["spec"]["containers"]).iter().map(Self::of_container))
+    }
+
+    /// Each of `inits` comes with whether it is a sidecar. An init container runs beside only the sidecars before it.
+    pub(crate) fn of_containers(inits: impl Iterator<Item = (Self, bool)>, others: impl Iterator<Item = Self>) -> Self {
         let (mut running, mut peak) = (Self::default(), Self::default());
-        for container in items(&pod["spec"]["initContainers"]) {
-            let mut own = Self::of_container(container);
-            if container["restartPolicy"] == "Always" {
+        for (mut own, is_sidecar) in inits {
+            if is_sidecar {
                 running = running.plus(&own, 1);
             } else {
                 // A resource that this container does not request cannot peak here, since sidecars run to the end.
@@ -81,8 +87,16 @@ impl Amounts {
                 peak = peak.at_least(&own);
             }
         }
-        let containers = items(&pod["spec"]["containers"]).iter().map(Self::of_container);
-        containers.fold(running, |sum, one| sum.plus(&one, 1)).at_least(&peak)
+        others.fold(running, |sum, one| sum.plus(&one, 1)).at_least(&peak)
+    }
+
+    pub(crate) fn of_quantities(given: &BTreeMap<String, String>) -> Self {
+        Self(given.iter().filter_map(|(name, amount)| Some((name.clone(), parse(amount)?))).collect())
+    }
+
+    /// The sum of the resources that `is_wanted` picks by name, in whole units.
+    pub fn total(&self, is_wanted: impl Fn(&str) -> bool) -> f64 {
+        self.0.iter().filter(|(name, _)| is_wanted(name)).fold(0.0, |sum, (_, amount)| sum + *amount as f64 / 1000.0)
     }
 
     /// A container's requests. As in Kubernetes, a limit serves as the request where none is given.

@@ -4,6 +4,7 @@ use k8s_openapi::api::coordination::v1::Lease;
 use k8s_openapi::api::core::v1::ConfigMap;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 
+use crate::event::Event;
 use crate::json::text;
 use crate::metadata::{AnyObject, RawObject};
 use crate::pod::Pod;
@@ -30,6 +31,12 @@ impl Versioned for RawObject {
 impl Versioned for Pod {
     fn version(&self) -> u64 {
         self.metadata.version()
+    }
+}
+
+impl Versioned for Event {
+    fn version(&self) -> u64 {
+        self.metadata.resource_version.parse().unwrap_or_default()
     }
 }
 

@@ -65,6 +65,10 @@ impl<T: Cached> Cache<T> {
         self.ids_of(job).filter_map(|id| self.slots.get(&id)?.1.as_ref())
     }
 
+    pub fn get(&self, id: &Key) -> Option<&T> {
+        self.slots.get(id)?.1.as_ref()
+    }
+
     pub fn values(&self) -> impl Iterator<Item = &T> {
         self.slots.values().filter_map(|(_, value)| value.as_ref())
     }

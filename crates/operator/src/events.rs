@@ -49,6 +49,8 @@ struct Event {
     uid: String,
     reason: &'static str,
     is_warning: bool,
+    /// The event is no repeat, so its count stays.
+    is_amendment: bool,
     message: String,
     at: Timestamp,
 }
@@ -93,9 +95,7 @@ impl Events {
         is_warning: bool,
         message: &str,
     ) {
-        let about =
-            Subject { resource: api.resource, namespace: about.namespace(), name: about.name(), uid: about.uid() };
-        self.publish_about(api, about, reason, is_warning, message);
+        self.publish_about(api, Subject::of_job(api, about), reason, is_warning, message);
     }
 
     pub fn publish_about(
@@ -106,25 +106,52 @@ impl Events {
         is_warning: bool,
         message: &str,
     ) {
-        // One job's events share a writer, which keeps them in order.
-        let mut hasher = DefaultHasher::new();
-        about.uid.hash(&mut hasher);
-        let queue = &self.queues[hasher.finish() as usize % WRITERS];
-        let event = Event {
+        self.queue(Event { is_warning, ..self.warning(api, about, reason, message) });
+    }
+
+    /// Gives a Warning that has been published a fuller message.
+    pub fn amend(&self, api: &'static JobApi, about: &JobObject, reason: &'static str, message: &str) {
+        self.queue(Event { is_amendment: true, ..self.warning(api, Subject::of_job(api, about), reason, message) });
+    }
+
+    fn warning(&self, api: &'static JobApi, about: Subject, reason: &'static str, message: &str) -> Event {
+        Event {
             api,
             resource: about.resource,
             namespace: about.namespace.to_owned(),
             name: about.name.to_owned(),
             uid: about.uid.to_owned(),
             reason,
-            is_warning,
+            is_warning: true,
+            is_amendment: false,
             message: one_line(message, MESSAGE_LIMIT),
             at: self.clock.now(),
-        };
-        if (!is_warning && queue.capacity() <= RESERVED) || queue.try_send(event).is_err() {
-            self.dropped.inc();
-            tracing::debug!(namespace = about.namespace, name = about.name, reason, "the event queue is full");
         }
+    }
+
+    fn queue(&self, event: Event) {
+        // One job's events share a writer, which keeps them in order.
+        let mut hasher = DefaultHasher::new();
+        event.uid.hash(&mut hasher);
+        let queue = &self.queues[hasher.finish() as usize % WRITERS];
+        match queue.try_reserve().ok().filter(|_| event.is_warning || queue.capacity() >= RESERVED) {
+            Some(slot) => slot.send(event),
+            None => {
+                self.dropped.inc();
+                tracing::debug!(
+                    namespace = event.namespace,
+                    name = event.name,
+                    reason = event.reason,
+                    "the event queue is full"
+                );
+            }
+        }
+    }
+}
+
+impl<'a> Subject<'a> {
+    fn of_job(api: &JobApi, job: &'a JobObject) -> Self {
+        Self { resource: api.resource, namespace: job.namespace(), name: job.name(), uid: job.uid() }
     }
 }
 
@@ -157,7 +184,8 @@ impl Event {
             created => return created.map(drop),
         }
         let path = collection.join(&name);
-        let count = client.get::<firesteel_objects::Event>(&path).await?.count().saturating_add(1);
+        let count = client.get::<firesteel_objects::Event>(&path).await?.count();
+        let count = count.saturating_add((!self.is_amendment).into());
         let repeat = json!({"count": count, "lastTimestamp": time, "message": self.message});
         client.patch::<IgnoredAny>(&path, Patch::Merge, &repeat).await.map(drop)
     }

@@ -28,6 +28,7 @@ async fn answer(State(shared): State<Arc<Shared>>, method: Method, uri: Uri) -> 
         "/healthz" => probe(shared.health.liveness()),
         "/readyz" => probe(shared.health.readiness()),
         path if metrics.are_served && (path == "/metrics" || path == metrics.path) => {
+            shared.archive.iter().for_each(|queue| queue.measure());
             match shared.metrics.render(&shared.health) {
                 Ok(text) => ([(CONTENT_TYPE, prometheus::TEXT_FORMAT)], text).into_response(),
                 Err(error) => (StatusCode::INTERNAL_SERVER_ERROR, error.to_string()).into_response(),

@@ -6,6 +6,7 @@ pub mod cache;
 mod controller;
 mod events;
 mod health;
+pub mod history;
 mod http;
 pub mod lease;
 pub mod metrics;
@@ -31,7 +32,6 @@ use lease::{Election, Elector};
 use metrics::Metrics;
 pub use settings::Settings;
 use shared::Shared;
-use workers::Workers;
 
 /// Serves every kind whenever this replica leads, until `stop` is cancelled.
 ///
@@ -47,19 +47,37 @@ pub async fn run(
     let (health, metrics) =
         (Health::new(settings.watch_timeout), Metrics::new(&settings.metrics, &settings.kinds, &settings.launch)?);
     let client = client.observed_by(Arc::new(metrics.calls()));
-    let shared = Arc::new(Shared { settings, health, metrics, workers: Workers::default() });
+    let queue =
+        |given: &history::Settings| metrics.add_archive().map(|it| history::Queue::new(given.archive.clone(), it));
+    let archive = settings.archive.as_ref().map(queue).transpose()?;
+    let (workers, log_turns, lacks_log_right) = Default::default();
+    let shared = Arc::new(Shared { settings, health, metrics, workers, archive, log_turns, lacks_log_right });
     listeners.into_iter().for_each(|listener| drop(steady.spawn(http::serve(shared.clone(), listener))));
-    let Some(election) = shared.settings.election.clone() else {
-        term::lead(&client, &shared, &stop).await;
-        return Ok(());
-    };
+    match shared.settings.election.clone() {
+        Some(election) => lead_when_elected(client, election, &shared, steady, &stop).await,
+        None => term::lead(&client, &shared, &stop).await,
+    }
+    if let Some(queue) = &shared.archive
+        && let records @ 1.. = queue.drain(shared::STOP_GRACE).await
+    {
+        tracing::warn!(records, "stopping with records that the archive has not taken");
+    }
+    Ok(())
+}
+
+async fn lead_when_elected(
+    client: Client,
+    election: Election,
+    shared: &Arc<Shared>,
+    steady: &Handle,
+    stop: &CancellationToken,
+) {
     let (grant, mut terms) = mpsc::unbounded_channel();
     steady.spawn(elect(client.with_own_connections(), election, shared.clone(), grant, stop.clone()));
     while let Some((fence, over)) = terms.recv().await {
-        over.run_until_cancelled(term::lead(&client.fenced_by(fence), &shared, &stop)).await;
+        over.run_until_cancelled(term::lead(&client.fenced_by(fence), shared, stop)).await;
         over.cancel();
     }
-    Ok(())
 }
 
 /// Grants one term after another, each with a token that either side cancels to end it.

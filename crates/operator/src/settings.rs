@@ -5,8 +5,8 @@ use std::time::Duration;
 use firesteel_api::{JobApi, LaunchSettings};
 
 use crate::lease::Election;
-use crate::metrics;
 use crate::selection::Selection;
+use crate::{history, metrics};
 
 pub struct Settings {
     pub kinds: Vec<&'static JobApi>,
@@ -17,4 +17,12 @@ pub struct Settings {
     pub watch_timeout: Duration,
     pub metrics: metrics::Settings,
     pub launch: LaunchSettings,
+    pub archive: Option<history::Settings>,
+}
+
+impl Settings {
+    /// Whether the attempts of this kind go into an archive.
+    pub(crate) fn archives(&self, api: &JobApi) -> bool {
+        self.archive.is_some() && api.application().is_some()
+    }
 }

@@ -9,8 +9,9 @@ use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 
 use crate::cache::Scope;
-use crate::controller::{Controller, unlabelled};
+use crate::controller::{Controller, pod_events, unlabelled};
 use crate::events::{self, Events};
+use crate::history::upkeep;
 use crate::namespaces;
 use crate::selection::{self, NamespaceList};
 use crate::shared::{STOP_GRACE, Shared};
@@ -19,6 +20,7 @@ use crate::shared::{STOP_GRACE, Shared};
 pub async fn lead(client: &Client, shared: &Arc<Shared>, stop: &CancellationToken) {
     let _leading = shared.metrics.lead();
     let (events, event_writers) = events::start(client, shared.metrics.dropped_events());
+    let _upkeep = JoinSet::from_iter([upkeep::run(shared.clone(), client.clock().clone())]);
     let (mut lists, mut releases) = (shared.settings.selection.namespaces.clone(), JoinSet::new());
     let mut former: Option<Vec<Scope>> = shared.settings.selection.sweeps_at_start.then(|| vec![None]);
     while let Some(listed) = stop.run_until_cancelled(current_list(shared, &mut lists)).await {
@@ -57,6 +59,9 @@ async fn serve(client: &Client, shared: &Arc<Shared>, events: &Events, listed: &
     let started = Vec::from_iter(controllers.iter().map(|one| one.clone().start(&scopes, namespaces.clone())));
     let _searches = JoinSet::from_iter(
         scopes.iter().map(|scope| unlabelled::search(client.clone(), controllers.clone(), scope.clone())),
+    );
+    let _warnings = JoinSet::from_iter(
+        scopes.iter().map(|scope| pod_events::watch(client.clone(), controllers.clone(), scope.clone())),
     );
     futures::future::join_all(started).await;
 }

@@ -1,5 +1,6 @@
-//! Files on this machine and in object stores. Nothing here prints.
+//! Files on this machine and in object stores: uploads, and the archive. Nothing here prints.
 
+pub mod archive;
 mod local;
 mod stores;
 

@@ -130,7 +130,7 @@ impl Storage {
         }
     }
 
-    fn locate(&self, location: &str) -> Result<Place> {
+    pub(crate) fn locate(&self, location: &str) -> Result<Place> {
         if let Some(path) = uri::submitter_path(location) {
             let path = object_store::path::Path::from_absolute_path(std::path::absolute(path)?)?;
             return Ok((Arc::new(LocalFileSystem::new()), path));

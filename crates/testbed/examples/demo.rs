@@ -1,4 +1,4 @@
-//! Runs Spark's `pi.py` through the operator, and leaves nothing behind.
+//! Runs Spark's `pi.py` through the operator, then explains a failed job that no longer exists, and leaves nothing behind.
 
 use std::path::PathBuf;
 use std::process::{Command, ExitCode};
@@ -18,7 +18,7 @@ const PATIENCE: Duration = Duration::from_secs(900);
 
 static INTERRUPTED: AtomicBool = AtomicBool::new(false);
 
-/// Runs Spark's pi.py through the operator, on a throwaway cluster or on one of yours.
+/// Runs Spark's pi.py and a job that fails, on a throwaway cluster or on one of yours.
 #[derive(Parser)]
 #[command(name = "scripts/demo", bin_name = "scripts/demo")]
 struct Arguments {
@@ -65,6 +65,10 @@ fn catch_interrupts() -> Result<tokio::runtime::Runtime> {
     Ok(runtime)
 }
 
+fn archive_in(scratch: &Scratch) -> PathBuf {
+    scratch.path().join("archive")
+}
+
 fn check_interrupt() -> Result<()> {
     ensure!(!INTERRUPTED.load(Ordering::Relaxed), "interrupted");
     Ok(())
@@ -90,8 +94,9 @@ impl Demo {
         let node = Node::start(&crds, &["4.2.0"], |step| self.say(step))?;
         firesteel.env("KUBECONFIG", node.control_plane.operator_kubeconfig());
         let scratch = Scratch::new()?;
-        let result =
-            self.start_operator(firesteel, &scratch).and_then(|_operator| self.run_job(&node.control_plane.kube));
+        let result = self
+            .start_operator(firesteel, &scratch)
+            .and_then(|_operator| self.run_jobs(&node.control_plane.kube, &scratch));
         self.say("Removing the cluster");
         result
     }
@@ -110,7 +115,10 @@ impl Demo {
         let scratch = Scratch::new()?;
         // The operator outlasts the namespace, since it must let the driver go.
         let operator = self.start_operator(firesteel, &scratch);
-        let result = operator.as_ref().map_err(|error| anyhow::anyhow!("{error:#}")).and_then(|_| self.run_job(&kube));
+        let result = operator
+            .as_ref()
+            .map_err(|error| anyhow::anyhow!("{error:#}"))
+            .and_then(|_| self.run_jobs(&kube, &scratch));
 
         self.say(&format!("Deleting namespace {}", self.namespace));
         let namespace = format!("/api/v1/namespaces/{}", self.namespace);
@@ -126,14 +134,36 @@ impl Demo {
 
     fn start_operator(&self, firesteel: Command, scratch: &Scratch) -> Result<Operator> {
         check_interrupt()?;
-        self.say("Starting the operator");
-        let flags = ["--namespaces".to_owned(), self.namespace.clone()];
+        self.say("Starting the operator, with a folder as its archive");
+        let flags =
+            [format!("--namespaces={}", self.namespace), format!("--archive={}", archive_in(scratch).display())];
         let operator = Operator::start(firesteel, &flags, &scratch.path().join("operator.log"))?;
         operator.await_ready()?;
         Ok(operator)
     }
 
-    fn run_job(&self, kube: &Kube) -> Result<()> {
+    fn run_jobs(&self, kube: &Kube, scratch: &Scratch) -> Result<()> {
+        self.run_pi(kube)?;
+        self.run_failure(kube, scratch)
+    }
+
+    fn run_failure(&self, kube: &Kube, scratch: &Scratch) -> Result<()> {
+        let namespace = &self.namespace;
+        self.say("Applying examples/short-lived.yaml, which fails and is deleted at once by its time to live");
+        kube.create_all(namespace, include_str!("../../../examples/short-lived.yaml"))?;
+        let path = format!("/apis/spark.apache.org/v1/namespaces/{namespace}/sparkapplications/prices");
+        let is_gone =
+            || Ok(check_interrupt().and_then(|()| kube.call(Method::GET, &path, None))?.is_none().then_some(()));
+        poll(PATIENCE, || -> Option<Result<()>> { Result::transpose(is_gone()) })
+            .context("the job did not end in time")??;
+        self.say("The job and its pod no longer exist. From the archive alone:");
+        let mut why = Command::new(&self.arguments.binary);
+        why.env_clear().env("HOME", scratch.path()).env("FIRESTEEL_ARCHIVE", archive_in(scratch));
+        println!("\n$ firesteel why prices\n{}", stdout_of(why.args(["why", "prices", "-n", namespace]), "")?);
+        Ok(())
+    }
+
+    fn run_pi(&self, kube: &Kube) -> Result<()> {
         let namespace = &self.namespace;
         self.say(&format!("Applying examples/pi.yaml in namespace {namespace}"));
         kube.create_namespace(namespace)?;

@@ -24,6 +24,7 @@ PROGRAMS = {
 PYTHON_ENVIRONMENTS = {
     "installer": ["py-rattler==0.30.0"],
     "lint": ["mypy==2.5.0", "ruff==0.17.8", "py-rattler==0.30.0"],
+    "duckdb": ["duckdb==1.4.*"],
     "airflow": ["apache-airflow-providers-apache-spark==6.3.4", "apache-airflow-providers-cncf-kubernetes"],
     "connect": ["grpcio", "grpcio-status", "googleapis-common-protos", "pandas<3", "pyarrow", "py4j", "zstandard"],
 }

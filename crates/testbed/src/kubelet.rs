@@ -166,6 +166,11 @@ impl Pod {
 
     /// Creates an executor as this driver would.
     pub fn add_executor(&self, number: usize) -> Self {
+        self.add_executor_with(number, json!({}))
+    }
+
+    /// `resources` are those of its one container.
+    pub fn add_executor_with(&self, number: usize, resources: Value) -> Self {
         let mut labels = self.object["metadata"]["labels"].clone();
         labels["spark-role"] = "executor".into();
         let owner =
@@ -176,7 +181,10 @@ impl Pod {
                 "labels": labels,
                 "ownerReferences": [owner],
             },
-            "spec": {"restartPolicy": "Never", "containers": [{"name": "spark-kubernetes-executor", "image": "scripted"}]},
+            "spec": {
+                "restartPolicy": "Never",
+                "containers": [{"name": "spark-kubernetes-executor", "image": "scripted", "resources": resources}],
+            },
         });
         Self::new(&self.kube, self.kube.create(self.path.rsplit_once('/').unwrap().0, &executor))
     }

@@ -73,6 +73,12 @@ impl<'a> Scenario<'a> {
         self
     }
 
+    /// Gives every later run of the binary these variables.
+    pub fn with_environment(mut self, variables: Vec<(&'static str, String)>) -> Self {
+        self.environment.extend(variables);
+        self
+    }
+
     /// Sets the binary's clock this many seconds ahead of the cluster's.
     pub fn with_skew(mut self, seconds: i64) -> Self {
         self.environment = vec![

@@ -168,7 +168,8 @@ pub fn read(text: &str, created: Timestamp) -> Stored {
     let earlier = history.iter().filter_map(|(_, entry)| message::split(entry.message.as_deref().unwrap_or_default()));
     let opening = Vec::from_iter(earlier.take(2).map(|message| message.facts).chain([facts.clone()]));
     let disruptions = opening.first().and_then(|first| first.disruptions).unwrap_or(0);
-    let driver_name = opening.into_iter().find_map(|facts| facts.driver);
+    let named = opening.into_iter().find(|facts| facts.driver.is_some());
+    let (driver_name, app_id) = named.map(|facts| (facts.driver, facts.app_id)).unwrap_or_default();
     let mut was_trimmed = text.len() > STATUS_LIMIT;
     let mut entries = |history: Vec<(u64, StateEntry)>, limit: usize| {
         let mut entries: Vec<_> =
@@ -191,7 +192,7 @@ pub fn read(text: &str, created: Timestamp) -> Stored {
         note,
         interruption: facts.interruption(),
         stands_in: facts.restored == Some(true),
-        launched: Launched { driver_name, ..Launched::default() },
+        launched: Launched { driver_name, app_id, ..Launched::default() },
         previous: previous.map(Arc::new),
         ..Record::starting_at(current)
     };
@@ -290,6 +291,7 @@ fn write_whole(record: &Record, dialect: Dialect) -> Value {
         let facts = Facts {
             disruptions: Some(record.attempt.disruptions).filter(|used| *used > 0 && Some(entry.number) == first),
             driver: record.launched.driver_name.clone().filter(|_| entry.state == State::DriverRequested),
+            app_id: record.launched.app_id.clone().filter(|_| entry.state == State::DriverRequested),
             restored: (record.stands_in && is_current).then_some(true),
             ..Facts::of_outcome(entry).with_interruption(record.interruption.as_ref().filter(|_| is_current))
         };

@@ -6,7 +6,9 @@
 
 mod prose;
 
-use firesteel_lifecycle::{Asked, Cause, Entry, MESSAGE_LIMIT, Note, Reason, State, Stop, Symptom};
+use firesteel_lifecycle::{
+    Asked, Cause, Diagnosis, Entry, LostExecutor, MESSAGE_LIMIT, Note, Reason, State, Stop, Symptom,
+};
 use firesteel_objects::text::one_line;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -20,13 +22,17 @@ const SUSPENDED: &str = "Counts as: Suspended, by ";
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Facts {
-    /// `cause`, `exit_code` and `symptom` describe an outcome.
+    /// `cause` and the four facts after it describe an outcome.
     pub cause: Option<Cause>,
     pub exit_code: Option<i64>,
     pub symptom: Option<Symptom>,
-    /// `wait` and `wait_symptom` describe the note.
+    pub diagnosis: Option<Box<Diagnosis>>,
+    pub executor: Option<Box<LostExecutor>>,
+    /// `wait`, `wait_symptom` and `wait_executor` describe the note.
     pub wait: Option<Reason>,
     pub wait_symptom: Option<Symptom>,
+    pub wait_executor: Option<Box<LostExecutor>>,
+    pub app_id: Option<String>,
     pub driver: Option<String>,
     pub driver_uid: Option<String>,
     /// `stop`, `stop_reason` and `stop_at` describe a stop of the driver that was seen while Spark still ran.
@@ -64,11 +70,13 @@ impl Facts {
     pub fn of_outcome(entry: &Entry) -> Self {
         let cause = entry.cause.filter(|cause| !matches!(cause, Cause::Completed | Cause::Unknown));
         let Entry { exit_code, symptom, is_inferred, .. } = *entry;
-        Self { cause, exit_code, symptom, is_inferred, ..Self::default() }
+        let (diagnosis, executor) = (entry.diagnosis.clone(), entry.executor.clone());
+        Self { cause, exit_code, symptom, diagnosis, executor, is_inferred, ..Self::default() }
     }
 
     pub fn with_wait(self, note: Option<&Note>) -> Self {
-        Self { wait: note.map(|note| note.reason), wait_symptom: note.and_then(|note| note.symptom), ..self }
+        let (wait_symptom, wait_executor) = note.map(|note| (note.symptom, note.executor.clone())).unwrap_or_default();
+        Self { wait: note.map(|note| note.reason), wait_symptom, wait_executor, ..self }
     }
 
     pub fn with_interruption(self, stop: Option<&Stop>) -> Self {
@@ -96,7 +104,13 @@ impl Facts {
 }
 
 pub fn join(text: &str, note: Option<&Note>, facts: Facts) -> String {
-    let facts = if note.is_some() { facts.with_wait(note) } else { facts };
+    let mut facts = if note.is_some() { facts.with_wait(note) } else { facts };
+    // No decision needs the application id, so it gives way if the longest names and notes come together.
+    let trailer_bytes =
+        |facts: &Facts| facts.line().unwrap_or_default().len() + note.map_or(0, |it| it.text.len() + NOTE.len() + 2);
+    if facts.app_id.is_some() && trailer_bytes(&facts) > MESSAGE_LIMIT {
+        facts.app_id = None;
+    }
     let suspension = facts.suspension.as_ref().map(|reason| format!("{SUSPENDED}{reason}"));
     // A text that looks like one of the other lines gets a line of facts after it, even an empty one.
     let is_ambiguous =
@@ -119,7 +133,10 @@ pub fn split(message: &str) -> Option<Message> {
     let facts: Facts = serde_json::from_str(line.strip_prefix(FACTS)?).ok()?;
     let note = facts.wait.and_then(|reason| {
         let line = lines.pop_if(|line| line.starts_with(NOTE))?;
-        Some(Note::new(reason, facts.wait_symptom, &line[NOTE.len()..]))
+        Some(Note {
+            executor: facts.wait_executor.clone(),
+            ..Note::new(reason, facts.wait_symptom, &line[NOTE.len()..])
+        })
     });
     Some(Message { text: lines.join("\n"), note, facts, is_prose: false })
 }
@@ -132,7 +149,10 @@ impl Message {
         match state {
             State::Succeeded => Entry { cause: Some(Cause::Completed), ..entry },
             _ if state.is_failure() && self.is_prose => prose::explain(entry, cause),
-            _ if state.is_failure() => Entry { cause: cause.or(Some(Cause::Unknown)), exit_code, symptom, ..entry },
+            _ if state.is_failure() => {
+                let (diagnosis, executor) = (self.facts.diagnosis.clone(), self.facts.executor.clone());
+                Entry { cause: cause.or(Some(Cause::Unknown)), exit_code, symptom, diagnosis, executor, ..entry }
+            }
             State::Suspended | State::ScheduledToRestart => Entry { cause, symptom, ..entry },
             _ => entry,
         }

@@ -1,6 +1,6 @@
 //! Every job in view, with its pods, kept up to date by watches.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use firesteel_api::job_label_value;
 use firesteel_insight::{BriefPod, Hints, JobView, Kind, Overview};
@@ -35,6 +35,10 @@ enum Update {
 pub struct JobCache {
     updates: SelectAll<BoxStream<'static, Update>>,
     jobs: BTreeMap<JobId, JobView>,
+    /// The runs of each schedule.
+    runs: HashMap<JobId, BTreeSet<JobId>>,
+    /// The runs of each schedule that are only in the archive.
+    past_runs: HashMap<JobId, Vec<Overview>>,
     /// Each job's pods by name, or `None` until the pods have been listed.
     pods: Option<HashMap<JobId, HashMap<String, BriefPod>>>,
     /// The latest result of each watch that has had one, by kind of job. The key `None` is the watch of pods.
@@ -44,6 +48,10 @@ pub struct JobCache {
 
 fn id_of(job: &JobView) -> JobId {
     (job.namespace().to_owned(), job_label_value(job.name()), job.kind)
+}
+
+fn schedule_of(run: &JobView) -> Option<JobId> {
+    Some((run.namespace().to_owned(), run.schedule_label()?.clone(), Kind::Schedule))
 }
 
 fn job_of(pod: &BriefPod) -> Option<JobId> {
@@ -75,8 +83,8 @@ impl JobCache {
         // Only each watch's list is awaited here, since a user may be allowed to list but not to watch.
         let firsts = join_all(watches.iter_mut().map(StreamExt::next)).await;
         let updates = SelectAll::from_iter(watches);
-        let mut cache =
-            Self { updates, jobs: BTreeMap::new(), pods: None, health: BTreeMap::new(), hints: jobs.hints.clone() };
+        let (hints, (jobs, runs, past_runs, pods, health)) = (jobs.hints.clone(), Default::default());
+        let mut cache = Self { updates, jobs, runs, past_runs, pods, health, hints };
         firsts.into_iter().flatten().for_each(|update| drop(cache.take(update)));
         cache
     }
@@ -116,9 +124,21 @@ impl JobCache {
             WatchEvent::Deleted(job) => (vec![id_of(&job)], vec![]),
             WatchEvent::Current { .. } | WatchEvent::Interrupted(_) => (vec![], vec![]),
         };
-        gone.iter().for_each(|id| drop(self.jobs.remove(id)));
-        let changed = gone.into_iter().chain(present.iter().map(id_of)).collect();
-        self.jobs.extend(present.into_iter().map(|job| (id_of(&job), job)));
+        let mut changed = Vec::from_iter(gone.into_iter().chain(present.iter().map(id_of)));
+        for id in changed.clone() {
+            let Some(schedule) = self.jobs.remove(&id).as_ref().and_then(schedule_of) else { continue };
+            if self.runs.get_mut(&schedule).is_some_and(|runs| runs.remove(&id) && runs.is_empty()) {
+                self.runs.remove(&schedule);
+            }
+            changed.push(schedule);
+        }
+        for job in present {
+            if let Some(schedule) = schedule_of(&job) {
+                self.runs.entry(schedule.clone()).or_default().insert(id_of(&job));
+                changed.push(schedule);
+            }
+            self.jobs.insert(id_of(&job), job);
+        }
         changed
     }
 
@@ -148,6 +168,17 @@ impl JobCache {
         changed
     }
 
+    /// Lets those of these archived jobs that are runs count for their schedules.
+    pub fn add_past_runs(&mut self, archived: &[Overview]) {
+        for run in archived {
+            let Some(label) = run.labels.get(Kind::Schedule.api().job_label) else { continue };
+            let id = (run.namespace.clone(), label.clone(), Kind::Schedule);
+            if self.jobs.get(&id).is_some_and(|schedule| schedule.meta().created <= run.created) {
+                self.past_runs.entry(id).or_default().push(run.clone());
+            }
+        }
+    }
+
     pub fn ids(&self) -> impl Iterator<Item = &JobId> {
         self.jobs.keys()
     }
@@ -155,7 +186,9 @@ impl JobCache {
     /// The job's overview, or `None` once the job is gone.
     pub fn overview(&self, id: &JobId) -> Option<Overview> {
         let pods = self.pods.as_ref().map(|all| Vec::from_iter(all.get(id).into_iter().flat_map(HashMap::values)));
-        Some(Overview::new(self.jobs.get(id)?, pods.as_deref()))
+        let runs = self.runs.get(id).into_iter().flatten().filter_map(|run| self.overview(run));
+        let runs = runs.chain(self.past_runs.get(id).into_iter().flatten().cloned());
+        Some(Overview::new(self.jobs.get(id)?, pods.as_deref()).with_runs(&Vec::from_iter(runs)))
     }
 
     /// The errors that keep the view incomplete just now. A missing CRD counts only if all of them are missing.

@@ -1,11 +1,13 @@
 //! Reads one job's pods, events and log. Whatever cannot be read is left out, and listed in `gaps`.
 
-use firesteel_insight::{JobDetails, JobView, Kind};
+use std::cmp::Reverse;
+
+use firesteel_insight::{JobDetails, JobView, Kind, Overview, Runs, failed_in_a_row};
 use firesteel_objects::keys::ROLE_LABEL;
 use firesteel_objects::resource::{EVENT, POD, STATEFUL_SET, resource};
 use firesteel_objects::text::one_line;
 use firesteel_objects::{Event, Metadata, Pod, Resource};
-use futures::future::join_all;
+use futures::future::{OptionFuture, join_all};
 use jiff::Timestamp;
 use k8s_openapi::api::authorization::v1::LocalSubjectAccessReview;
 use serde::Deserialize;
@@ -47,7 +49,37 @@ impl JobClient {
         Ok(self.client.list_all(&pods_path(job, role), slim).await?.1)
     }
 
+    /// For a schedule, this includes its runs and the details of the last one to fail.
     pub async fn details(&self, job: FoundJob) -> JobDetails {
+        let mut details = self.own_details(job).await;
+        if details.job.kind == Kind::Schedule {
+            match self.runs(&details.job).await {
+                Ok(runs) => details.runs = self.describe_runs(runs).await,
+                Err(error) => details.gaps.push(one_line(&format!("Its runs could not be read: {error}"), 400)),
+            }
+        }
+        details
+    }
+
+    /// The runs of a schedule that are in the cluster, newest first.
+    pub async fn runs(&self, schedule: &JobView) -> Result<Vec<FoundJob>, ApiError> {
+        let kind = Kind::KubeflowApplication;
+        let path = Path::collection(kind.api().resource, Some(schedule.namespace()))
+            .with("labelSelector", &schedule.selector());
+        let (_, mut runs) = self.client.list_all(&path, |run| FoundJob::new(kind, run)).await?;
+        runs.sort_by_cached_key(|run| Reverse((run.view.meta().created, run.view.name().to_owned())));
+        Ok(runs)
+    }
+
+    async fn describe_runs(&self, runs: Vec<FoundJob>) -> Runs {
+        let all = Vec::from_iter(runs.iter().map(|run| Overview::new(&run.view, None)));
+        let failed = failed_in_a_row(&all).first().map(|run| run.uid.clone());
+        let failed = runs.into_iter().find(|run| Some(&run.view.meta().uid) == failed.as_ref());
+        let last_failure = OptionFuture::from(failed.map(|run| self.own_details(run))).await;
+        Runs { all, last_failure: last_failure.map(|details| Box::new(JobDetails { is_run: true, ..details })) }
+    }
+
+    async fn own_details(&self, job: FoundJob) -> JobDetails {
         let mut details = JobDetails::new(job.view.kind, job.json, Timestamp::now());
         let mut gaps = Vec::new();
         let mut note =

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use anyhow::{Context, Result, bail, ensure};
-use firesteel_insight::{JobView, Kind};
+use firesteel_insight::JobView;
 use firesteel_objects::{AnyObject, Pod};
 use tokio_util::sync::CancellationToken;
 
@@ -12,6 +12,11 @@ use super::{JobClient, WATCH_TIMEOUT};
 use crate::error::Class;
 use crate::log::{Log, LogSink};
 use crate::watch::Watch;
+
+/// The error of a job that does not have the wanted pod.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub(crate) struct NoPod(String);
 
 #[derive(Default)]
 pub struct LogOptions {
@@ -47,16 +52,12 @@ impl JobClient {
             // An executor of an earlier attempt may still be there.
             let chosen = workers.into_iter().filter(|pod| pod.number() == id || pod.name() == id);
             let newest = chosen.max_by_key(|pod| pod.metadata.creation_timestamp);
-            return newest.with_context(|| format!("the {} has no executor {id}; {known}", job.title()));
+            return newest.ok_or_else(|| NoPod(format!("the {} has no executor {id}; {known}", job.title())).into());
         }
         leads.retain(|pod| !job.kind.is_application() || pod.metadata.is_owned_by(&job.meta().uid));
         match leads.pop() {
             Some(lead) => Ok(lead),
-            None if job.kind == Kind::ApacheApplication && job.has_ended() => bail!(
-                "the driver is gone, and its log with it; to keep the next one, set \
-                 spec.applicationTolerations.resourceRetainPolicy to Always, or to OnFailure for failed drivers only"
-            ),
-            None => bail!("the {} has no pod now; `{}` says why", job.title(), self.hint("why", job)),
+            None => bail!(NoPod(format!("the {} has no pod now; `{}` says why", job.title(), self.hint("why", job)))),
         }
     }
 

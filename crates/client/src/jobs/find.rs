@@ -1,7 +1,7 @@
 //! Finds the job that a name means.
 
 use anyhow::{Context, Result, bail, ensure};
-use firesteel_insight::{JobView, Kind};
+use firesteel_insight::{Hints, JobView, Kind};
 use firesteel_objects::finding::quoted;
 use firesteel_objects::names;
 use futures::future::join_all;
@@ -10,22 +10,36 @@ use super::{FoundJob, JobClient};
 use crate::error::Class;
 use crate::path::Path;
 
+/// The error of a name that no job in the cluster has.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub(crate) struct NoSuchJob(String);
+
+/// Splits NAME or KIND/NAME into those of `kinds` that it may mean, and the name.
+pub(crate) fn split_name<'a>(
+    given: &'a str,
+    kinds: &[Kind],
+    namespace: &str,
+    hints: &Hints,
+) -> Result<(Vec<Kind>, &'a str)> {
+    let (kinds, name) = match given.split_once('/') {
+        Some((word, name)) => (Vec::from_iter(kinds.iter().copied().filter(|kind| kind.answers_to(word))), name),
+        None => (kinds.to_vec(), given),
+    };
+    ensure!(!kinds.is_empty(), "{} names no kind; use application, cluster, schedule or connect", quoted(given));
+    ensure!(
+        names::is_subdomain(name),
+        "{} cannot be a job's name; `{}` shows those that exist",
+        quoted(name),
+        hints.line(&format!("list -n {namespace}"))
+    );
+    Ok((kinds, name))
+}
+
 impl JobClient {
     /// `given` is NAME or KIND/NAME. If several jobs have the name, those of the wanted kinds are preferred.
     pub async fn find(&self, given: &str, is_wanted: fn(Kind) -> bool) -> Result<FoundJob> {
-        let (kinds, name) = match given.split_once('/') {
-            Some((word, name)) => {
-                (Vec::from_iter(self.kinds.iter().copied().filter(|kind| kind.answers_to(word))), name)
-            }
-            None => (self.kinds.clone(), given),
-        };
-        ensure!(!kinds.is_empty(), "{} names no kind; use application, cluster, schedule or connect", quoted(given));
-        ensure!(
-            names::is_subdomain(name),
-            "{} cannot be a job's name; `{}` shows those that exist",
-            quoted(name),
-            self.hints.line(&format!("list -n {}", self.namespace))
-        );
+        let (kinds, name) = split_name(given, &self.kinds, &self.namespace, &self.hints)?;
         let read = async |kind: Kind| {
             (kind, self.client.find(&Path::object(kind.api().resource, &self.namespace, name)).await)
         };
@@ -50,11 +64,10 @@ impl JobClient {
         ensure!(choices.len() < 2, "{name} names more than one job. Say which:{}", choices.concat());
         let Some(found) = found.pop() else {
             let denial = denial.map(|error| format!(" Not every kind could be read: {error}")).unwrap_or_default();
-            bail!(
-                "the namespace {} has no job named {name}; `{}` shows all that exist.{denial}",
-                self.namespace,
-                self.hints.line("list -A")
-            );
+            let (namespace, list) = (&self.namespace, self.hints.line("list -A"));
+            bail!(NoSuchJob(format!(
+                "the namespace {namespace} has no job named {name}; `{list}` shows all that exist.{denial}"
+            )));
         };
         let job = &found.view;
         ensure!(is_wanted(job.kind), "this command does not apply to the {}; {}", job.title(), self.next_step(job));

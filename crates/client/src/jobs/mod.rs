@@ -23,6 +23,8 @@ use crate::path::Path;
 pub use apply::{Start, application_kind};
 pub use cache::{JobCache, JobId, View};
 pub use driver_logs::LogOptions;
+pub(crate) use driver_logs::NoPod;
+pub(crate) use find::{NoSuchJob, split_name};
 pub use follow::Progress;
 pub use rerun::Replacement;
 
@@ -51,7 +53,7 @@ impl JobClient {
     pub async fn connect(target: &Target, namespace: Option<&str>, kinds: Vec<Kind>, hints: Hints) -> Result<Self> {
         let client = Client::connect(target.config().await?, REQUEST_TIMEOUT).await?;
         let namespace = namespace.unwrap_or(client.default_namespace()).to_owned();
-        ensure!(names::is_subdomain(&namespace), "--namespace: {} cannot be a namespace's name", quoted(&namespace));
+        check_namespace(&namespace)?;
         Ok(Self { client, namespace, kinds, hints })
     }
 
@@ -71,6 +73,11 @@ impl FoundJob {
         let checked = limits::check_json(&self.json["spec"].to_string(), "spec");
         checked.with_context(|| format!("the {} cannot run as it is", self.view.title()))
     }
+}
+
+pub fn check_namespace(namespace: &str) -> Result<()> {
+    ensure!(names::is_subdomain(namespace), "--namespace: {} cannot be a namespace's name", quoted(namespace));
+    Ok(())
 }
 
 fn collection_of(job: &JobView) -> Path {

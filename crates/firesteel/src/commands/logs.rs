@@ -2,20 +2,21 @@
 
 use std::process::ExitCode;
 
-use anyhow::{Context, Result, ensure};
-use firesteel_client::jobs::LogOptions;
-use firesteel_client::{LogSink, Tail, Target};
+use anyhow::{Context, Result};
+use firesteel_client::history::LogSource;
+use firesteel_client::jobs::{FoundJob, JobClient, LogOptions};
+use firesteel_client::{Log, LogSink, Tail, Target};
+use firesteel_insight::attempt::short_uid;
 use firesteel_insight::{JobView, Kind};
 use tokio_util::sync::CancellationToken;
 
-use crate::flags::job::OneJob;
+use crate::flags::job::OneAttempt;
 use crate::terminal::{output, progress};
-use firesteel_client::Log;
 
 #[derive(clap::Args)]
 pub struct Arguments {
     #[command(flatten)]
-    job: OneJob,
+    job: OneAttempt,
     /// Follow the log until the job ends, waiting for each attempt's driver
     #[arg(short, long)]
     follow: bool,
@@ -62,27 +63,59 @@ impl Printer {
 }
 
 pub async fn run(arguments: &Arguments, target: &Target) -> Result<ExitCode> {
-    let (jobs, found) = arguments.job.find(target, |kind| kind != Kind::Schedule).await?;
-    let (job, mut printer) = (&found.view, Printer::default());
+    let (mut history, wanted) = arguments.job.open(target).await?;
+    let (mut subject, mut printer) = (history.find(&wanted).await?, Printer::default());
+    if let Some(schedule) = subject.present().filter(|job| job.view.kind == Kind::Schedule) {
+        let (name, run) = history.last_run(schedule, wanted.since).await?;
+        output::tell(format_args!("This is the log of the last run, {name}."));
+        subject = run;
+    }
     let options = LogOptions { container: arguments.container.clone(), tail: arguments.tail };
-    if arguments.follow && arguments.executor.is_none() && job.kind.is_application() && !job.has_ended() {
-        let ended = CancellationToken::new();
-        let watching = async {
-            progress::wait_quietly(&jobs, &found, JobView::has_ended).await?;
-            ended.cancel();
-            std::future::pending::<Result<()>>().await
-        };
-        tokio::select! {
-            failure = watching => failure?,
-            read = jobs.follow_drivers(job, &options, &ended, &mut printer) => read?,
-        }
+    let is_under_way = |job: &&FoundJob| job.view.kind.is_application() && !job.view.has_ended();
+    let followed = subject.present().filter(is_under_way).filter(|_| arguments.follow && arguments.executor.is_none());
+    if let Some((found, jobs)) = followed.zip(history.cluster.as_ref()) {
+        follow_drivers(jobs, found, &options, &mut printer).await?;
     } else {
-        let pod = jobs.choose_pod(job, arguments.executor.as_deref()).await?;
-        let (container, why) = (options.container_in(&pod)?, jobs.hint("why", job));
-        ensure!(pod.has_log(container), "{container} has not started in {}, so it has no log; see `{why}`", pod.name());
-        let mut log = Log::new(&jobs.client, &pod, container, options.tail, &mut printer);
-        let read = if arguments.follow { log.follow(&CancellationToken::new()).await } else { log.read_once().await };
-        read.with_context(|| format!("cannot read the log of {}", pod.name()))?;
+        let source = history.log_source(&subject, arguments.executor.as_deref(), &options).await?;
+        history.gaps.iter().for_each(|gap| printer.warn(gap));
+        if let Some(attempt) = subject.among_namesakes() {
+            let uid = short_uid(&attempt.uid);
+            output::tell(format_args!(
+                "Several jobs have had this name. This is the log of --uid {uid}; status lists the others."
+            ));
+        }
+        read(source, arguments.follow, &options, &mut printer).await?;
     }
     printer.check().map(|()| ExitCode::SUCCESS)
+}
+
+async fn follow_drivers(jobs: &JobClient, found: &FoundJob, options: &LogOptions, printer: &mut Printer) -> Result<()> {
+    let ended = CancellationToken::new();
+    let watching = async {
+        progress::wait_quietly(jobs, found, JobView::has_ended).await?;
+        ended.cancel();
+        std::future::pending().await
+    };
+    tokio::select! {
+        failure = watching => failure,
+        read = jobs.follow_drivers(&found.view, options, &ended, printer) => read,
+    }
+}
+
+/// The copy comes first once the pod has ended, since the kubelet may have removed or rotated the pod's own.
+async fn read(
+    LogSource { pod, copy }: LogSource<'_>,
+    follows: bool,
+    options: &LogOptions,
+    printer: &mut Printer,
+) -> Result<()> {
+    let (jobs, pod) = match (pod, copy) {
+        (Some((jobs, pod)), None) => (jobs, pod),
+        (Some((jobs, pod)), Some(_)) if pod.spark_state().running.is_some() => (jobs, pod),
+        (_, copy) => return copy.context("there is no log")?.read(options.tail, printer).await,
+    };
+    let container = options.container_in(&pod)?;
+    let mut log = Log::new(&jobs.client, &pod, container, options.tail, printer);
+    let read = if follows { log.follow(&CancellationToken::new()).await } else { log.read_once().await };
+    read.with_context(|| format!("cannot read the log of {}", pod.name()))
 }

@@ -18,6 +18,7 @@ pub mod status;
 pub mod suspend;
 pub mod trigger;
 pub mod ui;
+pub mod usage;
 pub mod validate;
 pub mod wait;
 pub mod why;

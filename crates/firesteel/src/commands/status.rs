@@ -4,13 +4,14 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use firesteel_client::Target;
-use firesteel_insight::{Overview, Report, span};
+use firesteel_insight::attempt::{AttemptRecord, short_uid};
+use firesteel_insight::{AttemptLine, JobDetails, Overview, Report, span};
 use firesteel_objects::yaml;
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
 use crate::flags::format::Format;
-use crate::flags::job::OneJob;
+use crate::flags::job::OneAttempt;
 use crate::terminal::output;
 use crate::terminal::table::{Cell, Palette, Style, Table, local_time};
 
@@ -20,7 +21,10 @@ const PODS_SHOWN: usize = 20;
 #[derive(clap::Args)]
 pub struct Arguments {
     #[command(flatten)]
-    job: OneJob,
+    job: OneAttempt,
+    /// The address of a Spark History Server, to link the attempt's page there
+    #[arg(long, value_name = "URL", env = "FIRESTEEL_HISTORY_URL", hide_env_values = true)]
+    history_url: Option<String>,
     /// The output format; for status, wide shows every pod and every event [default: text]
     #[arg(short, long, value_name = "FORMAT")]
     output: Option<Format>,
@@ -38,8 +42,10 @@ pub async fn show(
     is_kept: impl Fn(&str) -> bool,
     as_text: impl Fn(&Report) -> String,
 ) -> Result<ExitCode> {
-    let (jobs, found) = arguments.job.find(target, |_| true).await?;
-    let report = Report::new(&jobs.details(found).await);
+    let (mut history, wanted) = arguments.job.open(target).await?;
+    let subject = history.find(&wanted).await?;
+    let history_url = arguments.history_url.clone().filter(|url| !url.is_empty());
+    let report = Report::new(&JobDetails { history_url, ..history.details(subject, wanted.since).await? });
     let mut fields = firesteel_objects::json::into_object(json!(report));
     fields.retain(|key, _| is_kept(key));
     output::print(&match arguments.output {
@@ -50,9 +56,61 @@ pub async fn show(
     Ok(ExitCode::SUCCESS)
 }
 
-pub fn heading(job: &Overview, palette: Palette) -> String {
-    let status = palette.paint(job.status.into(), &job.status.to_string());
-    format!("{} ({} {} in {}): {status}\n", palette.paint(Style::Bold, &job.name), job.api, job.kind, job.namespace)
+pub fn heading(report: &Report, palette: Palette) -> String {
+    let job = &report.overview;
+    let (name, status) =
+        (palette.paint(Style::Bold, &job.name), palette.paint(job.status.into(), &job.status.to_string()));
+    let attempt =
+        report.attempt.filter(|_| job.archived || job.state.is_none()).map(|number| format!(", attempt {number}"));
+    let source = if job.archived { format!(", from the archive (UID {})", short_uid(&job.uid)) } else { String::new() };
+    let place = palette.paint(Style::Plain, &job.namespace);
+    format!("{name} ({} {} in {place}){}{source}: {status}\n", job.api, job.kind, attempt.unwrap_or_default())
+}
+
+/// The other jobs of this name in the archive, and the flag that chooses each.
+pub fn namesakes(report: &Report) -> String {
+    const SHOWN: usize = 5;
+    let line = |other: &AttemptLine| {
+        let cells = [format!("--uid {}", short_uid(&other.uid)), other.api.to_owned(), local_time(other.ended, TIME)];
+        Vec::from_iter(cells.into_iter().map(Cell::new).chain([Cell::styled(other.status, other.status.into())]))
+    };
+    let rows = Vec::from_iter(report.namesakes.iter().take(SHOWN).map(line));
+    if rows.is_empty() {
+        String::new()
+    } else {
+        format!("\nOther jobs of this name\n{}", Table::new("  ").lay_out(&rows))
+    }
+}
+
+fn reserved(record: &AttemptRecord) -> String {
+    let attempt = &record.summary;
+    let gpus = (attempt.gpu_seconds > 0.0).then(|| format!(", {:.0} GPU-seconds", attempt.gpu_seconds));
+    format!(
+        "{:.0} core-seconds, {:.0} GiB-seconds{}",
+        attempt.core_seconds,
+        attempt.gib_seconds,
+        gpus.unwrap_or_default()
+    )
+}
+
+fn attempt_row(attempt: &AttemptLine) -> Vec<Cell> {
+    vec![
+        Cell::new(format!("#{}", attempt.attempt)),
+        Cell::new(local_time(attempt.ended, TIME)),
+        Cell::or_dash(attempt.started.map(|started| span(attempt.ended.duration_since(started)))),
+        Cell::styled(attempt.status, attempt.status.into()),
+        Cell::new(attempt.cause.clone().unwrap_or_default()),
+    ]
+}
+
+fn run_row(run: &Overview) -> Vec<Cell> {
+    vec![
+        Cell::new(&run.name),
+        Cell::new(local_time(run.created, TIME)),
+        Cell::or_dash(run.duration(Timestamp::now()).map(span)),
+        Cell::styled(run.status, run.status.into()),
+        Cell::new(run.cause.clone().unwrap_or_default()),
+    ]
 }
 
 fn describe(report: &Report, is_wide: bool) -> String {
@@ -61,10 +119,13 @@ fn describe(report: &Report, is_wide: bool) -> String {
     let facts = [
         ("State:", job.state.map(str::to_owned)),
         ("Created:", Some(local_time(job.created, "%F %T %Z"))),
-        ("Attempts:", job.attempts.map(|count| count.to_string())),
+        ("Attempts:", job.attempts.filter(|_| !job.archived).map(|count| count.to_string())),
         ("Duration:", job.duration(Timestamp::now()).map(span)),
         ("Executors:", job.executors.map(|count| format!("{} of {} running", count.running, count.total))),
+        ("Reserved:", report.record.as_deref().map(reserved)),
         ("Queue:", job.queue.clone()),
+        ("Application id:", job.application_id.clone()),
+        ("History:", report.history_url.clone()),
         ("Spark UI:", report.spark_ui.as_ref().map(|ui| ui.url.as_ref().unwrap_or(&ui.command).clone())),
         ("Why:", report.why.first().map(|explanation| explanation.summary.clone())),
     ];
@@ -95,14 +156,18 @@ fn describe(report: &Report, is_wide: bool) -> String {
             Cell::new(&event.message),
         ]
     });
+    let failed = report.record.iter().flat_map(|record| &record.failed_executors);
     let sections = [
         ("", Vec::from_iter(facts)),
         ("\nTimeline\n", steps.collect()),
+        ("\nRuns\n", report.runs.iter().map(run_row).collect()),
+        ("\nAttempts in the archive\n", report.archived_attempts.iter().map(attempt_row).collect()),
+        ("\nFailed executors\n", failed.map(|one| Vec::from([&one.pod, &one.message].map(Cell::new))).collect()),
         ("\nPods\n", pods.chain(more).collect()),
         (if is_wide { "\nEvents\n" } else { "\nWarnings\n" }, events.collect()),
         ("\n", report.gaps.iter().map(|gap| vec![Cell::new(gap)]).collect()),
     ];
     let sections = sections.into_iter().filter(|(_, rows)| !rows.is_empty());
-    heading(job, palette)
-        + &String::from_iter(sections.map(|(title, rows)| title.to_owned() + &Table::new("  ").lay_out(&rows)))
+    let sections = sections.map(|(title, rows)| title.to_owned() + &Table::new("  ").lay_out(&rows));
+    heading(report, palette) + &String::from_iter(sections) + &namesakes(report)
 }

@@ -2,11 +2,14 @@
 
 use anyhow::Result;
 use firesteel_client::Target;
+use firesteel_client::history::{History, Wanted};
 use firesteel_client::jobs::{FoundJob, JobClient, View};
 use firesteel_insight::{Hints, Kind};
 use firesteel_objects::Selector;
+use jiff::Timestamp;
 
 use super::api::Api;
+use super::archive::{ArchiveFlag, moment};
 use crate::terminal::output;
 
 /// Shell completion finds the job and namespace arguments by these ids.
@@ -32,6 +35,24 @@ pub struct OneJob {
     pub place: Place,
 }
 
+/// A job that may be in the cluster or only in the archive, and one of its attempts.
+#[derive(clap::Args)]
+pub struct OneAttempt {
+    #[command(flatten)]
+    job: OneJob,
+    /// Show this attempt, counted from 1 [default: the latest]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(i64).range(1..))]
+    attempt: Option<i64>,
+    /// Of several jobs of this name, choose the one whose UID starts like this [default: the latest]
+    #[arg(long, value_name = "UID")]
+    uid: Option<String>,
+    #[command(flatten)]
+    archive: ArchiveFlag,
+    /// Search the archive only back to this age or date, such as 7d [default: all of it]
+    #[arg(long, value_name = "AGE", value_parser = moment)]
+    since: Option<Timestamp>,
+}
+
 #[derive(clap::Args)]
 pub struct ManyJobs {
     #[command(flatten)]
@@ -46,9 +67,25 @@ pub struct ManyJobs {
 
 impl Place {
     pub async fn connect(&self, target: &Target) -> Result<JobClient> {
+        JobClient::connect(target, self.namespace.as_deref(), self.kinds(), hints(target)).await
+    }
+
+    pub async fn history(&self, target: &Target, archive: &ArchiveFlag) -> Result<History> {
+        let hints = Hints { archive_flag: archive.for_hints(), ..hints(target) };
+        History::open(target, self.namespace.as_deref(), self.kinds(), hints, archive.open()?).await
+    }
+
+    pub fn kinds(&self) -> Vec<Kind> {
         let apis = Api::kinds(self.api);
-        let kinds = Kind::ALL.into_iter().filter(|kind| apis.iter().any(|api| api.resource == kind.api().resource));
-        JobClient::connect(target, self.namespace.as_deref(), kinds.collect(), hints(target)).await
+        Kind::ALL.into_iter().filter(|kind| apis.iter().any(|api| api.resource == kind.api().resource)).collect()
+    }
+}
+
+impl OneAttempt {
+    pub async fn open(&self, target: &Target) -> Result<(History, Wanted)> {
+        let Self { job, attempt, uid, archive, since } = self;
+        let wanted = Wanted { name: job.name.clone(), attempt: *attempt, uid: uid.clone(), since: *since };
+        Ok((job.place.history(target, archive).await?, wanted))
     }
 }
 
@@ -71,5 +108,5 @@ fn hints(target: &Target) -> Hints {
     let kubeconfig = target.kubeconfig.as_ref().map(|file| file.to_string_lossy().into_owned());
     let flags = [("--kubeconfig", &kubeconfig), ("--context", &target.context)].into_iter();
     let quoted = flags.filter_map(|(flag, value)| Some(format!(" {flag} {}", shlex::try_quote(value.as_ref()?).ok()?)));
-    Hints { program: output::program(), cluster_flags: quoted.collect() }
+    Hints { program: output::program(), cluster_flags: quoted.collect(), ..Hints::default() }
 }

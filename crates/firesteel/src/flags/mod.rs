@@ -1,6 +1,7 @@
 //! The flags that several commands share.
 
 pub mod api;
+pub mod archive;
 pub mod cluster;
 pub mod format;
 pub mod job;

@@ -54,7 +54,7 @@ impl From<JobStatus> for Style {
     fn from(status: JobStatus) -> Self {
         match status {
             JobStatus::Succeeded => Self::Good,
-            JobStatus::Failed | JobStatus::Killed => Self::Bad,
+            JobStatus::Failed | JobStatus::Failing | JobStatus::Killed => Self::Bad,
             JobStatus::Starting | JobStatus::Running | JobStatus::Scheduled => Self::Busy,
             _ => Self::Waiting,
         }

@@ -1,6 +1,7 @@
 //! What all of the binary's test suites share.
 #![allow(dead_code, reason = "each suite uses its own part")]
 
+pub mod archive;
 pub mod either;
 pub mod kubeflow;
 pub mod markdown;

@@ -142,3 +142,27 @@ fn the_uninstall_hook_is_accepted_when_the_operator_has_an_init_container_with_a
         stdout_of(control_plane().kubectl().args(["create", "--dry-run=server", "-f=-"]), &object).unwrap();
     }
 }
+
+#[test]
+fn the_archive_reaches_the_operator_alone_with_its_secret_and_a_folder_needs_a_volume() {
+    let archive = json!({"url": "s3://history/spark", "retention": "90d", "credentialsSecret": "keys"});
+    let objects =
+        chart::render("a", &json!({"archive": archive, "envFrom": [{"configMapRef": {"name": "own"}}]})).unwrap();
+    let operator = &kinds_of(&objects, "Deployment")[0]["spec"]["template"]["spec"]["containers"][0];
+    let flags = ["--archive=s3://history/spark", "--archive-retention=90d"];
+    assert!(flags.iter().all(|flag| items(&operator["args"]).contains(&json!(flag))));
+    assert_eq!(operator["envFrom"], json!([{"configMapRef": {"name": "own"}}, {"secretRef": {"name": "keys"}}]));
+    assert_eq!(
+        json!(objects).to_string().matches("secretRef").count()
+            - json!(kinds_of(&objects, "CustomResourceDefinition")).to_string().matches("secretRef").count(),
+        1
+    );
+
+    let in_folder = |mount: &str| {
+        chart::render(
+            "a",
+            &json!({"archive": {"url": "/data/spark"}, "volumeMounts": [{"name": "a", "mountPath": mount}]}),
+        )
+    };
+    assert!(in_folder("/data").is_ok() && format!("{:#}", in_folder("/dat").unwrap_err()).contains("mount a volume"));
+}

@@ -123,7 +123,8 @@ fn kubeflows_flags_shape_its_metrics_and_tenants_cannot_multiply_them() {
 
 #[test]
 fn promtool_accepts_them_and_the_dashboard_and_alerts_use_no_others() {
-    let scenario = busy_scenario(&[]);
+    let archive = Scratch::new().unwrap();
+    let scenario = busy_scenario(&["--archive", &archive.path().to_string_lossy()]);
     let metrics = scenario.operator().metrics();
     let is_ours = |line: &&str| line.contains("firesteel_");
     let ours = String::from_iter(metrics.lines().filter(is_ours).map(|line| format!("{line}\n")));
@@ -175,6 +176,9 @@ fn each_alert_fires_on_its_trouble_and_none_on_a_good_day() {
         ("FiresteelJobsAreBlocked", vec![("firesteel_blocked_jobs", "1x30")]),
         ("FiresteelQueueIsLong", vec![("firesteel_queue_depth", "500x30")]),
         ("FiresteelDriversAreLate", vec![(r#"firesteel_time_to_driver_seconds_bucket{held="false",le="30"}"#, "0x30")]),
+        ("FiresteelArchiveIsBehind", vec![("firesteel_archive_oldest_wait_seconds", "0+60x30")]),
+        ("FiresteelArchiveLosesRecords", vec![(r#"firesteel_archive_records_total{result="dropped"}"#, "0x20 1x10")]),
+        ("FiresteelArchiveIsUntidy", vec![(r#"firesteel_archive_errors_total{work="upkeep"}"#, "0+1x30")]),
         ("", vec![]),
     ];
     let good_day = [
@@ -184,6 +188,10 @@ fn each_alert_fires_on_its_trouble_and_none_on_a_good_day() {
         ("firesteel_api_requests_total", "0+100x30"),
         (r#"firesteel_api_errors_total{class="passing"}"#, "0+1x30"),
         (r#"firesteel_api_errors_total{class="conflict"}"#, "0+30x30"),
+        ("firesteel_archive_oldest_wait_seconds", "35x30"),
+        ("firesteel_archive_damaged_files", "0x30"),
+        (r#"firesteel_archive_records_total{result="written"}"#, "0+9x30"),
+        (r#"firesteel_archive_errors_total{work="upkeep"}"#, "0x20 1x10"),
         ("firesteel_blocked_jobs", "0x30"),
         ("firesteel_queue_depth", "5x30"),
         (r#"firesteel_time_to_driver_seconds_bucket{held="false",le="30"}"#, "0+9x30"),

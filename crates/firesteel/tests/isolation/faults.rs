@@ -114,6 +114,7 @@ impl StatusFormat for Faulty {
 fn start_operator(scenarios: &[&Scenario]) -> (DropGuard, u16) {
     let namespaces = Vec::from_iter(scenarios.iter().map(|scenario| scenario.namespace.clone()));
     let settings = Settings {
+        archive: None,
         kinds: vec![&FAULTY],
         election: Some(Election {
             namespace: namespaces[0].clone(),

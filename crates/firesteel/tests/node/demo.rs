@@ -21,7 +21,7 @@ fn assert_nothing_is_left(scenario: &Scenario) {
 }
 
 #[test]
-fn the_demo_prints_the_result_and_cleans_up() {
+fn the_demo_prints_the_result_explains_a_job_that_is_gone_and_cleans_up() {
     on_node(|scenario| {
         let mut demo = start_demo(scenario);
         let status = until_within(PATIENCE, "the demo exits", || demo.exit_status());
@@ -30,6 +30,7 @@ fn the_demo_prints_the_result_and_cleans_up() {
             status.success() && log.contains("Ready executors: 1 of 1") && log.contains("Pi is roughly 3.1"),
             "{log}"
         );
+        assert!(log.contains("raised at prices.py, line 2: KeyError: 'coffee'"), "{log}");
         assert_nothing_is_left(scenario);
     });
 }

@@ -51,6 +51,6 @@ fn run_streams_a_real_log_and_both_it_and_why_end_at_the_exceptions_last_cause()
             "{}",
             run.log()
         );
-        user.learns("job", "exception", &["exception: ValueError: no such day"]);
+        user.learns("job", "exception", &["raised at job.py, line 5: ValueError: no such day"]);
     });
 }

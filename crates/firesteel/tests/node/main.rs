@@ -11,6 +11,7 @@ mod getting_started;
 mod kubeflow;
 mod operated;
 mod queued;
+mod remembered;
 mod specs;
 mod standalone;
 mod stopped;

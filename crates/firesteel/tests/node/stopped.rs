@@ -1,8 +1,10 @@
-//! A driver that exits 0 on SIGTERM, stopped in each way that a real kubelet can be brought to.
+//! A driver that exits 0 on SIGTERM, stopped in each way that a real kubelet can be brought to. The archive
+//! must have its last words.
 
 use firesteel_testbed::{Application, Pod, Scenario, Stop};
 use serde_json::json;
 
+use crate::common::archive::Folder;
 use crate::common::either::{APIS, Api, Fate, Retry, assert_fates, name_of};
 use crate::common::user::User;
 use crate::with_node;
@@ -12,7 +14,7 @@ const KEEP: &str = "example.com/keep";
 
 /// A shell stands in for Spark's entry point, so that many of these fit on the node at once.
 fn start<'a>(scenario: &'a Scenario, api: Api, name: &str) -> (Application<'a>, Pod) {
-    let script = "trap 'exit 0' TERM; echo ready; sleep 3600 & wait";
+    let script = "trap 'echo stopping; exit 0' TERM; echo ready; sleep 3600 & wait";
     let spark = json!({"name": "spark-kubernetes-driver", "command": ["sh", "-c", script]});
     let mut manifest = api.with_driver(api.manifest(name, Retry::Never), json!({"containers": [spark]}));
     let small = json!({"spark.kubernetes.driver.request.cores": "10m", "spark.driver.memory": "16m"});
@@ -28,7 +30,9 @@ fn start<'a>(scenario: &'a Scenario, api: Api, name: &str) -> (Application<'a>, 
 #[test]
 fn exit_0_on_sigterm_is_no_success_with_the_operator_up_or_down() {
     with_node(|scenario, node| {
-        let user = User::of(scenario);
+        let (user, archive) = (User::of(scenario), Folder(scenario.scratch.path().join("archive")));
+        scenario.add_flags(&["--archive", &archive.0.to_string_lossy()]);
+        scenario.start_operator();
         for operator in ["up", "down"] {
             let stops = [Stop::Deletion, Stop::Drain, Stop::Pressure];
             let cases = stops.into_iter().flat_map(|stop| APIS.map(|api| (stop, api)));
@@ -64,6 +68,13 @@ fn exit_0_on_sigterm_is_no_success_with_the_operator_up_or_down() {
                     job.status().to_string().replace('\\', "").contains(cause).then_some(())
                 });
                 user.learns(name_of(job), if *stop == Stop::Deletion { "driver-deleted" } else { "evicted" }, &[]);
+                // The log goes with the container, so only an operator that is up is sure to get it.
+                let record = archive.record(job, 1);
+                let log = record["log"].is_object().then(|| archive.log(&record));
+                assert!(
+                    log.as_deref() == Some("ready\nstopping\n") || (log.is_none() && operator == "down"),
+                    "{log:?} {record}"
+                );
             }
         }
     });

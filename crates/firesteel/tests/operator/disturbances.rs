@@ -1,10 +1,11 @@
 //! Each kind of run is disturbed at each of the operator's writes in turn, and must end as it does
-//! when left alone.
+//! when left alone, with one record for each attempt.
 
 use firesteel_testbed::{Application, Call, ControlPlane, Fault, Pod, Scenario, merge};
 use serde_json::{Value, json};
 
-use crate::common::{GOOD_RUN, STARTS, binary, control_plane, our_crds};
+use crate::common::archive::with_archive;
+use crate::common::{GOOD_RUN, STARTS, binary, control_plane, our_crds, text};
 use crate::restarting;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -34,6 +35,8 @@ struct Ending {
     attempt: Value,
     drivers: usize,
     left_over: Vec<String>,
+    /// The outcome of each record in the archive.
+    archived: Vec<String>,
 }
 
 fn expected(run: Run) -> Ending {
@@ -46,14 +49,26 @@ fn expected(run: Run) -> Ending {
         }
         Run::Deleted => (String::new(), Value::Null, 1),
     };
-    Ending { history, attempt, drivers, left_over: Vec::new() }
+    let archived: &[&str] = match run {
+        Run::Good | Run::Edited => &["succeeded"],
+        Run::Retried => &["failed", "succeeded"],
+        Run::Deleted => &["deleted"],
+    };
+    Ending {
+        history,
+        attempt,
+        drivers,
+        left_over: Vec::new(),
+        archived: archived.iter().map(ToString::to_string).collect(),
+    }
 }
 
 /// Returns the ending, and how many writes the operator made.
 fn play(plane: &ControlPlane, run: Run, disturbance: Disturbance, at_write: usize) -> (Ending, usize) {
     let is_slow = matches!(disturbance, Disturbance::DelayedWatch(_) | Disturbance::SilentConnections);
     let flags: &[&str] = if is_slow { &["--watch-timeout=1s", "--request-timeout=2s"] } else { &[] };
-    let scenario = Scenario::new(plane, &binary()).with_operator(flags);
+    let (scenario, archive) = with_archive(Scenario::new(plane, &binary()));
+    let scenario = scenario.with_operator(flags);
     arm(&scenario, disturbance, at_write);
     let mut spec = restarting("OnFailure");
     merge(&mut spec, json!({"configMapSpecs": [{"name": "before", "data": {"a": "b"}}]}));
@@ -77,7 +92,9 @@ fn play(plane: &ControlPlane, run: Run, disturbance: Disturbance, at_write: usiz
         is_over.then_some(())
     });
     let attempt = job.status()["currentAttemptSummary"]["attemptInfo"].clone();
-    let ending = Ending { history: job.history(), attempt, drivers: job.drivers().len(), left_over: job.owned() };
+    let archived = archive.records().iter().map(|record| text(&record["outcome"]).to_owned()).collect();
+    let ending =
+        Ending { history: job.history(), attempt, drivers: job.drivers().len(), left_over: job.owned(), archived };
     (ending, scenario.proxy.count(Call::is_write))
 }
 

@@ -1,10 +1,10 @@
 //! `why`, of jobs that have ended or are losing executors.
 
-use firesteel_testbed::LogServer;
+use firesteel_testbed::{Fault, LogServer};
 use serde_json::json;
 
 use crate::common::user::User;
-use crate::common::{kubeflow, scenario};
+use crate::common::{kubeflow, scenario, scenario_without_operator};
 use crate::{of_each_api, plain_jobs, retained};
 
 const REFUSAL: &str = r#"26/01/02 03:04:04 WARN Allocator: pods "a-exec-1" is forbidden: exceeded quota: tight"#;
@@ -26,8 +26,11 @@ fn an_exception_is_shown_with_its_last_cause_and_without_secrets_or_escapes() {
         let driver = job.driver(0);
         node.write(node.host(&driver), TRACE);
         node.exit(&driver, 1);
-        let text =
-            user.learns(name, "exception", &["exception: java.net.ConnectException: db:5432 refused", "Job aborted"]);
+        let text = user.learns(
+            name,
+            "exception",
+            &["Main.scala, line 7: java.net.ConnectException: db:5432 refused", "Job aborted"],
+        );
         assert!(!text.contains(['\x1b']) && !text.contains("harmless") && !text.contains("already stopped"), "{text}");
     }
     let secret = json!({"driver": {"env": [{"name": "DB_PASSWORD", "value": "hunter2-hunter2"}]}});
@@ -65,11 +68,15 @@ fn a_driver_or_executors_killed_for_memory_are_told_which_setting_to_raise() {
     let user = User::of(&scenario);
     for ((name, job), prefix) in plain_jobs(&scenario).iter().zip(["spark", "spec"]) {
         let driver = job.running_driver(0);
-        let executor = driver.add_executor(1);
+        let executor = driver.add_executor_with(1, json!({"limits": {"memory": "896Mi"}}));
         executor.exit(137);
         job.says("Failed executors: 1");
         executor.delete();
-        user.learns(name, "out-of-memory", &["Executors were killed", &format!("{prefix}.executor.memoryOverhead")]);
+        user.learns(
+            name,
+            "out-of-memory",
+            &["Executor 1 was killed", "limit of 896 MiB", &format!("{prefix}.executor.memoryOverhead")],
+        );
         driver.exit(137);
         job.reaches(if *name == "apache" { "ResourceReleased" } else { "FAILED" });
         user.learns(
@@ -97,7 +104,7 @@ Caused by: java.lang.OutOfMemoryError: Java heap space
 26/01/02 03:04:06 WARN configmaps is forbidden: User "system:serviceaccount:a:b" cannot deletecollection them"#;
     node.write(node.host(&kubeflow.driver(0)), log);
     node.exit(&kubeflow.driver(0), 1);
-    user.learns("kubeflow", "out-of-memory", &["Executors ran out of heap", "spec.executor.memory"]);
+    user.learns("kubeflow", "out-of-memory", &["An executor ran out of heap", "spec.executor.memory"]);
 }
 
 #[test]
@@ -125,13 +132,31 @@ fn a_driver_that_may_not_create_pods_is_found_by_its_log_or_by_asking() {
     node.write(node.host(&kubeflow.driver(0)), denial);
     node.exit(&kubeflow.driver(0), 1);
     user.learns("kubeflow", "driver-forbidden", &["may not create pods", denial, "spec.driver.serviceAccount"]);
-    apache.running_driver(0).exit(1);
-    apache.reaches("ResourceReleased");
+    node.write(node.host(&apache.driver(0)).run(), "");
+    user.proxy.fail("GET", "pods/log", Fault::Status(403));
     user.learns(
         "apache",
         "driver-forbidden",
         &["the service account default may not create pods", "driver.serviceAccountName"],
     );
+    node.write(&apache.driver(0), denial);
+    node.exit(&apache.driver(0), 1);
+    apache.reaches("ResourceReleased");
+    user.learns("apache", "driver-forbidden", &["its service account lacks the rights"]);
+}
+
+#[test]
+fn the_default_account_is_not_blamed_once_the_driver_is_gone_since_the_sites_defaults_may_have_named_another() {
+    let scenario = scenario_without_operator();
+    let conf = scenario
+        .scratch
+        .write("conf/spark-defaults.conf", "spark.kubernetes.authenticate.driver.serviceAccountName spark");
+    let scenario = scenario.with_operator(&["--spark-conf-dir", &conf.parent().unwrap().to_string_lossy()]);
+    let job =
+        scenario.apply("job", json!({"sparkConf": {"spark.kubernetes.authenticate.driver.serviceAccountName": null}}));
+    job.running_driver(0).exit(1);
+    job.reaches("ResourceReleased");
+    assert!(!User::of(&scenario).learns("job", "unknown", &[]).contains("account"));
 }
 
 #[test]

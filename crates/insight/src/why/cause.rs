@@ -68,6 +68,12 @@ pub enum WhyCause {
     Succeeded,
     /// Someone killed the job.
     Killed,
+    /// A schedule's latest runs have failed.
+    RunsFailed,
+    /// An attempt in the archive was stopped to run an edited spec.
+    Superseded,
+    /// The job of an attempt in the archive was deleted before that had ended.
+    Deleted,
     /// Only the operator's note says what the job waits for.
     Noted,
     /// The job waits or has failed, and the cause is not known.

@@ -1,24 +1,15 @@
 //! Gathers the signs of trouble in a job's pods, their events, its status and its log.
 
+use std::collections::HashSet;
 use std::fmt;
 
-use firesteel_lifecycle::{Cause, Entry, Note, Reason, Symptom};
+use firesteel_lifecycle::{Cause, Diagnosis, Entry, LostExecutor, Note, Reason, Symptom, words};
 use firesteel_objects::pod::{PodStatus, Report, Terminated};
 use firesteel_objects::{Event, Pod};
 
 use crate::JobDetails;
-
-/// The phrases in a driver's log which show that the API server refused an executor.
-const LOGGED_REFUSALS: [&str; 3] = ["is forbidden", "denied the request", "denied request"];
-/// The phrases with which Spark logs a lost executor. Spark suspects memory at any SIGKILL, so that
-/// phrase gets no symptom.
-const LOGGED_LOSSES: [(&str, Option<Symptom>); 4] = [
-    ("OOMKilled", Some(Symptom::OutOfMemory)),
-    ("(JVM OOM)", Some(Symptom::OutOfHeap)),
-    ("reason: Evicted", Some(Symptom::Evicted)),
-    (SUSPECTED_OOM, None),
-];
-pub const SUSPECTED_OOM: &str = "container OOM)";
+use crate::attempt::FailedExecutor;
+use crate::log::signs::{self, Sign};
 
 /// A master or a server counts as a driver, and a worker as an executor.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -46,6 +37,8 @@ pub struct Clue {
     pub container: Option<String>,
     pub image: Option<String>,
     pub is_of_sidecar: bool,
+    /// The executor that the clue is about, as far as that is known.
+    pub executor: Option<LostExecutor>,
 }
 
 impl fmt::Display for Role {
@@ -63,7 +56,7 @@ impl fmt::Display for Clue {
 impl Clue {
     fn new(role: Role, origin: Origin, source: &str, symptom: Option<Symptom>, text: String) -> Self {
         let source = source.to_owned();
-        Self { role, origin, symptom, source, text, container: None, image: None, is_of_sidecar: false }
+        Self { role, origin, symptom, source, text, container: None, image: None, is_of_sidecar: false, executor: None }
     }
 
     fn of_entry(entry: &Entry) -> Self {
@@ -82,7 +75,32 @@ impl Clue {
 
     fn of_note(note: &Note) -> Self {
         let role = if note.reason == Reason::ExecutorTrouble { Role::Executor } else { Role::Driver };
-        Self::new(role, Origin::Status, "status", note.symptom, note.text.clone())
+        let executor = note.executor.as_deref().cloned();
+        Self { executor, ..Self::new(role, Origin::Status, "status", note.symptom, note.text.clone()) }
+    }
+
+    fn of_sign(Sign { line, symptom, executor: id }: Sign) -> Self {
+        let executor = id.map(|_| LostExecutor { id, symptom, ..LostExecutor::default() });
+        Self { executor, ..Self::new(Role::Executor, Origin::Log, "log", symptom, line.trim().to_owned()) }
+    }
+
+    fn of_failed_executor(FailedExecutor { pod, executor, message, .. }: &FailedExecutor) -> Self {
+        let clue = Self::new(Role::Executor, Origin::Pod, &format!("pod {pod}"), executor.symptom, message.clone());
+        Self { executor: Some(executor.clone()), ..clue }
+    }
+
+    /// The clues of what was stored of a failure beyond its cause.
+    fn of_failure(entry: &Entry, diagnosis: Option<&Diagnosis>) -> impl Iterator<Item = Self> {
+        let clue = |role, symptom, text| Self::new(role, Origin::Status, "status", Some(symptom), text);
+        let lost = entry.executor.as_deref().and_then(|executor| {
+            let (symptom, executor) = (executor.symptom?, Some(executor));
+            let text = format!("{}.", words::executor_trouble(symptom, executor));
+            Some(Self { executor: executor.cloned(), ..clue(Role::Executor, symptom, text) })
+        });
+        let of_driver = diagnosis.and_then(|it| it.driver).filter(|symptom| *symptom == Symptom::OutOfHeap);
+        let of_executors = diagnosis.and_then(|it| it.executors);
+        let blamed = [(Role::Driver, of_driver), (Role::Executor, of_executors)].into_iter();
+        blamed.filter_map(move |(role, symptom)| Some(clue(role, symptom?, entry.message.clone()))).chain(lost)
     }
 
     pub fn shows(&self, role: Role, symptom: Symptom) -> bool {
@@ -104,7 +122,7 @@ pub fn stored_driver_status(details: &JobDetails) -> Option<PodStatus> {
     serde_json::from_str(outcome.driver_status.as_ref()?).ok()
 }
 
-pub fn gather(details: &JobDetails) -> Vec<Clue> {
+pub fn gather(details: &JobDetails, diagnosis: Option<&Diagnosis>) -> Vec<Clue> {
     let mut clues = Vec::new();
     // Spark deletes the executors that it is done with, which makes them exit with a signal.
     let workers = details.pods().filter(|pod| pod.is_worker() && pod.metadata.deletion_timestamp.is_none());
@@ -121,23 +139,22 @@ pub fn gather(details: &JobDetails) -> Vec<Clue> {
     let failure = job.last_outcome().or(record.map(|record| &record.current).filter(|it| it.suspend_reason.is_none()));
     clues.extend(failure.filter(|entry| !entry.message.is_empty()).map(Clue::of_entry));
     clues.extend(job.note().filter(|_| record.is_some() || job.record().is_none()).map(Clue::of_note));
-    clues.extend(of_log(details.log.as_deref().unwrap_or_default()));
+    clues.extend(job.last_outcome().into_iter().flat_map(|outcome| Clue::of_failure(outcome, diagnosis)));
+    let archived = details.archived.record.iter().flat_map(|record| &record.failed_executors);
+    clues.extend(archived.filter(|one| details.pods().all(|pod| pod.name() != one.pod)).map(Clue::of_failed_executor));
+    // Spark repeats its report of a lost executor for each task and stage that it affects.
+    let mut reported = HashSet::new();
+    let signs = signs::of_executors(details.log.as_deref().unwrap_or_default());
+    clues.extend(signs.filter(|sign| reported.insert(sign.line.trim())).map(Clue::of_sign));
     clues
 }
 
-fn of_log(log: &[String]) -> impl Iterator<Item = Clue> {
-    // A refusal is over once an executor has been made after it.
-    let recovery = log.iter().rposition(|line| line.contains("Registered executor"));
-    log.iter().enumerate().rev().filter_map(move |(index, line)| {
-        let is_refusal = Some(index) > recovery && LOGGED_REFUSALS.iter().any(|words| line.contains(words));
-        let loss = LOGGED_LOSSES.into_iter().find_map(|(words, symptom)| line.contains(words).then_some(symptom));
-        let symptom = loss.or_else(|| is_refusal.then(|| Symptom::in_words(line)))?;
-        Some(Clue::new(Role::Executor, Origin::Log, "log", symptom, line.trim().to_owned()))
-    })
-}
-
 fn of_pod_status(status: &PodStatus, role: Role, source: &str, pod: Option<&Pod>) -> Vec<Clue> {
-    let clue = |symptom, text: String| Clue::new(role, Origin::Pod, source, symptom, text);
+    let executor = pod.filter(|pod| pod.role() == "executor").map(LostExecutor::of);
+    let clue = |symptom, text: String| Clue {
+        executor: executor.clone(),
+        ..Clue::new(role, Origin::Pod, source, symptom, text)
+    };
     let report = |of: &Report| format!("{}: {}", of.reason, of.message.trim());
     let eviction = matches!(&*status.report.reason, "Evicted" | "Preempting").then_some(Symptom::Evicted);
     let mut clues = Vec::from_iter((!status.report.reason.is_empty()).then(|| clue(eviction, report(&status.report))));

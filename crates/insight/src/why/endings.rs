@@ -1,15 +1,17 @@
 //! Explains what ended a driver or its executors.
 
-use firesteel_lifecycle::{Cause, Symptom};
+use std::collections::BTreeSet;
 
-use super::clues::{Clue, Origin, Role, SUSPECTED_OOM, stored_driver_status};
+use firesteel_lifecycle::{Cause, Symptom, words};
+
+use super::clues::{Clue, Origin, Role};
 use super::settings::Setting;
-use super::{Diagnosis, Explanation, WhyCause};
-use crate::{Kind, exception};
+use super::{Explainer, Explanation, WhyCause};
+use crate::Kind;
 
 const LAST_LINES: usize = 3;
 
-impl Diagnosis<'_> {
+impl Explainer<'_> {
     /// What ended the driver from outside, or before Spark began. These explanations are listed before any other cause.
     pub(super) fn drivers_end(&self, has_failed: bool) -> Vec<Explanation> {
         let eviction = self.eviction(Role::Driver);
@@ -25,43 +27,67 @@ impl Diagnosis<'_> {
         }
     }
 
-    /// The explanations of an end that [`Self::drivers_end`] does not cover.
-    pub(super) fn endings(&self, has_failed: bool) -> Vec<Explanation> {
-        let mut found = Vec::from_iter(self.memory(Role::Executor).into_iter().chain(self.eviction(Role::Executor)));
+    /// The explanations of an end that [`Self::drivers_end`] does not cover. `is_explained` says that other causes
+    /// come before them.
+    pub(super) fn endings(&self, has_failed: bool, is_explained: bool) -> Vec<Explanation> {
+        let mut found =
+            Vec::from_iter([self.memory(Role::Executor), self.worker_crash(), self.eviction(Role::Executor)]);
+        // What the log blames comes first. Other executors may have failed and been replaced.
+        match self.diagnosis.as_ref().and_then(|diagnosis| diagnosis.executors) {
+            Some(Symptom::WorkerCrash) => found.swap(0, 1),
+            Some(Symptom::Evicted) => found.rotate_right(1),
+            _ => {}
+        }
+        let mut found = Vec::from_iter(found.into_iter().flatten());
         if has_failed {
-            let has_ended = !self.drivers_end(has_failed).is_empty();
-            let is_explained = has_ended || !found.is_empty() || !self.obstacles().is_empty();
+            let is_explained = is_explained || !found.is_empty();
             let imposed = self.imposed_end().filter(|one| !is_explained || one.cause == WhyCause::Deadline);
-            // Spark throws exceptions while it is being stopped, and those did not cause the stop.
-            let was_stopped = has_ended || imposed.is_some() || found.iter().any(|one| one.cause == WhyCause::Evicted);
-            let exception =
-                self.exception().filter(|_| !was_stopped).filter(|one| !is_explained || one.cause != WhyCause::Unknown);
-            found.extend(imposed.into_iter().chain(exception));
+            found.extend(imposed.or_else(|| self.logged_exception().filter(|_| !is_explained)));
         }
         found
     }
 
     fn memory(&self, role: Role) -> Option<Explanation> {
-        let showing = |symptom| self.clues(|clue| clue.shows(role, symptom) && !clue.is_of_sidecar);
-        let verb = if role == Role::Driver { "was" } else { "were" };
-        let certain = showing(Symptom::OutOfMemory).map(|clues| (clues, "for using more memory than the pod's limit"));
-        let is_guess = |clue: &Clue| clue.role == role && clue.origin == Origin::Log && clue.says(&[SUSPECTED_OOM]);
-        let guessed = self.clues(is_guess).filter(|_| self.eviction(role).is_none());
-        let Some((clues, cause)) = certain.or(guessed.map(|clues| (clues, "by a signal, possibly for memory"))) else {
-            return showing(Symptom::OutOfHeap).map(|clues| self.out_of_heap(role).shown_by(clues));
+        let showing = |symptom| Some((symptom, self.clues(|clue| clue.shows(role, symptom) && !clue.is_of_sidecar)?));
+        let guessed = || showing(Symptom::Signal).filter(|_| self.eviction(role).is_none());
+        let (symptom, clues) =
+            showing(Symptom::OutOfMemory).or_else(|| showing(Symptom::OutOfHeap)).or_else(guessed)?;
+        let executors = Vec::from_iter(clues.iter().filter_map(|clue| clue.executor.as_ref()));
+        let executor = executors.iter().find(|one| one.memory_limit_mib.is_some()).or(executors.first());
+        let ids = BTreeSet::from_iter(executors.iter().filter_map(|one| one.id));
+        let (who, verb) = (self.who(role), if role == Role::Driver { "was" } else { "were" });
+        let summary = match (symptom, ids.len()) {
+            _ if role == Role::Executor && self.details.job.kind != Kind::Cluster => {
+                let others = if ids.len() > 1 { format!(", like {} more", ids.len() - 1) } else { String::new() };
+                format!("{}{others}.", words::executor_trouble(symptom, executor.copied()))
+            }
+            (Symptom::OutOfHeap, _) => {
+                let place = self.diagnosis.as_ref().and_then(|it| it.file.as_ref().zip(it.line));
+                let place = place.map(|(file, line)| format!(", at {file}, line {line}")).unwrap_or_default();
+                format!("{who} ran out of heap memory{place}.")
+            }
+            _ => format!("{who} {verb} killed for using more memory than the pod's limit."),
         };
         let (overhead, heap) = (self.name(Setting::Overhead(role)), self.name(Setting::Memory(role)));
-        let explanation = Explanation::new(WhyCause::OutOfMemory, format!("{} {verb} killed {cause}.", self.who(role)));
-        Some(
-            explanation
-                .shown_by(clues)
-                .remedy(format!("Raise {overhead}, which Python and native code use, or {heap}.")),
-        )
+        let remedy = match symptom {
+            Symptom::OutOfHeap => format!("Raise {heap}."),
+            _ => format!("Raise {overhead}, which Python and native code use, or {heap}."),
+        };
+        let logged = self.exception_lines().into_iter().filter(|line| line.contains("OutOfMemoryError"));
+        Some(Explanation::new(WhyCause::OutOfMemory, summary).shown_by(clues).shown_by(logged).remedy(remedy))
     }
 
-    fn out_of_heap(&self, role: Role) -> Explanation {
-        Explanation::new(WhyCause::OutOfMemory, format!("{} ran out of heap memory.", self.who(role)))
-            .remedy(format!("Raise {}.", self.name(Setting::Memory(role))))
+    fn worker_crash(&self) -> Option<Explanation> {
+        let clues = self.clues(|clue| clue.shows(Role::Executor, Symptom::WorkerCrash))?;
+        let remedy = format!(
+            "Raise {}, which Python uses. If that does not help, a native library may have crashed, which \
+             spark.python.worker.faulthandler.enabled shows.",
+            self.name(Setting::Overhead(Role::Executor))
+        );
+        let mut log = self.last_words.iter().flatten().rev();
+        let logged = log.find_map(|line| Some(format!("log: {}", &line[line.find("Python worker exited")?..])));
+        let summary = format!("{}.", words::executor_trouble(Symptom::WorkerCrash, None));
+        Some(Explanation::new(WhyCause::OutOfMemory, summary).shown_by(clues).shown_by(logged).remedy(remedy))
     }
 
     fn eviction(&self, role: Role) -> Option<Explanation> {
@@ -120,10 +146,7 @@ impl Diagnosis<'_> {
             Cause::Deleted => (
                 WhyCause::DriverDeleted,
                 "The driver pod was deleted while it ran.",
-                format!(
-                    "The API server's audit log says by whom. To run it again, use {}.",
-                    self.details.command("rerun")
-                ),
+                format!("The API server's audit log says by whom. {}", self.details.way_to_rerun()),
             ),
             Cause::Probe => (
                 WhyCause::Probe,
@@ -159,84 +182,34 @@ impl Diagnosis<'_> {
         failed.map_or("CONTAINER", |init| &init.name)
     }
 
-    /// The log, or what the kubelet kept of it under `terminationMessagePolicy`.
-    fn last_words(&self) -> Option<Vec<String>> {
-        self.details.log.clone().or_else(|| {
-            let status = self.details.lead().map(|lead| lead.status.clone()).or(stored_driver_status(self.details))?;
-            let messages = status.all_containers().filter_map(|one| Some(&*one.state.terminated.as_ref()?.message));
-            Some(Vec::from_iter(messages.flat_map(str::lines).map(str::to_owned))).filter(|lines| !lines.is_empty())
-        })
-    }
-
-    /// Python reports a missing script in one line, and exits 2. With another exit code, that line came from a
-    /// subprocess of the job.
-    fn missing_script(&self, log: &[String]) -> Option<Explanation> {
-        self.details.job.last_outcome().filter(|outcome| outcome.exit_code == Some(2))?;
-        let line = log.iter().find(|line| line.contains(": can't open file '") && line.contains("[Errno 2]"))?;
-        let remedy = format!(
-            "Check the path in {}. It must be a URL, or a file in the image or in a volume of the driver.",
-            self.name(Setting::MainFile)
-        );
-        let explanation = Explanation::new(WhyCause::InvalidSpec, "The driver cannot find its Python script.");
-        Some(explanation.shown_by([format!("log: {line}")]).remedy(remedy))
-    }
-
-    fn exception(&self) -> Option<Explanation> {
-        let log = self.last_words()?;
-        if let Some(missing) = self.missing_script(&log) {
-            return Some(missing);
-        }
-        let exception::Exception { thrown, last_cause, is_of_task, is_uncaught } = exception::find(&log)?;
-        let lines = [thrown].into_iter().chain((last_cause != thrown).then_some(last_cause));
-        let evidence = self.status_line().into_iter().chain(lines.map(|line| format!("log: {line}")));
-        let explanation = if last_cause.contains("OutOfMemoryError") {
-            self.out_of_heap(if is_of_task { Role::Executor } else { Role::Driver })
-        } else if is_uncaught && last_cause.starts_with("ModuleNotFoundError") {
-            let (files, image) = (self.name(Setting::PythonFiles), self.name(Setting::Image));
-            Explanation::new(WhyCause::Exception, format!("The driver died of an exception: {last_cause}")).remedy(
-                format!(
-                    "The driver and the executors both need that module. If it is your own, list it in {files}. \
-                 Otherwise install it in the image, set by {image}."
-                ),
-            )
-        } else if is_uncaught {
-            Explanation::new(WhyCause::Exception, format!("The driver died of an exception: {last_cause}")).remedy(
-                format!("Fix the job's code or its input. {} shows the whole trace.", self.details.command("logs")),
-            )
-        } else {
-            let doubt = "It failed, and the cause is not known for sure. The last exception that it logged is";
-            Explanation::new(WhyCause::Unknown, format!("{doubt}: {last_cause}"))
-                .remedy(format!("{} shows whether the job went on after that.", self.details.command("logs")))
-        };
-        Some(explanation.shown_by(evidence))
-    }
-
     pub(super) fn unexplained_failure(&self) -> Explanation {
-        let log = self.last_words().unwrap_or_default();
-        let is_gone = self.details.pods.is_some() && self.details.lead().is_none() && log.is_empty();
-        let last = log.iter().skip(log.len().saturating_sub(LAST_LINES)).map(|line| format!("log: {line}"));
+        let (details, log) = (self.details, self.last_words.as_deref().unwrap_or_default());
+        let is_gone = details.pods.is_some() && details.lead().is_none() && log.is_empty();
+        let mut last = Vec::from_iter(log.iter().rev().filter(|line| !is_routine(line)).take(LAST_LINES));
+        last.reverse();
         let of_pods = self.clues.iter().filter(|clue| clue.origin == Origin::Pod).take(1).map(Clue::to_string);
-        let command = |command| self.details.command(command);
-        let (summary, remedy) = match self.details.job.kind {
-            Kind::ApacheApplication if is_gone => (
-                "It failed, and the cause is not known: the driver is gone, and its log with it.",
-                format!(
-                    "To keep the next one, set spec.applicationTolerations.resourceRetainPolicy to OnFailure, or watch it with {}.",
-                    command("logs -f")
-                ),
-            ),
-            _ if is_gone => (
+        let (summary, remedy) = match is_gone {
+            true => (
                 "It failed, and the cause is not known: its pod is gone, and the log with it.",
-                format!("{} lists its events.", command("status")),
+                details.way_to_keep_logs(),
             ),
-            _ => (
+            false => (
                 "It failed, and the cause is not known.",
-                format!("{} shows the whole log, and {} the events.", command("logs"), command("status")),
+                format!(
+                    "{} shows the whole log, and {} the events.",
+                    details.command("logs"),
+                    details.command("status")
+                ),
             ),
         };
         Explanation::new(WhyCause::Unknown, summary)
             .shown_by(self.status_line().into_iter().chain(of_pods))
-            .shown_by(last)
+            .shown_by(last.into_iter().map(|line| format!("log: {line}")))
             .remedy(remedy)
     }
+}
+
+/// Spark's last lines are of its own shutdown, at this level, however the job ended.
+fn is_routine(line: &str) -> bool {
+    line.trim().is_empty() || line.contains(" INFO ") || line.contains(r#""level":"INFO""#)
 }

@@ -10,16 +10,20 @@ use firesteel_objects::pod::ContainerState;
 use jiff::{SignedDuration, Timestamp};
 
 use super::settings::Setting;
-use super::{Diagnosis, Explanation, WhyCause};
+use super::{Explainer, Explanation, WhyCause};
 use crate::{JobDetails, JobStatus, Kind, span};
 
 /// How late an operator may be. It reacts in well under a second, and the rest allows for clock skew.
 const OVERDUE: SignedDuration = SignedDuration::from_secs(30);
 
-impl Diagnosis<'_> {
-    pub(super) fn holds(&self) -> Vec<Explanation> {
-        let all = [self.unreadable(), self.no_operator(), self.termination(), self.deletion(), self.restore()];
-        all.into_iter().chain([self.suspension(), self.queue(), self.backoff()]).flatten().collect()
+impl Explainer<'_> {
+    /// The holds that come before any other cause, and the one that comes last: the stopping of a failed attempt's
+    /// driver, which follows from the failure.
+    pub(super) fn holds(&self) -> (Vec<Explanation>, Option<Explanation>) {
+        let mut termination = self.termination();
+        let afterwards = termination.take_if(|_| self.details.phase() == Some(Phase::Stopping));
+        let all = [self.unreadable(), self.no_operator(), termination, self.deletion(), self.restore()];
+        (all.into_iter().chain([self.suspension(), self.queue(), self.backoff()]).flatten().collect(), afterwards)
     }
 
     fn ago(&self, at: Timestamp) -> SignedDuration {
@@ -104,8 +108,13 @@ impl Diagnosis<'_> {
             true => format!("The driver pod {name} is being stopped, and has not terminated yet."),
             false => format!("The driver pod {name} will not terminate."),
         };
-        let explanation =
-            Explanation::new(WhyCause::DriverTerminating, summary).remedy(self.way_to_end(driver, &finalizers));
+        let remedy = match late.is_negative() {
+            true => {
+                "Wait until Spark has stopped, or until the kubelet kills it at the end of the grace period.".to_owned()
+            }
+            false => self.way_to_end(driver, &finalizers),
+        };
+        let explanation = Explanation::new(WhyCause::DriverTerminating, summary).remedy(remedy);
         Some(explanation.shown_by([format!("pod {name}: it is deleted, and {when}")].into_iter().chain(held)))
     }
 
@@ -118,7 +127,8 @@ impl Diagnosis<'_> {
                 "Have the owner of the finalizer {other} remove it, or take it out of the pod's metadata.finalizers."
             ),
             None if has_stopped => format!(
-                "Only our finalizer holds it. Start the operator, or run `{}`.",
+                "Only our finalizer holds it, for up to a minute if there is an archive. If it stays, start the \
+                 operator, or run `{}`.",
                 hints.line(&format!("release -n {namespace}"))
             ),
             None => format!(

@@ -3,14 +3,17 @@
 mod cause;
 mod clues;
 mod endings;
+mod exceptions;
 mod holds;
 mod obstacles;
+mod runs;
 mod settings;
 
+use firesteel_lifecycle::{Cause, Diagnosis};
 use firesteel_objects::text::one_line;
 use serde::Serialize;
 
-use crate::{JobDetails, JobStatus, span};
+use crate::{JobDetails, JobStatus, log, span};
 pub use cause::WhyCause;
 use clues::Clue;
 
@@ -24,10 +27,14 @@ pub struct Explanation {
     pub remedy: Option<String>,
 }
 
-struct Diagnosis<'a> {
+struct Explainer<'a> {
     details: &'a JobDetails,
     status: JobStatus,
     clues: Vec<Clue>,
+    /// The log, or what the kubelet kept of it under `terminationMessagePolicy`.
+    last_words: Option<Vec<String>>,
+    /// What the log shows of a failure or, with no log, what the operator stored of that.
+    diagnosis: Option<Diagnosis>,
 }
 
 impl Explanation {
@@ -36,8 +43,12 @@ impl Explanation {
     }
 
     fn shown_by(mut self, evidence: impl IntoIterator<Item = impl ToString>) -> Self {
-        let lines = evidence.into_iter().map(|line| one_line(&line.to_string(), usize::MAX));
-        self.evidence.extend(lines.take(EVIDENCE_LINES));
+        let limit = self.evidence.len() + EVIDENCE_LINES;
+        for line in evidence.into_iter().map(|line| one_line(&line.to_string(), usize::MAX)) {
+            if self.evidence.len() < limit && !self.evidence.contains(&line) {
+                self.evidence.push(line);
+            }
+        }
         self
     }
 
@@ -48,38 +59,63 @@ impl Explanation {
 
 /// Returns at least one explanation.
 pub fn explain(details: &JobDetails, status: JobStatus) -> Vec<Explanation> {
-    let diagnosis = Diagnosis { details, status, clues: clues::gather(details) };
-    let mut found = diagnosis.holds();
+    let explainer = Explainer::new(details, status);
+    let (mut found, afterwards) = if details.is_past { Default::default() } else { explainer.holds() };
     let has_failed = details.job.last_outcome().is_some_and(|outcome| outcome.state.is_failure());
-    if !matches!(status, JobStatus::Succeeded | JobStatus::Killed | JobStatus::Suspended)
-        && !details.job.is_superseded()
-    {
-        let mut causes = diagnosis.drivers_end(has_failed);
-        causes.extend(diagnosis.obstacles());
-        causes.extend(diagnosis.endings(has_failed));
+    let was_stopped =
+        matches!(status, JobStatus::Killed | JobStatus::Suspended | JobStatus::Superseded | JobStatus::Deleted);
+    if status != JobStatus::Succeeded && !was_stopped && !details.job.is_superseded() {
+        let mut causes = explainer.drivers_end(has_failed);
+        causes.extend(explainer.fatal_exception().filter(|_| has_failed && causes.is_empty()));
+        causes.extend(explainer.obstacles());
+        causes.extend(explainer.endings(has_failed, !causes.is_empty()));
         if causes.is_empty() && has_failed {
-            causes.push(diagnosis.unexplained_failure());
+            causes.push(explainer.unexplained_failure());
         }
         found.extend(causes);
     }
-    if found.is_empty() || matches!(status, JobStatus::Succeeded | JobStatus::Killed) {
-        found.push(diagnosis.all_that_is_known());
+    found.extend(explainer.failed_runs());
+    if found.is_empty() || matches!(status, JobStatus::Succeeded | JobStatus::Killed | JobStatus::Failing) {
+        found.push(explainer.all_that_is_known());
     }
-    found.extend(diagnosis.lingering_sidecar());
+    found.extend(afterwards.into_iter().chain(explainer.lingering_sidecar()));
     found
 }
 
-impl Diagnosis<'_> {
+impl<'a> Explainer<'a> {
+    fn new(details: &'a JobDetails, status: JobStatus) -> Self {
+        let last_words = details.log.clone().or_else(|| {
+            let status = details.lead().map(|lead| lead.status.clone()).or(clues::stored_driver_status(details))?;
+            let messages = status.all_containers().filter_map(|one| Some(&*one.state.terminated.as_ref()?.message));
+            Some(Vec::from_iter(messages.flat_map(str::lines).map(str::to_owned))).filter(|lines| !lines.is_empty())
+        });
+        let diagnosis = details.job.last_outcome().filter(|outcome| outcome.state.is_failure()).and_then(|outcome| {
+            // Another operator's status may not say that Spark exited by itself.
+            let cause = outcome.cause.filter(|cause| *cause != Cause::Unknown).unwrap_or(Cause::Exited);
+            let of_log = last_words.as_ref().and_then(|lines| log::diagnose(lines, cause, outcome.exit_code));
+            of_log.or(outcome.diagnosis.as_deref().cloned())
+        });
+        Self { details, status, clues: clues::gather(details, diagnosis.as_ref()), last_words, diagnosis }
+    }
+}
+
+impl Explainer<'_> {
     fn status_line(&self) -> Option<String> {
         let job = &self.details.job;
+        if let Some(record) = self.details.archived.record.as_ref().filter(|_| self.details.is_past) {
+            return Some(format!("archive: {}", record.summary.message));
+        }
         let (record, state) = (job.record()?, job.kind.api().state_name(&job.object)?);
         let message = &job.last_outcome().unwrap_or(&record.current).message;
-        Some(format!("status: {state}. {message} {}", record.note.as_ref().map_or("", |note| &note.text)))
+        Some(format!("status: {state}. {message} {}", job.telling_note().map_or("", |note| &note.text)))
     }
 
     /// A command line that validates the job as it is stored, in backquotes.
     fn validation(&self) -> String {
         let JobDetails { job, hints, .. } = self.details;
+        if self.details.archived.job_is_gone {
+            return format!("`{} validate` on its manifest", hints.program);
+        }
         let get = hints.kubectl(&format!("get {} {} -n {} -o yaml", job.kind.full_name(), job.name(), job.namespace()));
         format!("`{get} | {} validate`", hints.program)
     }
@@ -90,15 +126,24 @@ impl Diagnosis<'_> {
         let note = job.note().map(|note| &note.text);
         let explanation = match (self.status, note) {
             (JobStatus::Succeeded, _) => Explanation::new(WhyCause::Succeeded, "It succeeded."),
-            (JobStatus::Killed, _) => Explanation::new(WhyCause::Killed, "Someone killed it.")
-                .remedy(format!("To run it again, use {}.", self.details.command("rerun"))),
+            (JobStatus::Killed, _) => {
+                Explanation::new(WhyCause::Killed, "Someone killed it.").remedy(self.details.way_to_rerun())
+            }
+            (JobStatus::Deleted, _) => Explanation::new(WhyCause::Deleted, "It was deleted before it had ended.")
+                .remedy("The API server's audit log says by whom."),
+            (JobStatus::Superseded, _) => {
+                Explanation::new(WhyCause::Superseded, "This attempt was stopped to run an edited spec.")
+            }
+            (status, _) if self.details.is_past && status != JobStatus::Failed => {
+                Explanation::new(WhyCause::Suspended, "This attempt was stopped by a suspension.")
+            }
             (JobStatus::Failed, Some(note)) => Explanation::new(WhyCause::InvalidSpec, note)
                 .remedy(format!("Fix that field. To see every problem, run {}.", self.validation())),
             (_, Some(note)) => return Explanation::new(WhyCause::Noted, note),
             (JobStatus::Running, _) => {
                 Explanation::new(WhyCause::Running, "It is running, and nothing is known to be wrong.")
             }
-            (JobStatus::Scheduled, _) => {
+            (JobStatus::Scheduled | JobStatus::Failing, _) => {
                 let next = stored.and_then(|stored| stored.next_run).unwrap_or(now);
                 Explanation::new(
                     WhyCause::Scheduled,

@@ -7,13 +7,11 @@ use regex_lite::Regex;
 
 use super::clues::{Clue, Origin, Role, stored_driver_status};
 use super::settings::Setting;
-use super::{Diagnosis, Explanation, WhyCause};
+use super::{Explainer, Explanation, WhyCause};
+use crate::log::signs;
 use crate::{JobStatus, Kind};
 
 const ROLES: [Role; 2] = [Role::Driver, Role::Executor];
-/// The verbs that a driver cannot do without. Spark also tries to delete whole collections as it stops,
-/// but copes if that is denied.
-const NEEDED_VERBS: [&str; 4] = [" cannot create ", " cannot get ", " cannot list ", " cannot watch "];
 
 /// The kind and the name of the object that a message says is missing, and the key if only that is missing.
 fn missing(line: &str) -> Option<(&'static str, &str, Option<&str>)> {
@@ -31,7 +29,7 @@ fn missing(line: &str) -> Option<(&'static str, &str, Option<&str>)> {
     Some((kind, group("name").or(group("of"))?, group("key")))
 }
 
-impl Diagnosis<'_> {
+impl Explainer<'_> {
     pub(super) fn obstacles(&self) -> Vec<Explanation> {
         let of_roles =
             ROLES.into_iter().flat_map(|role| [self.image(role), self.unschedulable(role), self.refusal(role)]);
@@ -40,7 +38,7 @@ impl Diagnosis<'_> {
     }
 
     pub(super) fn name(&self, setting: Setting) -> String {
-        setting.name(self.details.job.kind)
+        setting.name(if self.details.is_run { Kind::Schedule } else { self.details.job.kind })
     }
 
     /// The clues that match, or `None` if there are none.
@@ -109,6 +107,14 @@ impl Diagnosis<'_> {
             let summary = format!("{who} could not be created: the namespace's quota refused the request.");
             return Some(Explanation::new(WhyCause::Quota, summary).shown_by(clues).remedy(remedy));
         }
+        if let Some(clues) = self.clues(|clue| role == Role::Executor && clue.shows(role, Symptom::Invalid)) {
+            let remedy = format!(
+                "Fix the field that the refusal names, under {} or in the executors' Spark conf.",
+                self.name(Setting::Pod(role))
+            );
+            let summary = format!("{who} could not be created: the API server refused them as invalid.");
+            return Some(Explanation::new(WhyCause::InvalidSpec, summary).shown_by(clues).remedy(remedy));
+        }
         let clues = self.clues(|clue| clue.shows(role, Symptom::Policy))?;
         let remedy = format!("Change {} to meet the rule in the evidence.", self.name(Setting::Pod(role)));
         let summary = format!("{who} could not be created: a policy of the cluster refused the request.");
@@ -132,21 +138,22 @@ impl Diagnosis<'_> {
 
     fn driver_rights(&self) -> Option<Explanation> {
         let details = self.details;
-        let is_denial = |clue: &Clue| {
-            clue.origin == Origin::Log && clue.says(&["system:serviceaccount:"]) && clue.says(&NEEDED_VERBS)
-        };
-        let logged = self.clues(|clue| is_denial(clue) && clue.says(&["pods", "configmaps"]));
+        let logged = self.clues(|clue| clue.origin == Origin::Log && signs::is_denial(&clue.text));
+        let stored = self.diagnosis.as_ref().filter(|it| it.driver == Some(Symptom::Forbidden)).and(self.status_line());
         let account = details.driver_account().unwrap_or("of its pod");
         let has_died = details.job.last_outcome().is_some_and(|outcome| outcome.exit_code == Some(1));
-        let is_suspect = details.log.is_none() && (has_died || self.status == JobStatus::Running);
+        let is_suspect =
+            details.log.is_none() && self.diagnosis.is_none() && (has_died || self.status == JobStatus::Running);
         let is_denied = details.may_create_pods == Some(false) && details.pods().all(|pod| !pod.is_worker());
         let asked = is_denied.then(|| format!("the API server: the service account {account} may not create pods"));
         let evidence = match logged {
             Some(lines) => Vec::from_iter(lines.iter().take(1).map(ToString::to_string).chain(asked)),
+            None if stored.is_some() => Vec::from_iter(stored.into_iter().chain(asked)),
             None => vec![asked.filter(|_| is_suspect)?],
         };
         let what = if details.may_create_pods == Some(true) { "manage its executors" } else { "create pods" };
-        let summary = format!("The driver may not {what}: its service account, {account}, lacks the rights.");
+        let named = details.driver_account().map(|account| format!(", {account},")).unwrap_or_default();
+        let summary = format!("The driver may not {what}: its service account{named} lacks the rights.");
         let remedy = format!(
             "Set {} to an account that has them, such as the chart's spark, or bind the Role of deploy/spark-account.yaml to this one.",
             self.name(Setting::Account)

@@ -3,13 +3,14 @@
 mod evidence;
 
 use firesteel_objects::keys::{
-    ATTEMPT_ANNOTATION, COMPANIONS_ANNOTATION, GENERATION_ANNOTATION, INSTANCE_ANNOTATION, REVISION_ANNOTATION,
-    SUMMARY_ANNOTATION, WORKLOAD_ANNOTATION,
+    APP_ID_LABEL, ATTEMPT_ANNOTATION, COMPANIONS_ANNOTATION, GENERATION_ANNOTATION, INSTANCE_ANNOTATION,
+    REVISION_ANNOTATION, SUMMARY_ANNOTATION, WORKLOAD_ANNOTATION,
 };
 use firesteel_objects::pod::PodStatus;
-use firesteel_objects::{OwnerReference, Pod};
+use firesteel_objects::{OwnerReference, Pod, quantity};
 
-use crate::cause::Symptom;
+use crate::cause::{Cause, Symptom};
+use crate::diagnosis::LostExecutor;
 use crate::driver::{Driver, Progress};
 use crate::ending::{End, Ending};
 use crate::note::Note;
@@ -35,7 +36,37 @@ pub enum Health {
     Starting(Option<Box<Note>>),
     Ready,
     Leaving,
-    Failed(Box<Ending>),
+    Failed(Box<ExecutorFailure>),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ExecutorFailure {
+    pub executor: LostExecutor,
+    pub ending: Ending,
+}
+
+impl ExecutorFailure {
+    /// Returns nothing for an executor that runs or has succeeded. Spark deletes the executors that it is done with,
+    /// which makes them exit with a signal, so a deleted one counts only if the cluster took it away.
+    pub fn observe(pod: &Pod) -> Option<Self> {
+        let ending = evidence(pod)?.judge_at_once()?;
+        if ending.is_success() || (pod.is_deleted() && ending.cause != Cause::Disrupted) {
+            return None;
+        }
+        let symptom = match (ending.cause, ending.exit()) {
+            (Cause::Disrupted | Cause::StorageLimit, _) => Some(Symptom::Evicted),
+            (_, exit) => exit.and_then(|exit| Symptom::of_exit(exit.code, &exit.reason)),
+        };
+        Some(Self { executor: LostExecutor { symptom, ..LostExecutor::of(pod) }, ending })
+    }
+}
+
+impl LostExecutor {
+    /// Names an executor or a worker, and says nothing yet of what befell it.
+    pub fn of(pod: &Pod) -> Self {
+        let limit = pod.memory_limit().and_then(quantity::parse).and_then(|it| u32::try_from((it / 1000) >> 20).ok());
+        Self { id: pod.number().parse().ok(), memory_limit_mib: limit, symptom: None }
+    }
 }
 
 impl Driver {
@@ -62,6 +93,8 @@ impl Driver {
             attempt: annotation(ATTEMPT_ANNOTATION).and_then(|attempt| attempt.parse().ok()),
             revision: annotation(REVISION_ANNOTATION).and_then(|revision| revision.parse().ok()),
             generation: annotation(GENERATION_ANNOTATION).and_then(|generation| generation.parse().ok()),
+            app_id: metadata.labels.get(APP_ID_LABEL).cloned(),
+            log_container: pod.has_log(pod.spark_container()).then(|| pod.spark_container().to_owned()),
             summary: annotation(SUMMARY_ANNOTATION)
                 .filter(|text| text.len() <= SUMMARY_LIMIT)
                 .map(|text| text.as_str().into()),
@@ -100,11 +133,10 @@ impl Driver {
 
 impl Member {
     pub fn observe_executor(pod: &Pod) -> Self {
-        let health = match evidence(pod).and_then(|evidence| evidence.judge_at_once()) {
-            // Spark deletes the executors that it is done with, which makes them exit with a signal.
+        let health = match ExecutorFailure::observe(pod) {
             _ if pod.is_deleted() => Health::Leaving,
-            Some(ending) if ending.is_success() => Health::Leaving,
-            Some(ending) => Health::Failed(Box::new(ending)),
+            Some(failure) => Health::Failed(Box::new(failure)),
+            None if evidence(pod).is_some() => Health::Leaving,
             None if pod.status.is_ready() => Health::Ready,
             None => Health::Starting(None),
         };

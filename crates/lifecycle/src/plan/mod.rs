@@ -23,6 +23,7 @@ use crate::note::Note;
 use crate::part::Part;
 use crate::record::Record;
 use crate::view::View;
+pub use application::{ARCHIVE_WAIT, LOG_WAIT};
 
 /// A wait shorter than this is routine, and not worth a write.
 const ROUTINE_WAIT: SignedDuration = SignedDuration::from_secs(2);
@@ -62,6 +63,7 @@ pub(crate) fn make(view: &View, now: Timestamp) -> Plan {
         planner.plan_job(job);
     }
     planner.release_drivers_of_others();
+    planner.archive_what_is_left();
     planner.poll_unlabelled_drivers();
     planner.release_quota_of_others();
     if view.job.as_ref().map_or(view.memory.workload_in_doubt, |job| planner.workload_is_unknown(job.meta())) {

@@ -8,8 +8,9 @@ use firesteel_lifecycle::{
 };
 use jiff::Timestamp;
 
+use crate::archive::{self, ModelArchive};
 use crate::companions::{LaunchId, ModelCompanion};
-use crate::job::ModelJob;
+use crate::job::{Form, ModelJob};
 use crate::parts::ModelPart;
 use crate::pods::ModelPod;
 use crate::{guarantees, kubeflow, queue};
@@ -43,6 +44,7 @@ pub struct Cluster {
     /// The job as a backup has it, while its status has not been restored.
     pub backed_up: Option<ModelJob>,
     pub pod_warning: Option<String>,
+    pub archive: ModelArchive,
     /// The refusal that a launch runs into.
     pub refusal: Option<Refusal>,
     /// Every version of everything, for watches to deliver.
@@ -151,6 +153,7 @@ impl Cluster {
             Effect::Job(JobEffect::DropInheritedFinalizer) => self.change_job(|job| job.inherited_finalizer = false),
             Effect::Job(JobEffect::DeleteJob) => {
                 guarantees::before_expiry(self);
+                archive::before_expiry(self);
                 self.remove_job();
             }
             Effect::Pods(PodsEffect::Launch { admission: Some(workload), .. })
@@ -184,6 +187,7 @@ impl Cluster {
                     return Reply::Stale;
                 }
                 guarantees::before_deleting(self, request, &driver.uid, *force);
+                archive::before_deleting(self, &driver.uid);
                 return self.change_pod(&driver.uid, |pod| pod.delete(now, *force));
             }
             Effect::Pods(PodsEffect::Claim(driver)) => return self.claim(job(), driver),
@@ -220,6 +224,9 @@ impl Cluster {
 
     fn store(&mut self, record: &Record, is_late: bool) {
         guarantees::before_store(self, record, is_late);
+        if let Some(job) = self.job.as_ref().filter(|job| job.form == Form::Application) {
+            self.archive.note_store(&job.uid, record);
+        }
         // A job with the policy `Always` rightly starts without its restored status, whatever its policy becomes later.
         self.backed_up.take_if(|_| self.job.as_ref().is_some_and(|job| job.policy.restart.when == RestartWhen::Always));
         // A restored status names a pod of another cluster.

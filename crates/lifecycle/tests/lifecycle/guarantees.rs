@@ -1,5 +1,5 @@
 //! What must hold of the true state of the cluster at each write, and once all has settled. The guarantees that the
-//! messages cite, such as G1, are listed in `docs/architecture.md`.
+//! messages cite, such as G1, are listed in `docs/internals/architecture.md`.
 
 use firesteel_lifecycle::{
     Attempt, Cause, HISTORY_LIMIT, JobDeletion, Need, Part, Phase, Reason, Record, RestartWhen, Retain, State,

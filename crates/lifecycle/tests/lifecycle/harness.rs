@@ -1,6 +1,8 @@
 //! Steps the model by hand, for tables of exact decisions.
 
-use firesteel_lifecycle::{Cause, End, Ending, Policy, Record, RestartPolicy, RestartWhen, Workload};
+use firesteel_lifecycle::{
+    Cause, End, Ending, ExecutorFailure, History, LostExecutor, Policy, Record, RestartPolicy, RestartWhen, Workload,
+};
 use jiff::SignedDuration;
 
 use crate::cluster::Cluster;
@@ -28,9 +30,10 @@ pub fn restarting(when: RestartWhen) -> Policy {
 }
 
 /// An ending for an executor that has failed.
-pub fn failure() -> Box<Ending> {
+pub fn failure() -> Box<ExecutorFailure> {
     let (cause, end) = (Cause::PodFailed, End::PodFailed);
-    Box::new(Ending { cause, end, stop: None, failure: None, is_eviction: false, is_close_call: false })
+    let ending = Ending { cause, end, stop: None, failure: None, is_eviction: false, is_close_call: false };
+    Box::new(ExecutorFailure { executor: LostExecutor::default(), ending })
 }
 
 impl Harness {
@@ -95,6 +98,19 @@ impl Harness {
 
     pub fn wait(&mut self, count: i64) -> String {
         self.cluster.now += seconds(count);
+        self.run()
+    }
+
+    /// Restarts the operator with this set-up.
+    pub fn keeping(mut self, history: History) -> Self {
+        self.cluster.archive.history = history;
+        self.crash();
+        self
+    }
+
+    /// Lets every log be read and every record be written, as far as the kubelet and the store allow.
+    pub fn finish_background(&mut self) -> String {
+        while self.operator.finish_background(&mut self.cluster) {}
         self.run()
     }
 

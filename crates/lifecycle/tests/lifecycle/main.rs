@@ -2,6 +2,8 @@
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
 
 mod adopting;
+mod archive;
+mod archiving;
 mod backup;
 mod cluster;
 mod companions;

@@ -4,11 +4,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use firesteel_lifecycle::{
-    Driver, Effect, EffectResult, Executors, Failure, JobEffect, Memory, Note, Notice, Part, Pass, Pods, PodsEffect,
-    Progress, Quota, Reason, Step, Workload, WorkloadChange, WorkloadEffect,
+    Driver, Effect, EffectResult, Executors, Failure, History, JobEffect, Memory, Note, Notice, Part, Pass, Pods,
+    PodsEffect, Progress, Quota, Reason, Step, Workload, WorkloadChange, WorkloadEffect,
 };
 use jiff::Timestamp;
 
+use crate::archive::Background;
 use crate::cluster::{Cluster, Reply, Request};
 use crate::job::ModelJob;
 use crate::pods::ModelPod;
@@ -45,6 +46,8 @@ pub struct Operator {
     jobs_delivered: usize,
     pods_delivered: usize,
     pub memory: Memory,
+    history: History,
+    pub background: Background,
     pass: Option<Pass>,
     /// The job as the current pass has it, which is what that pass's writes are made from.
     job_in_hand: Option<ModelJob>,
@@ -57,7 +60,8 @@ pub struct Operator {
 
 impl Operator {
     pub fn start(cluster: &Cluster) -> Self {
-        let mut operator = Self { is_woken: true, has_kueue: cluster.has_kueue, ..Self::default() };
+        let mut operator =
+            Self { is_woken: true, has_kueue: cluster.has_kueue, history: cluster.archive.history, ..Self::default() };
         operator.relist(cluster);
         operator.search_unlabelled(cluster);
         operator
@@ -205,6 +209,7 @@ impl Operator {
                 }
                 let pass_over = |job: Option<ModelJob>| {
                     Pass::new(job.as_ref().map(ModelJob::observe), self.pods(), self.quota(), memory.clone(), now)
+                        .keeping(self.history)
                 };
                 let pass = pass_over(self.job.1.clone());
                 if let Some(job) = self.job.1.as_ref().filter(|_| self.checks_rewording) {
@@ -224,8 +229,17 @@ impl Operator {
         }
     }
 
+    /// Finishes one piece of the work in the background, and returns whether any could be.
+    pub fn finish_background(&mut self, cluster: &mut Cluster) -> bool {
+        let has_finished = self.background.finish_one(cluster);
+        self.is_woken |= has_finished;
+        has_finished
+    }
+
     /// Carries out an effect. Returns its request, if that is to reach the server later.
     pub fn perform(&mut self, cluster: &mut Cluster, effect: Effect, fault: Option<Fault>) -> Option<Request> {
+        // Asking about the work in the background takes no call, and so cannot fail.
+        let fault = fault.filter(|_| !matches!(effect, Effect::History(_)));
         let only_call = fault.map(|_| usize::from(!cluster.version.is_multiple_of(3)));
         let request = Request { effect: effect.clone(), job: self.job_in_hand.clone(), only_call };
         let outcome = match fault {
@@ -274,6 +288,10 @@ impl Operator {
             Effect::Workload(effect) => {
                 self.read_workload(cluster);
                 EffectResult::Workload(effect, Ok(self.workload.1.clone().map(Arc::new)))
+            }
+            Effect::History(effect) => {
+                let reply = self.background.ask(cluster, &effect);
+                EffectResult::History(effect, Ok(reply))
             }
             Effect::LookUpNamespace => EffectResult::LookUpNamespace(Ok(cluster.namespace_is_terminating)),
             Effect::LookUpPodWarning(driver) => EffectResult::LookUpPodWarning(driver, Ok(cluster.pod_warning.clone())),
@@ -328,6 +346,7 @@ pub fn is_write(effect: &Effect) -> bool {
         Effect::Job(JobEffect::LookUpJob)
             | Effect::Pods(PodsEffect::LookUpPods { .. })
             | Effect::Workload(WorkloadEffect::LookUpWorkload)
+            | Effect::History(_)
             | Effect::LookUpNamespace
             | Effect::LookUpPodWarning(_)
             | Effect::LookUpStopEvents(_)
@@ -355,6 +374,7 @@ pub fn name(effect: &Effect) -> String {
         Effect::Pods(PodsEffect::LookUpPods { with_executors: true }) => "LookUpAllPods".to_owned(),
         Effect::Pods(PodsEffect::DeleteDriver { force: true, .. }) => "ForceDriver".to_owned(),
         Effect::Sweep(None) => "SearchAndSweep".to_owned(),
+        Effect::History(other) => variant(other),
         Effect::Job(other) => variant(other),
         Effect::Pods(other) => variant(other),
         Effect::Workload(other) => variant(other),

@@ -176,7 +176,7 @@ fn failed_executors_are_counted_in_the_note() {
     let mut run = Harness::running(Policy::default());
     (run.cluster.executors.failed, run.cluster.executors.last_failure) = (50, Some(failure()));
     assert_eq!(run.run(), "Note");
-    assert_eq!(run.note(), "Failed executors: 50. In the last, the pod failed, with no exit code from Spark.");
+    assert_eq!(run.note(), "Failed executors: 50. In one of them, the pod failed, with no exit code from Spark.");
 }
 
 #[test]

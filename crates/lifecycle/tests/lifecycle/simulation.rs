@@ -1,6 +1,6 @@
 //! Seeded schedules of crashes, lost replies, late writes, lagging watches, edits, deletions,
-//! suspensions, admissions, evictions, late kubelet reports, clock skew, lost labels, restores
-//! and clashes of names.
+//! suspensions, admissions, evictions, late kubelet reports, clock skew, lost labels, restores,
+//! clashes of names, slow logs and an archive that is down.
 //!
 //! `FIRESTEEL_SCHEDULES` sets how many run, and `FIRESTEEL_SEED` the first seed.
 
@@ -8,8 +8,8 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use fastrand::Rng;
 use firesteel_lifecycle::{
-    Effect, Executors, JobDeletion, Need, Obstacle, Policy, Refusal, RestartPolicy, RestartWhen, Retain, Thresholds,
-    Timeouts, WorkloadEffect,
+    Effect, Executors, History, JobDeletion, Need, Obstacle, Policy, Refusal, RestartPolicy, RestartWhen, Retain,
+    Thresholds, Timeouts, WorkloadEffect,
 };
 use jiff::{SignedDuration, Timestamp};
 use serde_json::json;
@@ -18,7 +18,7 @@ use crate::cluster::{Cluster, Request};
 use crate::job::{Form, ModelJob};
 use crate::operator::{self, Fault, Operator};
 use crate::pods::{ModelPod, Spark};
-use crate::{guarantees, kubeflow, parts, queue};
+use crate::{archive, guarantees, kubeflow, parts, queue};
 
 const TRACE_LINES: usize = 40;
 const FAILURES_LISTED: usize = 20;
@@ -88,7 +88,9 @@ impl Schedule {
         self.cluster.has_kueue = self.random.bool();
         (self.skew, self.checks_rewording) = (self.pick(&[0, 0, 1, -1, 20, -20, -600]), self.random.u32(..4) == 0);
         self.cluster.ui_need = self.pick(&[None, Some(Need::Required), Some(Need::Optional), Some(Need::Incidental)]);
+        self.cluster.archive.history = History { reads_logs: self.random.u32(..8) != 0, archives: self.random.bool() };
         self.restart_operator();
+        self.log(format!("{:?}", self.cluster.archive.history));
         let (has_kueue, ui_need) = (self.cluster.has_kueue, self.cluster.ui_need);
         self.log(format!("{:?}, Kubeflow {}, Kueue {has_kueue}, UI {ui_need:?}", self.form, self.is_kubeflow));
         self.create_job();
@@ -116,6 +118,7 @@ impl Schedule {
                 92 => self.operator.relist(&self.cluster),
                 93..97 => self.operator.is_woken |= self.operator.wants_retry,
                 97 => self.meddle_with_companions(),
+                98 if meddling > 1 => self.meddle_with_archive(),
                 100..104 => self.play_kueue(),
                 roll @ 104..112 if roll - 104 < meddling => self.meddle_with_queue(),
                 roll @ 112..120 if (roll - 112) * 3 < lag => {
@@ -123,13 +126,17 @@ impl Schedule {
                     self.operator.deliver_part_event(&self.cluster);
                 }
                 roll @ 120..128 if roll - 120 < meddling => self.meddle_with_drivers(),
-                _ => self.operator.deliver_executors(&self.cluster),
+                _ => {
+                    self.operator.deliver_executors(&self.cluster);
+                    self.finish_background();
+                }
             }
         }
         self.settle();
     }
 
     fn restart_operator(&mut self) {
+        std::mem::take(&mut self.operator.background).crash(&mut self.cluster);
         self.operator = Operator::start(&self.cluster);
         self.operator.checks_rewording = self.checks_rewording;
     }
@@ -216,6 +223,17 @@ impl Schedule {
         true
     }
 
+    fn finish_background(&mut self) -> bool {
+        let has_finished = self.operator.finish_background(&mut self.cluster);
+        has_finished.then(|| self.log("a log is read, or a record is written")).is_some()
+    }
+
+    fn meddle_with_archive(&mut self) {
+        let (store_is_down, kubelet_is_slow) = (self.random.bool(), self.random.bool());
+        (self.cluster.archive.store_is_down, self.cluster.archive.kubelet_is_slow) = (store_is_down, kubelet_is_slow);
+        self.log(format!("the store is down: {store_is_down}, logs are slow: {kubelet_is_slow}"));
+    }
+
     fn land_a_late_write(&mut self) {
         if let Some(request) = self.in_flight.pop() {
             self.log(format!("lands late: {}", operator::name(&request.effect)));
@@ -290,6 +308,7 @@ impl Schedule {
             11 | 12 if is_live && self.cluster.backed_up.is_none() && !self.cluster.has_unseen_edit() => {
                 self.log(format!("a backup is restored, with its status: {coin}"));
                 self.cluster.restore();
+                self.cluster.archive.excuse_all();
                 self.in_flight.clear();
                 coin.then(|| self.cluster.restore_status());
                 self.restart_operator();
@@ -434,8 +453,14 @@ impl Schedule {
                 restart => restart.when = RestartWhen::Never,
             });
         }
+        // All but a time to live must come to its end even while the store is down and logs never come.
+        assert!((0..STEPS_TO_SETTLE).any(|_| !self.calm_step()), "G11: the job waits for the archive for ever");
+        let held = self.cluster.pods.iter().find(|pod| pod.has_finalizer);
+        assert_eq!(held, None, "G11: a driver is held for ever");
+        (self.cluster.archive.store_is_down, self.cluster.archive.kubelet_is_slow) = (false, false);
         assert!((0..STEPS_TO_SETTLE).any(|_| !self.calm_step()), "G6: the job never comes to rest");
         guarantees::once_settled(&self.cluster);
+        archive::once_settled(&self.cluster);
         let mut restarted = Operator::start(&self.cluster);
         let mut effect = restarted.next_effect(self.cluster.now);
         // A kept driver that has no labels is read once.
@@ -458,7 +483,7 @@ impl Schedule {
         self.operator.catch_up(&self.cluster);
         self.operator.is_woken |= self.operator.wants_retry;
         // What the operator retries may be waiting for the garbage collector.
-        if self.operate(0) || self.cluster.collect_garbage() || self.operator.wants_retry {
+        if self.operate(0) || self.finish_background() || self.cluster.collect_garbage() || self.operator.wants_retry {
             return true;
         }
         let is_moving =

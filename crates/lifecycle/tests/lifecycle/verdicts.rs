@@ -221,7 +221,7 @@ fn an_executor_that_spark_deleted_has_not_failed() {
     let killed = json!({"name": "spark", "state": {"terminated": {"exitCode": 137, "reason": "OOMKilled"}}});
     let mut failed = pod_with(json!({"phase": "Failed", "containerStatuses": [killed]}));
     assert!(
-        matches!(Member::observe_executor(&parse(&failed)).health, Health::Failed(ending) if ending.cause == Cause::OutOfMemory)
+        matches!(Member::observe_executor(&parse(&failed)).health, Health::Failed(failure) if failure.ending.cause == Cause::OutOfMemory)
     );
     failed["metadata"]["deletionTimestamp"] = json!("2026-01-01T00:00:00Z");
     let running = |ready| pod_with(json!({"phase": "Running", "conditions": [{"type": "Ready", "status": ready}]}));

@@ -49,7 +49,9 @@ fn each_deadline_says_what_was_missed() {
 #[test]
 fn a_stop_of_the_jobs_own_making_is_named() {
     for (cause, name) in [(Cause::Probe, "probe"), (Cause::StorageLimit, "storage")] {
-        assert!(words::ending(&Ending { cause, end: End::PodFailed, ..*crate::harness::failure() }).contains(name));
+        assert!(
+            words::ending(&Ending { cause, end: End::PodFailed, ..crate::harness::failure().ending }).contains(name)
+        );
     }
     let mut run = Harness::running(Policy::default());
     run.cluster.undoes_claims = true;

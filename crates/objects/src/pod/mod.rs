@@ -75,6 +75,11 @@ impl Pod {
             .unwrap_or_default()
     }
 
+    /// The memory limit of Spark's container, as a Kubernetes quantity.
+    pub fn memory_limit(&self) -> Option<&str> {
+        self.spec.containers.iter().find(|one| one.name == self.spark_container())?.limit("memory")
+    }
+
     /// The state of a container or an init container. It is empty until the kubelet has reported one.
     pub fn state_of(&self, container: &str) -> &ContainerState {
         let status = self.status.all_containers().find(|status| status.name == container);

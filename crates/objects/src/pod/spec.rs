@@ -1,7 +1,13 @@
 //! The fields of a pod's spec that we read.
 
+use std::collections::BTreeMap;
+
 use serde::Deserialize;
 use serde::de::IgnoredAny;
+
+use crate::quantity::Amounts;
+
+type Quantities = BTreeMap<String, String>;
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -13,6 +19,8 @@ pub struct PodSpec {
     pub containers: Vec<Container>,
     pub init_containers: Vec<Container>,
     pub volumes: Vec<Volume>,
+    /// What the pod's runtime takes, besides its containers.
+    overhead: Quantities,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -50,13 +58,8 @@ pub struct Port {
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default)]
 struct Resources {
-    limits: Limits,
-}
-
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default, rename_all = "kebab-case")]
-struct Limits {
-    ephemeral_storage: Option<IgnoredAny>,
+    limits: Quantities,
+    requests: Quantities,
 }
 
 impl PodSpec {
@@ -74,11 +77,23 @@ impl PodSpec {
     pub fn has_storage_limit(&self) -> bool {
         let mut empty_dirs = self.volumes.iter().filter_map(|volume| volume.empty_dir.as_ref());
         empty_dirs.any(|folder| folder.size_limit.is_some())
-            || self.containers.iter().any(|container| container.resources.limits.ephemeral_storage.is_some())
+            || self.containers.iter().any(|container| container.limit("ephemeral-storage").is_some())
+    }
+
+    /// What the scheduler reserves for the pod.
+    pub fn requests(&self) -> Amounts {
+        let requests = |container: &Container| Amounts::of_quantities(&container.resources.requests);
+        let inits = self.init_containers.iter().map(|init| (requests(init), init.restart_policy == "Always"));
+        Amounts::of_containers(inits, self.containers.iter().map(requests))
+            .plus(&Amounts::of_quantities(&self.overhead), 1)
     }
 }
 
 impl Container {
+    pub fn limit(&self, resource: &str) -> Option<&str> {
+        self.resources.limits.get(resource).map(String::as_str)
+    }
+
     /// Whether the container has a probe whose failure makes the kubelet stop it.
     pub fn has_fatal_probe(&self) -> bool {
         self.liveness_probe.is_some() || self.startup_probe.is_some()

@@ -1,5 +1,6 @@
 //! What is kept of each object that a controller watches.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -13,11 +14,14 @@ use jiff::Timestamp;
 
 use super::unlabelled;
 use crate::cache::{Cached, Key, Observation};
+use crate::history::PodFacts;
 use crate::settings::Settings;
 
 /// A job above this size is cached in part and read again for each launch, so that the cache grows only with the number
 /// of jobs.
 const LARGEST_KEPT_WHOLE: usize = 32 << 10;
+/// A record has at most this many of its job's labels.
+const LABELS_KEPT: usize = 64;
 
 #[derive(Clone)]
 pub struct CachedJob {
@@ -26,6 +30,8 @@ pub struct CachedJob {
     /// Whether the job's labels match this installation's selector.
     pub is_selected: bool,
     pub bytes: usize,
+    /// The job's labels, which are kept only for an archive.
+    pub labels: Option<Arc<BTreeMap<String, String>>>,
     first_seen: Timestamp,
 }
 
@@ -35,6 +41,8 @@ pub struct CachedPod {
     pub name: Arc<str>,
     app_id: Option<Arc<str>>,
     pub role: Role,
+    /// These are kept only for an archive.
+    pub facts: Option<Arc<PodFacts>>,
 }
 
 #[derive(Clone)]
@@ -111,12 +119,15 @@ impl CachedJob {
         let key = Key { name: job_label_value(&metadata.name).into(), ..seen.id.clone() };
         let is_selected = settings.selection.job_selector.matches(&metadata.labels);
         let (exists, bytes) = (!metadata.is_gone(), raw.bytes());
+        let labels =
+            || Arc::new(metadata.labels.iter().take(LABELS_KEPT).map(|(k, v)| (k.clone(), v.clone())).collect());
+        let labels = settings.archives(api).then(labels);
         let cached = || {
             let mut object = api.read(raw, &settings.launch);
             if bytes > LARGEST_KEPT_WHOLE {
                 object.abridge();
             }
-            Self { key, object: Arc::new(object), is_selected, bytes, first_seen }
+            Self { key, object: Arc::new(object), is_selected, bytes, labels, first_seen }
         };
         Observation { value: exists.then(cached), ..seen }
     }
@@ -185,7 +196,7 @@ impl Role {
 }
 
 impl CachedPod {
-    pub fn observe(api: &JobApi, pod: &Pod) -> Observation<Self> {
+    pub fn observe(api: &JobApi, settings: &Settings, pod: &Pod) -> Observation<Self> {
         let metadata = &pod.metadata;
         let role = match api.form {
             Form::Application(_) => Role::in_application(api, pod),
@@ -194,13 +205,14 @@ impl CachedPod {
         };
         let app_id = metadata.labels.get(APP_ID_LABEL).map(|id| Arc::from(id.as_str()));
         let seen = observation(metadata, None);
-        let cached = |(role, job)| Self { job, name: seen.id.name.clone(), app_id, role };
+        let facts = settings.archives(api).then(|| Arc::new(PodFacts::of(pod)));
+        let cached = |(role, job)| Self { job, name: seen.id.name.clone(), app_id, role, facts };
         Observation { value: role.zip(job_of(api, metadata)).map(cached), ..seen }
     }
 
     /// Like [`Self::observe`], but for the answer to a write, which may have deleted the pod.
-    pub fn observe_written(api: &JobApi, pod: &Pod) -> Observation<Self> {
-        let observation = Self::observe(api, pod);
+    pub fn observe_written(api: &JobApi, settings: &Settings, pod: &Pod) -> Observation<Self> {
+        let observation = Self::observe(api, settings, pod);
         Observation { value: observation.value.filter(|_| !pod.metadata.is_gone()), ..observation }
     }
 

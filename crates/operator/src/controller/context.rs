@@ -33,4 +33,6 @@ pub struct PassContext {
     pub is_out_of_patience: bool,
     /// The list of companions that this process wrote on the latest driver.
     pub companions: Option<String>,
+    /// The archive's queue had no room for a record, and nothing will wake the job when it has.
+    pub awaits_room: bool,
 }

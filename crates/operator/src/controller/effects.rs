@@ -27,6 +27,10 @@ impl Controller {
                 let reply = self.perform_on_workload(context, &effect).await?;
                 EffectResult::Workload(effect, Ok(reply))
             }
+            Effect::History(effect) => {
+                let reply = self.keep_history(context, &effect);
+                EffectResult::History(effect, Ok(reply))
+            }
             Effect::LookUpNamespace => EffectResult::LookUpNamespace(Ok(self.namespace_is_terminating(job).await)),
             Effect::LookUpPodWarning(driver) => {
                 let reply = self.look_up_pod_warning(job, &driver).await?;

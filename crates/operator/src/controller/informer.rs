@@ -60,7 +60,8 @@ impl Controller {
         informers.push(jobs.register().boxed());
 
         if !matches!(api.form, Form::Schedule(_)) {
-            let observe = move |pod: Pod| CachedPod::observe(api, &pod);
+            let shared = self.shared.clone();
+            let observe = move |pod: Pod| CachedPod::observe(api, &shared.settings, &pod);
             let cache: CacheOf<_> = Box::new(|state| &mut state.pods);
             let pods = self.informer(POD, scope, Some(label), observe, cache, |_, state, change| {
                 state.wake_for_pod_change(change)
@@ -211,6 +212,9 @@ impl<R: DeserializeOwned + Versioned, T: Cached> Informer<R, T> {
 
     fn apply(&self, event: WatchEvent<Observation<T>>) {
         let (mut state, scope) = (self.controller.state(), &self.scope);
+        if self.resource == POD && matches!(event, WatchEvent::Listed { .. }) {
+            state.attempts.note_gap(scope, |tally| tally.is_complete &= tally.driver.is_none());
+        }
         let cache = (self.cache)(&mut state);
         let changes = match event {
             WatchEvent::Listed { version, .. } if cache.is_ahead_of(scope, version) => {

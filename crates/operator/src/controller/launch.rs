@@ -104,7 +104,7 @@ impl Controller {
             created => created?,
         };
         // If the pod has our labels or is owned by the job, the lifecycle adopts it or waits for it to go.
-        let cached = CachedPod::observe(self.api, &pod).value;
+        let cached = CachedPod::observe(self.api, self.settings(), &pod).value;
         let is_labelled = cached.is_some_and(|cached| cached.job() == job && cached.driver().is_some());
         if is_labelled || unlabelled::job_of(self.api, &pod.metadata).as_ref() == Some(job) {
             return Ok(self.learn_pod(job, &pod));

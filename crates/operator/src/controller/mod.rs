@@ -1,16 +1,19 @@
 //! Serves one job API: watches feed the caches, changes wake jobs, and each job gets passes.
 
 mod answer;
+mod attempts;
 mod cached;
 mod claim;
 mod companions;
 mod context;
 mod drivers;
 mod effects;
+mod history;
 mod informer;
 mod job;
 mod launch;
 mod parts;
+pub mod pod_events;
 mod pod_warnings;
 mod pods;
 mod prepare;
@@ -23,7 +26,7 @@ pub mod unlabelled;
 mod warning_cache;
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 use std::time::{Duration, Instant};
 
 use firesteel_api::{Form, JobApi};
@@ -35,18 +38,22 @@ use tokio_util::sync::CancellationToken;
 
 use crate::cache::{Key, Scope};
 use crate::events::Events;
+use crate::history::Recorder;
 use crate::metrics::{Snapshot, Source};
 use crate::namespaces::Namespaces;
 use crate::queue::Lane;
 use crate::selection;
 use crate::settings::Settings;
 use crate::shared::{STOP_GRACE, Shared};
+use attempts::Attempts;
 use state::ControllerState;
 
 /// Deadlines are wall-clock times, so no timer runs longer than this without a fresh look.
 const LONGEST_SLEEP: Duration = Duration::from_secs(600);
 
 pub struct Controller {
+    /// Work in the background wakes its job through this, if the controller still exists by then.
+    own: Weak<Self>,
     api: &'static JobApi,
     client: Client,
     shared: Arc<Shared>,
@@ -68,7 +75,21 @@ impl Controller {
         round: CancellationToken,
     ) -> Arc<Self> {
         let (state, has_work, is_in_use) = Default::default();
-        let controller = Arc::new(Self { api, client, shared, events, state, has_work, is_in_use, round });
+        let controller = Arc::new_cyclic(|own| Self {
+            own: own.clone(),
+            api,
+            client,
+            shared,
+            events,
+            state,
+            has_work,
+            is_in_use,
+            round,
+        });
+        if let Some(queue) = controller.shared.archive.clone().filter(|_| controller.settings().archives(api)) {
+            let (client, shared) = (controller.client.clone(), controller.shared.clone());
+            controller.state().attempts = Attempts::recorded_by(Recorder { api, client, shared, queue });
+        }
         controller.shared.metrics.include(Arc::<Self>::downgrade(&controller));
         controller
     }

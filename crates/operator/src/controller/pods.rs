@@ -30,7 +30,9 @@ impl Controller {
         let has_drivers = self.api.application().is_some();
         let action = if has_drivers { "look up the driver" } else { "look up its pods" };
         let names = self.state().driver_names(job);
-        let reduce = |pod: Pod| (CachedPod::observe(self.api, &pod), names.contains(pod.name()).then(|| Box::new(pod)));
+        let reduce = |pod: Pod| {
+            (CachedPod::observe(self.api, self.settings(), &pod), names.contains(pod.name()).then(|| Box::new(pod)))
+        };
         let (version, listed) = self.client.list_all(&path, reduce).await.map_err(|error| error.during(action))?;
         let (found, named): (Vec<_>, Vec<_>) = listed.into_iter().unzip();
         {
@@ -49,7 +51,9 @@ impl Controller {
     /// Takes in the answer to a call on one pod, and returns the job's pods as the cache then has them.
     pub(super) fn learn_pod(&self, job: &Key, pod: &Pod) -> Pods {
         let (mut state, metadata) = (self.state(), &pod.metadata);
-        state.pods.learn(CachedPod::observe_written(self.api, pod));
+        if let Some(change) = state.pods.learn(CachedPod::observe_written(self.api, self.settings(), pod)) {
+            state.attempts.note_pod(&change);
+        }
         // A driver with neither its labels nor its owner is tracked only until its finalizer is removed.
         let is_stray = metadata.holds_result() && release::api_of(metadata).is_none();
         if !metadata.is_gone() && (is_stray || unlabelled::job_of(self.api, metadata).as_ref() == Some(job)) {

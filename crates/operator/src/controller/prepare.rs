@@ -57,7 +57,7 @@ impl Controller {
     pub(super) fn warn_of_spec(&self, object: &JobObject, findings: &Findings) {
         let warnings = Vec::from_iter(findings.warnings().map(Finding::to_string));
         if !warnings.is_empty() {
-            self.events.publish(self.api, object, "SpecWarning", true, &warnings.join("; "));
+            self.publish(object, "SpecWarning", true, &warnings.join("; "));
         }
     }
 

@@ -56,10 +56,10 @@ impl Controller {
         }
         if let Some(workload) = workload {
             let message = format!("Kueue has admitted Workload {}.", workload.name);
-            self.events.publish(self.api, object, "KueueAdmitted", false, &message);
+            self.publish(object, "KueueAdmitted", false, &message);
         } else if object.queueing.is_some() && !self.settings().launch.kueue {
             let message = format!("The label {QUEUE_LABEL} {}.", kueue::DISABLED);
-            self.events.publish(self.api, object, "KueueDisabled", true, &message);
+            self.publish(object, "KueueDisabled", true, &message);
         }
     }
 

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use firesteel_client::{ApiError, Backoff, Class};
 use firesteel_lifecycle::{
-    Effect, Failure, JobEffect, Memory, Note, Pass, PodsEffect, Quota, Reason, State, Step, WorkloadChange,
+    Effect, Failure, History, JobEffect, Memory, Note, Pass, PodsEffect, Quota, Reason, State, Step, WorkloadChange,
     WorkloadEffect,
 };
 use firesteel_objects::resource::POD;
@@ -82,9 +82,10 @@ impl Controller {
             let is_queued = is_served && object.as_ref().is_some_and(|found| found.queueing.is_some());
             let is_unwatched = misses_parts || (is_queued && quota == Quota::Unknown);
             let pass = Pass::new(found, state.pods_of(&job), quota, memory, clock.now());
+            let pass = pass.keeping(History { reads_logs: true, archives: self.settings().archives(self.api) });
             let is_out_of_patience = kept.failing_since.is_some_and(|since| since.elapsed() >= PATIENCE);
             let companions = kept.companions.take();
-            (PassContext { job, object, pass, is_out_of_patience, companions }, kept, is_unwatched)
+            (PassContext { job, object, pass, is_out_of_patience, companions, awaits_room: false }, kept, is_unwatched)
         };
         if context.pass.job().is_some_and(|job| job.meta().status_is_unreadable && job.meta().is_served()) {
             let message = "The status has a state that this release does not know, so the object is left as it is.";
@@ -93,6 +94,7 @@ impl Controller {
         }
         let (mut errors, mut rest) = (Vec::new(), None);
         for _ in (0..EFFECTS_PER_PASS).take_while(|_| !stop.is_cancelled()) {
+            self.track_attempt(&context);
             let effect = match context.pass.next(clock.now()) {
                 Step::Do(effect) => effect,
                 Step::Rest { wake, is_unfinished } => {
@@ -118,6 +120,9 @@ impl Controller {
         let (wake, is_unfinished) = rest.unwrap_or((None, true));
         let retry = is_unfinished.then(|| kept.retry_pause(&errors));
         let deadline = wake.map(|at| Duration::try_from(at.duration_since(clock.now())).unwrap_or_default());
+        if !is_unfinished {
+            self.forget_attempts(&context);
+        }
         let (memory, companions) = (context.pass.into_memory(), context.companions);
         let kept = JobMemory {
             memory,
@@ -126,7 +131,9 @@ impl Controller {
             ..if is_unfinished { kept } else { JobMemory::default() }
         };
         let mut state = self.state();
-        if let Some(pause) = retry.into_iter().chain(deadline).chain(is_unwatched.then_some(SLOW_RETRY)).min() {
+        if let Some(pause) =
+            retry.into_iter().chain(deadline).chain((is_unwatched || context.awaits_room).then_some(SLOW_RETRY)).min()
+        {
             state.queue.set_timer(&context.job, Instant::now() + pause.min(LONGEST_SLEEP));
         }
         if errors.iter().any(|error| error.class != Class::Transient) {
@@ -171,7 +178,7 @@ impl Controller {
 
     pub(super) fn warn(&self, context: &PassContext, reason: &'static str, message: &str) {
         if let Some(object) = &context.object {
-            self.events.publish(self.api, object, reason, true, message);
+            self.publish(object, reason, true, message);
         }
     }
 }

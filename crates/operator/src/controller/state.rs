@@ -7,12 +7,14 @@ use std::time::{Duration, Instant};
 use firesteel_api::JobObject;
 use firesteel_api::kueue::WORKLOAD;
 use firesteel_lifecycle::{
-    Driver, Ending, Executor, ExecutorState, Executors, Health, Job, Phase, Pods, Progress, Workload,
+    Driver, Executor, ExecutorFailure, ExecutorState, Executors, Health, Job, Phase, Pods, Progress, Workload,
 };
 use firesteel_objects::Resource;
 
+use super::attempts::Attempts;
 use super::cached::{CachedJob, CachedPart, CachedPod, CachedWorkload, Role};
 use super::context::JobMemory;
+use super::history::Reading;
 use super::warning_cache::WarningCache;
 use crate::cache::{Cache, Cached, Change, Key, Scope};
 use crate::namespaces::Namespaces;
@@ -35,6 +37,9 @@ pub struct ControllerState {
     /// The jobs whose last pass met a persistent error.
     pub blocked: HashSet<Key>,
     pub warnings: WarningCache,
+    pub attempts: Attempts,
+    /// The latest reading of a failed driver's log, for each job whose pass has yet to take its result.
+    pub readings: HashMap<Key, Reading>,
     namespaces: Namespaces,
     /// The drivers that no watch shows because they lack their labels, by job and pod name.
     unlabelled: HashMap<Key, BTreeMap<String, Unlabelled>>,
@@ -62,7 +67,7 @@ struct Unlabelled {
 struct ExecutorFailures {
     driver_uid: String,
     count: u32,
-    last: Box<Ending>,
+    last: Box<ExecutorFailure>,
     latest_names: VecDeque<Arc<str>>,
 }
 
@@ -190,6 +195,7 @@ impl ControllerState {
         {
             self.memories.remove(job);
             self.failures.remove(job);
+            self.readings.remove(job);
         }
     }
 
@@ -227,6 +233,7 @@ impl ControllerState {
     /// Keeps what the cache would lose of a change: an executor's failure, or a driver that may have lost its labels.
     pub fn remember_change(&mut self, change: &Change<CachedPod>) {
         self.count_failure(change);
+        self.attempts.note_pod(change);
         let Some((before, driver)) = change.before.as_ref().and_then(|pod| Some((pod, pod.driver()?))) else { return };
         let is_still_driver = change.after.as_ref().is_some_and(|pod| pod.driver().is_some());
         // A watch reports a pod that has lost its label as deleted. A pod with our finalizer cannot be gone yet.
@@ -271,18 +278,21 @@ impl ControllerState {
     }
 
     fn count_failure(&mut self, change: &Change<CachedPod>) {
-        let Some((executor, ending)) = new_failure(change) else { return };
+        let Some((executor, failure)) = new_failure(change) else { return };
         let Some(driver) =
             self.pods.of_job(executor.job()).find(|pod| executor.serves(pod)).and_then(CachedPod::driver)
         else {
             return;
         };
         let earlier = self.failures.remove(executor.job()).filter(|failures| failures.driver_uid == driver.uid);
+        // Executors fail for no reason of their own as their driver goes, which must not hide one that had a reason.
+        let telling = earlier.as_ref().map(|failures| &failures.last).filter(|last| last.executor.symptom.is_some());
+        let last = telling.filter(|_| failure.executor.symptom.is_none()).cloned().unwrap_or(Box::new(failure.clone()));
         let (count, mut latest_names) =
             earlier.map(|failures| (failures.count, failures.latest_names)).unwrap_or_default();
         latest_names.push_front(executor.name.clone());
         latest_names.truncate(FAILED_NAMES_KEPT);
-        let (driver_uid, last) = (driver.uid.clone(), Box::new(ending.clone()));
+        let driver_uid = driver.uid.clone();
         self.failures.insert(
             executor.job().clone(),
             ExecutorFailures { driver_uid, count: count.saturating_add(1), last, latest_names },
@@ -311,11 +321,11 @@ fn left_behind(pod: &CachedPod, drivers: &[Arc<Driver>]) -> Option<Executor> {
     Some(Executor { name: pod.name.clone(), version: *version, driver_uid: driver.uid.clone(), is_running })
 }
 
-fn new_failure(change: &Change<CachedPod>) -> Option<(&CachedPod, &Ending)> {
+fn new_failure(change: &Change<CachedPod>) -> Option<(&CachedPod, &ExecutorFailure)> {
     let after = change.after.as_ref()?;
     match (change.before.as_ref().and_then(CachedPod::health), after.health()?) {
         (Some(Health::Failed(_)), _) => None,
-        (_, Health::Failed(ending)) => Some((after, ending)),
+        (_, Health::Failed(failure)) => Some((after, failure)),
         _ => None,
     }
 }

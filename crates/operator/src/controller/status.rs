@@ -58,8 +58,8 @@ impl Controller {
 
     fn give_notice(&self, object: &JobObject, notice: Option<Notice>, note: Option<&Note>) {
         match notice.zip(note.map(|note| note.text.as_str())) {
-            Some((Notice::Normal(reason), note)) => self.events.publish(self.api, object, reason, false, note),
-            Some((Notice::Warning(reason), note)) => self.events.publish(self.api, object, reason, true, note),
+            Some((Notice::Normal(reason), note)) => self.publish(object, reason, false, note),
+            Some((Notice::Warning(reason), note)) => self.publish(object, reason, true, note),
             None => {}
         }
     }
@@ -81,7 +81,7 @@ impl Controller {
         let job = Key::new(namespace, &job_label_value(name));
         let created = self.state().jobs.of_job(&job).next().map_or(object.job.meta().created, CachedJob::created);
         self.shared.metrics.count(self.api, object, record, created);
-        for JobEvent { reason, is_warning, is_routine, message } in
+        for JobEvent { reason, is_warning, is_routine, is_amendment, message } in
             self.api.status_format().into_iter().flat_map(|format| format.events(object.job.record(), record))
         {
             if !is_routine {
@@ -93,7 +93,11 @@ impl Controller {
                     "{message}"
                 );
             }
-            self.events.publish(self.api, object, reason, is_warning, &message);
+            if is_amendment {
+                self.events.amend(self.api, object, reason, &message);
+            } else {
+                self.publish(object, reason, is_warning, &message);
+            }
         }
     }
 }

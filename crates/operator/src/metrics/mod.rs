@@ -1,5 +1,6 @@
 //! Prometheus metrics. No label of ours takes a value from a user's object.
 
+mod archive;
 mod inherited;
 mod registry;
 
@@ -15,6 +16,7 @@ use prometheus::{
 };
 
 use crate::health::Health;
+pub(crate) use archive::ArchiveMetrics;
 use inherited::{Inherited, inherited_metrics};
 pub use prometheus::Error;
 use registry::add;
@@ -129,6 +131,10 @@ impl Metrics {
             ["true", "false"].iter().for_each(|held| drop(metrics.time_to_driver.with_label_values(&[api, held])));
         }
         Ok(metrics)
+    }
+
+    pub fn add_archive(&self) -> Result<ArchiveMetrics, Error> {
+        ArchiveMetrics::new(&self.registry)
     }
 
     pub fn calls(&self) -> Calls {

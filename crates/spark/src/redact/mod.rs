@@ -1,6 +1,7 @@
 //! Cuts a job's secrets out of what is shown or stored: the values that its spec marks as such, and
 //! whatever looks like one.
 
+mod bulk;
 mod keys;
 mod scan;
 
@@ -13,6 +14,7 @@ use firesteel_objects::{Finding, Findings};
 use serde_json::Value;
 
 use crate::conf::Conf;
+pub use bulk::BulkRedactor;
 use keys::{Mark, Marker, PATTERN_KEY};
 
 pub const REDACTED: &str = "[redacted]";
@@ -195,6 +197,18 @@ impl Redactor {
 
     fn secrets_from(&self, start: &str) -> Range<'_, Box<str>> {
         self.secrets.range::<str, _>((Bound::Included(start), Bound::Unbounded))
+    }
+
+    /// Redacts every value of a spec.
+    pub fn clean_spec(&self, spec: &mut Value) {
+        match spec {
+            Value::String(text) if self.secrets.contains(text.trim()) => *text = REDACTED.to_owned(),
+            Value::String(text) => *text = self.clean(text),
+            Value::Number(number) if self.secrets.contains(&*number.to_string()) => *spec = REDACTED.into(),
+            Value::Array(items) => items.iter_mut().for_each(|item| self.clean_spec(item)),
+            Value::Object(fields) => fields.values_mut().for_each(|field| self.clean_spec(field)),
+            _ => {}
+        }
     }
 
     /// Redacts the messages of findings, since they quote the values that they refuse.

@@ -32,6 +32,15 @@ pub fn run(options: &Options, api: Api, results: &mut Results) -> Result<()> {
     Ok(())
 }
 
+/// The drivers that ours creates in a second, with these flags.
+pub fn rate_with(options: &Options, api: Api, flags: &[&str]) -> Result<f64> {
+    let (stage, mut rate) = (Stage::new(options, &[api])?, 0.0);
+    let operator = stage.start_with(options, flags)?;
+    let trial = Trial { options, api, stage: &stage, bare: None, operator: Some(&operator) };
+    trial.run(|measure, value| rate = if measure == report::RATE { value } else { rate })?;
+    Ok(rate)
+}
+
 struct Trial<'a> {
     options: &'a Options,
     api: Api,

@@ -1,6 +1,7 @@
 //! Measures operators beside a bare client, on a real control plane. `docs/internals/performance.md` has the method.
 
 mod api;
+mod archive;
 mod bare;
 mod burst;
 mod chart;
@@ -10,6 +11,7 @@ mod page;
 mod population;
 mod report;
 mod stage;
+mod usage;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -63,6 +65,9 @@ enum Trial {
     Hostile,
     Crowd,
     Soak,
+    ArchiveBurst,
+    ArchiveCost,
+    Usage,
 }
 
 fn other_operator(text: &str) -> Result<(Api, Contender), String> {
@@ -109,6 +114,9 @@ fn run(trial: Trial, api: Api, options: &Options, results: &mut Results) -> Resu
         Trial::Churn => repeated(cost::of_churn, results),
         Trial::Hostile => neighbour::one_at_a_time(options, api, results),
         Trial::Crowd => repeated(neighbour::in_crowds, results),
+        Trial::ArchiveBurst => repeated(archive::burst, results),
+        Trial::ArchiveCost => repeated(archive::cost, results),
+        Trial::Usage => usage::run(options, api, results),
         // These fill the cluster once, and repeat our binary's start.
         Trial::Restart => population::restart(options, api, results),
         Trial::Page => page::run(options, api, results),

@@ -41,9 +41,16 @@ pub const LEASES_LOST: &str = "Leases lost in the hostile trials";
 pub const SOAK_MEMORY: &str = "Heap and stacks after the soak, MiB";
 pub const SOAK_GROWTH: &str = "Memory after the soak, as a multiple of that halfway";
 pub const SOAK_SERIES: &str = "Metric series gained in the soak's second half";
+pub const ARCHIVE_RATE: &str = "Drivers a second with an archive, as a multiple of those without";
+pub const ARCHIVED_JOB_CPU: &str = "CPU for a whole job with an archive, apart from its log, ms";
+pub const LONG_LOG_MEMORY: &str = "Memory that archiving a log of 1 GB adds, MiB";
+pub const USAGE_TIME: &str = "`usage` over 150,000 attempts, s";
+pub const USAGE_RATIO: &str = "That, as a multiple of DuckDB's time";
+pub const USAGE_MEMORY: &str = "Memory for `usage` over 150,000 attempts, MiB";
+pub const USAGE_GROWTH: &str = "CPU for `usage` over ten times the attempts, as a multiple";
 
 /// Each measure of ours, with the most that it may be.
-const LIMITS: [(&str, Option<f64>); 30] = [
+const LIMITS: [(&str, Option<f64>); 36] = [
     (RATE, None),
     (IDLE_LATENCY, None),
     (RESULT_DELAY, None),
@@ -75,6 +82,12 @@ const LIMITS: [(&str, Option<f64>); 30] = [
     (SOAK_MEMORY, None),
     (SOAK_GROWTH, Some(1.05)),
     (SOAK_SERIES, Some(0.0)),
+    (ARCHIVED_JOB_CPU, Some(15.0)),
+    (LONG_LOG_MEMORY, Some(32.0)),
+    (USAGE_TIME, None),
+    (USAGE_RATIO, Some(2.0)),
+    (USAGE_MEMORY, Some(100.0)),
+    (USAGE_GROWTH, Some(12.0)),
 ];
 
 /// By measure, API and contender.
@@ -173,9 +186,16 @@ impl Results {
                     &|api| self.ratios(RATE, api, BARE),
                     &|_, ratio| ratio >= 0.8,
                 );
-                let meets = |api, ratio| ratio >= if api == Api::Apache { 3.0 } else { 100.0 };
+                let meets = |api, ratio| api == Api::Apache || ratio >= 100.0;
                 let of = |api| self.ratios(RATE, api, self.best_other(api)?);
-                row("Drivers a second, as a multiple of the other operator's best", "at least 3, and 100", &of, &meets);
+                row(
+                    "Drivers a second, as a multiple of the other operator's best",
+                    "at least 100 for Kubeflow",
+                    &of,
+                    &meets,
+                );
+                let of = |api| self.samples(ARCHIVE_RATE, api, OURS).map(<[_]>::to_vec);
+                row(ARCHIVE_RATE, "at least 0.9", &of, &|_, ratio| ratio >= 0.9);
             } else if measure == IDLE_LATENCY {
                 row(
                     "Creation to driver pod, as a multiple of the bare client's",

@@ -13,9 +13,17 @@ pub fn between(before: Option<&Record>, record: &Record) -> Vec<JobEvent> {
         } else {
             message.clone()
         };
-        JobEvent { reason, is_warning, is_routine: false, message }
+        JobEvent { reason, is_warning, is_routine: false, is_amendment: false, message }
     });
-    of_job.chain(of_executors(before, record)).collect()
+    let published = before.filter(|before| record.adds_diagnosis_to(before)).into_iter().flat_map(reasons);
+    let amended = published.map(|(reason, is_warning)| JobEvent {
+        reason,
+        is_warning,
+        is_routine: false,
+        is_amendment: true,
+        message: message.clone(),
+    });
+    amended.chain(of_job).chain(of_executors(before, record)).collect()
 }
 
 /// The reasons of the Events about the job itself, each with whether it is a Warning.
@@ -69,6 +77,12 @@ fn of_executors(before: Option<&Record>, record: &Record) -> impl Iterator<Item 
         let first = names.next()?;
         let others = Some(names.count()).filter(|count| *count > 0).map(|count| format!(", like {count} more"));
         let message = format!("Executor {first} {words}{}.", others.unwrap_or_default());
-        Some(JobEvent { reason, is_warning: state == ExecutorState::Failed, is_routine: true, message })
+        Some(JobEvent {
+            reason,
+            is_warning: state == ExecutorState::Failed,
+            is_routine: true,
+            is_amendment: false,
+            message,
+        })
     })
 }

@@ -251,6 +251,7 @@ pub fn read(text: &str, job: &Application, writes: &[ManagedFields]) -> Option<O
     record.attempt = with_whole_counters(Attempt { earlier_launches, earlier_drivers, scheduling_failures, ..attempt });
     if record.state().phase() != Phase::Initial {
         let driver_name = driver_info.pod_name.clone().filter(|name| !name.is_empty());
+        let app_id = status.spark_application_id.clone().filter(|id| !id.is_empty());
         let summary = json!(Summary { spark_application_id: status.spark_application_id, driver_info }).to_string();
         let (revision, generation) = ours.map(|id| (id.revision, id.generation)).unwrap_or_default();
         // The check for format 1 is skipped if the revision matches, since that id is rewritten anyway. It is also
@@ -258,7 +259,7 @@ pub fn read(text: &str, job: &Application, writes: &[ManagedFields]) -> Option<O
         let stored_id = status.submission_id.as_deref().filter(|_| revision != job.revision && !job.meta.is_suspended);
         let generation =
             generation.or(stored_id.filter(|id| has_format_1_seen_the_spec(id, writes)).map(|_| job.meta.generation));
-        record.launched = Launched { revision, generation, driver_name, summary: Some(summary.into()) };
+        record.launched = Launched { revision, generation, driver_name, app_id, summary: Some(summary.into()) };
         let state_named =
             |name: &str| EXECUTOR_STATES.iter().find(|(_, known)| *known == name).map(|(state, _)| *state);
         let executors = status.executor_state.into_iter().flatten();

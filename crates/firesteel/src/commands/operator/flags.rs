@@ -8,11 +8,14 @@ use clap::{ArgAction, Command};
 use firesteel_api::kubeflow;
 use firesteel_client::Client;
 use firesteel_objects::{Selector, names};
+use firesteel_operator::history;
 use firesteel_operator::lease::Election;
 use firesteel_takeover::ignored_flags::Ignored;
+use jiff::SignedDuration;
 
 use super::logs::LogOptions;
 use crate::flags::api::Api;
+use crate::flags::archive::{ArchiveFlag, age};
 use crate::flags::job_options::JobOptions;
 
 #[derive(clap::Args)]
@@ -44,6 +47,8 @@ pub struct Arguments {
     pub(super) leadership: LeadershipOptions,
     #[command(flatten)]
     pub(super) metrics: MetricOptions,
+    #[command(flatten)]
+    pub(super) history: HistoryOptions,
     #[command(flatten)]
     pub(super) jobs: JobOptions,
     #[command(flatten)]
@@ -120,6 +125,29 @@ pub(super) struct MetricOptions {
     metrics_job_start_latency_buckets: Vec<f64>,
 }
 
+#[derive(clap::Args)]
+#[command(next_help_heading = "History")]
+pub(super) struct HistoryOptions {
+    #[command(flatten)]
+    archive: ArchiveFlag,
+    /// Remove records and logs from the archive once they are this old, such as 90d [default: never]
+    #[arg(long, value_name = "AGE", value_parser = retention)]
+    archive_retention: Option<SignedDuration>,
+}
+
+impl HistoryOptions {
+    pub fn settings(&self) -> Result<Option<history::Settings>> {
+        let (archive, retention) = (self.archive.open()?, self.archive_retention);
+        ensure!(archive.is_some() || retention.is_none(), "--archive-retention needs --archive");
+        Ok(archive.map(|archive| history::Settings { archive, retention }))
+    }
+}
+
+/// A slip such as `90m` for months must not empty the archive.
+fn retention(text: &str) -> Result<SignedDuration, &'static str> {
+    age(text).filter(|age| age.as_hours() >= 24).ok_or("give at least a day, such as 90d or 52w")
+}
+
 /// Lets a variable such as `FIRESTEEL_LOG_LEVEL` stand in for each flag, and each switch take `=false`.
 pub fn with_environment(command: Command) -> Command {
     command.mut_args(|mut flag| {
@@ -133,7 +161,7 @@ pub fn with_environment(command: Command) -> Command {
 }
 
 fn duration(text: &str) -> Result<Duration, &'static str> {
-    let parsed = text.parse::<jiff::SignedDuration>().ok().and_then(|duration| Duration::try_from(duration).ok());
+    let parsed = text.parse::<SignedDuration>().ok().and_then(|duration| Duration::try_from(duration).ok());
     let sensible = Duration::from_secs(1)..=Duration::from_secs(3600);
     parsed.filter(|duration| sensible.contains(duration)).ok_or("give a duration from 1s to 1h, such as 30s")
 }

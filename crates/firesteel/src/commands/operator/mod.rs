@@ -59,6 +59,7 @@ async fn serve(
     let warnings = warnings.into_iter().chain(arguments.ignored.warnings());
     warnings.chain(findings).for_each(|warning| tracing::warn!("{warning}"));
     let listed = namespaces::parse(arguments.scope.namespaces.iter().map(String::as_str)).context("--namespaces")?;
+    let archive = arguments.history.settings()?;
     let client = tokio::select! {
         client = Client::connect(target.config().await?, arguments.request_timeout) => client?.paced_by(pace),
         () = stop.cancelled() => return Ok(()),
@@ -82,6 +83,7 @@ async fn serve(
             labels: arguments.metrics.metrics_labels.iter().filter(|label| !label.is_empty()).cloned().collect(),
         },
         launch,
+        archive,
     };
     let listeners = listen(&arguments, steady).await?;
     let http_address = listeners.first().and_then(|listener| listener.local_addr().ok()).map(|at| at.to_string());

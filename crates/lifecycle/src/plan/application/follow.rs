@@ -6,6 +6,7 @@ use jiff::SignedDuration;
 
 use crate::application::Application;
 use crate::cause::{Cause, Symptom};
+use crate::diagnosis::LostExecutor;
 use crate::driver::{Driver, Progress};
 use crate::effect::{Effect, Notice};
 use crate::ending::{End, Ending, Evidence, FINAL_PHASE_WAIT, Judgement, Stop};
@@ -135,8 +136,14 @@ impl Planner<'_> {
         if let (End::Exit(exit), Cause::Exited | Cause::OutOfMemory) = (&ending.end, ending.cause) {
             (entry.exit_code, entry.symptom) = (Some(exit.code), Symptom::of_exit(exit.code, &exit.reason));
         }
+        entry.executor = self.lost_executor().filter(|_| ending.cause == Cause::Exited);
         entry.ending = Some(Box::new(ending));
         self.store(record);
+    }
+
+    fn lost_executor(&self) -> Option<Box<LostExecutor>> {
+        let executor = &self.view.pods.executors.last_failure.as_ref()?.executor;
+        executor.symptom.map(|_| Box::new(executor.clone()))
     }
 
     /// Returns what the attempt is waiting for or suffering from, and plans to show that as its note.
@@ -209,7 +216,7 @@ impl Planner<'_> {
         let is_disrupted = record.interruption.as_ref().is_some_and(|stop| stop.cause == Cause::Disrupted);
         let cause = if is_disrupted { Cause::Disrupted } else { missed };
         let entry = record.end(outcome, cause, self.now, &words::missed_deadline(missed, timeout, obstacle.as_ref()));
-        entry.symptom = obstacle.and_then(|note| note.symptom);
+        (entry.symptom, entry.executor) = (obstacle.and_then(|note| note.symptom), self.lost_executor());
         entry.driver_status = driver.status.clone();
         self.store(record);
     }

@@ -18,7 +18,7 @@ const DELETIONS_AT_ONCE: usize = 64;
 
 impl Planner<'_> {
     pub(super) fn keep(&mut self, job: &Application, record: &Record, driver: &Arc<Driver>) {
-        self.release(driver);
+        self.release_when_archived(job, driver);
         self.delete_executors_when_due(record, driver);
         let executors_hold_resources = self.view.pods.executors.hold_resources;
         let workload = self.own_workload(&job.meta).filter(|own| own.covers_executors && own.admits());

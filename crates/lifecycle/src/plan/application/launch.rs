@@ -54,7 +54,8 @@ impl Planner<'_> {
         let (driver_name, summary) = (Some(driver.name.clone()), driver.summary.clone());
         // A restored job counts its generations anew.
         let generation = driver.generation.filter(|_| !driver.is_restored);
-        record.launched = Launched { revision: driver.revision, generation, driver_name, summary };
+        record.launched =
+            Launched { revision: driver.revision, generation, driver_name, app_id: driver.app_id.clone(), summary };
         if driver.revision.is_none() {
             job.stamp(&mut record.launched);
         }

@@ -2,6 +2,7 @@
 
 mod adoption;
 mod follow;
+mod history;
 mod kept;
 mod kill;
 mod launch;
@@ -12,6 +13,7 @@ mod teardown;
 use super::Planner;
 use crate::application::Application;
 use crate::state::Phase;
+pub use history::{ARCHIVE_WAIT, LOG_WAIT};
 use kill::is_to_be_killed;
 
 impl Planner<'_> {
@@ -28,6 +30,7 @@ impl Planner<'_> {
         }
         let driver = self.accounted_driver(job, &record);
         self.complete_claim(job, &record, driver);
+        self.diagnose(job, &record, driver);
         match record.state().phase() {
             _ if is_to_be_killed(job, &record, driver) => self.kill(job, record),
             Phase::Initial => self.launch(job, record, driver),
@@ -37,6 +40,7 @@ impl Planner<'_> {
             Phase::Retained => self.retain(job, record, driver),
             Phase::Released => self.expire(job, &record),
         }
+        self.follow_archiving(job, driver);
         self.remove_strays(job, driver);
     }
 }

@@ -64,7 +64,7 @@ impl<'a> Planner<'a> {
                 continue;
             }
             if driver.owner.is_none() || view.job_is_confirmed {
-                self.release(driver);
+                self.release_abandoned(driver, driver.owner.is_none() && driver.deletion.is_none());
             } else {
                 self.look_up_job();
             }
@@ -75,7 +75,7 @@ impl<'a> Planner<'a> {
     pub(in crate::plan) fn follow_deletion(&mut self, job: &Application, deletion: JobDeletion) {
         let drivers = self.own_drivers(&job.meta);
         for driver in &drivers {
-            self.release(driver);
+            self.release_abandoned(driver, deletion == JobDeletion::Orphaning);
             if deletion != JobDeletion::Orphaning {
                 // Had the pod been orphaned since we saw it, its version would have changed.
                 self.delete(job, driver, true);

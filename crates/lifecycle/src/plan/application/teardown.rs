@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use jiff::{SignedDuration, Timestamp};
 
+use super::history::{LOG_WAIT, RESULT_WAIT};
 use crate::application::Application;
 use crate::driver::Driver;
 use crate::effect::{Effect, JobEffect, PodsEffect};
@@ -33,7 +34,7 @@ impl Planner<'_> {
             && policy.restart.when == RestartWhen::Never
             && decision == RestartDecision::NotWanted
         {
-            return self.begin_retention(job, record);
+            return self.begin_retention(job, record, driver);
         }
         match (decision, ended) {
             (RestartDecision::Retry(next), _) if ended.is_some() == driver.is_some() => {
@@ -76,10 +77,18 @@ impl Planner<'_> {
 
     /// Keeps what the attempt made. If it never had a driver, its companions are deleted, since they would only use up
     /// the namespace's quota.
-    fn begin_retention(&mut self, job: &Application, mut record: Record) {
+    fn begin_retention(&mut self, job: &Application, mut record: Record, driver: Option<&Arc<Driver>>) {
         let had_driver = record.request().is_some();
-        let is_ready = if had_driver { true } else { self.swept_or_sweep(job, None) };
-        if is_ready {
+        let is_swept = if had_driver { true } else { self.swept_or_sweep(job, None) };
+        // A driver's finalizer shows that its attempt is not archived yet. With no driver, only this state does.
+        let is_safe = match driver {
+            Some(driver) => {
+                self.kept_is_archived_or_archive(job, driver);
+                true
+            }
+            None => self.archived_or_archive(job, None),
+        };
+        if self.diagnosed_or_set_timer(job, &record, driver, RESULT_WAIT) && is_swept && is_safe {
             let message = if had_driver { words::ALL_KEPT } else { words::NOTHING_TO_KEEP };
             record.enter(State::TerminatedWithoutReleaseResources, self.now, message);
             self.store(record);
@@ -99,16 +108,17 @@ impl Planner<'_> {
     /// During the back-off, the driver that has ended stays for inspection, and everything else is released.
     fn keep_during_backoff(&mut self, job: &Application, record: &Record, driver: Option<&Arc<Driver>>) {
         self.swept_or_sweep(job, driver);
-        if let Some(driver) = driver {
-            self.keep(job, record, driver);
+        match driver {
+            Some(driver) => self.keep(job, record, driver),
+            None => _ = self.archived_or_archive(job, None),
         }
         self.finish_workload(&job.meta, record);
     }
 
     fn keep_driver_alone(&mut self, job: &Application, mut record: Record, driver: &Arc<Driver>) {
         let is_swept = self.swept_or_sweep(job, Some(driver));
-        self.release(driver);
-        if is_swept {
+        self.release_when_archived(job, driver);
+        if self.diagnosed_or_set_timer(job, &record, Some(driver), RESULT_WAIT) && is_swept {
             record.enter(State::TerminatedWithoutReleaseResources, self.now, words::DRIVER_KEPT);
             self.store(record);
         }
@@ -139,7 +149,7 @@ impl Planner<'_> {
         }
         self.finish_workload(&job.meta, &record);
         if is_for_life {
-            self.delete_when_expired(job, &record);
+            self.delete_when_expired(job, &record, driver);
         }
     }
 
@@ -148,13 +158,16 @@ impl Planner<'_> {
         if self.own_workload(&job.meta).is_some() {
             self.finish_workload(&job.meta, record);
         }
-        self.delete_when_expired(job, record);
+        self.delete_when_expired(job, record, None);
     }
 
-    fn delete_when_expired(&mut self, job: &Application, record: &Record) {
+    fn delete_when_expired(&mut self, job: &Application, record: &Record, driver: Option<&Arc<Driver>>) {
         let stopped = record.earlier.last().unwrap_or(&record.current).at;
         let Some(time_to_live) = job.policy.time_to_live else { return };
-        if self.elapsed_or_set_timer(stopped, time_to_live) {
+        if !self.elapsed_or_set_timer(stopped, time_to_live) {
+            return;
+        }
+        if self.is_in_archive_or_archive(job, driver) {
             self.add(JobEffect::DeleteJob);
         }
     }
@@ -182,10 +195,7 @@ impl Planner<'_> {
     /// Whether the driver and its companions are gone. If not, plans what will make it so.
     pub(super) fn gone_or_tear_down(&mut self, job: &Application, driver: Option<&Arc<Driver>>) -> bool {
         if let Some(driver) = driver {
-            // The finalizer goes last, since the pod holds the list of its companions.
-            self.delete(job, driver, false);
-            self.swept_or_sweep(job, Some(driver));
-            self.release(driver);
+            self.tear_down(job, driver);
         }
         if let Some(remaining) = self.own_drivers(&job.meta).first() {
             self.note_termination_when_slow(job, remaining);
@@ -195,7 +205,25 @@ impl Planner<'_> {
             self.look_up_drivers();
             return false;
         }
-        self.swept_or_sweep(job, None)
+        let is_archived = self.archived_or_archive(job, None);
+        self.swept_or_sweep(job, None) && is_archived
+    }
+
+    fn tear_down(&mut self, job: &Application, driver: &Arc<Driver>) {
+        // Deleting a driver that has ended deletes its log at once. One that still runs must not be kept running.
+        let is_over = driver.has_ended() && !driver.runs_again();
+        let is_archived = self.archived_or_archive(job, Some(driver));
+        let wait = if is_over { LOG_WAIT } else { RESULT_WAIT };
+        let is_diagnosed =
+            job.record.as_ref().is_none_or(|it| self.diagnosed_or_set_timer(job, it, Some(driver), wait));
+        if driver.deletion.is_some() || (is_diagnosed && (is_archived || !is_over)) {
+            self.delete(job, driver, false);
+        }
+        self.swept_or_sweep(job, Some(driver));
+        // The finalizer goes last, since the pod holds the list of its companions.
+        if is_archived && is_diagnosed {
+            self.release(driver);
+        }
     }
 
     pub(super) fn note_termination_when_slow(&mut self, job: &Application, driver: &Arc<Driver>) {

@@ -1,0 +1,14 @@
+def look_up(key):
+    prices = {"tea": 3}
+    return prices[key]
+
+
+def hoard(_):
+    return len(b"x" * (2 << 30))
+
+
+def outgrow_pod(_):
+    """Fills the pod's memory with a file, so that the kernel kills its largest process, the JVM."""
+    with open("/hoard/file", "wb") as file:
+        while True:
+            file.write(b"x" * (1 << 20))

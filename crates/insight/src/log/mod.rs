@@ -1,0 +1,72 @@
+//! Reads the end of a driver's log. The operator stores what it finds, and `why` reads it anew while there is a log.
+
+pub mod exception;
+mod place;
+pub(crate) mod signs;
+
+use firesteel_lifecycle::{Cause, Diagnosis, Symptom};
+
+use exception::Exception;
+
+/// Spark's exit code once too many executors have failed.
+const TOO_MANY_FAILURES: i64 = 11;
+/// Python's exit code when it cannot open its script.
+const NO_SCRIPT: i64 = 2;
+/// An exception with one of these phrases only reports that executors were lost or refused.
+const CONSEQUENCES: [&str; 6] = [
+    "ExecutorLostFailure",
+    "FetchFailed",
+    "SparkContext was shut down",
+    "stopped SparkContext",
+    "Max number of executor failures",
+    "Failure executing: POST",
+];
+
+/// What the log shows of an attempt that ended of this cause, or `None` if it shows nothing for certain.
+pub fn diagnose(log: &[String], cause: Cause, exit_code: Option<i64>) -> Option<Diagnosis> {
+    if missing_script(log, exit_code).is_some() {
+        return Some(Diagnosis { driver: Some(Symptom::MissingScript), ..Diagnosis::default() });
+    }
+    // Spark throws exceptions while it is being stopped, and those did not cause the stop.
+    let exception = exception::find(log).filter(|found| found.is_uncaught && cause == Cause::Exited);
+    let mut diagnosis = exception.as_ref().map(of_exception).unwrap_or_default();
+    let is_consequence = cause == Cause::ExecutorsDeadline
+        || exit_code == Some(TOO_MANY_FAILURES)
+        || exception.as_ref().is_some_and(|found| CONSEQUENCES.iter().any(|phrase| found.says(phrase)));
+    let is_denied = match &exception {
+        Some(found) if !is_consequence => found.trace.iter().any(|line| signs::is_denial(line)),
+        _ => log.iter().any(|line| signs::is_denial(line)),
+    };
+    if is_denied {
+        diagnosis.driver = Some(Symptom::Forbidden);
+    } else if diagnosis.driver.is_none() && diagnosis.executors.is_none() {
+        let is_refusal = |symptom: &Symptom| matches!(symptom, Symptom::Quota | Symptom::Policy | Symptom::Invalid);
+        let mut symptoms = signs::of_executors(log).filter_map(|sign| sign.symptom);
+        diagnosis.executors = match &exception {
+            _ if is_consequence => symptoms.find(|symptom| *symptom != Symptom::Forbidden),
+            Some(_) => None,
+            None => symptoms.find(is_refusal),
+        };
+    }
+    Some(diagnosis).filter(|diagnosis| *diagnosis != Diagnosis::default())
+}
+
+/// The line in which Python says that it cannot open its script. With another exit code, a subprocess said so.
+pub(crate) fn missing_script(log: &[String], exit_code: Option<i64>) -> Option<&String> {
+    let is_it = |line: &&String| line.contains(": can't open file '") && line.contains("[Errno 2]");
+    log.iter().find(is_it).filter(|_| exit_code == Some(NO_SCRIPT))
+}
+
+fn of_exception(exception: &Exception) -> Diagnosis {
+    let (class, place) = (exception.class(), exception.place.as_ref());
+    let heap = class.is_some_and(|class| class.ends_with("OutOfMemoryError")).then_some(Symptom::OutOfHeap);
+    let crash = exception.says("Python worker exited unexpectedly").then_some(Symptom::WorkerCrash);
+    Diagnosis {
+        exception: class.map(str::to_owned),
+        file: place.map(|place| place.file.to_owned()),
+        line: place.map(|place| place.line),
+        on_executor: place.is_some_and(|place| place.is_on_executor),
+        driver: heap.filter(|_| !exception.is_of_task),
+        executors: heap.filter(|_| exception.is_of_task).or(crash),
+    }
+}

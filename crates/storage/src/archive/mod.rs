@@ -1,0 +1,82 @@
+//! The archive: a record and the logs of every attempt, as plain files in a folder or an object store.
+//!
+//! `layout` names the files. The operator uses `write` and `tidy`, and the commands use `read`.
+
+mod layout;
+mod lines;
+mod log;
+mod read;
+mod tidy;
+mod write;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use anyhow::{Context, Result, ensure};
+use firesteel_spark::{Conf, uri};
+use object_store::ObjectStore;
+use object_store::local::LocalFileSystem;
+use object_store::path::Path;
+
+use crate::Storage;
+pub use lines::Damage;
+pub use log::{LogBudget, LogCopy, LogFile, LogLimits};
+pub use read::{Day, Query};
+pub use tidy::Tidied;
+pub use write::Entry;
+
+const SCHEMES: [&str; 7] = ["s3", "s3a", "gs", "abfs", "abfss", "wasb", "wasbs"];
+
+#[derive(Clone)]
+pub struct Archive {
+    store: Arc<dyn ObjectStore>,
+    root: Path,
+    /// The archive as the user named it.
+    location: Arc<str>,
+    /// The archive's folder, if it is on this machine.
+    folder: Option<PathBuf>,
+}
+
+impl Archive {
+    /// Takes a folder or a URL, with credentials from the environment. It makes no request yet.
+    pub fn open(location: &str) -> Result<Self> {
+        let is_url = location.contains("://") || location.starts_with("file:");
+        if let Some(folder) = if is_url { uri::submitter_path(location) } else { Some(location.to_owned()) } {
+            let folder = std::path::absolute(folder).context("it is no folder's path")?;
+            // The store takes no `..`, and a folder that exists can say where that leads.
+            let folder = folder.canonicalize().unwrap_or(folder);
+            let store = Arc::new(LocalFileSystem::new().with_fsync(true));
+            let root = Path::from_absolute_path(&folder).context("it is no folder's path")?;
+            return Ok(Self { folder: Some(folder), ..Self::in_store(store, root, location) });
+        }
+        ensure!(
+            uri::scheme(location).is_some_and(|scheme| SCHEMES.contains(&scheme)),
+            "give a folder, s3://BUCKET/PATH, gs://BUCKET/PATH or abfss://CONTAINER@ACCOUNT.dfs.core.windows.net/PATH"
+        );
+        let url = url::Url::parse(location).context("it is not a URL")?;
+        ensure!(url.host_str().is_some_and(|host| !host.is_empty()), "it names no bucket");
+        ensure!(
+            url.password().is_none() && url.query().is_none(),
+            "it has a password or a query; put credentials in the environment, where nobody else sees them"
+        );
+        let (store, root) = Storage::new(Conf::default()).locate(location)?;
+        Ok(Self::in_store(store, root, location))
+    }
+
+    pub fn in_store(store: Arc<dyn ObjectStore>, root: Path, location: &str) -> Self {
+        Self { store, root, location: location.trim_end_matches('/').into(), folder: None }
+    }
+
+    pub fn location(&self) -> &str {
+        &self.location
+    }
+
+    /// A file's name as the user would write it.
+    fn name_of(&self, file: &Path) -> String {
+        format!("{}/{}", self.location, self.below_root(file))
+    }
+
+    fn below_root(&self, file: &Path) -> String {
+        Path::from_iter(file.prefix_match(&self.root).into_iter().flatten()).to_string()
+    }
+}
