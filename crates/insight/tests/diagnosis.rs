@@ -50,6 +50,7 @@ fn other_shapes_of_trace_are_traced_too() {
 \tat org.postgresql.Driver.connect(Driver.java:1)\n\tat com.shop.etl.Load$.$anonfun$run$1(Load.scala:12)
 Driver stacktrace:\n\tat com.shop.Main$.main(Main.scala:5)\n\tat org.apache.spark.deploy.SparkSubmit.main(SparkSubmit.scala)";
     let with_cause = format!("{task}\nCaused by: a.BException\n\tat com.shop.etl.Parse.row(Parse.scala:40)");
+    let heading = "Traceback (most recent call last):";
     let on_executor = || json!({"onExecutor": true});
     for (log, wanted) in [
         (format!("{traceback}\n{logged}\n{library}\njson.Error: no"), at("json.Error", "job.py", 9, json!({}))),
@@ -75,6 +76,13 @@ Driver stacktrace:\n\tat com.shop.Main$.main(Main.scala:5)\n\tat org.apache.spar
         ),
         (task.to_owned(), at("org.apache.spark.SparkException", "Load.scala", 12, on_executor())),
         (with_cause, at("a.BException", "Parse.scala", 40, on_executor())),
+        (format!("{traceback}\nA: {heading}\nAlice"), at("A", "job.py", 9, json!({}))),
+        (format!("{traceback}\nA: rows\n{heading}\nAlice"), at("A", "job.py", 9, json!({}))),
+        (format!("{traceback}\nA: rows\n\tone\nCaused by: Alice"), at("A", "job.py", 9, json!({}))),
+        (format!("{traceback}\nsocket.gaierror: no"), at("socket.gaierror", "job.py", 9, json!({}))),
+        (format!("{traceback}\nhunter2"), json!({"file": "job.py", "line": 9})),
+        (format!("{traceback}\nA\n26/01/02 03:04:05 INFO SparkContext: Starting job: count"), Value::Null),
+        (format!("{traceback}\nA\n{logged}\n  + Exception Group {heading}\n  |   File \"a.py\", line 1"), Value::Null),
         // A task that failed and was retried did not end the job.
         (
             format!("26/01/02 03:04:05 WARN TaskSetManager: Lost task: a.PythonException: {remote}\n{logged}"),
@@ -83,6 +91,12 @@ Driver stacktrace:\n\tat com.shop.Main$.main(Main.scala:5)\n\tat org.apache.spar
     ] {
         assert_eq!(json!(of(&log, 1)), wanted, "{log}");
     }
+}
+
+#[test]
+fn an_exception_is_not_blamed_for_an_exit_code_that_it_cannot_have_caused() {
+    let log = include_str!("logs/python-error.log");
+    assert_eq!([1, 3, 11, 137].map(|exit_code| of(log, exit_code).is_some()), [true, false, false, false]);
 }
 
 proptest! {

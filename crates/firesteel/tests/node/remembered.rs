@@ -112,11 +112,7 @@ fn why_and_logs_are_right_for_every_attempt_of_jobs_that_are_gone() {
         };
         for (api, (python, jvm)) in APIS.into_iter().zip(python.iter().zip(&jvm)) {
             let records = Vec::from_iter(ways(api).iter().zip(1..).map(|(way, attempt)| check(python, attempt, *way)));
-            check(
-                python,
-                records.len() + 1,
-                ("deleted", "deleted", ["It was deleted", "from the archive"], "Shutdown"),
-            );
+            check(python, records.len() + 1, ("deleted", "deleted", ["It was deleted", "from the archive"], "begins"));
             let words = ["raised at SparkPi.java, line 19", "NumberFormatException: For input string"];
             [1, 2]
                 .into_iter()

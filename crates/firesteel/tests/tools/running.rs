@@ -122,7 +122,7 @@ fn a_run_that_fails_exits_1_with_the_cause_though_its_driver_is_deleted() {
     run.await_log("KeyError");
     node.exit(&driver, 1);
     assert_eq!(exit_code(&mut run), 1);
-    assert!(run.log().contains("died of an exception: KeyError: 'day'"), "{}", run.log());
+    assert!(run.log().contains("died of an exception, raised at job.py, line 1: KeyError: 'day'"), "{}", run.log());
 }
 
 #[test]

@@ -100,6 +100,7 @@ fn what_befell_executors_is_read_from_the_log_and_not_blamed_on_the_driver() {
   File "job.py", line 1
 py4j.protocol.Py4JJavaError: An error occurred while calling o42.count.
 : org.apache.spark.SparkException: Job aborted due to stage failure
+	at org.apache.spark.scheduler.DAGScheduler.abortStage(DAGScheduler.scala:1)
 Caused by: java.lang.OutOfMemoryError: Java heap space
 26/01/02 03:04:06 WARN configmaps is forbidden: User "system:serviceaccount:a:b" cannot deletecollection them"#;
     node.write(node.host(&kubeflow.driver(0)), log);

@@ -20,6 +20,10 @@ pub struct Exception<'a> {
 
 const UNCAUGHT: &str = "Exception in thread \"main\" ";
 const TRACEBACK: &str = "Traceback (most recent call last):";
+/// Python indents all of the trace of an exception group, which has no one root cause.
+const GROUP: &str = "  + Exception Group ";
+const PYTHON_FRAME: &str = "  File \"";
+const JOB_STARTS: &str = "SparkContext: Starting job: ";
 const CAUSE: &str = "Caused by: ";
 const TASK_FAILED: &str = "Job aborted due to stage failure";
 /// In the trace of a failed task, the frames after this line are the driver's, until the next cause.
@@ -35,7 +39,10 @@ impl<'a> Exception<'a> {
     pub fn class(&self) -> Option<&'a str> {
         let class = self.last_cause.split(':').next()?.trim_end();
         let is_plain = class.chars().all(|c| c.is_alphanumeric() || "._$<>".contains(c));
-        (is_plain && (1..=CLASS_LIMIT).contains(&class.len())).then_some(class)
+        let name = class.rsplit('.').next()?.trim_start_matches('_');
+        // A few classes of Python's own library are in lower case, such as `socket.gaierror` and `socket.timeout`.
+        let is_class = name.starts_with(char::is_uppercase) || name.ends_with("error") || name == "timeout";
+        (is_plain && is_class && class.len() <= CLASS_LIMIT).then_some(class)
     }
 
     pub(super) fn says(&self, phrase: &str) -> bool {
@@ -47,11 +54,14 @@ impl<'a> Exception<'a> {
 pub fn find(log: &[String]) -> Option<Exception<'_>> {
     let last = |is_it: fn(&str) -> bool| log.iter().rposition(|line| is_it(line));
     let fatal = || last(|line| is_logged(line) && line.contains(FATAL)).map(|at| at + 1);
-    let uncaught = last(|line| line.starts_with(UNCAUGHT) || (line.ends_with(TRACEBACK) && !is_logged(line)));
+    let uncaught = (0..log.len()).rfind(|at| log[*at].starts_with(UNCAUGHT) || starts_traceback(&log[*at..]));
     let uncaught = uncaught.or_else(|| syntax_error(log)).or_else(fatal);
     let start = uncaught.or_else(|| last(names_exception)).or_else(|| last(|line| line.starts_with(CAUSE)))?;
     let trace = trace_from(log.get(start..)?);
     let causes = causes_in(&trace);
+    // A program may print a traceback and go on. Only the JVM's main thread cannot.
+    let went_on = !trace.first()?.starts_with(UNCAUGHT)
+        && log[start..].iter().any(|line| line.contains(JOB_STARTS) || line.starts_with(GROUP));
     // An executor's traceback comes inside the text of the driver's own exception.
     let heading = &log[start.saturating_sub(2)..=start];
     let is_remote = trace.first()?.ends_with(TRACEBACK)
@@ -65,15 +75,22 @@ pub fn find(log: &[String]) -> Option<Exception<'_>> {
         last_cause: causes.last()?,
         place: python_place(&trace, is_remote).or_else(of_driver).or_else(|| jvm_place(&trace)),
         is_of_task: is_remote || trace.iter().any(|line| line.contains(TASK_FAILED)),
-        is_uncaught: uncaught.is_some(),
+        is_uncaught: uncaught.is_some() && !went_on,
         trace,
     })
+}
+
+/// Whether these lines start with a traceback, and not with text that only ends as its heading does.
+fn starts_traceback(lines: &[impl AsRef<str>]) -> bool {
+    let mut lines = lines.iter().map(AsRef::as_ref);
+    lines.next().is_some_and(|line| line.ends_with(TRACEBACK) && !is_logged(line))
+        && lines.find(|line| !is_logged(line)).is_some_and(|line| line.starts_with(PYTHON_FRAME))
 }
 
 fn syntax_error(log: &[String]) -> Option<usize> {
     const LINES_BEFORE: usize = 4;
     let error = log.iter().rposition(|line| SYNTAX_ERRORS.contains(&line.split(':').next().unwrap_or_default()))?;
-    (error.saturating_sub(LINES_BEFORE)..error).rfind(|at| log[*at].starts_with("  File \""))
+    (error.saturating_sub(LINES_BEFORE)..error).rfind(|at| log[*at].starts_with(PYTHON_FRAME))
 }
 
 /// The lines of the trace that starts the log. Python writes to another stream than the logger, so logged lines may
@@ -96,12 +113,12 @@ fn trace_from(log: &[String]) -> Vec<&str> {
 fn causes_in<'a>(trace: &[&'a str]) -> Vec<&'a str> {
     let (mut causes, mut in_frames, mut previous) = (Vec::new(), false, "");
     for (index, line) in trace.iter().copied().enumerate() {
-        if line.ends_with(TRACEBACK) || (index == 0 && line.starts_with("  File \"")) {
+        if starts_traceback(&trace[index..]) || (index == 0 && line.starts_with(PYTHON_FRAME)) {
             in_frames = true;
         } else if !is_indented(line) {
             let is_of_py4j = previous.starts_with("py4j.protocol.Py4JJavaError");
             let marked = line.strip_prefix(UNCAUGHT).or(line.strip_prefix(": ").filter(|_| is_of_py4j));
-            let follows_frames = index == 0 || previous.starts_with('\t');
+            let follows_frames = index == 0 || previous.starts_with("\tat ") || previous.starts_with("\t... ");
             let marked = marked.or(line.strip_prefix(CAUSE).filter(|_| follows_frames));
             causes.extend(marked.or((in_frames || index == 0).then_some(line)));
             in_frames = false;

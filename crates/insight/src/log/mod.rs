@@ -10,6 +10,8 @@ use exception::Exception;
 
 /// Spark's exit code once too many executors have failed.
 const TOO_MANY_FAILURES: i64 = 11;
+/// The exit codes that an uncaught exception leads to: in the main thread, in another one, and out of memory.
+const OF_EXCEPTIONS: [i64; 3] = [1, 50, 52];
 /// Python's exit code when it cannot open its script.
 const NO_SCRIPT: i64 = 2;
 /// An exception with one of these phrases only reports that executors were lost or refused.
@@ -28,7 +30,8 @@ pub fn diagnose(log: &[String], cause: Cause, exit_code: Option<i64>) -> Option<
         return Some(Diagnosis { driver: Some(Symptom::MissingScript), ..Diagnosis::default() });
     }
     // Spark throws exceptions while it is being stopped, and those did not cause the stop.
-    let exception = exception::find(log).filter(|found| found.is_uncaught && cause == Cause::Exited);
+    let may_have_thrown = exit_code.is_none_or(|code| OF_EXCEPTIONS.contains(&code)) && cause == Cause::Exited;
+    let exception = exception::find(log).filter(|found| found.is_uncaught && may_have_thrown);
     let mut diagnosis = exception.as_ref().map(of_exception).unwrap_or_default();
     let is_consequence = cause == Cause::ExecutorsDeadline
         || exit_code == Some(TOO_MANY_FAILURES)
