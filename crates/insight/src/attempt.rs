@@ -164,7 +164,8 @@ impl AttemptSummary {
 
     /// Whether this record has all that the other has, and more.
     pub fn is_richer_than(&self, other: &Self) -> bool {
-        self.lacks.is_subset(&other.lacks) && self.lacks != other.lacks
+        // Two records that both lack some executors need not lack the same ones.
+        self.lacks.is_subset(&other.lacks) && self.lacks != other.lacks && self.core_seconds >= other.core_seconds
     }
 }
 

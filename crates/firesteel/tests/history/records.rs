@@ -126,6 +126,25 @@ fn a_refusal_a_kill_a_suspension_an_edit_and_a_deletion_each_give_their_attempt_
 }
 
 #[test]
+fn a_large_spec_is_recorded_and_its_secrets_are_known_though_its_job_is_deleted() {
+    let (scenario, archive) = archived_scenario();
+    let node = LogServer::start(scenario.control_plane);
+    for api in APIS {
+        let mut manifest = api.manifest("job", Retry::Never);
+        let conf = json!({"spark.db.password": "hunter2-hunter2", "spark.query": "select ".repeat(8000)});
+        merge(&mut manifest, json!({"spec": {"sparkConf": conf}}));
+        let job = scenario.apply_manifest(&manifest);
+        let driver = start(&node, &job, 0, "login with hunter2-hunter2");
+        job.reaches(if api == Api::Apache { "RunningHealthy" } else { "RUNNING" }).delete("Background");
+        driver.await_terminating();
+        node.exit(&driver, 143);
+        let record = archive.record(&job, 1);
+        assert!(text(&record["spec"]).contains("select select") && record["lacks"] == json!([]), "{}", record["lacks"]);
+        assert_eq!(archive.log(&record), "login with [redacted]\n");
+    }
+}
+
+#[test]
 fn a_run_of_a_schedule_names_that_and_its_tick() {
     let (scenario, archive) = archived_scenario();
     scenario.apply_manifest(&kubeflow::schedule("often", json!({"concurrencyPolicy": "Forbid"})));

@@ -20,8 +20,6 @@ use crate::settings::Settings;
 /// A job above this size is cached in part and read again for each launch, so that the cache grows only with the number
 /// of jobs.
 const LARGEST_KEPT_WHOLE: usize = 32 << 10;
-/// A record has at most this many of its job's labels.
-const LABELS_KEPT: usize = 64;
 
 #[derive(Clone)]
 pub struct CachedJob {
@@ -119,8 +117,16 @@ impl CachedJob {
         let key = Key { name: job_label_value(&metadata.name).into(), ..seen.id.clone() };
         let is_selected = settings.selection.job_selector.matches(&metadata.labels);
         let (exists, bytes) = (!metadata.is_gone(), raw.bytes());
-        let labels =
-            || Arc::new(metadata.labels.iter().take(LABELS_KEPT).map(|(k, v)| (k.clone(), v.clone())).collect());
+        let labels = || {
+            Arc::new(
+                metadata
+                    .labels
+                    .iter()
+                    .take(firesteel_objects::limits::LABELS)
+                    .map(|(k, v)| (k.clone(), v.clone()))
+                    .collect(),
+            )
+        };
         let labels = settings.archives(api).then(labels);
         let cached = || {
             let mut object = api.read(raw, &settings.launch);

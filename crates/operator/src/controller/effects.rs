@@ -111,7 +111,9 @@ impl Controller {
 
     /// The job's object with its spec, which the cache leaves out of a large one.
     async fn whole_object(&self, context: &PassContext) -> Answer<Arc<JobObject>> {
-        Ok(self.with_spec(cached_object(context)?).await?)
+        let whole = self.with_spec(cached_object(context)?).await?;
+        self.keep_spec(&context.job, &whole);
+        Ok(whole)
     }
 }
 

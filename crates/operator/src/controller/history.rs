@@ -16,7 +16,7 @@ use super::context::PassContext;
 use super::state::ControllerState;
 use crate::cache::Key;
 use crate::history::logs::Source;
-use crate::history::{Filing, JobFacts, Progress, Tally};
+use crate::history::{Filing, JobFacts, Progress, SPEC_BYTES, Tally};
 
 /// The store's own error is left out, since it may name what only an administrator should see.
 const DELAYED: &str = "The archive has not taken this attempt's record yet. The operator keeps trying, and its log \
@@ -130,6 +130,15 @@ impl Controller {
             .for_each(|driver| state.attempts.note_driver(key, driver, None));
     }
 
+    /// Keeps a spec that the cache leaves out, since the job may be gone or edited by the time of its record.
+    pub(super) fn keep_spec(&self, job: &Key, whole: &Arc<JobObject>) {
+        let is_kept = whole.spec.as_ref().is_some_and(|spec| spec.get().len() <= SPEC_BYTES);
+        let Some(attempt) = whole.job.application().filter(|_| is_kept).map(current_attempt) else { return };
+        if let Some(tracked) = self.state().attempts.get(job, &attempt).filter(|it| it.driver_uid.is_none()) {
+            tracked.tally.send_modify(|tally| tally.launched_from = Some(whole.clone()));
+        }
+    }
+
     /// Drops the tallies that the lifecycle will not ask for again. Call this once a pass has nothing left to do.
     pub(super) fn forget_attempts(&self, context: &PassContext) {
         let current = served_application(context).map(current_attempt);
@@ -178,10 +187,11 @@ impl ControllerState {
         tracked.tally.send_if_modified(|tally| {
             let (object, labels) = (cached.object.clone(), cached.labels.clone().unwrap_or_default());
             // An unchanged spec is not worth keeping an older copy of the job for.
-            let is_as_good = |first: &JobObject| {
-                first.job.meta().generation == object.job.meta().generation && object.spec.is_some()
+            let replaces = |known: &JobObject| match known.job.meta().generation == object.job.meta().generation {
+                true => object.spec.is_some(),
+                false => !is_launched,
             };
-            if !is_launched || tally.launched_from.as_deref().is_none_or(is_as_good) {
+            if tally.launched_from.as_deref().is_none_or(replaces) {
                 tally.launched_from = Some(object.clone());
             }
             tally.job = Some(JobFacts { object, labels });

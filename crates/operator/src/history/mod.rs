@@ -23,3 +23,4 @@ pub struct Settings {
     /// How long records and logs are kept, or `None` for ever.
     pub retention: Option<SignedDuration>,
 }
+pub use record::SPEC_BYTES;

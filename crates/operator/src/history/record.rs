@@ -24,7 +24,7 @@ use super::tally::Tally;
 use crate::cache::Key;
 
 /// A larger spec is left out of the record.
-const SPEC_BYTES: usize = 256 << 10;
+pub const SPEC_BYTES: usize = 256 << 10;
 
 pub struct Materials {
     pub api: &'static JobApi,
@@ -33,7 +33,9 @@ pub struct Materials {
     pub tally: Tally,
     /// The job's spec, if the tally's copy of the job lacks it.
     pub spec: Option<Box<RawValue>>,
-    /// The driver pod, if the job was never seen.
+    /// That spec has been edited since the launch, so it serves only to recognize secrets.
+    pub is_edited: bool,
+    /// The driver pod, if there is no spec.
     pub pod: Option<Value>,
     /// How the driver ended, if the job's status does not say.
     pub ending: Option<Ending>,
@@ -62,7 +64,7 @@ impl Materials {
             let messages = record.warnings.iter_mut().map(|warning| &mut warning.message).chain(of_executors);
             messages.for_each(|message| *message = one_line(&inputs.clean(message), MESSAGE_LIMIT));
         }
-        record.spec = spec.filter(|_| is_small).map(|mut spec: Value| {
+        record.spec = spec.filter(|_| is_small && !self.is_edited).map(|mut spec: Value| {
             secrets.clean_spec(&mut spec);
             spec.to_string()
         });

@@ -84,8 +84,10 @@ impl Recorder {
             let pod = tally.driver.as_ref().map(|(_, pod)| pod).filter(|_| tally.driver_gone.is_none());
             driver_log = tally.driver_log.take().or_else(|| self.capture(job, pod?, true, closed.is_left_running));
         });
-        // The spec is read while the job is still sure to be there.
-        let spec = timeout_at(deadline, self.missing_spec(job, &shared)).await.ok().flatten();
+        // These are read while the job and the pod are still likely to be there.
+        let (spec, is_edited) = timeout_at(deadline, self.missing_spec(job, &shared)).await.ok().flatten().unzip();
+        let pod = spec.is_none().then(|| timeout_at(deadline, self.driver_pod(job, &shared)));
+        let pod = OptionFuture::from(pod).await.and_then(Result::ok).flatten();
         if !closed.is_left_running {
             let _ = timeout_at(deadline, shared.subscribe().wait_for(Tally::driver_is_over)).await;
         }
@@ -93,19 +95,15 @@ impl Recorder {
         let copies = std::mem::take(&mut tally.executor_logs).into_iter();
         let executor_logs = join_all(copies.map(async |(uid, capture)| Some((uid, capture.finish(deadline).await?))));
         let driver_log = OptionFuture::from(driver_log.map(|it| it.finish(deadline)));
-        let (driver_log, executor_logs, ending, pod) = tokio::join!(
-            driver_log,
-            executor_logs,
-            self.judge(job, &tally),
-            timeout_at(deadline, self.driver_pod(job, &tally)),
-        );
+        let (driver_log, executor_logs, ending) = tokio::join!(driver_log, executor_logs, self.judge(job, &tally));
         let materials = Materials {
             api: self.api,
             job: job.clone(),
             attempt: closed.attempt,
             tally,
             spec,
-            pod: pod.ok().flatten(),
+            is_edited: is_edited == Some(true),
+            pod,
             ending,
             driver_log: driver_log.flatten(),
             executor_logs: executor_logs.into_iter().flatten().collect(),
@@ -116,17 +114,20 @@ impl Recorder {
         self.shared.workers.run(&job.namespace, assemble).await
     }
 
-    /// Reads the spec of a job that the cache holds without one, because it is large or has finished.
-    async fn missing_spec(&self, job: &Key, tally: &watch::Sender<Tally>) -> Option<Box<RawValue>> {
+    /// Reads the spec of a job that the cache holds without one, because it is large or has finished. Says too
+    /// whether it has been edited since the launch.
+    async fn missing_spec(&self, job: &Key, tally: &watch::Sender<Tally>) -> Option<(Box<RawValue>, bool)> {
         let object = tally.borrow().launched_from.clone().filter(|object| object.spec.is_none())?;
         let path = Path::collection(self.api.resource, Some(&job.namespace)).named(object.name());
         let (_, mut found) = self.client.list_all(&path, |object: RawObject| object).await.ok()?;
-        found.pop().filter(|found| found.metadata.uid == object.uid())?.spec
+        let found = found.pop().filter(|found| found.metadata.uid == object.uid())?;
+        Some((found.spec?, found.metadata.generation != object.job.meta().generation))
     }
 
-    /// Reads the driver of a job that this process never saw, for its labels and its secrets.
-    async fn driver_pod(&self, job: &Key, tally: &Tally) -> Option<Value> {
-        let (driver, _) = tally.driver.as_ref().filter(|_| tally.job.is_none())?;
+    /// Reads the driver of a job whose spec is not known, for its labels and its secrets.
+    async fn driver_pod(&self, job: &Key, tally: &watch::Sender<Tally>) -> Option<Value> {
+        let has_spec = tally.borrow().launched_from.as_ref().is_some_and(|object| object.spec.is_some());
+        let (driver, _) = tally.borrow().driver.clone().filter(|_| !has_spec)?;
         let Shallow(pod) = self.client.get(&Path::object(POD, &job.namespace, &driver.name)).await.ok()?;
         Some(pod).filter(|pod| pod["metadata"]["uid"] == *driver.uid)
     }

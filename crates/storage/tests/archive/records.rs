@@ -83,6 +83,9 @@ async fn a_record_is_replaced_only_by_a_richer_one_whichever_day_either_names() 
         let archive = archive(&Arc::default(), isize::MAX);
         write(&archive, record("a", first_day, &[Lack::Executors, Lack::Job]), "poor", may_exist).await.unwrap();
         write(&archive, record("a", second_day, &[Lack::Spec]), "other", may_exist).await.unwrap();
+        let mut cheaper = record("a", second_day, &[Lack::Executors]);
+        cheaper.summary.core_seconds -= 1.0;
+        write(&archive, cheaper, "fewer executors", may_exist).await.unwrap();
         assert_eq!(contents(&archive).await, ["a: poor"]);
         write(&archive, record("a", second_day, &[Lack::Job]), "richer", may_exist).await.unwrap();
         write(&archive, record("a", second_day, &[Lack::Executors, Lack::Job]), "poor again", may_exist).await.unwrap();

@@ -213,7 +213,7 @@ impl Planner<'_> {
         // Deleting a driver that has ended deletes its log at once. One that still runs must not be kept running.
         let is_over = driver.has_ended() && !driver.runs_again();
         let is_archived = self.archived_or_archive(job, Some(driver));
-        let wait = if is_over { LOG_WAIT } else { RESULT_WAIT };
+        let wait = if is_over && driver.deletion.is_none() { LOG_WAIT } else { RESULT_WAIT };
         let is_diagnosed =
             job.record.as_ref().is_none_or(|it| self.diagnosed_or_set_timer(job, it, Some(driver), wait));
         if driver.deletion.is_some() || (is_diagnosed && (is_archived || !is_over)) {
