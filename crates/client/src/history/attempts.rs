@@ -15,9 +15,12 @@ use super::{History, Subject, Wanted};
 use crate::jobs::FoundJob;
 
 /// Records' times may come from a node's clock.
-const TIME_MARGIN: SignedDuration = SignedDuration::from_hours(1);
+pub(super) const TIME_MARGIN: SignedDuration = SignedDuration::from_hours(1);
 /// A job may have had thousands of attempts, and the search ends once it has this many of the latest.
 const ATTEMPTS_LISTED: usize = 20;
+/// Earlier jobs of a deleted job's name are sought this many days back, until there are this many.
+const NAMESAKE_DAYS: SignedDuration = SignedDuration::from_hours(7 * 24);
+const NAMESAKES_SOUGHT: usize = 5;
 
 /// The records of jobs of one name that have been read so far.
 #[derive(Default)]
@@ -27,6 +30,7 @@ struct Found {
     /// The UID of the job that is meant, once that is known.
     chosen: Option<String>,
     record: Option<AttemptRecord>,
+    seeks_namesakes: bool,
 }
 
 impl History {
@@ -60,7 +64,8 @@ impl History {
 
     /// Of several jobs of the name, the one whose attempt ended last is meant.
     pub(super) async fn of_gone(&mut self, name: &str, kinds: &[Kind], wanted: &Wanted) -> Result<Option<Subject>> {
-        let (query, mut found) = (Query { since: wanted.since, ..self.query(name) }, Found::default());
+        let query = Query { since: wanted.since, ..self.query(name) };
+        let mut found = Found { seeks_namesakes: true, ..Found::default() };
         self.search(query, kinds, wanted.uid.as_deref(), wanted.attempt, &mut found).await?;
         let subject = Subject { is_past: true, ..found.into_subject() };
         match (&subject.record, wanted.attempt) {
@@ -73,7 +78,7 @@ impl History {
     }
 
     fn query(&self, name: &str) -> Query {
-        Query { namespace: Some(self.namespace.clone()), name: Some(name.to_owned()), ..Query::default() }
+        Query { namespace: Some(self.namespace.clone()), names: [name.to_owned()].into(), ..Query::default() }
     }
 
     /// Reads days from the newest, until it has the attempt of this number, or else the latest, and enough others.
@@ -116,19 +121,29 @@ impl History {
         format!("--attempt: attempt {number} is not known; choose among: {known}.{way_out}{troubles}")
     }
 
+    /// The last run of a schedule that is not in the cluster.
+    pub(super) async fn of_gone_schedule(&mut self, name: &str, wanted: &Wanted) -> Result<Option<Subject>> {
+        let runs = self.runs_of(name, wanted.since).await?;
+        let Some(last) = runs.first() else { return Ok(None) };
+        let wanted = Wanted { uid: Some(last.uid.clone()), ..wanted.clone() };
+        self.gaps
+            .push(format!("The archive has only the runs of the schedule {name}. This is its last, {}.", last.name));
+        self.of_gone(&last.name, &[Kind::KubeflowApplication], &wanted).await
+    }
+
     /// The latest attempt of each of a schedule's latest runs, newest first.
     pub(super) async fn archived_runs(
         &mut self,
         schedule: &JobView,
         since: Option<Timestamp>,
     ) -> Result<Vec<AttemptSummary>> {
+        self.runs_of(schedule.name(), schedule.meta().created.checked_sub(TIME_MARGIN).ok().max(since)).await
+    }
+
+    async fn runs_of(&mut self, schedule: &str, since: Option<Timestamp>) -> Result<Vec<AttemptSummary>> {
         let Some(archive) = &self.archive else { return Ok(Vec::new()) };
-        let query = Query {
-            namespace: Some(schedule.namespace().to_owned()),
-            schedule: Some(firesteel_api::job_label_value(schedule.name())),
-            since: schedule.meta().created.checked_sub(TIME_MARGIN).ok().max(since),
-            ..Query::default()
-        };
+        let schedule = Some(firesteel_api::job_label_value(schedule));
+        let query = Query { namespace: Some(self.namespace.clone()), schedule, since, ..Query::default() };
         let (mut days, mut found) = (archive.summaries(query, Some).await?, Found::default());
         while found.jobs.len() < ATTEMPTS_LISTED
             && let Some(day) = days.try_next().await?
@@ -162,9 +177,14 @@ impl Found {
     fn is_enough(&self, date: Date) -> bool {
         let Some(attempts) = self.chosen.as_ref().and_then(|uid| self.jobs.get(uid)) else { return false };
         let created = attempts.values().find_map(|attempt| attempt.created?.checked_sub(TIME_MARGIN).ok());
+        let is_before = |time: Timestamp| date <= TimeZone::UTC.to_datetime(time).date();
+        let horizon = attempts.values().find_map(|attempt| attempt.ended.checked_sub(NAMESAKE_DAYS).ok());
+        if self.seeks_namesakes && self.jobs.len() <= NAMESAKES_SOUGHT && !horizon.is_none_or(is_before) {
+            return false;
+        }
         attempts.contains_key(&1)
             || (self.record.is_some() && attempts.len() >= ATTEMPTS_LISTED)
-            || created.is_some_and(|created| date <= TimeZone::UTC.to_datetime(created).date())
+            || created.is_some_and(is_before)
     }
 
     fn into_subject(mut self) -> Subject {

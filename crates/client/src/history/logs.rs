@@ -34,6 +34,10 @@ impl<'a> PastLog<'a> {
         Self { archive, attempt, log }
     }
 
+    pub fn is_whole(&self) -> bool {
+        self.log.whole
+    }
+
     /// With a `tail`, only so many of the last lines are passed on.
     pub async fn read(&self, tail: Option<usize>, sink: &mut impl LogSink) -> Result<()> {
         let mut reader = self.archive.log(self.attempt, self.log).await?;

@@ -101,6 +101,12 @@ impl History {
         if let Some(subject) = self.of_gone(name, &kinds, wanted).await? {
             return Ok(subject);
         }
+        if kinds.contains(&Kind::Schedule)
+            && wanted.uid.is_none()
+            && let Some(subject) = self.of_gone_schedule(name, wanted).await?
+        {
+            return Ok(subject);
+        }
         let uid = wanted.uid.as_ref().map(|uid| format!(" whose UID starts with {}", quoted(uid))).unwrap_or_default();
         let absence = absence
             .map_or(format!("the namespace {} has no job named {name}{uid}.", self.namespace), |it| it.to_string());

@@ -168,6 +168,16 @@ impl JobCache {
         changed
     }
 
+    /// The namespace, name and start of each schedule's last run that is not in the cache.
+    pub fn missing_last_runs(&self) -> impl Iterator<Item = (&str, &str, jiff::Timestamp)> {
+        self.jobs.values().filter_map(|job| {
+            let status = &job.schedule()?.status;
+            let name = status.last_run_name.as_deref()?;
+            let id = (job.namespace().to_owned(), job_label_value(name), Kind::KubeflowApplication);
+            (!self.jobs.contains_key(&id)).then_some((job.namespace(), name, status.last_run?))
+        })
+    }
+
     /// Lets those of these archived jobs that are runs count for their schedules.
     pub fn add_past_runs(&mut self, archived: &[Overview]) {
         for run in archived {

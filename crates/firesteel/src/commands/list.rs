@@ -80,6 +80,9 @@ pub async fn run(arguments: &Arguments, target: &Target) -> Result<ExitCode> {
         true => history.archived_jobs(&arguments.jobs.view(), arguments.since).await?,
         false => Vec::new(),
     };
+    if let Some(cache) = cache.as_mut().filter(|_| !reads_archive) {
+        history.add_last_runs(cache).await;
+    }
     history.gaps.iter().for_each(|gap| output::tell(format_args!("warning: {gap}")));
     if reads_archive && history.archive.is_none() {
         output::tell("warning: deleted jobs are left out; give --archive the operator's archive");

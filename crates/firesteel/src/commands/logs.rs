@@ -3,11 +3,12 @@
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
-use firesteel_client::history::LogSource;
+use firesteel_client::history::{LogSource, PastLog};
 use firesteel_client::jobs::{FoundJob, JobClient, LogOptions};
 use firesteel_client::{Log, LogSink, Tail, Target};
 use firesteel_insight::attempt::short_uid;
 use firesteel_insight::{JobView, Kind};
+use firesteel_objects::Pod;
 use tokio_util::sync::CancellationToken;
 
 use crate::flags::job::OneAttempt;
@@ -102,20 +103,23 @@ async fn follow_drivers(jobs: &JobClient, found: &FoundJob, options: &LogOptions
     }
 }
 
-/// The copy comes first once the pod has ended, since the kubelet may have removed or rotated the pod's own.
+/// A whole copy comes first once the pod has ended, since the kubelet may have removed or rotated the pod's own.
 async fn read(
     LogSource { pod, copy }: LogSource<'_>,
     follows: bool,
     options: &LogOptions,
     printer: &mut Printer,
 ) -> Result<()> {
-    let (jobs, pod) = match (pod, copy) {
-        (Some((jobs, pod)), None) => (jobs, pod),
-        (Some((jobs, pod)), Some(_)) if pod.spark_state().running.is_some() => (jobs, pod),
-        (_, copy) => return copy.context("there is no log")?.read(options.tail, printer).await,
+    let may_have_more = |pod: &Pod, copy: &PastLog| {
+        let has_its_log = pod.metadata.deletion_timestamp.is_none() && pod.status.report.reason != "Evicted";
+        pod.spark_state().running.is_some() || (has_its_log && !copy.is_whole())
     };
-    let container = options.container_in(&pod)?;
-    let mut log = Log::new(&jobs.client, &pod, container, options.tail, printer);
-    let read = if follows { log.follow(&CancellationToken::new()).await } else { log.read_once().await };
-    read.with_context(|| format!("cannot read the log of {}", pod.name()))
+    if let Some((jobs, pod)) = pod.filter(|(_, pod)| copy.as_ref().is_none_or(|copy| may_have_more(pod, copy))) {
+        let mut log = Log::new(&jobs.client, &pod, options.container_in(&pod)?, options.tail, printer);
+        let read = if follows { log.follow(&CancellationToken::new()).await } else { log.read_once().await };
+        if read.is_ok() || copy.is_none() || !printer.tail.0.is_empty() {
+            return read.with_context(|| format!("cannot read the log of {}", pod.name()));
+        }
+    }
+    copy.context("there is no log")?.read(options.tail, printer).await
 }

@@ -59,6 +59,14 @@ fn a_log_past_the_cap_keeps_its_start_and_its_end_and_one_that_starts_late_is_no
     let shown = user.run(&format!("logs {} --tail 1", name_of(&job)));
     assert!(shown.stdout == "KeyError: 'card-4111'\n" && shown.stderr.contains("not whole"), "{}", shown.stderr);
 
+    let job = Api::Kubeflow.apply(&scenario, "kept", Retry::Never);
+    let driver = start(&node, &job, 0, "last words");
+    node.fill(&driver, 20 << 20);
+    node.exit(&driver, 0);
+    assert_eq!(archive.record(&job, 1)["log"]["gap"], "cap");
+    let shown = user.run(&format!("logs {} --tail 1", name_of(&job)));
+    assert_eq!((&*shown.stdout, &*shown.stderr), ("last words\n", ""), "a pod that is still there has all of its log");
+
     let job = Api::Apache.apply(&scenario, "rotated", Retry::Never);
     let driver = start(&node, &job, 0, "what is left");
     let mut status = firesteel_testbed::Container::Exited(0).status(driver.spark_container()["name"].as_str().unwrap());

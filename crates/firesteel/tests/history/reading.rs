@@ -1,6 +1,7 @@
 //! The commands look in the cluster and then in the archive.
 
-use firesteel_testbed::{Fault, LogServer, stdout_of};
+use firesteel_testbed::{Fault, LogServer, merge, stdout_of};
+use jiff::SignedDuration;
 use serde_json::{Value, json};
 
 use crate::common::archive::archived_scenario;
@@ -108,6 +109,11 @@ fn namesakes_are_told_apart_and_the_list_reaches_back_by_status_and_label() {
     scenario.kube.delete(&scenario.path("sparkapplications"));
     let gone = user.run("logs apache-job");
     assert!(gone.stdout == "c\n" && gone.stderr.contains("Several jobs have had this name"), "{}", gone.stderr);
+
+    let (mut earlier, then) = (archive.records().remove(0), jiff::Timestamp::now() - SignedDuration::from_hours(72));
+    merge(&mut earlier, json!({"uid": "0123abcd-old", "created": then, "ended": then}));
+    archive.add(&earlier);
+    assert!(user.ok("why apache-job").contains("--uid 0123abcd"));
 }
 
 #[test]
@@ -115,7 +121,8 @@ fn a_schedule_is_explained_by_runs_that_their_time_to_live_has_removed() {
     let (scenario, archive) = archived_scenario();
     let (user, node) = (User::of(&scenario), LogServer::start(scenario.control_plane));
     let spec = json!({"schedule": "0 0 1 1 *", "template": {"timeToLiveSeconds": 0}});
-    scenario.apply_manifest(&kubeflow::schedule("nightly", spec)).reaches("Scheduled");
+    let schedule = scenario.apply_manifest(&kubeflow::schedule("nightly", spec));
+    schedule.reaches("Scheduled");
     user.ok("trigger nightly");
     let driver = scenario.driver(0);
     node.write(node.host(&driver).run(), TRACEBACK);
@@ -124,5 +131,13 @@ fn a_schedule_is_explained_by_runs_that_their_time_to_live_has_removed() {
     let run = text(&archive.records()[0]["name"]).to_owned();
     user.learns("nightly", "runs-failed", &[&format!("Its last run, {run}, failed"), "KeyError: 'card-4111'"]);
     assert_eq!(user.ok("logs nightly"), format!("{TRACEBACK}\n"));
-    assert_eq!(column(&user.json("list --since 1d --kind schedule"), "status"), ["Failing"]);
+    // A run that was started by hand is not on the schedule's record, as that of a tick is.
+    let status = json!({"status": {"lastRunName": run, "lastRun": archive.records()[0]["created"]}});
+    scenario.kube.patch(&format!("{}/status", schedule.path), &status);
+    for list in ["list --kind schedule", "list --since 1d --kind schedule"] {
+        schedule.until(list, || (column(&user.json(list), "status") == ["Failing"]).then_some(()));
+    }
+    schedule.delete("Background");
+    schedule.await_gone();
+    user.learns("nightly", "exception", &[&format!("This is its last, {run}")]);
 }

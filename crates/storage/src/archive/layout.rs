@@ -81,9 +81,9 @@ pub(super) fn is_merged(file: &Path) -> bool {
     file.filename().is_some_and(|name| name.starts_with(MERGED_PREFIX))
 }
 
-/// Whether the file's name shows that it holds a record of another job than the one of this name.
-pub(super) fn is_of_another_job(file: &Path, name: &str) -> bool {
+/// The job whose record the file holds, as a label value, if the file's name shows one.
+pub(super) fn job_in(file: &Path) -> Option<&str> {
     let stem = file.filename().and_then(|file| file.strip_suffix(RECORD_SUFFIX));
     let job = stem.and_then(|stem| stem.rsplit_once('.').filter(|(_, number)| number.parse::<i64>().is_ok()));
-    job.and_then(|(job, _)| job.rsplit_once('.')).is_some_and(|(job, _)| job != job_label_value(name))
+    job.and_then(|(job, _)| job.rsplit_once('.')).map(|(job, _)| job)
 }

@@ -1,11 +1,12 @@
 //! Reads records and logs. It is safe beside a merge, and beside whatever a crash has left of one.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::hash::{BuildHasher, RandomState};
 use std::io::{BufRead, BufReader, Cursor};
 use std::sync::Arc;
 
 use anyhow::{Context, Result, bail, ensure};
+use firesteel_api::job_label_value;
 use firesteel_insight::attempt::{ArchivedLog, AttemptRecord, AttemptSummary};
 use flate2::bufread::MultiGzDecoder;
 use futures::stream::{self, BoxStream};
@@ -34,7 +35,8 @@ pub struct Query {
     pub since: Option<Timestamp>,
     /// The attempt ended before this time.
     pub until: Option<Timestamp>,
-    pub name: Option<String>,
+    /// With none, jobs of every name are wanted.
+    pub names: BTreeSet<String>,
     pub schedule: Option<String>,
 }
 
@@ -51,8 +53,25 @@ impl Query {
     fn wants(&self, attempt: &AttemptSummary) -> bool {
         self.since.is_none_or(|since| attempt.ended >= since)
             && self.until.is_none_or(|until| attempt.ended < until)
-            && self.name.as_ref().is_none_or(|name| attempt.name == *name)
+            && (self.names.is_empty() || self.names.contains(&attempt.name))
             && self.schedule.as_ref().is_none_or(|name| attempt.schedule.as_ref() == Some(name))
+    }
+
+    /// Whether a line is worth parsing.
+    fn may_want_line(&self, line: &str) -> bool {
+        (self.names.is_empty() || self.names.iter().any(|name| line.contains(name)))
+            && self.schedule.iter().all(|name| line.contains(name))
+    }
+
+    /// Tells by a file's name whether it is worth reading.
+    fn file_filter(&self) -> impl Fn(&Path) -> bool + use<> {
+        /// A run's name starts with its schedule's, of which a long one keeps at least so much in a file's name.
+        const SHARED_START: usize = 32;
+        let names = HashSet::<String>::from_iter(self.names.iter().map(|name| job_label_value(name)));
+        let start = String::from_iter(self.schedule.iter().flat_map(|name| name.chars().take(SHARED_START)));
+        move |file| {
+            layout::job_in(file).is_none_or(|job| (names.is_empty() || names.contains(job)) && job.starts_with(&start))
+        }
     }
 }
 
@@ -115,16 +134,15 @@ impl Archive {
         let (folder, hasher) = (self.day_folder(Tree::Records, namespace, date), RandomState::new());
         let (mut day, mut read, mut seen) =
             (Day { date, items: Vec::new(), damaged: Vec::new() }, HashSet::new(), HashSet::new());
+        let may_be_wanted = query.file_filter();
         for _ in 0..MOST_LISTINGS {
             let mut files = self.record_files(&folder).await?;
-            let is_unwanted =
-                |file: &Path| query.name.as_ref().is_some_and(|name| layout::is_of_another_job(file, name));
-            files.retain(|file| !is_unwanted(file) && read.insert(file.clone()));
+            files.retain(|file| may_be_wanted(file) && read.insert(file.clone()));
             let (merged, single): (Vec<_>, Vec<_>) = files.into_iter().partition(layout::is_merged);
             let read_file = |file: Path| {
                 let (query, pick, hasher) = (query.clone(), pick.clone(), hasher.clone());
                 let of_line = move |line: &str| {
-                    if query.name.iter().chain(&query.schedule).any(|name| !line.contains(name)) {
+                    if !query.may_want_line(line) {
                         return Ok(None);
                     }
                     let summary = lines::summary(line)?;

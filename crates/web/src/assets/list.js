@@ -4,9 +4,8 @@ import { duration, element, executors, isPressed, jobLink, refill, span, status,
 import { runsPicture } from "./runs.js";
 
 const PAGE = 100;
-const STATUSES = "Running Starting Pending Queued Retrying Suspended Scheduled Succeeded Failed Killed Unknown".split(
-  " ",
-);
+const STATUSES =
+  "Running Starting Pending Queued Retrying Suspended Scheduled Failing Succeeded Failed Killed Unknown".split(" ");
 const HEADINGS = [
   "Name",
   "Namespace",
