@@ -22,7 +22,7 @@
 {{- if and (not .url) (or .retention .credentialsSecret) }}{{ fail "archive.url: set it, or unset the other values of archive" }}{{ end -}}
 {{- $folder := print (trimPrefix "file://" .url) "/" -}}
 {{- $isMounted := or (not .url) (contains "://" $folder) -}}
-{{- range $.Values.volumeMounts }}{{ if hasPrefix (print (trimSuffix "/" .mountPath) "/") $folder }}{{ $isMounted = true }}{{ end }}{{ end -}}
+{{- range $.Values.volumeMounts }}{{ if hasPrefix (print (trimSuffix "/" (toString .mountPath)) "/") $folder }}{{ $isMounted = true }}{{ end }}{{ end -}}
 {{- if not $isMounted }}{{ fail "archive.url: a folder would be lost with the pod; mount a volume there, with volumes and volumeMounts" }}{{ end -}}
 {{- end -}}
 {{- end }}
