@@ -14,7 +14,8 @@ const CAUSE: &str = "It died of KeyError, raised at job.py, line 7.";
 fn an_exceptions_class_and_place_outlive_the_pod_and_its_text_is_stored_nowhere() {
     let scenario = scenario();
     let (user, node) = (User::of(&scenario), LogServer::start(scenario.control_plane));
-    for (api, reason) in APIS.into_iter().zip(["Failed", "SparkDriverFailed"]) {
+    // Kubeflow's last Warning has the cause however late the log comes; its earlier ones need not.
+    for (api, reason) in APIS.into_iter().zip(["Failed", "SparkApplicationFailed"]) {
         let job = api.apply(&scenario, "job", Retry::Never);
         let driver = start(&node, &job, 0, TRACEBACK);
         node.exit(&driver, 1);

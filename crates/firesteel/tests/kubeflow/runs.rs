@@ -173,7 +173,7 @@ fn only_an_executor_that_failed_is_marked_so() {
     executors[0].force_delete();
     executors[1].delete().exit(143).force_delete();
     executors[2].exit(137).force_delete();
-    job.says("Failed executors: 1. In the last, Spark ended with exit code 137").event("SparkExecutorFailed");
+    job.says("Failed executors: 1. In executor 3, Spark ended with exit code 137").event("SparkExecutorFailed");
     driver.exit(0);
     let states = job.reaches("COMPLETED").status()["executorState"].take();
     assert_eq!(

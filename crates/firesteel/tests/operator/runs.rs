@@ -181,7 +181,7 @@ fn executor_thresholds_move_the_state() {
     job.reaches("RunningWithPartialCapacity");
     executors[1].exit(137);
     job.reaches("RunningWithBelowThresholdExecutors")
-        .says("Failed executors: 1. In the last, Spark ended with exit code 137 (OOMKilled)");
+        .says("Failed executors: 1. In executor 2, Spark ended with exit code 137 (OOMKilled)");
     assert_eq!(job.event("RunningWithBelowThresholdExecutors")["type"], "Warning");
     assert_eq!(job.event("RunningWithPartialCapacity")["count"], 2);
 }
