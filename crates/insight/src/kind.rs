@@ -25,6 +25,15 @@ impl Kind {
         }
     }
 
+    pub fn of(api: &JobApi) -> Option<Self> {
+        Self::ALL.into_iter().find(|kind| kind.api().resource == api.resource)
+    }
+
+    /// The label that names a run's schedule, if jobs of this kind can be runs.
+    pub fn schedule_label(self) -> Option<&'static str> {
+        (self == Self::KubeflowApplication).then_some(kubeflow::SCHEDULE.job_label)
+    }
+
     /// The API's name as `--api` takes it.
     pub fn api_name(self) -> &'static str {
         if self.api().resource.group() == kubeflow::GROUP { "kubeflow" } else { "apache" }

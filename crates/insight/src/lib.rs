@@ -9,6 +9,7 @@ mod hints;
 mod job_view;
 mod kind;
 pub mod log;
+mod outcome;
 mod overview;
 mod pods;
 mod report;

@@ -2,13 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use firesteel_api::{JobApi, annotations, kubeflow};
+use firesteel_api::{JobApi, annotations};
 use firesteel_client::Tail;
 use firesteel_insight::attempt::{AttemptRecord, AttemptSummary, FORMAT, FailedExecutor, Lack, Outcome, Warning};
 use firesteel_insight::{Kind, log};
-use firesteel_lifecycle::{
-    AttemptId, Cause, Ending, Entry, MESSAGE_LIMIT, Record, State, SuspendReason, Symptom, words,
-};
+use firesteel_lifecycle::{AttemptId, Ending, Entry, MESSAGE_LIMIT, Record, words};
 use firesteel_objects::limits;
 use firesteel_objects::text::one_line;
 use firesteel_spark::Conf;
@@ -90,7 +88,10 @@ impl Materials {
     fn record(&self) -> AttemptRecord {
         let (tally, stored) = (&self.tally, self.stored());
         let (object, driver) = (tally.job.as_ref().map(|job| &job.object), tally.driver.as_ref());
-        let (outcome, end) = self.outcome();
+        let (outcome, mut end) = Outcome::judge(stored, self.ending.as_ref(), self.now);
+        if end.diagnosis.is_none() {
+            self.diagnose(&mut end);
+        }
         let of_pod = || serde_json::from_value(self.pod.as_ref()?["metadata"]["labels"].clone()).ok();
         let labels: BTreeMap<String, String> =
             tally.job.as_ref().map(|job| (*job.labels).clone()).or_else(of_pod).unwrap_or_default();
@@ -98,15 +99,15 @@ impl Materials {
         let tick = object.and_then(|object| object.annotations.iter().find(|(key, _)| key == annotations::TICK));
         let [core_seconds, gib_seconds, gpu_seconds] =
             tally.reserved(self.now).map(|it| (it * 1000.0).round() / 1000.0);
-        let is_kubeflows = self.api.resource == kubeflow::APPLICATION.resource;
+        let kind = Kind::of(self.api);
         let summary = AttemptSummary {
             format: FORMAT,
-            api: if is_kubeflows { Kind::KubeflowApplication } else { Kind::ApacheApplication }.api_name().to_owned(),
+            api: kind.map(Kind::api_name).unwrap_or_default().to_owned(),
             namespace: self.job.namespace.to_string(),
             name: one_line(object.map(|it| it.name()).or(owner.map(|it| &*it.name)).unwrap_or(&self.job.name), 253),
             uid: one_line(&self.attempt.job_uid, 253),
             attempt: self.attempt.id.saturating_add(1),
-            schedule: labels.get(kubeflow::SCHEDULE.job_label).filter(|_| is_kubeflows).cloned(),
+            schedule: kind.and_then(Kind::schedule_label).and_then(|key| labels.get(key)).cloned(),
             tick: tick.and_then(|(_, tick)| tick.parse().ok()),
             application_id: driver
                 .and_then(|(it, _)| it.app_id.clone())
@@ -146,48 +147,6 @@ impl Materials {
             executor_failures: tally.failure_count,
             failed_executors: failed.collect(),
             ..AttemptRecord::default()
-        }
-    }
-
-    /// What the status says of the attempt's end or, where it says nothing, what the driver does.
-    fn outcome(&self) -> (Outcome, Entry) {
-        let stored = self.stored();
-        let suspension = stored.map(|record| &record.current).filter(|entry| entry.state == State::Suspended);
-        let is_superseded = suspension.is_some_and(|entry| entry.suspend_reason == Some(SuspendReason::Edited));
-        // A suspension that is stored has been weighed against the driver's end already. An edit has not.
-        let own =
-            self.ending.as_ref().filter(|it| it.cause != Cause::Deleted && (suspension.is_none() || is_superseded));
-        let mut end = match (stored.and_then(Record::outcome), own, suspension) {
-            (Some(outcome), ..) => outcome.clone(),
-            (_, Some(ending), _) => {
-                let state = if ending.is_success() { State::Succeeded } else { State::Failed };
-                let exit = ending.exit().filter(|_| matches!(ending.cause, Cause::Exited | Cause::OutOfMemory));
-                Entry {
-                    cause: Some(ending.cause),
-                    exit_code: exit.map(|exit| exit.code),
-                    symptom: exit.and_then(|exit| Symptom::of_exit(exit.code, &exit.reason)),
-                    ..Entry::new(0, state, self.now, &words::ending(ending))
-                }
-            }
-            (.., Some(_)) if is_superseded => {
-                return (Outcome::Superseded, Entry::new(0, State::Suspended, self.now, words::EDITED));
-            }
-            (.., Some(entry)) => {
-                let message = if entry.message.is_empty() { words::SUSPENDED } else { &entry.message };
-                return (
-                    Outcome::Suspended,
-                    Entry { symptom: entry.symptom, ..Entry::new(0, entry.state, self.now, message) },
-                );
-            }
-            _ => return (Outcome::Deleted, Entry::new(0, State::Failed, self.now, words::JOB_DELETED_WHILE_RUNNING)),
-        };
-        if end.diagnosis.is_none() {
-            self.diagnose(&mut end);
-        }
-        match (end.state, end.cause) {
-            (State::Succeeded, _) => (Outcome::Succeeded, Entry { message: words::SUCCEEDED.to_owned(), ..end }),
-            (_, Some(Cause::Killed)) => (Outcome::Killed, end),
-            _ => (Outcome::Failed, end),
         }
     }
 
