@@ -3,6 +3,7 @@
 use firesteel_testbed::{Application, Call, Fault, Replica, Scenario, until};
 use serde_json::{Value, json};
 
+use crate::common::archive::{Folder, with_archive};
 use crate::common::{GOOD_RUN, kubeflow, scenario_with_rights, scenario_without_operator};
 
 const JOBS_OF_EACH_API: usize = 40;
@@ -55,6 +56,12 @@ fn finish_burst(scenario: &Scenario, jobs: &[Application]) {
     assert_eq!(scenario.driver_count(), jobs.len());
 }
 
+/// `probes` counts the further jobs that `settle` has run.
+fn assert_one_record_each(archive: &Folder, jobs: &[Application], probes: usize) {
+    jobs.iter().for_each(|job| assert_eq!(archive.record(job, 1)["outcome"], "succeeded"));
+    assert_eq!(archive.records().len(), jobs.len() + probes);
+}
+
 fn leads(replica: &Replica) -> bool {
     replica.operator.metric("firesteel_leader") == Some(1.0)
 }
@@ -65,18 +72,19 @@ fn lease(scenario: &Scenario) -> String {
 
 #[test]
 fn a_standby_finishes_the_burst_of_a_leader_that_is_killed() {
-    let scenario = scenario_without_operator();
+    let (scenario, archive) = with_archive(scenario_without_operator());
     let (leader, standby) = leader_and_standby(&scenario, &[]);
     let jobs = begin_burst(&scenario, &leader, Fault::WithholdReply);
     assert_eq!((leads(&standby), standby.proxy.count(|call| call.resource() != "leases")), (false, 0));
     drop(leader);
     finish_burst(&scenario, &jobs);
     assert!(leads(&standby));
+    assert_one_record_each(&archive, &jobs, 0);
 }
 
 #[test]
 fn a_leader_that_was_frozen_writes_nothing_when_it_thaws() {
-    let scenario = scenario_without_operator();
+    let (scenario, archive) = with_archive(scenario_without_operator());
     let (frozen, standby) = leader_and_standby(&scenario, &[]);
     let jobs = begin_burst(&scenario, &frozen, Fault::WithholdReply);
     frozen.operator.process.freeze();
@@ -93,6 +101,7 @@ fn a_leader_that_was_frozen_writes_nothing_when_it_thaws() {
     standby.operator.process.terminate();
     scenario.settle();
     assert!(leads(&frozen));
+    assert_one_record_each(&archive, &jobs, 1);
 }
 
 #[test]

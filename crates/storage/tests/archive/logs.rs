@@ -71,3 +71,12 @@ async fn the_specs_secrets_are_cut_from_every_block() {
     let file = copy.finish(None, BulkRedactor::new(&Redactor::of(&spec)).as_ref()).unwrap();
     assert!(text_of(&file) == "login with [redacted] failed\n".repeat(8000).as_bytes());
 }
+
+#[tokio::test]
+async fn a_secret_of_many_lines_is_cut_out_wherever_a_block_ends() {
+    let key = String::from_iter((0..30).map(|line| format!("private-part-{line}\n")));
+    let spec = serde_json::json!({"sparkConf": {"spark.signing.secret": key}});
+    let copy = copy_of(key.repeat(600).as_bytes(), &LogBudget::new(usize::MAX), &mut fastrand::Rng::with_seed(1)).await;
+    let text = text_of(&copy.finish(None, BulkRedactor::new(&Redactor::of(&spec)).as_ref()).unwrap());
+    assert!(!String::from_utf8(text).unwrap().contains("private"));
+}
