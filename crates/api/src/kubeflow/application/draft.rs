@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::pods::{Overlay, template_container};
 use super::spec::{Role, Spec};
 use super::volumes::Volumes;
-use super::{checks, monitoring, submission};
+use super::{checks, memory_limit, monitoring, submission};
 use crate::Context;
 use crate::common::read_spec;
 use crate::kubeflow::conf::Sourced;
@@ -76,6 +76,7 @@ impl<'a> Draft<'a> {
     /// The executors' template is complete, since Spark builds their pods from it. The driver's still needs
     /// [`Self::finish_driver`], which a launch applies to the pod that is built from the template.
     pub fn templates(&mut self, findings: &mut Findings) -> [Template; 2] {
+        memory_limit::for_executors(self, findings);
         self.executor.define_references(&self.settings.conf, findings);
         let [driver, mut executor] = [&self.driver, &self.executor].map(|Overlay { name, role, .. }| {
             let mut pod = role.template.as_ref().map_or(json!({}), |template| template.0.clone());

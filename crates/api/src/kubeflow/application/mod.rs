@@ -5,6 +5,7 @@ mod draft;
 mod events;
 mod exposure;
 mod gang;
+mod memory_limit;
 mod metrics;
 mod monitoring;
 mod pods;

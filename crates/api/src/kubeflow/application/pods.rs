@@ -7,10 +7,11 @@ use std::collections::BTreeSet;
 
 use firesteel_objects::finding::quoted;
 use firesteel_objects::json::{self, Object, as_object, items, object_in, text};
-use firesteel_objects::{Findings, names, quantity};
-use firesteel_spark::{Conf, size};
+use firesteel_objects::{Findings, names};
+use firesteel_spark::Conf;
 use serde_json::{Value, json};
 
+use super::memory_limit;
 use super::spec::{Objects, Role, Spec};
 use super::submission::env_prefix;
 use crate::kubeflow::conf::{Sourced, entries, given};
@@ -69,11 +70,6 @@ fn add_new(parent: &mut Object, list: &str, added: impl Iterator<Item = Value>) 
     let identity = |item: &Value| (text(&item["name"]).to_owned(), text(&item["image"]).to_owned());
     let mut held: BTreeSet<_> = parent.get(list).into_iter().flat_map(items).map(identity).collect();
     added.filter(|item| held.insert(identity(item))).for_each(|item| json::push(parent, list, item));
-}
-
-fn memory_limit(given: &str) -> Option<u128> {
-    // Spark's units are tried first, since `m` and `G` mean other amounts to Kubernetes.
-    size::parse(given, 1).map(|bytes| u128::from(bytes) * 1000).ok().or_else(|| quantity::parse(given))
 }
 
 impl<'a> Overlay<'a> {
@@ -176,17 +172,8 @@ impl<'a> Overlay<'a> {
             }
             None => {}
         }
-        let field = format!("spec.{name}.memoryLimit");
-        match given(&role.memory_limit).map(memory_limit) {
-            Some(_) if name == "executor" => findings.warn(
-                field,
-                "has no effect, since Spark sets an executor's limit to its request; raise memoryOverhead",
-            ),
-            Some(Some(amount)) => {
-                json::extend(object_in(container, "resources"), "limits", [("memory", quantity::write(amount))])
-            }
-            Some(None) => findings.error(field, "is not an amount of memory; use one such as 4g or 1.5Gi"),
-            None => {}
+        if name == "driver" {
+            memory_limit::for_driver(role, container, findings);
         }
     }
 
