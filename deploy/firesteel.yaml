@@ -4103,9 +4103,13 @@ spec:
                       Spark's ports are added to those given here.
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
+                  serviceAccount:
+                    description: The server's service account, which must be allowed
+                      to create pods. The default is the template's, or else the operator's
+                      --default-service-account.
+                    type: string
                   template:
                     description: The pod template to build the server's pod from.
-                      Its service account must be allowed to create pods.
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
                 type: object

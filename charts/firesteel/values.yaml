@@ -25,6 +25,7 @@ sparkAccounts:
   create: true
   bind: true  # To a Role with the rights that drivers need.
   names: [spark]
+  default: ""  # For jobs of the Kubeflow API that name no account, such as those of Kubeflow's SDK.
   namespaces: []  # If empty, those above, or else the release's.
   annotations: {}
 

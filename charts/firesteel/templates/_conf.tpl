@@ -35,6 +35,7 @@
 {{- $_ := set $flags "leader-election-lock-namespace" .Release.Namespace -}}
 {{- $apis := (include "firesteel.scope" . | fromJson).apis -}}
 {{- $optional := dict "api" (eq (len $apis) 1 | ternary (first $apis) "") "namespaces" .Values.namespaces "namespace-selector" .Values.namespaceSelector "selector" .Values.selector "archive" .Values.archive.url "archive-retention" .Values.archive.retention -}}
+{{- $_ := set $optional "default-service-account" .Values.sparkAccounts.default -}}
 {{- include "firesteel.checkArchive" . -}}
 {{- range $name, $value := $optional }}{{ with $value }}{{ $_ := set $flags $name . }}{{ end }}{{ end -}}
 {{- if .Values.sparkConf }}{{ $_ := set $flags "spark-conf-dir" "/etc/firesteel/spark-conf" }}{{ end -}}

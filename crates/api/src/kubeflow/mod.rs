@@ -1,5 +1,6 @@
 //! `sparkoperator.k8s.io`: SparkApplication, ScheduledSparkApplication and SparkConnect.
 
+mod account;
 mod application;
 mod conf;
 mod connect;

@@ -8,6 +8,8 @@ use serde_json::Value;
 
 #[derive(Clone, Debug)]
 pub struct Settings {
+    /// The service account for drivers and Connect servers that name none.
+    pub default_account: Option<String>,
     pub ui_service: bool,
     pub ingress_url_format: Option<String>,
     pub ingress_class: Option<String>,
@@ -45,6 +47,7 @@ pub enum Precision {
 impl Default for Settings {
     fn default() -> Self {
         Self {
+            default_account: None,
             ui_service: true,
             ingress_url_format: None,
             ingress_class: None,

@@ -66,6 +66,10 @@ struct KubeflowOptions {
     /// Delete an application this long after it ends, unless it sets its own time to live; 0 keeps it
     #[arg(long, value_name = "SECONDS", default_value = "0")]
     default_time_to_live_seconds: u32,
+    /// The service account for drivers and Connect servers that name none. It must exist in each job's namespace
+    /// [default: the namespace's default account]
+    #[arg(long, value_name = "NAME", value_parser = account)]
+    default_service_account: Option<String>,
     /// Reject a job whose sparkConf sets an image, a service account, a token, a master or another namespace
     #[arg(long)]
     strict_spark_conf: bool,
@@ -116,6 +120,11 @@ fn deadline(text: &str) -> Result<SignedDuration, &'static str> {
     annotations::duration(text).ok_or("give a duration, such as 10m or 2h, or 0 for none")
 }
 
+fn account(name: &str) -> Result<String, &'static str> {
+    let is_valid = name.is_empty() || names::is_subdomain(name);
+    is_valid.then(|| name.to_owned()).ok_or("give a name of lower-case letters, digits, dashes and dots")
+}
+
 fn json<T: DeserializeOwned + Default>(text: &str) -> serde_json::Result<T> {
     if text.trim().is_empty() { Ok(T::default()) } else { serde_json::from_str(text) }
 }
@@ -155,6 +164,7 @@ impl KubeflowOptions {
         let time_to_live = SignedDuration::from_secs(self.default_time_to_live_seconds.into());
         let most = kubeflow::Settings::default().tracked_executors;
         kubeflow::Settings {
+            default_account: given(&self.default_service_account),
             ui_service: self.enable_ui_service,
             ingress_url_format: given(&self.ingress_url_format),
             ingress_class: given(&self.ingress_class_name),

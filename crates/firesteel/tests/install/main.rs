@@ -1,6 +1,7 @@
 //! What an administrator deals with: the chart, replicas, scopes, settings and metrics.
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
 
+mod accounts;
 mod argo;
 mod chart;
 #[path = "../common/mod.rs"]

@@ -12,6 +12,7 @@ nameOverride: so
 controller:
   replicas: 3
   workers: 50
+  defaultServiceAccount: etl
   logEncoder: console
   defaultTimeToLiveSeconds: 60
   featureGates: [{name: PartialRestart, enabled: true}]
@@ -70,7 +71,7 @@ fn kubeflows_values_carry_over_with_its_defaults() {
     let pod = pod_of(&values);
     let arguments = Vec::from_iter(items(&pod["containers"][0]["args"]).iter().map(text)).join(" ");
     for wanted in [
-        "--api=kubeflow --enable-batch-scheduler=true --enable-driver-pdb=false --http-address=:8080",
+        "--api=kubeflow --default-service-account=etl --enable-batch-scheduler=true --enable-driver-pdb=false --http-address=:8080",
         r#"--ingress-annotations={"port":"80"} --ingress-tls=[{"hosts":["a"]}] --ingress-url-format={{$appName}}.example.com"#,
         "--kube-scheduler-names=a,b",
         "--metrics-labels=app_type --metrics-prefix=my_ --namespace-selector=spark=on --namespaces=a,7",

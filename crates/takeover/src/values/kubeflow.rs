@@ -44,6 +44,8 @@ fn convert_scope(values: &mut Conversion, release: &str) -> Result<()> {
     let usual = if creates { format!("{}-spark", full_name.trim_end_matches('-')) } else { "default".to_owned() };
     let account = values.text("spark/serviceAccount/name")?.unwrap_or(usual);
     values.put("sparkAccounts/names", [account]);
+    let default = values.text("controller/defaultServiceAccount")?;
+    values.put_some("sparkAccounts/default", default);
     // Kubeflow's chart creates service accounts only in the namespaces that are listed by name.
     values.put_some("sparkAccounts/create", (!creates || listed.is_empty()).then_some(false));
     values.put_some("sparkAccounts/bind", (!binds || listed.is_empty()).then_some(false));

@@ -18,7 +18,7 @@ use super::submission_id::SubmissionId;
 use crate::job_api::NextAttempt;
 use crate::job_label_value;
 use crate::kubeflow::conf::given;
-use crate::kubeflow::{APP_LABEL, CREATED_LABEL, SUBMISSION_LABEL};
+use crate::kubeflow::{APP_LABEL, CREATED_LABEL, SUBMISSION_LABEL, account};
 use crate::launch::DriverSummary;
 use crate::settings::settle_files;
 use crate::{Companion, Context, Launch, kueue};
@@ -39,6 +39,7 @@ pub fn launch(context: Context, attempt: NextAttempt, findings: &mut Findings) -
     add_templates(&mut draft, findings);
     let Draft { submission, settings, .. } = &mut draft;
     submission.conf = std::mem::take(&mut settings.conf);
+    account::for_driver(submission, &checked.driver.service_account, &spec.spark_conf, context);
     let files = settle_files(&mut submission.conf, context.settings);
     let site = context.settings.site.host(&submission.conf, given(&spec.hadoop_config_map).is_some());
     submission.host = Host { files, has_no_ticket: true, ..site };

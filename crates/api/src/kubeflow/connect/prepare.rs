@@ -14,7 +14,7 @@ use super::spec::Spec;
 use crate::common::{read_spec, warn_of_annotations};
 use crate::job_label_value;
 use crate::kubeflow::conf::{Sourced, entries, given};
-use crate::kubeflow::{CREATED_LABEL, LAUNCHED_LABEL};
+use crate::kubeflow::{CREATED_LABEL, LAUNCHED_LABEL, account};
 use crate::part::Parts;
 use crate::schema::Whole;
 use crate::{Context, JobObject};
@@ -62,6 +62,7 @@ pub fn parts(context: Context, findings: &mut Findings) -> Option<Parts> {
     submission.identity.conf_map_name = names::subdomain(&format!("{}-conf", object.name()));
     let Server { mut pod, config_map, ports } = connect::build(&submission, &image, &mut settings.findings);
     settings.report(findings);
+    account::for_server(&mut pod, &server.service_account, context, findings);
 
     if object_in(as_object(&mut pod), "spec").remove("restartPolicy").is_some_and(|policy| policy != "Always") {
         findings.warn("spec.server.template.spec.restartPolicy", "is ignored, since a server is always restarted");

@@ -33,6 +33,7 @@ pub struct Spec {
 }
 
 #[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
 pub struct Server {
     /// The number of cores that Spark uses. It is also the CPU request, unless the template sets an amount of CPU.
     #[schemars(range(min = 1))]
@@ -40,7 +41,10 @@ pub struct Server {
     /// The JVM's heap size, such as 2g. With Spark's overhead it is also the memory request and limit, unless the
     /// template sets an amount of memory.
     pub memory: Option<String>,
-    /// The pod template to build the server's pod from. Its service account must be allowed to create pods.
+    /// The server's service account, which must be allowed to create pods. The default is the template's, or else the
+    /// operator's --default-service-account.
+    pub service_account: Option<String>,
+    /// The pod template to build the server's pod from.
     pub template: Option<Whole>,
     /// The metadata and spec to build the Service from. Spark's ports are added to those given here.
     pub service: Option<Whole>,
