@@ -18,6 +18,7 @@ mod shallow;
 pub mod shape;
 pub mod text;
 mod time;
+pub mod validation;
 mod versioned;
 pub mod yaml;
 

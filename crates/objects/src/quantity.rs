@@ -7,35 +7,42 @@ use serde_json::Value;
 use crate::finding::{Findings, quoted};
 use crate::json::items;
 
-const UNITS: [(&str, f64); 15] = [
-    ("Ki", 1024.0),
-    ("Mi", (1u64 << 20) as f64),
-    ("Gi", (1u64 << 30) as f64),
-    ("Ti", (1u64 << 40) as f64),
-    ("Pi", (1u64 << 50) as f64),
-    ("Ei", (1u64 << 60) as f64),
-    ("n", 1e-9),
-    ("u", 1e-6),
-    ("m", 1e-3),
-    ("k", 1e3),
-    ("M", 1e6),
-    ("G", 1e9),
-    ("T", 1e12),
-    ("P", 1e15),
-    ("E", 1e18),
-];
+const BINARY_UNITS: [&str; 6] = ["Ki", "Mi", "Gi", "Ti", "Pi", "Ei"];
+/// The first is a billionth, and each is a thousand times the one before.
+const DECIMAL_UNITS: [&str; 10] = ["n", "u", "m", "", "k", "M", "G", "T", "P", "E"];
+/// Later digits are dropped, so that the arithmetic fits in 128 bits.
+const DIGITS: usize = 19;
 
 /// Quantities by resource name, each in thousandths of a unit.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Amounts(BTreeMap<String, u128>);
 
-/// Reads a quantity in thousandths of a unit. Returns `None` if it is negative, or Kubernetes would not accept it.
+/// Reads a quantity in thousandths of a unit, rounded up as Kubernetes does. Returns `None` if it is negative, or
+/// Kubernetes would not accept it.
 pub fn parse(text: &str) -> Option<u128> {
-    let text = text.trim();
-    let (number, factor) =
-        UNITS.iter().find_map(|(unit, factor)| Some((text.strip_suffix(unit)?, *factor))).unwrap_or((text, 1.0));
-    let amount = number.parse::<f64>().ok().filter(|amount| amount.is_finite() && *amount >= 0.0)?;
-    Some((amount * factor * 1000.0).round() as u128)
+    let text = Some(text.trim()).filter(|text| !text.is_empty())?;
+    let unsigned = text.strip_prefix(['+', '-']).unwrap_or(text);
+    let (number, unit) = unsigned.split_at(unsigned.find(|c| !matches!(c, '0'..='9' | '.')).unwrap_or(unsigned.len()));
+    let (whole, fraction) = number.split_once('.').unwrap_or((number, ""));
+    let position = |units: &[&str]| units.iter().position(|known| *known == unit);
+    let (shift, exponent) = match (position(&BINARY_UNITS), position(&DECIMAL_UNITS)) {
+        (Some(index), _) => (10 * (index + 1), 0),
+        (_, Some(index)) => (0, 3 * index as i64 - 9),
+        _ => (0, unit.strip_prefix(['e', 'E'])?.parse::<i32>().ok()?.into()),
+    };
+    let digits = [whole, fraction].concat();
+    let digits = digits.trim_start_matches('0');
+    let (kept, dropped) = digits.split_at(digits.len().min(DIGITS));
+    let amount = format!("0{kept}").parse::<u128>().ok().filter(|_| !dropped.contains('.'))? << shift;
+    let exponent = exponent + 3 + dropped.len() as i64 - fraction.len() as i64;
+    let scale = 10u128.saturating_pow(exponent.unsigned_abs().min(40) as u32);
+    let amount = if exponent < 0 { amount.div_ceil(scale) } else { amount.saturating_mul(scale) };
+    Some(amount).filter(|amount| *amount == 0 || !text.starts_with('-'))
+}
+
+/// Reads a quantity that is given as text or as a number.
+pub fn of_json(amount: &Value) -> Option<u128> {
+    amount.as_str().map_or_else(|| parse(&amount.as_number()?.to_string()), parse)
 }
 
 pub fn write(thousandths: u128) -> String {
@@ -62,7 +69,7 @@ pub fn check_pod(pod: &Value, field: &str, findings: &mut Findings) {
 /// A container's limits, followed by its requests.
 fn amounts_of(container: &Value) -> impl Iterator<Item = (&String, Option<u128>)> {
     let given = ["limits", "requests"].into_iter().filter_map(|kind| container["resources"][kind].as_object());
-    given.flatten().map(|(name, amount)| (name, amount.as_str().map_or_else(|| parse(&amount.to_string()), parse)))
+    given.flatten().map(|(name, amount)| (name, of_json(amount)))
 }
 
 impl Amounts {

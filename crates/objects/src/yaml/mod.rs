@@ -1,9 +1,13 @@
 //! Reads YAML and JSON as people save them, within stated limits.
 
+mod manifests;
+
+use serde::de::DeserializeOwned;
 use serde::{Serialize, Serializer};
 use serde_json::Value;
 
 use crate::limits;
+pub use manifests::{Document, manifests};
 
 pub const MAX_BYTES: usize = 64 << 20;
 pub const MAX_DEPTH: usize = limits::DEPTH;
@@ -18,7 +22,7 @@ pub fn check_size(bytes: usize) -> Result<(), String> {
     }
 }
 
-/// Every document that is not empty, as kubectl reads it. JSON documents may simply follow one another.
+/// Every document that is not empty. A repeated key is an error. JSON documents may simply follow one another.
 pub fn documents(text: &str) -> Result<Vec<Value>, String> {
     read(text, options(MAX_NODES, MAX_BYTES))
 }
@@ -34,21 +38,35 @@ pub fn template_documents(text: &str) -> Result<Vec<Value>, String> {
 
 fn read(text: &str, options: serde_saphyr::Options) -> Result<Vec<Value>, String> {
     check_size(text.len())?;
-    let nodes = options.budget.as_ref().map_or(MAX_NODES, |budget| budget.max_nodes);
-    // Concatenated files bring their byte-order marks along.
-    let text = text.trim_start_matches('\u{feff}').replace("\n\u{feff}", "\n");
-    let as_json = || serde_json::Deserializer::from_str(&text).into_iter().collect::<Result<Vec<Value>, _>>().ok();
-    let mut documents = match text.trim_start().starts_with(['{', '[']).then(as_json).flatten() {
-        Some(documents) if documents.iter().any(|document| depth(document) > MAX_DEPTH) => {
-            return Err(format!("is nested deeper than the limit of {MAX_DEPTH} levels"));
-        }
-        Some(documents) => documents,
-        None => {
-            serde_saphyr::from_multiple_with_options(&text, options).map_err(|error| explain(&error, &text, nodes))?
-        }
-    };
+    let mut documents = parse(&without_marks(text), options, |document| document).map_err(|failure| failure.message)?;
     documents.retain(|document| !document.is_null());
     Ok(documents)
+}
+
+/// Concatenated files bring their byte-order marks along.
+fn without_marks(text: &str) -> String {
+    text.trim_start_matches('\u{feff}').replace("\n\u{feff}", "\n")
+}
+
+struct Failure {
+    message: String,
+    is_past_limit: bool,
+}
+
+fn parse<T: DeserializeOwned>(
+    text: &str,
+    options: serde_saphyr::Options,
+    value: fn(&T) -> &Value,
+) -> Result<Vec<T>, Failure> {
+    let nodes = options.budget.as_ref().map_or(MAX_NODES, |budget| budget.max_nodes);
+    let as_json = || serde_json::Deserializer::from_str(text).into_iter().collect::<Result<Vec<T>, _>>().ok();
+    match text.trim_start().starts_with(['{', '[']).then(as_json).flatten() {
+        Some(documents) if documents.iter().any(|document| depth(value(document)) > MAX_DEPTH) => {
+            Err(Failure { message: format!("is nested deeper than the limit of {MAX_DEPTH} levels"), is_past_limit: true })
+        }
+        Some(documents) => Ok(documents),
+        None => serde_saphyr::from_multiple_with_options(text, options).map_err(|error| explain(&error, text, nodes)),
+    }
 }
 
 pub fn write(documents: &[Value]) -> Result<String, serde_saphyr::ser::Error> {
@@ -74,19 +92,21 @@ fn is_ordinary(text: &str) -> bool {
         && text.chars().all(|c| matches!(c, ' '..='~' | '\n'))
 }
 
-fn explain(error: &serde_saphyr::Error, text: &str, nodes: usize) -> String {
+fn explain(error: &serde_saphyr::Error, text: &str, nodes: usize) -> Failure {
     let message = error.to_string();
     if message.contains("budget breached") || message.contains("limit exceeded") {
-        return format!(
+        let message = format!(
             "is beyond the limit of {MAX_DEPTH} levels, {MAX_DOCUMENTS} documents or {nodes} nodes, \
              or its aliases expand too far"
         );
+        return Failure { message, is_past_limit: true };
     }
     // The parser adds advice that is meant for programmers.
     let message = message.replace(", set DuplicateKeyPolicy in Options if acceptable", "");
     let pasted = text.lines().position(|line| line.contains('\u{a0}'));
     let hint = pasted.map(|index| format!("; line {} has a no-break space, which YAML takes for text", index + 1));
-    format!("is not valid YAML or JSON: {message}{}", hint.unwrap_or_default())
+    let message = format!("is not valid YAML or JSON: {message}{}", hint.unwrap_or_default());
+    Failure { message, is_past_limit: false }
 }
 
 fn depth(value: &Value) -> usize {

@@ -1,0 +1,148 @@
+//! Reads manifests as kubectl does: each document on its own, and a repeated key by its last value.
+
+use std::fmt;
+
+use serde::de::{Deserialize, DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor};
+use serde_json::Value;
+
+use super::{Failure, MAX_BYTES, MAX_DOCUMENTS, MAX_NODES, check_size, options, parse, without_marks};
+use crate::finding::Path;
+use crate::json::Object;
+
+/// A file is given up after this many malformed documents, since it is then hardly a manifest.
+const MOST_MALFORMED: usize = 20;
+const MOST_REPEATED: usize = 200;
+
+#[derive(Debug, Default)]
+pub struct Document {
+    pub value: Value,
+    /// The fields that are given more than once.
+    pub repeated: Vec<String>,
+}
+
+/// Every document that is not empty, or why it cannot be read.
+pub fn manifests(text: &str) -> Vec<Result<Document, String>> {
+    if let Err(excess) = check_size(text.len()) {
+        return vec![Err(excess)];
+    }
+    let text = without_marks(text);
+    let mut documents = match read(&text, text.len()) {
+        Ok(documents) => documents.into_iter().map(Ok).collect(),
+        Err(failure) if failure.is_past_limit => vec![Err(failure.message)],
+        Err(_) => one_by_one(&text),
+    };
+    documents.retain(|document| !document.as_ref().is_ok_and(|document| document.value.is_null()));
+    documents
+}
+
+/// Reads a part of a file of `whole` bytes. It gets its share of the limits, so that they hold for the file.
+fn read(part: &str, whole: usize) -> Result<Vec<Document>, Failure> {
+    let share = |limit: usize| (limit as f64 * (part.len() + 1) as f64 / (whole + 1) as f64) as usize;
+    let mut options = options(share(MAX_NODES), share(MAX_BYTES));
+    options.duplicate_keys = serde_saphyr::DuplicateKeyPolicy::PassThrough;
+    parse(part, options, |document: &Document| &document.value)
+}
+
+fn one_by_one(text: &str) -> Vec<Result<Document, String>> {
+    let is_marker = |at: &usize| text[at + "\n---".len()..].chars().next().is_none_or(char::is_whitespace);
+    let ends = text.match_indices("\n---").map(|(at, _)| at).filter(is_marker).map(|at| at + 1);
+    let (mut documents, mut start, mut malformed) = (Vec::new(), 0, 0);
+    for end in ends.chain([text.len()]).take(MAX_DOCUMENTS) {
+        let (before, part) = text[..end].split_at(start);
+        match read(part, text.len()) {
+            Ok(read) => documents.extend(read.into_iter().map(Ok)),
+            Err(failure) => {
+                // Empty lines in place of the earlier documents make the parser count lines as in the file.
+                let placed = "\n".repeat(before.lines().count()) + part;
+                documents.push(Err(read(&placed, text.len()).err().unwrap_or(failure).message));
+                malformed += 1;
+            }
+        }
+        if malformed == MOST_MALFORMED && end < text.len() {
+            documents.push(Err(format!("is not read, nor is the rest, after {malformed} malformed documents")));
+            break;
+        }
+        start = end;
+    }
+    documents
+}
+
+impl<'de> Deserialize<'de> for Document {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let mut repeated = Vec::new();
+        let value = Node { path: Path::Root(""), repeated: &mut repeated }.deserialize(deserializer)?;
+        Ok(Self { value, repeated })
+    }
+}
+
+struct Node<'a> {
+    path: Path<'a>,
+    repeated: &'a mut Vec<String>,
+}
+
+impl<'de> DeserializeSeed<'de> for Node<'_> {
+    type Value = Value;
+
+    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Value, D::Error> {
+        deserializer.deserialize_any(self)
+    }
+}
+
+impl<'de> Visitor<'de> for Node<'_> {
+    type Value = Value;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a value that JSON can hold")
+    }
+
+    fn visit_unit<E>(self) -> Result<Value, E> {
+        Ok(Value::Null)
+    }
+
+    fn visit_none<E>(self) -> Result<Value, E> {
+        Ok(Value::Null)
+    }
+
+    fn visit_bool<E>(self, value: bool) -> Result<Value, E> {
+        Ok(value.into())
+    }
+
+    fn visit_i64<E>(self, value: i64) -> Result<Value, E> {
+        Ok(value.into())
+    }
+
+    fn visit_u64<E>(self, value: u64) -> Result<Value, E> {
+        Ok(value.into())
+    }
+
+    fn visit_f64<E>(self, value: f64) -> Result<Value, E> {
+        Ok(value.into())
+    }
+
+    fn visit_str<E>(self, value: &str) -> Result<Value, E> {
+        Ok(value.into())
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<Value, A::Error> {
+        let mut list = Vec::new();
+        while let Some(item) =
+            items.next_element_seed(Node { path: Path::Index(&self.path, list.len()), repeated: self.repeated })?
+        {
+            list.push(item);
+        }
+        Ok(list.into())
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut entries: A) -> Result<Value, A::Error> {
+        let mut map = Object::new();
+        while let Some(key) = entries.next_key::<String>()? {
+            let path = Path::Field(&self.path, &key);
+            if map.contains_key(&key) && self.repeated.len() < MOST_REPEATED {
+                self.repeated.push(path.to_string());
+            }
+            let value = entries.next_value_seed(Node { path, repeated: self.repeated })?;
+            map.insert(key, value);
+        }
+        Ok(map.into())
+    }
+}
