@@ -11,6 +11,7 @@ use crate::launch::Launch;
 use crate::measure::InheritedMetrics;
 use crate::object::JobObject;
 use crate::part::Parts;
+use crate::review::Review;
 use crate::settings::LaunchSettings;
 
 /// One of the five custom resources.
@@ -44,7 +45,13 @@ pub enum Form {
 /// A job whose every attempt has one driver.
 pub trait ApplicationApi: StatusFormat {
     /// Builds the driver of an attempt, and its companions.
-    fn launch(&self, context: Context, attempt: NextAttempt, findings: &mut Findings) -> Result<Launch, Refusal>;
+    fn launch(
+        &self,
+        context: Context,
+        attempt: NextAttempt,
+        review: &mut Review,
+        findings: &mut Findings,
+    ) -> Result<Launch, Refusal>;
 
     fn reruns_on_edit(&self) -> bool;
 
@@ -53,7 +60,7 @@ pub trait ApplicationApi: StatusFormat {
 
 /// A long-running service, whose parts are kept as its spec says.
 pub trait ServiceApi: StatusFormat {
-    fn parts(&self, context: Context, findings: &mut Findings) -> Result<Parts, Refusal>;
+    fn parts(&self, context: Context, review: &mut Review, findings: &mut Findings) -> Result<Parts, Refusal>;
 
     /// The kinds of the service's parts, other than pods.
     fn part_kinds(&self) -> &'static [Resource];
@@ -70,7 +77,13 @@ pub trait ScheduleApi: Sync {
     fn run_api(&self) -> &'static JobApi;
 
     /// Builds the run for a tick. The name comes from the tick, so a repeated request cannot create a second run.
-    fn run(&self, context: Context, tick: Timestamp, findings: &mut Findings) -> Result<Value, Refusal>;
+    fn run(
+        &self,
+        context: Context,
+        tick: Timestamp,
+        review: &mut Review,
+        findings: &mut Findings,
+    ) -> Result<Value, Refusal>;
 
     fn read_run(&self, run: &RawObject) -> Run;
 

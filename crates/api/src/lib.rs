@@ -18,7 +18,9 @@ pub mod part;
 pub mod part_write;
 mod prepare;
 mod raw;
+mod review;
 mod schema;
+mod setting_fields;
 mod settings;
 mod site_conf;
 pub mod stamp;
@@ -31,6 +33,7 @@ pub use label::job_label_value;
 pub use launch::{Companion, CreatedCompanion, Launch};
 pub use object::JobObject;
 pub use part::{Parts, WantedPart};
+pub use review::{PlannedPod, Review};
 pub use settings::{LaunchSettings, ReadTemplate};
 pub use site_conf::SiteConf;
 

@@ -12,26 +12,36 @@ use crate::job_api::{Context, Form, NextAttempt};
 use crate::kueue::{Admission, Request};
 use crate::launch::Launch;
 use crate::part::Parts;
+use crate::review::{Review, advice};
 
 impl Context<'_> {
     /// The driver of an application's attempt, and its companions.
     pub fn launch(self, attempt: i64, findings: &mut Findings) -> Result<Launch, Refusal> {
+        self.reviewed_launch(attempt, &mut Review::default(), findings)
+    }
+
+    pub(crate) fn reviewed_launch(
+        self,
+        attempt: i64,
+        review: &mut Review,
+        findings: &mut Findings,
+    ) -> Result<Launch, Refusal> {
         let (Form::Application(api), Job::Application(job)) = (self.api.form, &self.object.job) else {
             return Err(self.has_no("driver"));
         };
-        self.redacted(api.launch(self, NextAttempt { job, id: attempt }, findings), findings)
+        self.redacted(api.launch(self, NextAttempt { job, id: attempt }, review, findings), findings)
     }
 
     /// The parts of a long-running service.
     pub fn parts(self, findings: &mut Findings) -> Result<Parts, Refusal> {
         let Form::Service(api) = self.api.form else { return Err(self.has_no("parts")) };
-        self.redacted(api.parts(self, findings), findings)
+        self.redacted(api.parts(self, &mut Review::default(), findings), findings)
     }
 
     /// A schedule's run for this tick.
     pub fn run(self, tick: Timestamp, findings: &mut Findings) -> Result<Value, Refusal> {
         let Form::Schedule(api) = self.api.form else { return Err(self.has_no("runs")) };
-        self.redacted(api.run(self, tick, findings), findings)
+        self.redacted(api.run(self, tick, &mut Review::default(), findings), findings)
     }
 
     /// What the job asks of Kueue for this attempt, before anything is granted.
@@ -46,16 +56,28 @@ impl Context<'_> {
 
     /// All that a new job of any form would create, in order. For a schedule, that is one run.
     pub fn objects(self, findings: &mut Findings) -> Result<Vec<Value>, Refusal> {
+        self.review(&mut Review::default(), findings)
+    }
+
+    /// Like [`Self::objects`], but also fills in `review`, even if the job is refused.
+    pub fn review(self, review: &mut Review, findings: &mut Findings) -> Result<Vec<Value>, Refusal> {
+        let objects = self.reviewed_objects(review, findings);
+        advice::literal_secrets(&self.object.parsed_spec(), &mut review.advice);
+        self.redact(&mut review.advice);
+        self.redacted(objects, findings)
+    }
+
+    fn reviewed_objects(self, review: &mut Review, findings: &mut Findings) -> Result<Vec<Value>, Refusal> {
         let (request, objects) = match self.api.form {
             Form::Application(_) => {
-                let Launch { companions, driver, request, .. } = self.launch(0, findings)?;
+                let Launch { companions, driver, request, .. } = self.reviewed_launch(0, review, findings)?;
                 (request, Vec::from_iter(companions.into_iter().map(|companion| companion.object).chain([driver])))
             }
-            Form::Service(_) => {
-                let Parts { parts, request } = self.parts(findings)?;
+            Form::Service(api) => {
+                let Parts { parts, request } = api.parts(self, review, findings)?;
                 (request, Vec::from_iter(parts.into_iter().map(|part| part.object)))
             }
-            Form::Schedule(_) => (None, vec![self.run(Timestamp::UNIX_EPOCH, findings)?]),
+            Form::Schedule(api) => (None, vec![api.run(self, Timestamp::UNIX_EPOCH, review, findings)?]),
         };
         Ok(request.map(|request| request.workload).into_iter().chain(objects).collect())
     }
@@ -64,10 +86,14 @@ impl Context<'_> {
         Refusal::Unlaunchable(format!("a {} has no {what}", self.api.resource.kind))
     }
 
-    fn redacted<T>(self, built: Result<T, Refusal>, findings: &mut Findings) -> Result<T, Refusal> {
+    fn redact(self, findings: &mut Findings) {
         if findings.iter().next().is_some() {
             Redactor::of(&self.object.parsed_spec()).and_conf(&self.settings.site.defaults).clean_findings(findings);
         }
+    }
+
+    fn redacted<T>(self, built: Result<T, Refusal>, findings: &mut Findings) -> Result<T, Refusal> {
+        self.redact(findings);
         built.map_err(|refusal| match refusal {
             Refusal::InvalidSpec(_) => Refusal::InvalidSpec(findings.error_summary()),
             Refusal::Unlaunchable(_) => Refusal::Unlaunchable(findings.error_summary()),

@@ -97,8 +97,8 @@ enum Command {
     },
     /// Print the objects that manifests would create; needs no cluster
     Render(render::Arguments),
-    /// Check manifests, and report every problem in them; needs no cluster
-    Validate(validate::Input),
+    /// Check manifests, and report every problem in them; needs no cluster without --server
+    Validate(validate::Arguments),
 }
 
 fn main() -> ExitCode {
@@ -143,7 +143,7 @@ fn dispatch(arguments: Arguments, words: Vec<OsString>) -> Result<ExitCode> {
         Command::Reference { page } => reference::run(page, command()),
         Command::SparkSubmit { words } => block_on(spark_submit::run(words, target.clone())),
         Command::Render(arguments) => render::run(&arguments),
-        Command::Validate(input) => validate::run(&input),
+        Command::Validate(arguments) => block_on(validate::run(&arguments, target)),
     }
 }
 

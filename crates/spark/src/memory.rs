@@ -5,8 +5,11 @@ use firesteel_objects::Findings;
 use crate::conf::Conf;
 use crate::size::{MIB, parse, without_iec_suffix};
 
-/// Rewrites the memory settings that a manifest gives in Kubernetes' units, and reports those
-/// that Spark would only refuse once the driver runs.
+/// Spark reserves 300 MiB of each heap for itself, and refuses to start with less than half as much again.
+const SMALLEST_HEAP: u64 = 450 * MIB;
+
+/// Rewrites the memory settings in forms that both Spark and the JVM read, and reports those that would be refused
+/// only once the driver runs.
 pub fn normalize(conf: &mut Conf, findings: &mut Findings) {
     const HEAPS: [&str; 2] = ["spark.driver.memory", "spark.executor.memory"];
     const OTHERS: [&str; 6] = [
@@ -24,7 +27,27 @@ pub fn normalize(conf: &mut Conf, findings: &mut Findings) {
         match conf.get(key).filter(|text| !text.contains("${")).map(|text| parse(text, MIB)) {
             Some(Err(problem)) => findings.error(key, problem),
             Some(Ok(0)) if HEAPS.contains(&key) => findings.error(key, "must be above zero"),
+            Some(Ok(bytes)) if HEAPS.contains(&key) => normalize_heap(conf, key, bytes, findings),
             _ => {}
         }
+    }
+    // The launcher looks for these letters anywhere in the driver's options.
+    for (role, option) in [("driver", "Xmx"), ("executor", "-Xmx")] {
+        let key = format!("spark.{role}.extraJavaOptions");
+        if conf.get(&key).is_some_and(|options| options.contains(option)) {
+            findings.error(key, format!("has {option}, which Spark refuses; set the {role}'s memory instead"));
+        }
+    }
+}
+
+/// The driver's size goes to the JVM as written, which knows no `8gb`. The JVM and parts of Spark also take a bare
+/// number for bytes, where the pod's size takes it for mebibytes.
+fn normalize_heap(conf: &mut Conf, key: &str, bytes: u64, findings: &mut Findings) {
+    let given = conf.get(key).unwrap_or_default().trim();
+    let short = given.strip_suffix(['b', 'B']).unwrap_or(given);
+    let has_unit = short.ends_with(['k', 'm', 'g', 't', 'K', 'M', 'G', 'T']);
+    conf.set(key, if has_unit { short.to_owned() } else { format!("{}m", bytes.div_ceil(MIB)) });
+    if bytes < SMALLEST_HEAP && conf.under("spark.testing").next().is_none() {
+        findings.warn(key, "is below 450m, the least with which Spark starts; raise it");
     }
 }

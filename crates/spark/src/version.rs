@@ -48,7 +48,16 @@ impl SparkVersion {
     }
 
     pub fn has_pod_templates(&self) -> bool {
-        self.release.is_none_or(|(major, _)| major >= 3)
+        self.is_at_least(3, 0)
+    }
+
+    /// Whether the text starts with a release.
+    pub fn is_known(&self) -> bool {
+        self.release.is_some()
+    }
+
+    pub fn is_at_least(&self, major: u32, minor: u32) -> bool {
+        self.release.is_none_or(|release| release >= (major, minor))
     }
 
     pub fn as_str(&self) -> &str {

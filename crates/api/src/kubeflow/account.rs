@@ -2,6 +2,7 @@
 
 use firesteel_objects::json::{self, as_object, object_in, text};
 use firesteel_objects::{Findings, names};
+use firesteel_spark::Conf;
 use firesteel_spark::driver::Submission;
 use serde_json::Value;
 
@@ -21,19 +22,29 @@ pub fn for_driver(submission: &mut Submission, field: &Option<String>, spark_con
     }
 }
 
-/// Gives a server's pod the account in `field`, or else its template's, or else the default.
-pub fn for_server(pod: &mut Value, field: &Option<String>, context: Context, findings: &mut Findings) {
+/// Gives a server's pod the account in `field`, or else its template's, or else the default, or else the one that
+/// `conf` gives drivers.
+pub fn for_server(pod: &mut Value, field: &Option<String>, conf: &Conf, context: Context, findings: &mut Findings) {
     if given(field).is_some_and(|name| !names::is_subdomain(name)) {
         findings.error(
             "spec.server.serviceAccount",
             "is not a valid name; use lower-case letters, digits, dashes and dots",
         );
     }
-    let default = context.settings.kubeflow.default_account.as_deref().filter(|_| !names_account(pod));
+    let default = context.settings.kubeflow.default_account.as_deref().or(conf.get(DRIVER_KEY));
+    let default = default.filter(|account| !account.is_empty() && !names_account(pod));
     if let Some(account) = given(field).or(default) {
         let spec = object_in(as_object(pod), "spec");
         spec.remove("serviceAccount");
         json::set(spec, "serviceAccountName", account);
+    }
+}
+
+/// Warns of a server with no account, since a namespace's default one seldom has the rights that Spark needs.
+pub fn advise(server: &Value, advice: &mut Findings) {
+    if !names_account(server) {
+        let problem = "is unset, so the server runs as default, which usually may not create executors";
+        advice.warn("spec.server.serviceAccount", format!("{problem}; name an account that may create pods"));
     }
 }
 

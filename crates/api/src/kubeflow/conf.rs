@@ -1,19 +1,21 @@
 //! Spark settings that remember which field of the spec they came from.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
+use firesteel_objects::Findings;
 use firesteel_objects::finding::quoted;
 use firesteel_objects::keys::{APP_ID_LABEL, ROLE_LABEL};
-use firesteel_objects::{Finding, Findings};
 use firesteel_spark::{Conf, driver};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::Context;
 use crate::common::force_setting;
+use crate::setting_fields::SettingFields;
 
 /// The API server's address that a driver inside the cluster uses in any case.
 const MASTER: &str = "k8s://https://kubernetes.default.svc:443";
+const IMAGE_KEY: &str = "spark.kubernetes.container.image";
 const DYNAMIC_ALLOCATION_KEY: &str = "spark.dynamicAllocation.enabled";
 const SPARKS_OWN_LABELS: [&str; 4] = ["spark-version", "spark-app-name", APP_ID_LABEL, ROLE_LABEL];
 
@@ -36,9 +38,11 @@ pub struct DynamicAllocation {
     pub shuffle_tracking_timeout: Option<i64>,
 }
 
-pub struct Sourced {
+pub(crate) struct Sourced {
     pub conf: Conf,
-    fields: BTreeMap<String, String>,
+    pub fields: SettingFields,
+    /// The warnings that one field replaces what another had set.
+    replaced: Findings,
     /// These findings name Spark's keys. [`Self::report`] replaces each key with the field that it came from.
     pub findings: Findings,
 }
@@ -54,15 +58,38 @@ pub fn entries(map: &Map) -> impl Iterator<Item = (&String, &String)> {
 
 impl Sourced {
     pub fn new(context: Context) -> Self {
-        Self { conf: context.settings.site.defaults.clone(), fields: BTreeMap::new(), findings: Findings::default() }
+        let conf = context.settings.site.defaults.clone();
+        let mut fields = SettingFields::of_site(&conf);
+        if !conf.contains(IMAGE_KEY) {
+            fields.insert(IMAGE_KEY, "spec.image");
+        }
+        Self { conf, fields, replaced: Findings::default(), findings: Findings::default() }
     }
 
     /// Sets `key` if there is a value, and remembers that it came from `field`, a path below `spec`.
     pub fn set(&mut self, key: impl Into<String>, value: Option<impl ToString>, field: &str) {
         if let Some(value) = value {
-            let key = key.into();
-            self.fields.insert(key.clone(), format!("spec.{field}"));
-            self.conf.set(key, value.to_string());
+            let (key, value, field) = (key.into(), value.to_string(), format!("spec.{field}"));
+            if self.conf.get(&key).is_some_and(|earlier| !covers(&value, earlier)) {
+                self.warn_of_replacement(&key, &field);
+            }
+            self.fields.insert(&key, field);
+            self.conf.set(key, value);
+        }
+    }
+
+    /// Removes a setting that would undo `field`, a path below `spec`.
+    pub fn unset(&mut self, key: &str, field: &str) {
+        if self.conf.contains(key) {
+            self.warn_of_replacement(key, &format!("spec.{field}"));
+            self.conf.remove(key);
+        }
+    }
+
+    /// A site's default is there to be replaced, so only the job's own fields get this warning.
+    fn warn_of_replacement(&mut self, key: &str, field: &str) {
+        if let Some(earlier) = self.fields.in_spec(key).filter(|it| it.starts_with("spec.") && *it != field) {
+            self.replaced.warn(earlier, format!("is replaced by {field}; keep one, with all that you need in it"));
         }
     }
 
@@ -98,7 +125,13 @@ impl Sourced {
     pub fn inherit_labels(&mut self, role: &str, context: Context) {
         for (name, value) in &context.object.labels {
             if !name.starts_with("kueue.x-k8s.io/") && !SPARKS_OWN_LABELS.contains(&name.as_str()) {
-                self.conf.set(format!("spark.kubernetes.{role}.label.{name}"), value);
+                let (key, field) =
+                    (format!("spark.kubernetes.{role}.label.{name}"), format!("metadata.labels[{}]", quoted(name)));
+                if self.conf.get(&key).is_some_and(|earlier| earlier != value) {
+                    self.warn_of_replacement(&key, &field);
+                }
+                self.conf.set(&key, value);
+                self.fields.insert(key, field);
             }
         }
     }
@@ -106,6 +139,9 @@ impl Sourced {
     pub fn take_dynamic_allocation(&mut self, given: &Option<DynamicAllocation>, findings: &mut Findings) {
         let Some(given) = given else { return };
         let is_enabled = given.enabled == Some(true);
+        // Where the site turns dynamic allocation on, a job need not say so to set its bounds.
+        let is_site_default = self.fields.in_spec(DYNAMIC_ALLOCATION_KEY).is_none();
+        let is_implied = given.enabled.is_none() && is_site_default && self.conf.is_true(DYNAMIC_ALLOCATION_KEY);
         let count = |count: Option<i32>| count.map(|count| count.to_string());
         for (key, field, value) in [
             ("initialExecutors", "initialExecutors", count(given.initial_executors)),
@@ -122,18 +158,17 @@ impl Sourced {
                 given.shuffle_tracking_timeout.map(|time| time.to_string()),
             ),
         ] {
-            if is_enabled {
+            if is_enabled || is_implied {
                 self.set(format!("spark.dynamicAllocation.{key}"), value, &format!("dynamicAllocation.{field}"));
             } else if value.is_some() {
                 findings.warn(format!("spec.dynamicAllocation.{field}"), "has no effect unless enabled is true");
             }
         }
-        let is_site_default = !self.fields.contains_key(DYNAMIC_ALLOCATION_KEY);
         if given.enabled == Some(false) && is_site_default {
             self.conf.remove(DYNAMIC_ALLOCATION_KEY);
         }
         if is_enabled {
-            self.conf.set(DYNAMIC_ALLOCATION_KEY, "true");
+            self.set(DYNAMIC_ALLOCATION_KEY, Some(true), "dynamicAllocation.enabled");
             self.conf.set_if_missing("spark.dynamicAllocation.shuffleTracking.enabled", "true");
             if given.min_executors.zip(given.max_executors).is_some_and(|(fewest, most)| fewest > most) {
                 findings.error("spec.dynamicAllocation.minExecutors", "is above maxExecutors");
@@ -142,16 +177,16 @@ impl Sourced {
     }
 
     pub fn report(&self, findings: &mut Findings) {
-        for finding in self.findings.iter() {
-            let field = match self.fields.get(&finding.field) {
-                Some(field) => field.clone(),
-                None if finding.field == "spark.kubernetes.container.image" => "spec.image".to_owned(),
-                None if finding.field == driver::EXECUTOR_TEMPLATE_KEY => "spec.executor".to_owned(),
-                None => format!("spec.sparkConf[{}]", quoted(&finding.field)),
-            };
-            findings.add(Finding { field, ..finding.clone() });
-        }
+        self.replaced.iter().for_each(|finding| findings.add(finding.clone()));
+        self.fields.report(&self.findings, findings);
     }
+}
+
+/// Whether a new value has all of an earlier one, taking both as lists.
+fn covers(value: &str, earlier: &str) -> bool {
+    let items = |text| str::split(text, [',', ' ']).filter(|item| !item.is_empty());
+    let held = BTreeSet::from_iter(items(value));
+    items(earlier).all(|item| held.contains(item))
 }
 
 /// Whether Kubeflow's operator refuses this key, as it does from release 2.5 on.

@@ -7,6 +7,7 @@ mod connect;
 mod definition;
 mod schedule;
 mod settings;
+mod template_file;
 
 pub(crate) use application::portable;
 pub use application::{APPLICATION, handed_back};

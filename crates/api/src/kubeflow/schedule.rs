@@ -21,6 +21,7 @@ use crate::job_api::{Context, ScheduleApi};
 use crate::job_label_value;
 use crate::kueue::Admission;
 use crate::message::{self, Facts};
+use crate::review::{self, PlannedPod, Review};
 use crate::schema::{Whole, structural};
 use crate::stamp::owner_reference;
 use crate::{Form, JobApi, JobObject, LaunchSettings, common};
@@ -171,7 +172,13 @@ impl ScheduleApi for ScheduledSparkApplication {
         status
     }
 
-    fn run(&self, context: Context, tick: Timestamp, findings: &mut Findings) -> Result<Value, Refusal> {
+    fn run(
+        &self,
+        context: Context,
+        tick: Timestamp,
+        review: &mut Review,
+        findings: &mut Findings,
+    ) -> Result<Value, Refusal> {
         let Context { object, settings, .. } = context;
         let spec: Option<Spec> = common::read_spec(object, findings);
         spec.iter().for_each(|spec| drop(schedule(spec, &settings.kubeflow, findings)));
@@ -180,7 +187,7 @@ impl ScheduleApi for ScheduledSparkApplication {
         };
         let run = run_at(tick, object, spec.template.unwrap_or_default().0, &settings.kubeflow);
         // A run with a bad template is still created, so that it fails where people look for failures.
-        check_run(&run, object, settings, findings);
+        check_run(&run, object, settings, review, findings);
         Ok(run)
     }
 }
@@ -290,15 +297,20 @@ pub fn manual_run(schedule: &Value) -> Option<Value> {
 }
 
 /// Reports the errors and warnings that the run would get, with their fields named as `spec.template` has them.
-fn check_run(run: &Value, schedule: &JobObject, settings: &LaunchSettings, findings: &mut Findings) {
+fn check_run(
+    run: &Value,
+    schedule: &JobObject,
+    settings: &LaunchSettings,
+    review: &mut Review,
+    findings: &mut Findings,
+) {
     let mut of_run = Findings::default();
     let mut run = APPLICATION.read(serde_json::from_str(&run.to_string()).unwrap_or_default(), settings);
     schedule.uid().clone_into(&mut run.job.meta_mut().uid);
     let admission = if settings.kueue && run.queueing.is_some() { Admission::Wanted } else { Admission::NotNeeded };
-    let _ = Context { api: &APPLICATION, object: &run, admission, settings }.launch(0, &mut of_run);
-    for finding in of_run.iter() {
-        let field =
-            finding.field.strip_prefix("spec").map_or(finding.field.clone(), |rest| format!("spec.template{rest}"));
-        findings.add(Finding { field, ..finding.clone() });
-    }
+    let _ = Context { api: &APPLICATION, object: &run, admission, settings }.reviewed_launch(0, review, &mut of_run);
+    let nested = |finding: Finding| Finding { field: review::in_template(&finding.field), ..finding };
+    of_run.iter().for_each(|finding| findings.add(nested(finding.clone())));
+    review.advice.rewrite(nested);
+    review.pods = review.pods.drain(..).map(PlannedPod::nested).collect();
 }

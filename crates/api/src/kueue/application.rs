@@ -7,7 +7,7 @@ use firesteel_spark::PodSet;
 use firesteel_spark::driver::{Submission, executors};
 use serde_json::Value;
 
-use super::{Request, drop_claims, drop_claims_from_conf};
+use super::{QUEUE_LABEL, Request, drop_claims, drop_claims_from_conf};
 use crate::Context;
 
 /// Applies any grant to the executors' template, and returns the pod set that they ask for. Call this before the driver
@@ -20,6 +20,12 @@ pub(crate) fn plan_executors(
     findings: &mut Findings,
 ) -> Option<PodSet> {
     if !context.admission.is_needed() {
+        return None;
+    }
+    if !submission.version.has_pod_templates() {
+        let message =
+            "needs Spark 3.0 or later, since Kueue places executors through their pod template; remove the label";
+        findings.error(format!("metadata.labels[{QUEUE_LABEL:?}]"), message);
         return None;
     }
     drop_claims_from_conf(&mut submission.conf, conf_findings);

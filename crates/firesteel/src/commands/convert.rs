@@ -72,7 +72,7 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
 
 fn of_file(path: &Path, arguments: &Arguments, dialect: Dialect) -> Result<Vec<(String, Converted)>> {
     let (file, content) = (manifests::name_of(path), manifests::read(path).map_err(|problem| anyhow!(problem))?);
-    let objects = manifests::objects_of(&content);
+    let objects = manifests::objects_of(&file, &content);
     if objects.is_err() && content.contains("spark-submit") && !content.contains("apiVersion") {
         let words = command_line::split_script(&content).map_err(|problem| anyhow!(problem))?;
         let mut converted = of_command(words, arguments, dialect)?;

@@ -4,12 +4,26 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
+use firesteel_api::LaunchSettings;
+use firesteel_client::{DryRun, Target};
 use firesteel_objects::Severity;
 
-use crate::files::check::{Checked, check_file};
+use crate::files::check::{Checked, Checker};
 use crate::files::manifests;
 use crate::flags::job_options::JobOptions;
 use crate::terminal::output;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Also send each job's pods to your cluster as a dry run, which tries its quotas and policies and creates nothing
+    #[arg(long)]
+    server: bool,
+    /// Fail on warnings too
+    #[arg(long)]
+    strict: bool,
+    #[command(flatten)]
+    input: Input,
+}
 
 #[derive(clap::Args)]
 pub struct Input {
@@ -19,9 +33,9 @@ pub struct Input {
     /// A file or folder to read, given as in kubectl; the same as FILE
     #[arg(short, long = "filename", value_name = "FILE")]
     filenames: Vec<PathBuf>,
-    /// The namespace to assume for manifests that do not set one
-    #[arg(short, long, default_value = "default")]
-    namespace: String,
+    /// The namespace to assume for manifests that do not set one [default: default, or with --server the context's]
+    #[arg(short, long)]
+    namespace: Option<String>,
     #[command(flatten)]
     jobs: JobOptions,
 }
@@ -37,18 +51,48 @@ pub struct Tally {
 
 impl Input {
     pub fn check(&self, mut each: impl FnMut(Checked)) -> Result<Tally> {
-        let (settings, warnings) = self.jobs.settings()?;
-        warnings.iter().for_each(|warning| output::tell(format_args!("warning: {warning}")));
-        let standard_input = (self.files.is_empty() && self.filenames.is_empty()).then(|| PathBuf::from("-"));
-        let mut tally = Tally::default();
-        for path in manifests::expand_folders(self.files.iter().chain(&self.filenames).cloned().chain(standard_input)) {
-            let skipped = check_file(&path, &self.namespace, &settings, |checked| {
+        let (settings, mut tally) = self.start()?;
+        let checker = Checker {
+            namespace: self.namespace.as_deref().unwrap_or("default"),
+            settings: &settings,
+            has_server: false,
+        };
+        for path in self.paths() {
+            tally.skipped += checker.check_file(&path, |checked| {
                 tally.add(&checked);
                 each(checked);
             });
-            tally.skipped += skipped;
         }
         Ok(tally)
+    }
+
+    async fn check_on_server(&self, target: &Target) -> Result<Tally> {
+        let (settings, mut tally) = self.start()?;
+        let server = DryRun::connect(target).await?;
+        let namespace = self.namespace.as_deref().unwrap_or(server.default_namespace());
+        for path in self.paths() {
+            let mut jobs = Vec::new();
+            tally.skipped +=
+                Checker { namespace, settings: &settings, has_server: true }.check_file(&path, |job| jobs.push(job));
+            for mut job in jobs {
+                if !job.findings.has_errors() {
+                    server.check(&job.pods, &job.spec, &settings.site.defaults, &mut job.findings).await?;
+                }
+                tally.add(&job);
+            }
+        }
+        Ok(tally)
+    }
+
+    fn start(&self) -> Result<(LaunchSettings, Tally)> {
+        let (settings, warnings) = self.jobs.settings()?;
+        warnings.iter().for_each(|warning| output::tell(format_args!("warning: {warning}")));
+        Ok((settings, Tally { warnings: warnings.len(), ..Tally::default() }))
+    }
+
+    fn paths(&self) -> Vec<PathBuf> {
+        let standard_input = (self.files.is_empty() && self.filenames.is_empty()).then(|| PathBuf::from("-"));
+        manifests::expand_folders(self.files.iter().chain(&self.filenames).cloned().chain(standard_input))
     }
 }
 
@@ -71,12 +115,12 @@ impl Tally {
     }
 }
 
-pub fn run(input: &Input) -> Result<ExitCode> {
-    let tally = input.check(drop)?;
+pub async fn run(Arguments { server, strict, input }: &Arguments, target: &Target) -> Result<ExitCode> {
+    let tally = if *server { input.check_on_server(target).await? } else { input.check(drop)? };
     let Tally { checked, skipped, errors, warnings, report } = &tally;
     output::print(report)?;
     output::print(&format!(
         "Checked: {checked}. Errors: {errors}. Warnings: {warnings}. Other kinds, skipped: {skipped}.\n"
     ))?;
-    Ok(tally.exit_code())
+    Ok(if *strict && *warnings > 0 { ExitCode::FAILURE } else { tally.exit_code() })
 }

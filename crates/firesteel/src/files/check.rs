@@ -3,23 +3,38 @@
 use std::path::Path;
 
 use firesteel_api::kueue::{self, Admission};
-use firesteel_api::{Context, JOB_APIS, JobApi, LaunchSettings};
+use firesteel_api::{Context, JOB_APIS, JobApi, LaunchSettings, PlannedPod, Review};
 use firesteel_objects::finding::{closest, quoted};
-use firesteel_objects::json::{self, text};
-use firesteel_objects::{Findings, RawObject, names, shape, yaml};
+use firesteel_objects::json::{self, Object, text};
+use firesteel_objects::validation::{self, Problem, Violation};
+use firesteel_objects::yaml::{self, Document};
+use firesteel_objects::{Findings, RawObject, names, shape};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::manifests::{NO_OBJECT, name_of, read, unpack_list};
+use super::manifests::{NO_OBJECT, REPEATED, name_of, read, unpack_list};
 
-/// One document of our kinds, or one file that could not be read.
+/// One document of our kinds, or one that could not be read.
+#[derive(Default)]
 pub struct Checked {
     /// The file, and the object within it.
     pub place: String,
     pub findings: Findings,
     /// What the job would create. This is empty if it has an error.
     pub objects: Vec<Value>,
+    /// The pods that the job would have, whoever creates them.
+    pub pods: Vec<PlannedPod>,
+    pub spec: Value,
+}
+
+/// What manifests are checked against.
+pub struct Checker<'a> {
+    /// The namespace of the manifests that set none.
+    pub namespace: &'a str,
+    pub settings: &'a LaunchSettings,
+    /// A cluster will judge the pods too, with whatever its webhooks add.
+    pub has_server: bool,
 }
 
 #[derive(Deserialize)]
@@ -34,72 +49,109 @@ struct Manifest {
     _status: Option<Value>,
 }
 
-/// Checks each job in a file, and returns how many documents were skipped for being of other kinds.
-pub fn check_file(path: &Path, namespace: &str, settings: &LaunchSettings, mut each: impl FnMut(Checked)) -> usize {
-    let file = name_of(path);
-    let problem = |place: String, field: &str, message: String| {
-        let mut findings = Findings::default();
-        findings.error(field, message);
-        Checked { place, findings, objects: Vec::new() }
-    };
-    let documents = read(path).and_then(|text| yaml::documents(&text)).unwrap_or_else(|message| {
-        each(problem(file.clone(), "the file", message));
-        Vec::new()
-    });
-    let mut skipped = 0;
-    for (document, number) in documents.iter().flat_map(unpack_list).zip(1..) {
-        let (api_version, kind, name) =
-            (text(&document["apiVersion"]), text(&document["kind"]), text(&document["metadata"]["name"]));
-        let place = if name.is_empty() { format!("{file}: document {number}") } else { format!("{file}: {name}") };
-        let of_group =
-            JOB_APIS.iter().map(|api| api.resource).filter(|resource| api_version.starts_with(resource.group()));
-        if let Some(api) = JOB_APIS.iter().find(|api| api.resource.describes(api_version, kind)) {
-            let mut findings = Findings::default();
-            let objects = prepare(api, document.clone(), namespace, settings, &mut findings);
-            each(Checked { place, objects: objects.filter(|_| !findings.has_errors()).unwrap_or_default(), findings });
-        } else if api_version.is_empty() || kind.is_empty() {
-            each(problem(place, "the document", NO_OBJECT.to_owned()));
-        } else if let Some(known) = closest(kind, of_group.map(|resource| resource.kind)) {
-            each(problem(place, "kind", format!("{api_version} has no {}; did you mean {known}?", quoted(kind))));
-        } else {
-            skipped += 1;
+impl Checker<'_> {
+    /// Checks each job in a file, and returns how many documents were skipped for being of other kinds.
+    pub fn check_file(&self, path: &Path, mut each: impl FnMut(Checked)) -> usize {
+        let file = name_of(path);
+        let documents = read(path).map_or_else(|message| vec![Err(message)], |text| yaml::manifests(&text));
+        let (is_alone, mut number, mut skipped) = (documents.len() == 1, 0, 0);
+        for document in documents {
+            let Document { value, mut repeated } = match document {
+                Ok(document) => document,
+                Err(message) => {
+                    number += 1;
+                    let subject = if is_alone { "the file".to_owned() } else { format!("document {number}") };
+                    each(problem(file.clone(), &subject, message));
+                    continue;
+                }
+            };
+            for object in unpack_list(&value) {
+                number += 1;
+                let place = match text(&object["metadata"]["name"]) {
+                    "" => format!("{file}: document {number}"),
+                    name => format!("{file}: {name}"),
+                };
+                match self.check_object(object, place) {
+                    Some(mut checked) => {
+                        repeated.drain(..).for_each(|field| checked.findings.warn(field, REPEATED));
+                        each(checked);
+                    }
+                    None => skipped += 1,
+                }
+            }
         }
+        skipped
     }
-    skipped
+
+    /// Returns `None` for an object of another kind.
+    fn check_object(&self, object: &Value, place: String) -> Option<Checked> {
+        let (api_version, kind) = (text(&object["apiVersion"]), text(&object["kind"]));
+        if let Some(api) = JOB_APIS.iter().find(|api| api.resource.describes(api_version, kind)) {
+            let mut review = Review { assumes_no_webhooks: !self.has_server, ..Review::default() };
+            let mut findings = Findings::default();
+            let objects = self.prepare(api, object.clone(), &mut review, &mut findings);
+            review.advice.iter().for_each(|advice| findings.add(advice.clone()));
+            let objects = objects.filter(|_| !findings.has_errors()).unwrap_or_default();
+            return Some(Checked { place, findings, objects, pods: review.pods, spec: object["spec"].clone() });
+        }
+        if api_version.is_empty() || kind.is_empty() {
+            return Some(problem(place, "the document", NO_OBJECT.to_owned()));
+        }
+        let of_group = JOB_APIS.iter().map(|api| api.resource).filter(|it| api_version.starts_with(it.group()));
+        let known = closest(kind, of_group.map(|resource| resource.kind))?;
+        Some(problem(place, "kind", format!("{api_version} has no {}; did you mean {known}?", quoted(kind))))
+    }
+
+    fn prepare(
+        &self,
+        api: &JobApi,
+        mut document: Value,
+        review: &mut Review,
+        findings: &mut Findings,
+    ) -> Option<Vec<Value>> {
+        let manifest: Manifest = shape::read(&mut document, "", findings)?;
+        let version = manifest.api_version.rsplit('/').next().unwrap_or_default();
+        if !api.versions.contains(&version) {
+            findings
+                .error("apiVersion", format!("{} is not served; use {}", quoted(version), api.resource.api_version));
+        }
+        let metadata = known_metadata(manifest.metadata.unwrap_or_default(), self.namespace, findings);
+        let object = json!({"metadata": metadata, "spec": manifest.spec});
+        for Violation { place, problem } in validation::of_metadata(&object) {
+            if let Problem::Invalid(message) = problem {
+                findings.error(place.to_string(), message);
+            }
+        }
+        let (object, settings) = (serde_json::from_str::<RawObject>(&object.to_string()).ok()?, self.settings);
+        let job = api.read(object, settings);
+        let is_queued = job.queueing.is_some();
+        if is_queued && !settings.kueue {
+            findings.warn(format!("metadata.labels[{:?}]", kueue::QUEUE_LABEL), kueue::DISABLED);
+        }
+        let admission = if is_queued && settings.kueue { Admission::Wanted } else { Admission::NotNeeded };
+        Context { api, object: &job, admission, settings }.review(review, findings).ok()
+    }
 }
 
-fn prepare(
-    api: &JobApi,
-    mut document: Value,
-    namespace: &str,
-    settings: &LaunchSettings,
-    findings: &mut Findings,
-) -> Option<Vec<Value>> {
-    let manifest: Manifest = shape::read(&mut document, "", findings)?;
-    let version = manifest.api_version.rsplit('/').next().unwrap_or_default();
-    if !api.versions.contains(&version) {
-        findings.error("apiVersion", format!("{} is not served; use {}", quoted(version), api.resource.api_version));
-    }
-    let metadata = manifest.metadata.unwrap_or_default();
+fn problem(place: String, field: &str, message: String) -> Checked {
+    let mut findings = Findings::default();
+    findings.error(field, message);
+    Checked { place, findings, ..Checked::default() }
+}
+
+/// The metadata as the API server would complete it.
+fn known_metadata(metadata: ObjectMeta, namespace: &str, findings: &mut Findings) -> Object {
     let name = metadata.name.or(metadata.generate_name.map(|stem| stem + "xxxxx")).unwrap_or_default();
     if !names::is_subdomain(&name) {
         findings.error("metadata.name", "must be 1 to 253 lower-case letters, digits, dashes and dots");
     }
     let mut known = json::into_object(json!({
         "name": if names::is_subdomain(&name) { &name } else { "unnamed" },
-        "namespace": metadata.namespace.as_deref().unwrap_or(namespace),
+        "namespace": metadata.namespace.as_deref().filter(|own| !own.is_empty()).unwrap_or(namespace),
         "uid": metadata.uid.unwrap_or_default(),
         "generation": metadata.generation.unwrap_or(1),
     }));
     json::extend(&mut known, "annotations", metadata.annotations.unwrap_or_default());
     json::extend(&mut known, "labels", metadata.labels.unwrap_or_default());
-    let object: RawObject =
-        serde_json::from_str(&json!({"metadata": known, "spec": manifest.spec}).to_string()).ok()?;
-    let job = api.read(object, settings);
-    let is_queued = job.queueing.is_some();
-    if is_queued && !settings.kueue {
-        findings.warn(format!("metadata.labels[{:?}]", kueue::QUEUE_LABEL), kueue::DISABLED);
-    }
-    let admission = if is_queued && settings.kueue { Admission::Wanted } else { Admission::NotNeeded };
-    Context { api, object: &job, admission, settings }.objects(findings).ok()
+    known
 }

@@ -8,7 +8,10 @@ use firesteel_objects::text::decode_text;
 use firesteel_objects::yaml;
 use serde_json::Value;
 
+use crate::terminal::output;
+
 pub const NO_OBJECT: &str = "is no Kubernetes object; it needs apiVersion and kind";
+pub const REPEATED: &str = "is given more than once, and the last value counts, as in kubectl; keep one";
 
 /// Replaces each folder by the manifests directly in it.
 pub fn expand_folders(paths: impl Iterator<Item = PathBuf>) -> Vec<PathBuf> {
@@ -33,12 +36,17 @@ pub fn name_of(path: &Path) -> String {
 /// The objects in a file, whatever their kinds.
 pub fn objects_in(path: &Path) -> anyhow::Result<Vec<Value>> {
     read(path)
-        .and_then(|content| objects_of(&content))
+        .and_then(|content| objects_of(&name_of(path), &content))
         .map_err(|problem| anyhow::anyhow!("{}: {problem}", name_of(path)))
 }
 
-pub fn objects_of(content: &str) -> Result<Vec<Value>, String> {
-    let objects = Vec::from_iter(yaml::documents(content)?.iter().flat_map(unpack_list).cloned());
+/// The objects in a file's text. This warns of each repeated key.
+pub fn objects_of(file: &str, content: &str) -> Result<Vec<Value>, String> {
+    let documents = yaml::manifests(content).into_iter().collect::<Result<Vec<_>, _>>()?;
+    for field in documents.iter().flat_map(|document| &document.repeated) {
+        output::tell(format_args!("{file}: warning: {field}: {REPEATED}"));
+    }
+    let objects = Vec::from_iter(documents.iter().flat_map(|document| unpack_list(&document.value)).cloned());
     match objects.iter().position(|object| text(&object["apiVersion"]).is_empty() || text(&object["kind"]).is_empty()) {
         Some(index) => Err(format!("document {} {NO_OBJECT}", index + 1)),
         None => Ok(objects),

@@ -35,7 +35,8 @@ impl<'a> Checker<'a> {
     fn ports(&mut self, container: &At<'a>, is_on_host: bool, is_init: bool, host_ports: &mut Seen<'a>) {
         let mut names = Seen::new();
         for port in container.items("ports") {
-            let [name, protocol, own, host] = ["name", "protocol", "containerPort", "hostPort"].map(|key| port.get(key));
+            let [name, protocol, own, host] =
+                ["name", "protocol", "containerPort", "hostPort"].map(|key| port.get(key));
             self.optional(&name, PORT_NAME);
             self.unique(&mut names, &name, name.text(), "port name");
             self.optional(&protocol, PROTOCOL);

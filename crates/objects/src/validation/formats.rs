@@ -16,7 +16,11 @@ impl Format {
 
     pub const fn dns_label(name: &'static str) -> Self {
         let rule = "at most 63 lower-case letters, digits and dashes, with no dash at either end";
-        Self { name, rule, fits: |text| text.len() <= names::LABEL_LENGTH && !text.contains('.') && names::is_subdomain(text) }
+        Self {
+            name,
+            rule,
+            fits: |text| text.len() <= names::LABEL_LENGTH && !text.contains('.') && names::is_subdomain(text),
+        }
     }
 
     pub const fn subdomain(name: &'static str) -> Self {

@@ -34,7 +34,11 @@ pub enum Problem<'a> {
     /// Something is missing that an admission webhook commonly adds, such as a volume.
     Incomplete(String),
     /// A value that must be unique is also at `first`. `what` names its kind, such as "mount path".
-    Repeated { what: &'static str, value: String, first: Place<'a> },
+    Repeated {
+        what: &'static str,
+        value: String,
+        first: Place<'a>,
+    },
 }
 
 pub fn of_pod(pod: &Value) -> Vec<Violation<'_>> {

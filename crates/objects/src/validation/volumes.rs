@@ -24,7 +24,8 @@ const HOST_PATH_TYPE: Format = Format {
     name: "a type of hostPath",
     rule: "Directory, DirectoryOrCreate, File, FileOrCreate, Socket, CharDevice or BlockDevice",
     fits: |text| {
-        ["Directory", "DirectoryOrCreate", "File", "FileOrCreate", "Socket", "CharDevice", "BlockDevice"].contains(&text)
+        ["Directory", "DirectoryOrCreate", "File", "FileOrCreate", "Socket", "CharDevice", "BlockDevice"]
+            .contains(&text)
     },
 };
 const EXPORT: Format =

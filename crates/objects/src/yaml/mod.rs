@@ -61,9 +61,10 @@ fn parse<T: DeserializeOwned>(
     let nodes = options.budget.as_ref().map_or(MAX_NODES, |budget| budget.max_nodes);
     let as_json = || serde_json::Deserializer::from_str(text).into_iter().collect::<Result<Vec<T>, _>>().ok();
     match text.trim_start().starts_with(['{', '[']).then(as_json).flatten() {
-        Some(documents) if documents.iter().any(|document| depth(value(document)) > MAX_DEPTH) => {
-            Err(Failure { message: format!("is nested deeper than the limit of {MAX_DEPTH} levels"), is_past_limit: true })
-        }
+        Some(documents) if documents.iter().any(|document| depth(value(document)) > MAX_DEPTH) => Err(Failure {
+            message: format!("is nested deeper than the limit of {MAX_DEPTH} levels"),
+            is_past_limit: true,
+        }),
         Some(documents) => Ok(documents),
         None => serde_saphyr::from_multiple_with_options(text, options).map_err(|error| explain(&error, text, nodes)),
     }

@@ -52,10 +52,14 @@ fn configure_container(draft: &mut Draft) {
     let pod_ip = json!({"fieldRef": {"apiVersion": "v1", "fieldPath": "status.podIP"}});
     json::push(&mut draft.container, "env", json!({"name": "SPARK_DRIVER_BIND_ADDRESS", "valueFrom": pod_ip}));
 
+    limit_privileges(draft);
+}
+
+pub fn limit_privileges(draft: &mut Draft) {
     if draft.rules() >= Rules::V4_3 {
-        let for_driver = draft.read.flag("spark.kubernetes.driver.securityContext.allowPrivilegeEscalation");
-        let allowed =
-            for_driver.or_else(|| draft.read.flag("spark.kubernetes.securityContext.allowPrivilegeEscalation"));
+        let for_role =
+            draft.read.flag(&format!("spark.kubernetes.{}.securityContext.allowPrivilegeEscalation", draft.role));
+        let allowed = for_role.or_else(|| draft.read.flag("spark.kubernetes.securityContext.allowPrivilegeEscalation"));
         json::extend(&mut draft.container, "securityContext", [("allowPrivilegeEscalation", allowed.unwrap_or(false))]);
     }
 }
@@ -76,7 +80,7 @@ fn image(draft: &mut Draft, role: &str) -> String {
     }
 }
 
-fn pull_policy(draft: &mut Draft) -> &'static str {
+pub fn pull_policy(draft: &mut Draft) -> &'static str {
     let key = "spark.kubernetes.container.image.pullPolicy";
     draft.read.choice(key, &["Always", "Never", "IfNotPresent"]).unwrap_or("IfNotPresent")
 }
@@ -97,11 +101,15 @@ fn configure_pod(draft: &mut Draft) {
     let annotations = with_placeholders(draft, "spark.kubernetes.driver.annotation.");
     json::extend(&mut draft.metadata, "annotations", annotations);
 
+    place(draft, "driver");
+    restart_never_and_pull(draft);
+}
+
+pub fn restart_never_and_pull(draft: &mut Draft) {
     json::set(&mut draft.spec, "restartPolicy", "Never");
     for name in draft.read.list_of_at_most("spark.kubernetes.container.image.pullSecrets", limits::POD_LIST_ITEMS) {
         json::push(&mut draft.spec, "imagePullSecrets", json!({"name": name}));
     }
-    place(draft, "driver");
 }
 
 pub fn place(draft: &mut Draft, role: &str) {

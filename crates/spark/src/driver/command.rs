@@ -23,6 +23,7 @@ pub fn configure(draft: &mut Draft) {
     let mut arguments = vec!["driver"];
     arguments.extend(submission.proxy_user.iter().flat_map(|user| ["--proxy-user", user]));
     arguments.extend(["--properties-file", &properties_file]);
+    arguments.extend(submission.loads_defaults.then_some("--load-spark-defaults"));
     arguments.extend(submission.main_class.iter().flat_map(|class| ["--class", class]));
     arguments.push(&resource);
     arguments.extend(submission.arguments.iter().map(String::as_str));

@@ -48,8 +48,10 @@ pub fn give_ivy_a_home(draft: &mut Draft) {
     const HOME_OPTIONS: [&str; 5] =
         ["-Divy.home=", "-Divy.cache.dir=", "-Divy.default.ivy.user.dir=", "-Duser.home=", "-Dspark.jars.ivy"];
     let conf = draft.conf();
-    let wants_packages = conf.get("spark.jars.packages").is_some_and(|packages| !packages.trim().is_empty());
-    let in_conf = conf.contains("spark.jars.ivy") || conf.contains("spark.jars.ivySettings");
+    let wants_packages = conf.get("spark.jars.packages").is_some_and(|packages| !packages.trim().is_empty())
+        || conf.get("spark.jars").is_some_and(|jars| jars.contains("ivy://"));
+    // A settings file is no way out, since it cannot move the folder that Spark copies the jars to.
+    let in_conf = conf.contains("spark.jars.ivy");
     let in_java_options = ["spark.driver.extraJavaOptions", "spark.driver.defaultJavaOptions"]
         .into_iter()
         .filter_map(|key| conf.get(key))

@@ -1,4 +1,4 @@
-//! The driver as a `Draft` while the feature steps build it, and as a `Driver` once they are done.
+//! A pod as a `Draft` while the feature steps build it, and as a `Driver` once they are done.
 
 use firesteel_objects::json::{self, Object};
 use firesteel_objects::text::decode_text;
@@ -29,6 +29,8 @@ pub struct Upload {
 
 pub struct Draft<'a> {
     pub submission: &'a Submission,
+    /// `driver` or `executor`, as in Spark's keys.
+    pub role: &'static str,
     /// Steps read the settings as given, never each other's additions.
     pub read: Reader<'a>,
     /// The settings that the driver will be given.
@@ -49,6 +51,7 @@ impl<'a> Draft<'a> {
         Self {
             namespace: read.text(NAMESPACE_KEY).unwrap_or_else(|| "default".to_owned()),
             submission,
+            role: "driver",
             read,
             properties: conf.clone(),
             metadata: Object::new(),

@@ -41,23 +41,34 @@ fn pod_set_of(
     findings: &mut Findings,
     numbers: fn(&mut Draft) -> Option<(u32, u32)>,
 ) -> Option<PodSet> {
+    let mut draft = start(submission, findings)?;
+    let (fewest, count) = numbers(&mut draft).filter(|(_, count)| *count > 0)?;
+    for (prefix, field) in [("label", "labels"), ("annotation", "annotations")] {
+        json::extend(&mut draft.metadata, field, submission.conf.under(&format!("spark.kubernetes.{ROLE}.{prefix}.")));
+    }
+    // A placeholder is no label value, and what Spark puts in its place differs from pod to pod or attempt to attempt.
+    if let Some(Value::Object(labels)) = draft.metadata.get_mut("labels") {
+        labels
+            .retain(|_, value| !["{{APP_ID}}", "{{EXECUTOR_ID}}"].iter().any(|mark| json::text(value).contains(mark)));
+    }
+    Some(PodSet { role: ROLE, count, fewest, pod: draft.finish().pod })
+}
+
+/// An executor with its template, image, resources and placement. Returns `None` if executors are not pods.
+pub(super) fn start<'a>(submission: &'a Submission, findings: &'a mut Findings) -> Option<Draft<'a>> {
     let template = template(submission, findings);
-    let mut draft = Draft::new(submission, findings);
+    let mut draft = Draft { role: ROLE, ..Draft::new(submission, findings) };
     let mut masters =
         ["spark.kubernetes.driver.master", "spark.master"].into_iter().filter_map(|key| draft.read.text(key));
     if masters.any(|master| master.starts_with("local") || master.starts_with("spark://")) {
         return None;
     }
-    let (fewest, count) = numbers(&mut draft).filter(|(_, count)| *count > 0)?;
     templates::start_from(&mut draft, Some(template), ROLE);
     basics::name_container_and_image(&mut draft, ROLE);
     let beyond_jvm = memory_beyond_jvm(&mut draft);
     resources::configure(&mut draft, ROLE, beyond_jvm);
     basics::place(&mut draft, ROLE);
-    for (prefix, field) in [("label", "labels"), ("annotation", "annotations")] {
-        json::extend(&mut draft.metadata, field, submission.conf.under(&format!("spark.kubernetes.{ROLE}.{prefix}.")));
-    }
-    Some(PodSet { role: ROLE, count, fewest, pod: draft.finish().pod })
+    Some(draft)
 }
 
 /// Keeps dynamic allocation from asking for more than `most`, also at the start.
@@ -74,6 +85,11 @@ pub fn cap(submission: &mut Submission, most: u32) {
         }
     }
     submission.conf.set(format!("{prefix}maxExecutors"), most.to_string());
+}
+
+/// Whether Spark adjusts the number of executors to the load.
+pub fn are_dynamic(conf: &Conf) -> bool {
+    dynamic_prefix(conf).is_some()
 }
 
 fn dynamic_prefix(conf: &Conf) -> Option<&'static str> {

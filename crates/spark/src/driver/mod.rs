@@ -7,10 +7,12 @@ pub mod connect;
 mod credentials;
 mod dependencies;
 mod draft;
+pub mod executor_pod;
 pub mod executors;
 mod hadoop;
 mod kerberos;
 mod local_dirs;
+pub mod origin;
 mod ports;
 mod resources;
 mod secrets;
@@ -27,14 +29,15 @@ use firesteel_objects::finding::quoted;
 
 use crate::version::Rules;
 pub use basics::POD_NAME_KEY;
-pub use conf_map::is_shipped_conf_file;
+pub use conf_map::{MOUNT_PATH as CONF_FOLDER, PROPERTIES_FILE, is_shipped_conf_file};
 use draft::Draft;
 pub use draft::{Driver, NAMESPACE_KEY, Upload};
 pub use hadoop::CONFIG_MAP_KEY as HADOOP_CONFIG_MAP_KEY;
 pub use submission::{
     FILE_KEYS, Host, Identity, Language, LocalFiles, NetworkPolicy, PYTHON_RUNNER, R_RUNNER, Submission,
 };
-pub use templates::{DRIVER_TEMPLATE_KEY, EXECUTOR_TEMPLATE_KEY, check_template};
+pub use templates::{DRIVER_TEMPLATE_KEY, EXECUTOR_TEMPLATE_KEY, check_template, parse_template};
+pub use volumes::{ON_DEMAND, check_declarations};
 
 pub const DEFAULT_CONTAINER: &str = "spark-kubernetes-driver";
 
@@ -61,6 +64,12 @@ const STEPS: [(&str, Step); 13] = [
 
 /// Returns the driver unless `findings` ends up holding an error.
 pub fn build(submission: &Submission, findings: &mut Findings) -> Option<Driver> {
+    let driver = assemble(submission, findings);
+    (!findings.has_errors()).then_some(driver)
+}
+
+/// Builds a driver whatever the errors, so that its other faults can be found too. It may not be fit to create.
+pub fn assemble(submission: &Submission, findings: &mut Findings) -> Driver {
     let mut draft = Draft::new(submission, findings);
     templates::start_from_driver_template(&mut draft);
     let skipped = skipped_steps(&mut draft);
@@ -71,8 +80,7 @@ pub fn build(submission: &Submission, findings: &mut Findings) -> Option<Driver>
     }
     dependencies::give_ivy_a_home(&mut draft);
     conf_map::configure(&mut draft);
-    let driver = draft.finish();
-    (!findings.has_errors()).then_some(driver)
+    draft.finish()
 }
 
 fn skipped_steps(draft: &mut Draft) -> Vec<String> {

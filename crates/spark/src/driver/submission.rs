@@ -37,6 +37,10 @@ pub struct Submission {
     /// The inline pod templates, which [`super::check_template`] has already checked. They win over template files.
     pub driver_template: Option<Value>,
     pub executor_template: Option<Value>,
+    /// The driver also reads the `spark-defaults.conf` in its own conf folder, which needs Spark 4.0 or later.
+    pub loads_defaults: bool,
+    /// The pod that runs the driver is not Spark's work, as with a Connect server.
+    pub is_client_mode: bool,
     pub network_policy: NetworkPolicy,
     pub local_files: LocalFiles,
     pub identity: Identity,

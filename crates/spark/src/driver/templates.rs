@@ -2,6 +2,7 @@
 
 use firesteel_objects::finding::quoted;
 use firesteel_objects::json::{self, Object};
+use firesteel_objects::text::decode_text;
 use firesteel_objects::{Findings, shape, yaml};
 use k8s_openapi::api::core::v1::PodTemplateSpec;
 use serde_json::{Value, json};
@@ -32,22 +33,28 @@ pub fn start_from(draft: &mut Draft, template: Option<Value>, role: &str) {
 }
 
 pub fn read_file(draft: &mut Draft, key: &str) -> Option<Value> {
-    let text = draft.text_file(key)?;
-    let mut template = one_object(draft, key, &text)?;
+    let content = draft.file(key)?;
+    parse_template(key, content, draft.read.findings)
+}
+
+/// Reads and checks the pod template in the file that the setting `key` names.
+pub fn parse_template(key: &str, content: &[u8], findings: &mut Findings) -> Option<Value> {
+    let text = decode_text(content).map_err(|problem| findings.error(key, format!("the file {problem}"))).ok()?;
+    let mut template = one_object(key, &text, findings)?;
     if template.get("kind").is_some_and(|kind| kind != "Pod") {
-        draft.error(key, "the file must describe a Pod; set `kind: Pod`");
+        findings.error(key, "the file must describe a Pod; set `kind: Pod`");
     }
-    check_template(&mut template, &format!("{key}: pod"), draft.read.findings);
+    check_template(&mut template, &format!("{key}: pod"), findings);
     Some(template)
 }
 
 /// Parses the text of the setting `key`, which must hold exactly one object.
-pub fn one_object(draft: &mut Draft, key: &str, text: &str) -> Option<Value> {
+pub fn one_object(key: &str, text: &str, findings: &mut Findings) -> Option<Value> {
     let object = yaml::template_documents(text).and_then(|documents| match <[Value; 1]>::try_from(documents) {
         Ok([object]) if object.is_object() => Ok(object),
         _ => Err("must hold exactly one object".to_owned()),
     });
-    object.map_err(|problem| draft.error(key, format!("the template {problem}"))).ok()
+    object.map_err(|problem| findings.error(key, format!("the template {problem}"))).ok()
 }
 
 /// Takes Spark's container out of the template: the container that `name_key` names, or else the first.

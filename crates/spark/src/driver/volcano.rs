@@ -17,7 +17,7 @@ pub fn configure(draft: &mut Draft) {
     }
     let from_file = draft.text_file(TEMPLATE_FILE_KEY).map(|text| (TEMPLATE_FILE_KEY, text));
     let template = from_file.or_else(|| Some((TEMPLATE_JSON_KEY, draft.conf().get(TEMPLATE_JSON_KEY)?.to_owned())));
-    let mut group = template.and_then(|(key, text)| one_object(draft, key, &text)).unwrap_or_default();
+    let mut group = template.and_then(|(key, text)| one_object(key, &text, draft.read.findings)).unwrap_or_default();
     json::object_in(json::as_object(&mut group), "spec");
 
     let prefix = draft.submission.identity.pod_group_prefix.as_deref().unwrap_or(draft.app_id());

@@ -2,28 +2,31 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use firesteel_objects::finding::quoted;
+use firesteel_objects::finding::{closest, quoted};
 use firesteel_objects::json::{self, Object};
 use firesteel_objects::keys::APP_ID_LABEL;
-use firesteel_objects::quantity;
+use firesteel_objects::{Findings, quantity};
 use serde_json::{Value, json};
 
 use super::draft::Draft;
 use crate::conf::Conf;
 use crate::version::Rules;
 
-const ON_DEMAND: &str = "OnDemand";
+/// In a claim's name, this word asks Spark to make the claim.
+pub const ON_DEMAND: &str = "OnDemand";
+const OPTIONS: [&str; 8] = ["path", "type", "medium", "sizeLimit", "server", "claimName", "storageClass", "readOnly"];
 
 /// The settings under `spark.kubernetes.<role>.volumes.<kind>.<name>.`.
 struct Declaration<'a> {
     conf: &'a Conf,
+    role: &'static str,
     prefix: String,
     kind: &'a str,
     name: &'a str,
 }
 
 impl<'a> Declaration<'a> {
-    fn all(conf: &'a Conf, role: &str) -> Vec<Self> {
+    fn all(conf: &'a Conf, role: &'static str) -> Vec<Self> {
         let prefix = format!("spark.kubernetes.{role}.volumes.");
         let kinds_and_names = conf.under(&prefix).filter_map(|(key, _)| {
             let mut parts = key.split('.');
@@ -32,7 +35,7 @@ impl<'a> Declaration<'a> {
         let distinct: BTreeSet<_> = kinds_and_names.collect();
         distinct
             .into_iter()
-            .map(|(kind, name)| Self { conf, prefix: format!("{prefix}{kind}.{name}."), kind, name })
+            .map(|(kind, name)| Self { conf, role, prefix: format!("{prefix}{kind}.{name}."), kind, name })
             .collect()
     }
 
@@ -58,7 +61,7 @@ impl<'a> Declaration<'a> {
             let message = format!("{} is less than 1 KiB; add a unit, as in 10Gi", quoted(size));
             draft.error(self.key("options.sizeLimit"), message);
         }
-        if !size.is_empty() && quantity::parse(size).is_none() && self.prefix.contains(".driver.") {
+        if !size.is_empty() && quantity::parse(size).is_none() && self.role == draft.role {
             draft.error(
                 self.key("options.sizeLimit"),
                 format!("{} is not a Kubernetes quantity, such as 10Gi", quoted(size)),
@@ -120,7 +123,7 @@ pub fn configure(draft: &mut Draft) {
     let is_legacy = draft.read.flag(LEGACY_MODE_KEY).unwrap_or(draft.rules() < Rules::V4_0);
     let access_mode = if is_legacy { "ReadWriteOnce" } else { "ReadWriteOncePod" };
     let mut names_by_path = BTreeMap::new();
-    for (index, declaration) in Declaration::all(draft.conf(), "driver").iter().enumerate() {
+    for (index, declaration) in Declaration::all(draft.conf(), draft.role).iter().enumerate() {
         let mount = declaration.mount(draft);
         let mut source = declaration.source(draft);
         if let Some(other) = declaration.get("mount.path").and_then(|path| names_by_path.insert(path, declaration.name))
@@ -138,7 +141,10 @@ pub fn configure(draft: &mut Draft) {
 /// Names the claim, and creates it if the declaration gives a class and a size.
 fn claim(draft: &mut Draft, declaration: &Declaration, index: usize, access_mode: &str) -> String {
     let template = declaration.get("options.claimName").unwrap_or_default();
-    let name = template.replace(ON_DEMAND, &draft.name(&format!("driver-pvc-{index}")));
+    let name = match draft.role {
+        "driver" => template.replace(ON_DEMAND, &draft.name(&format!("driver-pvc-{index}"))),
+        _ => template.replace(ON_DEMAND, &draft.name(&format!("exec-1-pvc-{index}"))).replace("SPARK_EXECUTOR_ID", "1"),
+    };
     let (Some(class), Some(size)) = (declaration.get("options.storageClass"), declaration.get("options.sizeLimit"))
     else {
         return name;
@@ -153,6 +159,30 @@ fn claim(draft: &mut Draft, declaration: &Declaration, index: usize, access_mode
         json!({"storageClassName": class, "accessModes": [access_mode], "resources": {"requests": {"storage": size}}});
     draft.add_companion("v1", "PersistentVolumeClaim", &name, json!({"metadata": metadata, "spec": spec}));
     name
+}
+
+/// Reports the volumes that Spark accepts though they are only half declared.
+pub fn check_declarations(conf: &Conf, findings: &mut Findings) {
+    for declaration in ["driver", "executor"].into_iter().flat_map(|role| Declaration::all(conf, role)) {
+        for (option, _) in conf.under(&declaration.key("options.")).filter(|(option, _)| !OPTIONS.contains(option)) {
+            let hint = closest(option, OPTIONS).map(|known| format!("; did you mean {known}?")).unwrap_or_default();
+            findings.warn(declaration.key(&format!("options.{option}")), format!("is ignored by Spark{hint}"));
+        }
+        let Some(name) = declaration.get("options.claimName") else { continue };
+        let needed = ["options.storageClass", "options.sizeLimit"];
+        let missing = Vec::from_iter(needed.into_iter().filter(|option| declaration.get(option).is_none()));
+        let way_out = || {
+            let keys = Vec::from_iter(missing.iter().map(|option| declaration.key(option))).join(" and ");
+            format!("Spark makes a claim only with both storageClass and sizeLimit; set {keys} in sparkConf")
+        };
+        let key = declaration.key("options.claimName");
+        match missing.len() {
+            0 => {}
+            _ if name.contains(ON_DEMAND) => findings.error(key, format!("asks for a new claim, but {}", way_out())),
+            1 => findings.warn(key, format!("must exist already, since {}", way_out())),
+            _ => {}
+        }
+    }
 }
 
 fn set_present(object: &mut Object, key: &str, value: Option<impl Into<Value>>) {

@@ -23,8 +23,16 @@ const WORDS: [&str; 10] = [
 ];
 /// These words are part of many harmless ones, so they mark a secret only as a name's last word.
 const LAST_WORDS: [&str; 6] = ["pass", "auth", "authorization", "sig", "signature", "sas"];
-/// A key that contains one of these names a Secret or sets up redaction, and holds no secret itself.
-const REFERENCES: [&str; 5] = ["driver.secrets.", "executor.secrets.", "secretKeyRef", "ullSecrets", "spark.redaction"];
+/// A key that contains one of these names a Secret or a volume, or sets up redaction, and holds no secret itself.
+const REFERENCES: [&str; 7] = [
+    "driver.secrets.",
+    "executor.secrets.",
+    "driver.volumes.",
+    "executor.volumes.",
+    "secretKeyRef",
+    "ullSecrets",
+    "spark.redaction",
+];
 /// If a name only mentions a secret and contains one of these, its value names a Secret, a file or a class.
 const HINTS_OF_A_REFERENCE: [&str; 6] = [".provider", "secretName", "secretType", "tokenSecret.", "okenFile", "_FILE"];
 

@@ -10,6 +10,7 @@ use std::collections::btree_set::Range;
 use std::ops::Bound;
 
 use firesteel_objects::finding::{QUOTED_CHARACTERS, quoted};
+use firesteel_objects::json::{items, text};
 use firesteel_objects::{Finding, Findings};
 use serde_json::Value;
 
@@ -62,7 +63,7 @@ impl Redactor {
     }
 
     /// A redactor for the cluster's messages about a job's objects, which may quote any part of them. Every argument
-    /// and environment variable of the spec and the pod counts as a secret too.
+    /// and environment variable of the spec and the pod counts as a secret too, unless it is one of the pod's names.
     pub fn of_launch(spec: &Value, pod: Option<&Value>) -> Self {
         Self::collect(spec, pod, true)
     }
@@ -81,12 +82,13 @@ impl Redactor {
     fn collect(spec: &Value, pod: Option<&Value>, distrusts_inputs: bool) -> Self {
         let pattern = [spec, &spec["template"]].into_iter().find_map(|spec| spec["sparkConf"][PATTERN_KEY].as_str());
         let (marker, mut redactor) = (Marker::new(pattern), Self::default());
+        let names = pod.map(names_in).unwrap_or_default();
         let mut visit = |key: &str, value: &str, used: Use| {
             let is_variable = used == Use::Variable || (used == Use::Setting && key.contains("Env."));
             if is_variable && OWN_VARIABLES.contains(&key.rsplit('.').next().unwrap_or(key)) {
                 return;
             }
-            let is_input = distrusts_inputs && (is_variable || used == Use::Argument);
+            let is_input = distrusts_inputs && (is_variable || used == Use::Argument) && !names.contains(value);
             let mark = if used == Use::Other { keys::mark(key) } else { marker.mark_setting(key, value) };
             redactor.add(value, if is_input { mark.max(Mark::Likely) } else { mark });
             let mut word_end = 0;
@@ -215,6 +217,28 @@ impl Redactor {
     pub fn clean_findings(&self, findings: &mut Findings) {
         findings.rewrite(|finding| Finding { message: self.clean(&finding.message), ..finding });
     }
+}
+
+/// The names and paths that make up a pod. A variable or an argument often repeats one, to tell the job of it.
+fn names_in(pod: &Value) -> BTreeSet<&str> {
+    let (metadata, spec) = (&pod["metadata"], &pod["spec"]);
+    let containers = || items(&spec["containers"]).iter().chain(items(&spec["initContainers"]));
+    let mounts = containers().flat_map(|container| items(&container["volumeMounts"]));
+    let names = mounts.flat_map(|mount| [&mount["name"], &mount["mountPath"]]);
+    let names = names.chain(containers().flat_map(|container| [&container["name"], &container["image"]]));
+    names.chain([&metadata["name"], &metadata["namespace"], &spec["serviceAccountName"]]).map(text).collect()
+}
+
+/// Whether a setting has a secret written out in it, and not a reference to one.
+pub fn holds_secret(key: &str, value: &str) -> bool {
+    let is_literal = |text: &str| {
+        let text = text.trim_matches(['"', '\'', '\\', ' ']);
+        let is_reference = ["$", "/", "{{", "file:", "local:", "jceks:"].iter().any(|start| text.starts_with(start));
+        !is_reference && !["", "true", "false"].contains(&text)
+    };
+    let mut is_within = false;
+    scan::scan(value, |place| is_within |= is_literal(&value[place]));
+    is_within || (keys::mark(key) == Mark::Certain && is_literal(value))
 }
 
 /// Each setting as it may be shown.

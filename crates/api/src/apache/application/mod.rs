@@ -18,7 +18,7 @@ use crate::job_api::{ApplicationApi, NextAttempt};
 use crate::launch::Launch;
 use crate::measure::InheritedMetrics;
 use crate::schema::structural;
-use crate::{Context, Form, JobApi, JobEvent, JobObject, LaunchSettings, StatusFormat, annotations};
+use crate::{Context, Form, JobApi, JobEvent, JobObject, LaunchSettings, Review, StatusFormat, annotations};
 
 pub static APPLICATION: JobApi = JobApi {
     resource: resource("spark.apache.org/v1", "SparkApplication", "sparkapplications"),
@@ -53,8 +53,14 @@ fn read(object: RawObject, settings: &LaunchSettings) -> JobObject {
 }
 
 impl ApplicationApi for SparkApplication {
-    fn launch(&self, context: Context, attempt: NextAttempt, findings: &mut Findings) -> Result<Launch, Refusal> {
-        prepare::launch(context, attempt, findings)
+    fn launch(
+        &self,
+        context: Context,
+        attempt: NextAttempt,
+        review: &mut Review,
+        findings: &mut Findings,
+    ) -> Result<Launch, Refusal> {
+        prepare::launch(context, attempt, review, findings)
     }
 
     fn reruns_on_edit(&self) -> bool {

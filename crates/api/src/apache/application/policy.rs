@@ -26,6 +26,8 @@ struct LiveSpec {
 struct LiveConf {
     #[serde(rename = "spark.dynamicAllocation.enabled")]
     dynamic_allocation: Value,
+    #[serde(rename = "spark.streaming.dynamicAllocation.enabled")]
+    streaming_allocation: Value,
 }
 
 /// Reads the policy, and uses defaults for whatever is invalid. The next launch reports those errors.
@@ -33,8 +35,12 @@ pub fn read_live(spec: Option<&RawValue>, annotations: &[(String, String)], sett
     let mut spec: LiveSpec = spec.and_then(|spec| serde_json::from_str(spec.get()).ok()).unwrap_or_default();
     let ignored = &mut Findings::default();
     let tolerations = shape::read::<Option<Tolerations>>(&mut spec.application_tolerations, FIELD, ignored);
-    let is_dynamic =
-        spec.spark_conf.dynamic_allocation.as_str().is_some_and(|on| on.trim().eq_ignore_ascii_case("true"));
+    let is_on = |own: &Value, key| match own.as_str() {
+        Some(own) => own.trim().eq_ignore_ascii_case("true"),
+        None => settings.site.defaults.is_true(key),
+    };
+    let is_dynamic = is_on(&spec.spark_conf.dynamic_allocation, "spark.dynamicAllocation.enabled")
+        || is_on(&spec.spark_conf.streaming_allocation, "spark.streaming.dynamicAllocation.enabled");
     let mut policy = read(tolerations.flatten().unwrap_or_default(), is_dynamic, ignored);
     (policy.timeouts.run, policy.holds_results) = (settings.run_deadline, settings.driver_finalizer);
     annotations::apply(annotations, &mut policy, ignored);

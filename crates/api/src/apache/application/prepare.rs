@@ -2,19 +2,26 @@
 
 use firesteel_lifecycle::{Need, Refusal};
 use firesteel_objects::finding::quoted;
-use firesteel_objects::{Finding, Findings, json, limits, names};
-use firesteel_spark::driver;
+use firesteel_objects::{Findings, json, limits, names};
+use firesteel_spark::driver::{self, Driver, Language, Submission};
 use serde_json::{Value, json};
 
-use super::spec::{DeploymentMode, Spec};
+use super::spec::{DeploymentMode, RoleSpec, Spec};
 use super::{exposure, policy, submission};
 use crate::apache::common::forbid_privilege_escalation;
 use crate::common::read_spec;
 use crate::job_api::NextAttempt;
 use crate::launch::{Companion, too_many_companions};
+use crate::review::{Described, Review, SparkPods, advice};
+use crate::setting_fields::SettingFields;
 use crate::{Context, Launch, kueue};
 
-pub fn launch(context: Context, attempt: NextAttempt, findings: &mut Findings) -> Result<Launch, Refusal> {
+pub fn launch(
+    context: Context,
+    attempt: NextAttempt,
+    review: &mut Review,
+    findings: &mut Findings,
+) -> Result<Launch, Refusal> {
     let Some(mut spec) = read_spec::<Spec>(context.object, findings) else {
         return Err(Refusal::InvalidSpec(findings.error_summary()));
     };
@@ -31,18 +38,16 @@ pub fn launch(context: Context, attempt: NextAttempt, findings: &mut Findings) -
     let mut submission = submission::build(&spec, context, attempt, &mut conf_findings);
     let executors =
         kueue::application::plan_executors(context, attempt.job, &mut submission, &mut conf_findings, findings);
-    let mut driver = driver::build(&submission, &mut conf_findings);
-    for finding in conf_findings.iter() {
-        findings.add(Finding { field: spec_field(&finding.field, &spec), ..finding.clone() });
-    }
-    let request = driver
-        .as_mut()
-        .and_then(|driver| kueue::application::plan_driver(context, &mut driver.pod, executors, findings));
-    driver.iter().for_each(|driver| check_labels(&driver.pod, &spec, findings));
-    let Some(driver) = driver.filter(|_| !findings.has_errors()) else {
+    let mut driver = driver::assemble(&submission, &mut conf_findings);
+    let fields = setting_fields(&spec, context);
+    fields.report(&conf_findings, findings);
+    check_labels(&driver.pod, &spec, findings);
+    check_pods(&spec, &submission, &fields, &driver, review, findings);
+    let request = kueue::application::plan_driver(context, &mut driver.pod, executors, findings);
+    if findings.has_errors() {
         let refusal = if is_spec_valid { Refusal::Unlaunchable } else { Refusal::InvalidSpec };
         return Err(refusal(findings.error_summary()));
-    };
+    }
 
     let labels = driver.pod["metadata"]["labels"].clone();
     let mut launch = Launch { request, ..Launch::new(driver) };
@@ -83,17 +88,46 @@ fn check_labels(driver: &Value, spec: &Spec, findings: &mut Findings) {
     }
 }
 
-/// The field of the spec in which a user finds the Spark setting that an error or a warning is about.
-fn spec_field(key: &str, spec: &Spec) -> String {
-    let has_inline_template = spec.executor_spec.as_ref().is_some_and(|role| role.pod_template_spec.is_some());
-    let is_given = spec.spark_conf.as_ref().is_some_and(|conf| conf.contains_key(key));
-    match key.split_once(": ") {
-        _ if key == driver::EXECUTOR_TEMPLATE_KEY && has_inline_template && !is_given => {
-            "spec.executorSpec.podTemplateSpec".to_owned()
-        }
-        Some((key, path)) => format!("spec.sparkConf[{key:?}]: {path}"),
-        None => format!("spec.sparkConf[{key:?}]"),
+fn setting_fields(spec: &Spec, context: Context) -> SettingFields {
+    let mut fields = SettingFields::of_site(&context.settings.site.defaults);
+    if spec.executor_spec.as_ref().is_some_and(|role| role.pod_template_spec.is_some()) {
+        fields.insert(driver::EXECUTOR_TEMPLATE_KEY, "spec.executorSpec.podTemplateSpec");
     }
+    spec.spark_conf.iter().flatten().for_each(|(key, _)| fields.remove(key));
+    fields
+}
+
+fn check_pods(
+    spec: &Spec,
+    submission: &Submission,
+    fields: &SettingFields,
+    built: &Driver,
+    review: &mut Review,
+    findings: &mut Findings,
+) {
+    let describe = |role: &Option<RoleSpec>, field, key| {
+        let inline = role.as_ref().and_then(|role| role.pod_template_spec.clone());
+        let in_file = || {
+            let content = submission.host.files.get(key)?.as_ref().ok()?;
+            Some((fields.of(&format!("{key}: pod")), driver::parse_template(key, content, &mut Findings::default())?))
+        };
+        let template = inline.map(|template| (format!("{field}.podTemplateSpec"), template.0)).or_else(in_file);
+        Described { field, template, sources: Vec::new() }
+    };
+    let mut pod = built.pod.clone();
+    forbid_privilege_escalation(&mut pod);
+    let driver = describe(&spec.driver_spec, "spec.driverSpec", driver::DRIVER_TEMPLATE_KEY);
+    let driver = driver.plan("driver", pod, &built.container);
+    let main_field = match submission.language {
+        Language::Jvm => "spec.jars",
+        Language::Python => "spec.pyFiles",
+        Language::R => "spec.sparkRFiles",
+    };
+    advice::main_file(submission, main_field, &driver, &mut review.advice);
+    let executor = describe(&spec.executor_spec, "spec.executorSpec", driver::EXECUTOR_TEMPLATE_KEY);
+    let conf_files_hint = "mount conf files at another path and name them in Spark's settings, \
+                           or have an administrator put them in the operator's --spark-conf-dir";
+    SparkPods { submission, fields, conf_files_hint, driver, executor }.check(review, findings);
 }
 
 pub fn take_config_maps(spec: &mut Spec, findings: &mut Findings) -> Vec<Companion> {

@@ -3,9 +3,7 @@
 use firesteel_lifecycle::{Application, RestartWhen};
 use firesteel_objects::{Findings, names};
 use firesteel_spark::conf::list_items;
-use firesteel_spark::driver::{
-    self, Host, Identity, Language, LocalFiles, NetworkPolicy, PYTHON_RUNNER, R_RUNNER, Submission,
-};
+use firesteel_spark::driver::{self, Host, Identity, Language, NetworkPolicy, PYTHON_RUNNER, R_RUNNER, Submission};
 use firesteel_spark::{Conf, SparkVersion, memory};
 use serde_json::Value;
 use sha2::{Digest, Sha256};
@@ -67,7 +65,7 @@ pub fn build(spec: &Spec, context: Context, attempt: NextAttempt, findings: &mut
         } else {
             NetworkPolicy::Always
         },
-        local_files: LocalFiles::InContainer,
+        ..Submission::default()
     }
 }
 

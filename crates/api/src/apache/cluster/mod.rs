@@ -13,7 +13,7 @@ use super::{common, definition, events};
 use crate::job_api::{ServiceApi, Topology};
 use crate::part::{CLUSTER_PARTS, Parts};
 use crate::schema::structural;
-use crate::{Context, Form, JobApi, JobEvent, JobObject, LaunchSettings, StatusFormat};
+use crate::{Context, Form, JobApi, JobEvent, JobObject, LaunchSettings, Review, StatusFormat};
 
 pub static CLUSTER: JobApi = JobApi {
     resource: resource("spark.apache.org/v1", "SparkCluster", "sparkclusters"),
@@ -42,7 +42,7 @@ fn read(object: RawObject, _: &LaunchSettings) -> JobObject {
 }
 
 impl ServiceApi for SparkCluster {
-    fn parts(&self, context: Context, findings: &mut Findings) -> Result<Parts, Refusal> {
+    fn parts(&self, context: Context, _: &mut Review, findings: &mut Findings) -> Result<Parts, Refusal> {
         prepare::parts(context, findings)
     }
 

@@ -1,15 +1,16 @@
 //! The checks of a spec that come before anything is built from it.
 
 use firesteel_lifecycle::Policy;
-use firesteel_objects::json::text;
 use firesteel_objects::{Findings, shape};
-use firesteel_spark::driver;
+use firesteel_spark::driver::{self, executors};
 use k8s_openapi::api::core::v1 as core;
 use k8s_openapi::api::networking::v1::IngressTLS;
 use serde::de::DeserializeOwned;
 
+use super::draft::Checked;
 use super::policy;
 use super::spec::{DRIVER_ONLY, EXECUTOR_ONLY, Mode, Objects, Role, Spec};
+use crate::kubeflow::conf::{Sourced, entries};
 use crate::schema::Whole;
 use crate::{Context, annotations};
 
@@ -43,15 +44,17 @@ pub fn check(spec: &mut Spec, context: Context, attempt: i64, findings: &mut Fin
         }
         role.iter_mut().for_each(|role| check_role(role, &format!("spec.{name}"), findings));
     }
-    let is_sized = |field: &str, key: &str| !given.pointer(field).unwrap_or(&given["sparkConf"][key]).is_null();
-    let is_dynamic = given["dynamicAllocation"]["enabled"] == true
-        || text(&given["sparkConf"]["spark.dynamicAllocation.enabled"]) == "true";
-    if context.object.uid().is_empty() && !is_dynamic && !is_sized("/executor/instances", "spark.executor.instances") {
-        // Only `validate` sees a job with no UID, and only there is this worth saying.
-        findings.warn(
-            "spec.executor.instances",
-            "is unset, which means 1; set it, since Argo CD and Kueue read the stored value",
-        );
+}
+
+/// Warns of a number of executors that is neither in the spec nor in the site's defaults.
+pub fn advise(Checked { spec, executor, .. }: &Checked, settings: &Sourced, context: Context, advice: &mut Findings) {
+    const KEY: &str = "spark.executor.instances";
+    let is_given = executor.instances.is_some()
+        || entries(&spec.spark_conf).any(|(key, _)| key == KEY)
+        || context.settings.site.defaults.contains(KEY);
+    if !is_given && !executors::are_dynamic(&settings.conf) {
+        let message = "is unset, which means 1; set it, since Argo CD and Kueue read the stored value";
+        advice.warn("spec.executor.instances", message);
     }
 }
 

@@ -12,12 +12,16 @@ use super::{checks, memory_limit, monitoring, submission};
 use crate::Context;
 use crate::common::read_spec;
 use crate::kubeflow::conf::Sourced;
+use crate::kubeflow::template_file::{self, TemplateFile};
+use crate::schema::Whole;
 
 /// A spec that has been checked, with `driver` and `executor` moved out of it.
 pub struct Checked {
     pub spec: Spec,
     pub driver: Role,
     pub executor: Role,
+    /// The files that the driver's and the executors' templates were read from, if any.
+    files: [Option<TemplateFile>; 2],
 }
 
 pub struct Draft<'a> {
@@ -42,14 +46,34 @@ impl Checked {
         let mut spec: Spec = read_spec(context.object, findings)?;
         checks::check(&mut spec, context, attempt, findings);
         let [driver, executor] = [spec.driver.take(), spec.executor.take()].map(Option::unwrap_or_default);
-        Some(Self { spec, driver, executor })
+        Some(Self { spec, driver, executor, files: [None, None] })
+    }
+
+    /// Gives each role that has no template the one in the file that its settings name.
+    pub fn read_template_files(&mut self, context: Context, findings: &mut Findings) {
+        for ((name, role), file) in
+            [("driver", &mut self.driver), ("executor", &mut self.executor)].into_iter().zip(&mut self.files)
+        {
+            if role.template.is_none() {
+                *file = TemplateFile::read(name, &self.spec.spark_conf, context, findings);
+                role.template = file.as_ref().map(|file| Whole(file.template()));
+            }
+        }
+    }
+
+    /// A role's template as the user wrote it, and its field.
+    pub fn given_template(&self, name: &str) -> Option<(String, Value)> {
+        let (role, file) =
+            if name == "driver" { (&self.driver, &self.files[0]) } else { (&self.executor, &self.files[1]) };
+        let inline = || Some((format!("spec.{name}.template"), role.template.clone()?.0));
+        file.as_ref().map(|file| (file.field.clone(), file.pod.clone())).or_else(inline)
     }
 }
 
 impl<'a> Draft<'a> {
     /// Turns the spec's fields into settings. The caller may add its own before it asks for the templates.
     pub fn new(
-        Checked { spec, driver, executor }: &'a Checked,
+        Checked { spec, driver, executor, files }: &'a Checked,
         scheduler: Option<&'a str>,
         context: Context,
         (attempt, submission_id): (i64, &str),
@@ -59,7 +83,11 @@ impl<'a> Draft<'a> {
         let mut settings = submission::settings(spec, &submission, context, findings);
         let mut overlays =
             [("driver", driver), ("executor", executor)].map(|(name, role)| Overlay::new(name, role, spec, scheduler));
-        for overlay in &overlays {
+        for (overlay, file) in overlays.iter().zip(files) {
+            let key = template_file::key(overlay.name);
+            if file.is_none() && overlay.role.template.is_some() && settings.conf.remove(&key).is_some() {
+                settings.findings.warn(key, format!("is ignored, since spec.{}.template is set", overlay.name));
+            }
             submission::add_role(&mut settings, overlay.name, overlay.role, context, submission_id);
         }
         submission::add_driver(&mut settings, driver, context, findings);
@@ -88,6 +116,7 @@ impl<'a> Draft<'a> {
         let container = default_container("executor");
         self.executor.apply(&mut executor.pod, &container, findings);
         self.executor.align_settings(&mut self.settings, findings);
+        self.executor.drop_conf_folder_variable(&mut executor.pod, &container);
         self.volumes.mount(
             "executor",
             self.executor.role,

@@ -8,11 +8,13 @@ mod gang;
 mod memory_limit;
 mod metrics;
 mod monitoring;
+mod pod_checks;
 mod pods;
 mod policy;
 pub(crate) mod portable;
 mod prepare;
 mod revision;
+mod spark2;
 pub(super) mod spec;
 mod status;
 mod submission;
@@ -30,7 +32,7 @@ use super::{APP_LABEL, EVENT_SOURCE};
 use crate::job_api::{ApplicationApi, NextAttempt, StatusFormat};
 use crate::kueue::Queueing;
 use crate::measure::InheritedMetrics;
-use crate::{Context, Form, JobApi, JobEvent, JobObject, Launch, LaunchSettings, annotations, common, raw};
+use crate::{Context, Form, JobApi, JobEvent, JobObject, Launch, LaunchSettings, Review, annotations, common, raw};
 pub use status::handed_back;
 pub(super) use status::stored_state;
 
@@ -92,9 +94,15 @@ fn read(RawObject { metadata, spec, status }: RawObject, settings: &LaunchSettin
 }
 
 impl ApplicationApi for SparkApplication {
-    fn launch(&self, context: Context, attempt: NextAttempt, findings: &mut Findings) -> Result<Launch, Refusal> {
+    fn launch(
+        &self,
+        context: Context,
+        attempt: NextAttempt,
+        review: &mut Review,
+        findings: &mut Findings,
+    ) -> Result<Launch, Refusal> {
         // This API has only one kind of failed submission, so an invalid spec is not told apart.
-        let launch = prepare::launch(context, attempt, findings);
+        let launch = prepare::launch(context, attempt, review, findings);
         launch.filter(|_| !findings.has_errors()).ok_or_else(|| Refusal::Unlaunchable(findings.error_summary()))
     }
 

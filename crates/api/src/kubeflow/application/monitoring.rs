@@ -1,14 +1,20 @@
 //! Prometheus' JMX exporter, as an agent in the JVMs that ask for it.
 
+use std::path::Path;
+
+use firesteel_objects::json::{items, text};
 use firesteel_objects::{Findings, names};
+use firesteel_spark::Conf;
 use serde_json::{Value, json};
 
-use super::pods::Overlay;
+use super::pods::{Overlay, objects};
 use super::spec::Monitoring;
 use crate::Context;
 use crate::kubeflow::conf::{Sourced, given};
 
 const FOLDER: &str = "/etc/metrics/conf";
+/// Our files go here if the job has its own in [`FOLDER`], which a mount would hide or clash with.
+const SPARE_FOLDER: &str = "/etc/metrics/generated";
 const PROPERTIES_FILE: &str = "metrics.properties";
 const EXPORTER_FILE: &str = "prometheus.yaml";
 
@@ -46,12 +52,12 @@ pub fn configure(
     };
     let (object, port) = (context.object, exporter.port.unwrap_or(8090));
     let name = names::subdomain(&format!("{}-prom-conf", object.name()));
-    let mut data = serde_json::Map::new();
+    let (mut data, folder) = (serde_json::Map::new(), folder(monitoring, overlays, &settings.conf));
     let mut place =
         |file: &str, path: &Option<String>, (text, field): (&Option<String>, &str), default: fn() -> String| {
             let Some(path) = given(path) else {
                 data.insert(file.to_owned(), given(text).map_or_else(default, str::to_owned).into());
-                return format!("{FOLDER}/{file}");
+                return format!("{folder}/{file}");
             };
             if given(text).is_some() {
                 findings.warn(format!("spec.monitoring.{field}"), "has no effect, since a file is named for it");
@@ -84,17 +90,35 @@ pub fn configure(
         let key = format!("spark.{role}.extraJavaOptions");
         conf.set(&key, conf.get(&key).map_or(agent.clone(), |options| format!("{options} {agent}")));
         for (annotation, value) in [("scrape", "true"), ("port", &port.to_string()), ("path", "/metrics")] {
-            conf.set(format!("spark.kubernetes.{role}.annotation.prometheus.io/{annotation}"), value);
+            settings.set(
+                format!("spark.kubernetes.{role}.annotation.prometheus.io/{annotation}"),
+                Some(value),
+                "monitoring",
+            );
         }
         if overlay.ports.iter().all(|held| held["containerPort"] != port) {
             overlay.ports.push(json!({"name": given(&exporter.port_name).unwrap_or("jmx-exporter"), "protocol": "TCP", "containerPort": port}));
         }
         if !data.is_empty() {
-            overlay.mount_config_map(&name, FOLDER);
+            overlay.mount_config_map("spec.monitoring".to_owned(), &name, folder);
         }
     }
     (!data.is_empty())
         .then(|| json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": name}, "data": data}))
+}
+
+fn folder(monitoring: &Monitoring, overlays: &[Overlay; 2], conf: &Conf) -> &'static str {
+    let exporter =
+        monitoring.prometheus.iter().flat_map(|exporter| [&exporter.config_file, &exporter.jmx_exporter_jar]);
+    let files = exporter.chain([&monitoring.metrics_properties_file]).filter_map(given);
+    let mounts = overlays.iter().flat_map(|Overlay { role, config_maps, .. }| {
+        let containers = role.template.iter().flat_map(|template| items(&template.0["spec"]["containers"]));
+        let of_template = containers.flat_map(|container| items(&container["volumeMounts"]));
+        of_template.chain(objects(&role.volume_mounts)).chain(config_maps.iter().map(|mounted| &mounted.mount))
+    });
+    let in_conf = conf.iter().filter(|(key, _)| key.ends_with(".mount.path") || key.contains(".secrets."));
+    let mut paths = files.chain(mounts.map(|mount| text(&mount["mountPath"]))).chain(in_conf.map(|(_, path)| path));
+    if paths.any(|path| Path::new(path).starts_with(FOLDER)) { SPARE_FOLDER } else { FOLDER }
 }
 
 fn default_properties() -> String {

@@ -46,9 +46,26 @@ pub struct Overlay<'a> {
     pub role: &'a Role,
     pub scheduler: Option<&'a str>,
     pub env: Vec<Value>,
+    /// How many variables at the start of `env` are copies of Spark's settings.
+    copied: usize,
     pub ports: Vec<Value>,
-    /// The ConfigMaps to mount, each as its volume's name, its own name and its path in Spark's container.
-    config_maps: Vec<(String, String, String)>,
+    pub config_maps: Vec<MountedConfigMap>,
+}
+
+pub struct MountedConfigMap {
+    /// The field of the spec that asks for it.
+    pub field: String,
+    pub volume: Value,
+    pub mount: Value,
+    /// The variable that points at the folder.
+    variable: Option<&'static str>,
+}
+
+impl MountedConfigMap {
+    fn new(field: String, volume: &str, name: &str, path: &str, variable: Option<&'static str>) -> Self {
+        let mount = json!({"name": volume, "mountPath": path, "readOnly": true});
+        Self { field, volume: json!({"name": volume, "configMap": {"name": name}}), mount, variable }
+    }
 }
 
 pub fn objects(list: &Objects) -> impl Iterator<Item = &Value> {
@@ -72,6 +89,12 @@ fn add_new(parent: &mut Object, list: &str, added: impl Iterator<Item = Value>) 
     added.filter(|item| held.insert(identity(item))).for_each(|item| json::push(parent, list, item));
 }
 
+fn remove_variable(container: &mut Object, name: &str) {
+    if let Some(Value::Array(variables)) = container.get_mut("env") {
+        variables.retain(|variable| variable["name"] != name);
+    }
+}
+
 impl<'a> Overlay<'a> {
     pub fn new(name: &'static str, role: &'a Role, spec: &Spec, batch_scheduler: Option<&'a str>) -> Self {
         let ports = role.ports.iter().flatten();
@@ -80,6 +103,7 @@ impl<'a> Overlay<'a> {
             role,
             scheduler: batch_scheduler.or(given(&role.scheduler_name)),
             env: Vec::new(),
+            copied: 0,
             ports: ports.map(|port| json!({"name": port.name, "protocol": given(&port.protocol).unwrap_or("TCP"), "containerPort": port.container_port})).collect(),
             config_maps: Vec::new(),
         };
@@ -91,23 +115,25 @@ impl<'a> Overlay<'a> {
             if let Some(config_map) = given(config_map) {
                 let path = format!("/etc/{kind}/conf");
                 overlay.env.push(json!({"name": variable, "value": path}));
-                overlay.config_maps.push((format!("{kind}-configmap-volume"), config_map.to_owned(), path));
+                let (field, volume) = (format!("spec.{kind}ConfigMap"), format!("{kind}-configmap-volume"));
+                overlay.config_maps.push(MountedConfigMap::new(field, &volume, config_map, &path, Some(variable)));
             }
         }
-        for entry in role.config_maps.iter().flatten() {
-            overlay.mount_config_map(given(&entry.name).unwrap_or_default(), given(&entry.path).unwrap_or_default());
+        for (index, entry) in role.config_maps.iter().flatten().enumerate() {
+            let [config_map, path] = [&entry.name, &entry.path].map(|text| given(text).unwrap_or_default());
+            overlay.mount_config_map(format!("spec.{name}.configMaps[{index}]"), config_map, path);
         }
         overlay
     }
 
-    pub fn mount_config_map(&mut self, name: &str, path: &str) {
+    pub fn mount_config_map(&mut self, field: String, name: &str, path: &str) {
         let mut volume = format!("{name}-vol");
         if volume.len() > names::LABEL_LENGTH || name.contains('.') {
             let suffix = format!("-{}-vol", &names::hex_digest(name.as_bytes())[..8]);
             let stem: String = name.replace('.', "-").chars().take(names::LABEL_LENGTH - suffix.len()).collect();
             volume = stem.trim_end_matches('-').to_owned() + &suffix;
         }
-        self.config_maps.push((volume, name.to_owned(), path.to_owned()));
+        self.config_maps.push(MountedConfigMap::new(field, &volume, name, path, None));
     }
 
     pub fn apply(&self, pod: &mut Value, container: &str, findings: &mut Findings) {
@@ -143,20 +169,15 @@ impl<'a> Overlay<'a> {
         for (list, added) in [("initContainers", &role.init_containers), ("containers", &role.sidecars)] {
             add_new(pod_spec, list, objects(added).cloned());
         }
-        let volumes = self
-            .config_maps
-            .iter()
-            .map(|(volume, config_map, _)| json!({"name": volume, "configMap": {"name": config_map}}));
-        add_new(pod_spec, "volumes", volumes);
+        add_new(pod_spec, "volumes", self.config_maps.iter().map(|mounted| mounted.volume.clone()));
     }
 
     fn apply_to_container(&self, container: &mut Object, findings: &mut Findings) {
         let (name, role) = (self.name, self.role);
-        let mounts = self
-            .config_maps
-            .iter()
-            .map(|(volume, _, path)| json!({"name": volume, "mountPath": path, "readOnly": true}));
-        mounts.for_each(|mount| json::push(container, "volumeMounts", mount));
+        for mounted in &self.config_maps {
+            json::push(container, "volumeMounts", mounted.mount.clone());
+            mounted.variable.into_iter().for_each(|variable| remove_variable(container, variable));
+        }
         self.env.iter().for_each(|variable| json::push(container, "env", variable.clone()));
         self.ports.iter().for_each(|port| json::push(container, "ports", port.clone()));
         objects(&role.env_from).for_each(|source| json::push(container, "envFrom", source.clone()));
@@ -200,34 +221,54 @@ impl<'a> Overlay<'a> {
             of_secret
                 .or_else(|| Some(json!({"name": name, "value": conf.get(&format!("{}{name}", env_prefix(role)))?})))
         });
-        self.env = definitions.chain(std::mem::take(&mut self.env)).collect();
+        let definitions = Vec::from_iter(definitions);
+        self.copied = definitions.len();
+        self.env.splice(..0, definitions);
+    }
+
+    /// Takes `SPARK_CONF_DIR` out of the executors' template, where Spark would override it. A setting carries it.
+    pub fn drop_conf_folder_variable(&self, pod: &mut Value, container: &str) {
+        const NAME: &str = "SPARK_CONF_DIR";
+        let is_referenced = self.env.iter().any(|variable| text(&variable["value"]).contains("$(SPARK_CONF_DIR)"));
+        if !is_referenced && self.config_maps.iter().any(|mounted| mounted.variable == Some(NAME)) {
+            remove_variable(template_container(object_in(as_object(pod), "spec"), container), NAME);
+        }
     }
 
     /// Changes the settings with which Spark would undo what the executors' template says.
     pub fn align_settings(&self, settings: &mut Sourced, findings: &mut Findings) {
-        let (role, conf) = (self.role, &mut settings.conf);
-        for variable in &self.env {
+        let role = self.role;
+        for (index, variable) in self.env.iter().enumerate() {
             let name = text(&variable["name"]);
-            let (key, field) = (format!("spark.executorEnv.{name}"), format!("spec.executor.env[{}]", quoted(name)));
-            conf.remove(&format!("spark.kubernetes.executor.secretKeyRef.{name}"));
+            if index < self.copied {
+                // The template has this very value now, so the setting goes without a warning.
+                settings.fields.remove(&format!("spark.kubernetes.executor.secretKeyRef.{name}"));
+            }
+            let (key, own) = (format!("spark.executorEnv.{name}"), format!("executor.env[{}]", quoted(name)));
+            let field = format!("spec.{own}");
+            settings.unset(&format!("spark.kubernetes.executor.secretKeyRef.{name}"), &own);
             let literal = variable["valueFrom"].is_null().then(|| text(&variable["value"]));
-            let is_set_late = SET_LATE_BY.iter().any(|(late, setting)| *late == name && conf.contains(setting));
+            let is_set_late =
+                SET_LATE_BY.iter().any(|(late, setting)| *late == name && settings.conf.contains(setting));
             if is_set_late || SET_LATE.contains(&name) || name.starts_with("SPARK_JAVA_OPT_") {
                 findings.warn(field, "is overridden, since Spark sets this variable after all others");
             } else if let Some(value) = literal.filter(|value| SET_EARLY.contains(&name) || value.contains("$(SPARK_"))
             {
-                conf.set(key, value);
+                settings.set(key, Some(value), &own);
             } else if SET_EARLY.contains(&name) {
                 findings.warn(field, "is overridden by Spark's own, since only a literal value can be made to win");
+            } else if settings.conf.get(&key) == literal {
+                settings.conf.remove(&key);
             } else {
-                conf.remove(&key);
+                settings.unset(&key, &own);
             }
         }
-        self.align_placement(conf);
+        self.align_placement(settings);
         if let Some(seconds) = role.termination_grace_period_seconds {
-            conf.set("spark.kubernetes.executor.terminationGracePeriodSeconds", format!("{seconds}s"));
+            let key = "spark.kubernetes.executor.terminationGracePeriodSeconds";
+            settings.set(key, Some(format!("{seconds}s")), "executor.terminationGracePeriodSeconds");
         }
-        if role.lifecycle.is_some() && conf.is_true("spark.decommission.enabled") {
+        if role.lifecycle.is_some() && settings.conf.is_true("spark.decommission.enabled") {
             findings.warn(
                 "spec.executor.lifecycle",
                 "is replaced by Spark's own hook while spark.decommission.enabled is true",
@@ -237,11 +278,11 @@ impl<'a> Overlay<'a> {
 
     /// Does for the driver what [`Self::define_references`] and [`Self::align_settings`] do for executors. A converted
     /// job needs this, since its driver also gets its fields through a template.
-    pub fn align_driver_settings(&mut self, conf: &mut Conf, findings: &mut Findings) {
-        let own = self.env.len();
+    pub fn align_driver_settings(&mut self, settings: &mut Sourced, findings: &mut Findings) {
+        let conf = &mut settings.conf;
         self.define_references(conf, findings);
         // The settings behind the copied variables are kept, so Spark sets them again in their proper place.
-        let (copies, own) = self.env.split_at(self.env.len() - own);
+        let (copies, own) = self.env.split_at(self.copied);
         for copy in copies.iter().filter(|copy| text(&copy["value"]).contains("$(")) {
             let problem = format!("$({}) names other variables, which may not be set by then", text(&copy["name"]));
             findings.warn("spec.driver.env", problem);
@@ -255,17 +296,23 @@ impl<'a> Overlay<'a> {
                 conf.remove(&format!("spark.kubernetes.driver.secretKeyRef.{name}"));
             }
         }
-        self.align_placement(conf);
+        self.align_placement(settings);
     }
 
-    fn align_placement(&self, conf: &mut Conf) {
+    fn align_placement(&self, settings: &mut Sourced) {
         let role = self.name;
         let selectors = entries(&self.role.node_selector);
-        let selectors = selectors.map(|(label, value)| (format!("node.selector.{label}"), value.as_str()));
-        for (setting, value) in selectors.chain(self.scheduler.map(|name| ("scheduler.name".to_owned(), name))) {
+        let selectors = selectors.map(|(label, value)| {
+            (format!("node.selector.{label}"), value.as_str(), format!("{role}.nodeSelector[{}]", quoted(label)))
+        });
+        let is_own = given(&self.role.scheduler_name) == self.scheduler;
+        let field = if is_own { format!("{role}.schedulerName") } else { "batchScheduler".to_owned() };
+        for (setting, value, field) in
+            selectors.chain(self.scheduler.map(|name| ("scheduler.name".to_owned(), name, field)))
+        {
             let own = format!("spark.kubernetes.{role}.{setting}");
-            if conf.contains(&own) || conf.contains(&format!("spark.kubernetes.{setting}")) {
-                conf.set(own, value);
+            if settings.conf.contains(&own) || settings.conf.contains(&format!("spark.kubernetes.{setting}")) {
+                settings.set(own, Some(value), &field);
             }
         }
     }

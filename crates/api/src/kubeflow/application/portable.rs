@@ -21,7 +21,7 @@ pub fn read(context: Context, job: &Application, findings: &mut Findings) -> Opt
     let checked = Checked::read(context, 0, findings)?;
     report_unmatched(&checked, findings);
     let mut draft = Draft::new(&checked, given(&checked.spec.batch_scheduler), context, (0, ""), findings);
-    draft.driver.align_driver_settings(&mut draft.settings.conf, findings);
+    draft.driver.align_driver_settings(&mut draft.settings, findings);
     let [mut driver, executor] = draft.templates(findings);
     draft.submission.conf = std::mem::take(&mut draft.settings.conf);
     draft.finish_driver(&mut driver.pod, &default_container("driver"), findings);

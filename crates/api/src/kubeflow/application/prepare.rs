@@ -15,19 +15,22 @@ use super::pods::template_container;
 use super::spec::Spec;
 use super::status::{DriverInfo, Summary};
 use super::submission_id::SubmissionId;
+use super::{checks, pod_checks, spark2};
 use crate::job_api::NextAttempt;
 use crate::job_label_value;
 use crate::kubeflow::conf::given;
-use crate::kubeflow::{APP_LABEL, CREATED_LABEL, SUBMISSION_LABEL, account};
+use crate::kubeflow::{APP_LABEL, CREATED_LABEL, SUBMISSION_LABEL, account, template_file};
 use crate::launch::DriverSummary;
 use crate::settings::settle_files;
-use crate::{Companion, Context, Launch, kueue};
+use crate::{Companion, Context, Launch, Review, kueue};
 
-pub fn launch(context: Context, attempt: NextAttempt, findings: &mut Findings) -> Option<Launch> {
-    let checked = Checked::read(context, attempt.id, findings)?;
+pub fn launch(context: Context, attempt: NextAttempt, review: &mut Review, findings: &mut Findings) -> Option<Launch> {
+    let mut checked = Checked::read(context, attempt.id, findings)?;
+    checked.read_template_files(context, findings);
     let (spec, submission_id) = (&checked.spec, submission_id(attempt));
     let scheduler = gang::scheduler_name(spec, context);
     let mut draft = Draft::new(&checked, scheduler, context, (attempt.id, &submission_id), findings);
+    checks::advise(&checked, &draft.settings, context, &mut review.advice);
     memory::normalize(&mut draft.settings.conf, &mut draft.settings.findings);
 
     let gang = Gang::form(spec, context, &mut draft.settings.conf, findings);
@@ -36,7 +39,7 @@ pub fn launch(context: Context, attempt: NextAttempt, findings: &mut Findings) -
     exposer.expose_ui(spec, &mut draft.settings.conf, findings);
     exposer.expose_ports(spec, findings);
 
-    add_templates(&mut draft, findings);
+    add_templates(&mut draft, context, findings);
     let Draft { submission, settings, .. } = &mut draft;
     submission.conf = std::mem::take(&mut settings.conf);
     account::for_driver(submission, &checked.driver.service_account, &spec.spark_conf, context);
@@ -45,15 +48,18 @@ pub fn launch(context: Context, attempt: NextAttempt, findings: &mut Findings) -
     submission.host = Host { files, has_no_ticket: true, ..site };
     let executors =
         kueue::application::plan_executors(context, attempt.job, submission, &mut settings.findings, findings);
-    let built = driver::build(submission, &mut settings.findings);
+    let mut driver = driver::assemble(submission, &mut settings.findings);
     settings.report(findings);
 
-    let mut driver = built?;
     if given(&spec.spark_version).is_none() {
         restore_security_context(&mut driver, submission);
     }
     let container = Some(driver.container.as_str()).filter(|name| !name.is_empty()).unwrap_or(DEFAULT_CONTAINER);
     draft.finish_driver(&mut driver.pod, container, findings);
+    pod_checks::check(&checked, &draft, driver.pod.clone(), container, review, findings);
+    if findings.has_errors() {
+        return None;
+    }
     let request = kueue::application::plan_driver(context, &mut driver.pod, executors, findings);
     let group = gang.and_then(|gang| gang.size(&draft.submission, &mut driver.pod, &mut Findings::default()));
     let job = attempt.job;
@@ -78,13 +84,18 @@ fn submission_id(NextAttempt { job, id }: NextAttempt) -> String {
     SubmissionId { attempt, revision: job.revision, generation: Some(job.meta.generation) }.write(&job.meta)
 }
 
-fn add_templates(draft: &mut Draft, findings: &mut Findings) {
+fn add_templates(draft: &mut Draft, context: Context, findings: &mut Findings) {
     let [driver, executor] = draft.templates(findings);
     for (role, template) in [("driver", &driver), ("executor", &executor)] {
-        draft.settings.conf.set(container_key(role), &template.container);
+        draft.settings.conf.remove(&template_file::key(role));
+        draft.settings.set(container_key(role), Some(&template.container), &format!("{role}.template"));
     }
     draft.submission.driver_template = Some(driver.pod);
-    draft.submission.executor_template = executor.unless_empty("executor");
+    if draft.submission.version.has_pod_templates() {
+        draft.submission.executor_template = executor.unless_empty("executor");
+    } else {
+        spark2::move_to_settings(draft, context, findings);
+    }
 }
 
 /// Puts the template's security context back. A job that names no version gets the newest Spark's rules, which forbid

@@ -54,9 +54,26 @@ pub fn start(spec: &Spec, context: Context, attempt: i64, submission_id: &str, f
         } else {
             NetworkPolicy::Never
         },
+        loads_defaults: loads_defaults(spec, findings),
         identity: identity(context.object, attempt, submission_id),
         ..Submission::default()
     }
+}
+
+/// Whether the driver can be made to read a `spark-defaults.conf` in the job's own conf folder.
+fn loads_defaults(spec: &Spec, findings: &mut Findings) -> bool {
+    // An older Spark dies of the flag, so a version that cannot be read does not count as new.
+    let version = SparkVersion::new(given(&spec.spark_version).unwrap_or("0.0"));
+    let (is_wanted, is_able) =
+        (given(&spec.spark_config_map).is_some(), version.is_known() && version.is_at_least(4, 0));
+    if is_wanted && !is_able {
+        let cause = "since a driver can be told to read one only from Spark 4.0 on";
+        findings.warn(
+            "spec.sparkConfigMap",
+            format!("any spark-defaults.conf in it is ignored, {cause}; put those settings in sparkConf"),
+        );
+    }
+    is_wanted && is_able
 }
 
 /// Names the attempt as Spark would, but with a hash where Spark uses a random number.
@@ -126,10 +143,6 @@ pub fn add_role(settings: &mut Sourced, name: &str, role: &Role, context: Contex
         [(APP_LABEL, &*job), (SUBMISSION_LABEL, submission_id), (LAUNCHED_LABEL, "true"), (COMPLETE_LABEL, "true")];
     for (label, value) in ours.into_iter().chain(role.template.is_none().then_some((MUTATED_LABEL, "true"))) {
         settings.force(&format!("{kubernetes}label.{label}"), value);
-    }
-    let template_file = format!("{kubernetes}podTemplateFile");
-    if settings.conf.remove(&template_file).is_some() {
-        settings.findings.warn(template_file, format!("is ignored; put the template in spec.{name}.template"));
     }
     add_environment(settings, name, role);
 }

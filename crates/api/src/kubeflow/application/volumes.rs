@@ -50,6 +50,19 @@ fn volume_names(pod_spec: &Object) -> BTreeSet<String> {
     pod_spec.get("volumes").into_iter().flat_map(items).map(|volume| text(&volume["name"]).to_owned()).collect()
 }
 
+/// Describes a volume and its mount in Spark's settings for a role.
+fn declare(role: &str, (kind, options): (&str, &[&str]), volume: &Value, mount: &Value, settings: &mut Sourced) {
+    let name = text(&volume["name"]);
+    let (prefix, field) =
+        (format!("spark.kubernetes.{role}.volumes.{kind}.{name}"), format!("volumes[{}]", quoted(name)));
+    for (setting, own) in [("path", "mountPath"), ("subPath", "subPath"), ("readOnly", "readOnly")] {
+        settings.set(format!("{prefix}.mount.{setting}"), scalar(&mount[own]), &format!("{role}.volumeMounts"));
+    }
+    for option in options {
+        settings.set(format!("{prefix}.options.{option}"), scalar(&volume[kind][option]), &field);
+    }
+}
+
 impl<'a> Volumes<'a> {
     pub fn new(spec: &'a Spec) -> Self {
         Self {
@@ -83,17 +96,7 @@ impl<'a> Volumes<'a> {
             } else if let Some((volume, (kind, options))) =
                 volume.zip(kind).filter(|_| in_conf.contains_key(volume_name) || is_plain && !in_template)
             {
-                let field = format!("volumes[{}]", quoted(volume_name));
-                for (setting, own) in [("path", "mountPath"), ("subPath", "subPath"), ("readOnly", "readOnly")] {
-                    settings.set(
-                        format!("{prefix}.mount.{setting}"),
-                        scalar(&mount[own]),
-                        &format!("{name}.volumeMounts"),
-                    );
-                }
-                options.iter().for_each(|option| {
-                    settings.set(format!("{prefix}.options.{option}"), scalar(&volume[kind][option]), &field)
-                });
+                declare(name, (kind, options), volume, mount, settings);
                 self.used.insert(volume_name.to_owned());
             } else if volume.is_some() || in_template {
                 let container =
@@ -139,16 +142,30 @@ impl<'a> Volumes<'a> {
         let count = count.min(limits::POD_LIST_ITEMS);
         present.extend((1..=count).filter(|_| !has_scratch).map(|number| format!("{SCRATCH_PREFIX}{number}")));
         for volume in mounted_names(pod_spec) {
-            match self.declared.get(volume.as_str()) {
-                _ if present.contains(&volume) => {}
-                Some(declared) => json::push(pod_spec, "volumes", (*declared).clone()),
-                None => findings.warn(
-                    format!("spec.{name}"),
-                    format!("a container mounts {}, which is in neither spec.volumes nor sparkConf", quoted(&volume)),
-                ),
+            if let Some(declared) = self.declared.get(volume.as_str()).filter(|_| !present.contains(&volume)) {
+                json::push(pod_spec, "volumes", (*declared).clone());
             }
             self.used.insert(volume);
         }
+    }
+
+    /// Puts a mount of Spark 2's executors in their settings. Returns false if those cannot describe it.
+    pub fn declare_for_spark2(&self, mount: &Value, settings: &mut Sourced) -> bool {
+        let Some(volume) = self.declared.get(text(&mount["name"])) else { return true };
+        let has_only = |object: &Value, known: &[&str]| {
+            object.as_object().is_some_and(|fields| fields.keys().all(|field| known.contains(&field.as_str())))
+        };
+        let kind = CONF_KINDS.into_iter().find(|(kind, _)| *kind != "nfs" && volume[kind].is_object());
+        match kind {
+            _ if !has_only(mount, &["name", "mountPath", "readOnly"]) => return false,
+            Some(kind) => declare("executor", kind, volume, mount, settings),
+            None if has_only(&volume["secret"], &["secretName"]) => {
+                let key = format!("spark.kubernetes.executor.secrets.{}", text(&volume["secret"]["secretName"]));
+                settings.set(key, scalar(&mount["mountPath"]), "executor.volumeMounts");
+            }
+            None => return false,
+        }
+        true
     }
 
     pub fn warn_of_unused(&self, findings: &mut Findings) {

@@ -14,7 +14,7 @@ use super::{CREATED_LABEL, EVENT_SOURCE};
 use crate::job_api::{JobEvent, ServiceApi, StatusFormat, Topology};
 use crate::part::Parts;
 use crate::schema::structural;
-use crate::{Context, Form, JobApi, JobObject, LaunchSettings, common};
+use crate::{Context, Form, JobApi, JobObject, LaunchSettings, Review, common};
 
 const RESOURCE: Resource = resource("sparkoperator.k8s.io/v1alpha1", "SparkConnect", "sparkconnects");
 const CONNECT_LABEL: &str = "sparkoperator.k8s.io/connect-name";
@@ -50,8 +50,8 @@ fn read(RawObject { metadata, spec, status }: RawObject, _: &LaunchSettings) -> 
 }
 
 impl ServiceApi for SparkConnect {
-    fn parts(&self, context: Context, findings: &mut Findings) -> Result<Parts, Refusal> {
-        let parts = prepare::parts(context, findings);
+    fn parts(&self, context: Context, review: &mut Review, findings: &mut Findings) -> Result<Parts, Refusal> {
+        let parts = prepare::parts(context, review, findings);
         parts.filter(|_| !findings.has_errors()).ok_or_else(|| Refusal::InvalidSpec(findings.error_summary()))
     }
 

@@ -2,7 +2,7 @@
 
 use firesteel_objects::json::{self, as_object, items, object_in, text};
 use firesteel_objects::keys::{CONTAINER_ANNOTATION, ROLE_LABEL, SERVER_ROLE, SPEC_HASH_ANNOTATION};
-use firesteel_objects::{Findings, names, quantity, shape};
+use firesteel_objects::{Findings, names, shape};
 use firesteel_spark::driver::connect::{self, PORTS, Server};
 use firesteel_spark::driver::{self, Submission};
 use firesteel_spark::{SparkVersion, memory};
@@ -14,8 +14,10 @@ use super::spec::Spec;
 use crate::common::{read_spec, warn_of_annotations};
 use crate::job_label_value;
 use crate::kubeflow::conf::{Sourced, entries, given};
+use crate::kubeflow::template_file::{self, TemplateFile};
 use crate::kubeflow::{CREATED_LABEL, LAUNCHED_LABEL, account};
 use crate::part::Parts;
+use crate::review::{Described, Review, SparkPods};
 use crate::schema::Whole;
 use crate::{Context, JobObject};
 
@@ -30,7 +32,7 @@ pub fn service_name(object: &JobObject) -> String {
     object.service_name.clone().unwrap_or_else(|| names::service(&format!("{}-server", object.name())))
 }
 
-pub fn parts(context: Context, findings: &mut Findings) -> Option<Parts> {
+pub fn parts(context: Context, review: &mut Review, findings: &mut Findings) -> Option<Parts> {
     let object = context.object;
     let mut spec: Spec = read_spec(object, findings)?;
     warn_of_annotations(object, findings);
@@ -42,10 +44,13 @@ pub fn parts(context: Context, findings: &mut Findings) -> Option<Parts> {
     settings.set("spark.executor.memory", given(&executor.memory), "executor.memory");
     settings.set("spark.executor.instances", executor.instances, "executor.instances");
     memory::normalize(&mut settings.conf, &mut settings.findings);
-    let (driver_template, image) =
-        template_and_image(server.template, ("server", "driver"), &spec, &mut settings, findings);
-    let (executor_template, executor_image) =
-        template_and_image(executor.template, ("executor", "executor"), &spec, &mut settings, findings);
+    let (of_server, driver_template) =
+        describe(server.template, ("spec.server", "driver"), &spec, context, &mut settings, findings);
+    let (of_executors, executor_template) =
+        describe(executor.template, ("spec.executor", "executor"), &spec, context, &mut settings, findings);
+    let image = image(driver_template.as_ref(), ("server", "driver"), &spec, &mut settings, findings);
+    let executor_image =
+        self::image(executor_template.as_ref(), ("executor", "executor"), &spec, &mut settings, findings);
     settings.conf.set("spark.kubernetes.container.image", &executor_image);
     settings.conf.set("spark.kubernetes.executor.container.image", executor_image);
 
@@ -56,13 +61,15 @@ pub fn parts(context: Context, findings: &mut Findings) -> Option<Parts> {
         conf: settings.conf.clone(),
         driver_template,
         executor_template,
+        is_client_mode: true,
         host: context.settings.site.host(&settings.conf, false),
         ..Submission::default()
     };
     submission.identity.conf_map_name = names::subdomain(&format!("{}-conf", object.name()));
     let Server { mut pod, config_map, ports } = connect::build(&submission, &image, &mut settings.findings);
     settings.report(findings);
-    account::for_server(&mut pod, &server.service_account, context, findings);
+    account::for_server(&mut pod, &server.service_account, &settings.conf, context, findings);
+    account::advise(&pod, &mut review.advice);
 
     if object_in(as_object(&mut pod), "spec").remove("restartPolicy").is_some_and(|policy| policy != "Always") {
         findings.warn("spec.server.template.spec.restartPolicy", "is ignored, since a server is always restarted");
@@ -81,6 +88,15 @@ pub fn parts(context: Context, findings: &mut Findings) -> Option<Parts> {
         "annotations",
         [(SPEC_HASH_ANNOTATION, hash.into()), (CONTAINER_ANNOTATION, container)],
     );
+
+    let pods = SparkPods {
+        submission: &submission,
+        fields: &settings.fields,
+        conf_files_hint: "mount conf files in the server's template, from where Spark sends them on to executors",
+        driver: of_server.plan("server", pod.clone(), text(&pod["spec"]["containers"][0]["name"])),
+        executor: of_executors,
+    };
+    pods.check(review, findings);
 
     let service = service(server.service, object, selector, ports, findings);
     let mut parts = Parts::new([config_map, service, pod], None);
@@ -111,20 +127,43 @@ fn settings(spec: &Spec, context: Context, findings: &mut Findings) -> Sourced {
     settings
 }
 
-/// A role's checked pod template and its image. `field` is the spec's name for the role, and `role` is Spark's.
-fn template_and_image(
-    template: Option<Whole>,
+/// A role's checked pod template, as written and as it is used. `role` is Spark's name for the role.
+fn describe(
+    inline: Option<Whole>,
+    (field, role): (&'static str, &str),
+    spec: &Spec,
+    context: Context,
+    settings: &mut Sourced,
+    findings: &mut Findings,
+) -> (Described, Option<Value>) {
+    let (key, described) = (template_file::key(role), |template| Described { field, template, sources: Vec::new() });
+    if let Some(Whole(mut template)) = inline {
+        if settings.conf.remove(&key).is_some() {
+            settings.findings.warn(key, format!("is ignored, since {field}.template is set"));
+        }
+        let field = format!("{field}.template");
+        driver::check_template(&mut template, &field, findings);
+        return (described(Some((field, template.clone()))), Some(template));
+    }
+    // The server itself reads a file that the job names for executors, from its own container.
+    if role == "executor" && settings.fields.in_spec(&key).is_some() {
+        return (described(None), None);
+    }
+    settings.conf.remove(&key);
+    let file = TemplateFile::read(role, &spec.spark_conf, context, findings);
+    let template = file.as_ref().map(TemplateFile::template);
+    (described(file.map(|file| (file.field, file.pod))), template)
+}
+
+/// A role's image. `field` is the spec's name for the role, and `role` is Spark's.
+fn image(
+    template: Option<&Value>,
     (field, role): (&str, &str),
     spec: &Spec,
     settings: &mut Sourced,
     findings: &mut Findings,
-) -> (Option<Value>, String) {
-    let template = template.map(|Whole(mut template)| {
-        driver::check_template(&mut template, &format!("spec.{field}.template"), findings);
-        quantity::check_pod(&template, &format!("spec.{field}.template"), findings);
-        template
-    });
-    let containers = template.as_ref().map_or(&[][..], |template| items(&template["spec"]["containers"]));
+) -> String {
+    let containers = template.map_or(&[][..], |template| items(&template["spec"]["containers"]));
     let container = containers
         .iter()
         .find(|container| container["name"] == *format!("spark-kubernetes-{role}"))
@@ -143,7 +182,7 @@ fn template_and_image(
     if image.is_none() {
         findings.error("spec.image", format!("is required, since the template of the {field} names none"));
     }
-    (template, image.unwrap_or_default())
+    image.unwrap_or_default()
 }
 
 fn service(

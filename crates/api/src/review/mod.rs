@@ -1,0 +1,43 @@
+//! Checks the pods that a job will have, and reports each fault by the field that the user wrote.
+
+pub(crate) mod advice;
+mod plan;
+mod source;
+mod spark_pods;
+
+use std::collections::HashSet;
+
+use firesteel_objects::{Finding, Findings, Severity};
+
+pub use plan::PlannedPod;
+pub(crate) use source::Source;
+pub(crate) use spark_pods::{Described, SparkPods};
+
+/// What preparing a job yields besides its objects. The operator has no use for it, and `validate` has.
+#[derive(Default)]
+pub struct Review {
+    /// A pod that lacks what a webhook could add, such as a volume, is an error and not only a warning.
+    pub assumes_no_webhooks: bool,
+    pub pods: Vec<PlannedPod>,
+    /// Warnings about a job that may well run. They would be noise as events on every run.
+    pub advice: Findings,
+}
+
+impl Review {
+    pub(crate) fn check(&mut self, pod: PlannedPod, findings: &mut Findings) {
+        // A value that has been refused already would be reported again, or cause faults that are not the user's.
+        let refused = HashSet::<String>::from_iter(findings.errors().map(|finding| finding.field.clone()));
+        let if_incomplete = if self.assumes_no_webhooks { Severity::Error } else { Severity::Warning };
+        for Finding { severity, field, message } in pod.faults(if_incomplete) {
+            if !refused.contains(&field) && (refused.is_empty() || field != pod.field) {
+                findings.add(Finding { severity, field, message });
+            }
+        }
+        self.pods.push(pod);
+    }
+}
+
+/// The field of a schedule that holds this field of its runs.
+pub(crate) fn in_template(field: &str) -> String {
+    field.strip_prefix("spec").map_or(field.to_owned(), |rest| format!("spec.template{rest}"))
+}
