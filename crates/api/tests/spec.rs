@@ -157,7 +157,9 @@ fn a_long_name_gives_upstreams_object_names_and_an_id_that_fits_a_label() {
 #[test]
 fn privilege_escalation_is_forbidden_unless_a_container_is_privileged_or_says_otherwise() {
     let contexts = [json!({}), json!({"privileged": true}), json!({"allowPrivilegeEscalation": true})];
-    let containers = contexts.map(|context| json!({"name": "a", "securityContext": context}));
+    let containers =
+        contexts.iter().zip(["a", "b", "c"]).map(|(context, name)| json!({"name": name, "securityContext": context}));
+    let containers = Vec::from_iter(containers);
     let pod = launch(
         json!({"mainClass": "a.Main", "driverSpec": {"podTemplateSpec": {"spec": {"initContainers": containers}}}}),
     )
@@ -165,6 +167,20 @@ fn privilege_escalation_is_forbidden_unless_a_container_is_privileged_or_says_ot
     let allowed = |container: &Value| container["securityContext"]["allowPrivilegeEscalation"].as_bool();
     assert_eq!([0, 1, 2].map(|index| allowed(&pod["spec"]["initContainers"][index])), [Some(false), None, Some(true)]);
     assert_eq!(allowed(&pod["spec"]["containers"][0]), Some(false));
+}
+
+#[test]
+fn the_capacity_states_know_of_dynamic_allocation_in_the_sites_defaults() {
+    const KEY: &str = "spark.dynamicAllocation.enabled";
+    let mut settings = LaunchSettings::default();
+    settings.site.defaults.set(KEY, "true");
+    for (conf, full) in [(json!({}), 0), (json!({KEY: "false"}), 5)] {
+        let counts = json!({"initExecutors": 1, "minExecutors": 1, "maxExecutors": 5});
+        let spec = json!({"sparkConf": conf, "applicationTolerations": {"instanceConfig": counts}});
+        let object = json!({"metadata": {"name": "job"}, "spec": spec}).to_string();
+        let job = firesteel_api::apache::APPLICATION.read(serde_json::from_str(&object).unwrap(), &settings).job;
+        assert_eq!(job.application().unwrap().policy.executors.full, full, "{conf}");
+    }
 }
 
 #[test]

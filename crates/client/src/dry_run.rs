@@ -31,7 +31,7 @@ impl DryRun {
     /// Adds an error for each refusal. It is a failure if the server gives no verdict, as without the right to ask.
     pub async fn check(
         &self,
-        pods: &[PlannedPod],
+        pods: &[PlannedPod<'_>],
         spec: &Value,
         defaults: &Conf,
         findings: &mut Findings,

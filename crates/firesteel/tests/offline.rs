@@ -95,7 +95,6 @@ fn what_cannot_be_read_is_refused_with_the_cause() {
         (1..30).map(|level| format!("a{level}: &a{level} [*a{0}, *a{0}, *a{0}]\n", level - 1)).collect();
     for (content, cause) in [
         (b"a: [1\nb: 2\n".to_vec(), "line 2"),
-        (b"a: 1\na: 2\n".to_vec(), "duplicate"),
         (b"name: caf\xe9\n".to_vec(), "save it as UTF-8"),
         ("a:\u{a0}1\nb: 2\n".into(), "line 1 has a no-break space"),
         (b"just some words\n".to_vec(), "needs apiVersion and kind"),

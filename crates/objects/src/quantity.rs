@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 
 use serde_json::Value;
 
-use crate::finding::{Findings, quoted};
 use crate::json::items;
 
 const BINARY_UNITS: [&str; 6] = ["Ki", "Mi", "Gi", "Ti", "Pi", "Ei"];
@@ -51,18 +50,6 @@ pub fn write(thousandths: u128) -> String {
         amount if amount > 0 && amount.is_multiple_of(MEBI) => format!("{}Mi", amount / MEBI),
         amount if amount.is_multiple_of(1000) => (amount / 1000).to_string(),
         amount => format!("{amount}m"),
-    }
-}
-
-/// Reports each amount of a pod's containers that Kubernetes would refuse.
-pub fn check_pod(pod: &Value, field: &str, findings: &mut Findings) {
-    for list in ["initContainers", "containers"] {
-        for (index, container) in items(&pod["spec"][list]).iter().enumerate() {
-            for (name, _) in amounts_of(container).filter(|(_, amount)| amount.is_none()) {
-                let message = format!("the amount of {} is no Kubernetes quantity, such as 500m or 4Gi", quoted(name));
-                findings.error(format!("{field}.spec.{list}[{index}].resources"), message);
-            }
-        }
     }
 }
 

@@ -67,7 +67,7 @@ fn ivy_gets_a_home_only_when_it_needs_one_and_has_none() {
         (vec![("spark.jars.packages", " ")], None),
         (vec![packages], Some("/tmp/.ivy2")),
         (vec![packages, ("spark.jars.ivy", "/mine")], Some("/mine")),
-        (vec![packages, ("spark.jars.ivySettings", "/ivy.xml")], None),
+        (vec![packages, ("spark.jars.ivySettings", "/ivy.xml")], Some("/tmp/.ivy2")),
         (vec![packages, ("spark.driver.extraJavaOptions", "-Divy.cache.dir=/tmp -Divy.home=/tmp")], None),
         (vec![packages, ("spark.driver.defaultJavaOptions", "-Duser.home=/work")], None),
     ] {

@@ -312,5 +312,5 @@ fn check_run(
     let nested = |finding: Finding| Finding { field: review::in_template(&finding.field), ..finding };
     of_run.iter().for_each(|finding| findings.add(nested(finding.clone())));
     review.advice.rewrite(nested);
-    review.pods = review.pods.drain(..).map(PlannedPod::nested).collect();
+    review.pods.iter_mut().flatten().for_each(PlannedPod::nest);
 }

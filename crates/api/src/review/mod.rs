@@ -18,7 +18,8 @@ pub(crate) use spark_pods::{Described, SparkPods};
 pub struct Review {
     /// A pod that lacks what a webhook could add, such as a volume, is an error and not only a warning.
     pub assumes_no_webhooks: bool,
-    pub pods: Vec<PlannedPod>,
+    /// The pods that were checked are added here, unless this is `None`.
+    pub pods: Option<Vec<PlannedPod<'static>>>,
     /// Warnings about a job that may well run. They would be noise as events on every run.
     pub advice: Findings,
 }
@@ -33,7 +34,9 @@ impl Review {
                 findings.add(Finding { severity, field, message });
             }
         }
-        self.pods.push(pod);
+        if let Some(pods) = &mut self.pods {
+            pods.push(pod.detached());
+        }
     }
 }
 

@@ -1,5 +1,6 @@
 //! A pod as it will be created, with what is known of where its values came from.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 use std::sync::Arc;
 
@@ -18,10 +19,10 @@ use crate::setting_fields::SettingFields;
 /// Each finding takes a search for its field, so there are no more than this many.
 const MOST_OF_A_KIND: usize = 50;
 
-pub struct PlannedPod {
+pub struct PlannedPod<'a> {
     /// `driver`, `executor`, `server`, `master` or `worker`.
     pub role: &'static str,
-    pub pod: Value,
+    pub pod: Cow<'a, Value>,
     /// The field of the spec for the role as a whole.
     pub(super) field: String,
     /// The position of Spark's container.
@@ -39,13 +40,24 @@ pub(crate) struct Settings {
     pub conf_files_hint: &'static str,
 }
 
-impl PlannedPod {
-    /// `container` names Spark's container. An earlier source is asked before a later one.
-    pub(crate) fn new(role: &'static str, field: &str, mut pod: Value, container: &str, sources: Vec<Source>) -> Self {
+impl<'a> PlannedPod<'a> {
+    /// An earlier source is asked before a later one.
+    pub(crate) fn new(
+        role: &'static str,
+        field: &str,
+        pod: Cow<'a, Value>,
+        container: usize,
+        sources: Vec<Source>,
+    ) -> Self {
+        Self { role, pod, field: field.to_owned(), container, sources, settings: None, is_nested: false }
+    }
+
+    /// A copy that can be sent for a dry run, since it refers to no owner.
+    pub(super) fn detached(self) -> PlannedPod<'static> {
+        let mut pod = self.pod.into_owned();
         let metadata = object_in(as_object(&mut pod), "metadata");
         metadata.retain(|key, _| ["name", "namespace", "labels", "annotations"].contains(&key.as_str()));
-        let container = items(&pod["spec"]["containers"]).iter().position(|one| one["name"] == container).unwrap_or(0);
-        Self { role, pod, field: field.to_owned(), container, sources, settings: None, is_nested: false }
+        PlannedPod { pod: Cow::Owned(pod), ..self }
     }
 
     pub(crate) fn built_from(self, settings: &Arc<Settings>) -> Self {
@@ -53,8 +65,8 @@ impl PlannedPod {
     }
 
     /// Marks the pod as that of a schedule's run, whose fields are within `spec.template`.
-    pub(crate) fn nested(self) -> Self {
-        Self { is_nested: true, ..self }
+    pub(crate) fn nest(&mut self) {
+        self.is_nested = true;
     }
 
     pub(crate) fn spark_container(&self) -> &Value {
@@ -156,7 +168,7 @@ impl PlannedPod {
 
     fn field_behind(&self, Place(steps): &Place) -> Option<String> {
         let in_container = steps.strip_prefix(&[Key("spec"), Key("containers"), Index(self.container)]);
-        let (built, steps) = in_container.map_or((&self.pod, &steps[..]), |steps| (self.spark_container(), steps));
+        let (built, steps) = in_container.map_or((&*self.pod, &steps[..]), |steps| (self.spark_container(), steps));
         let mut sources = self.sources.iter().filter(|source| source.is_of_container == in_container.is_some());
         sources.find_map(|source| source.field_behind(built, steps)).or_else(|| {
             let Settings { conf, fields, .. } = self.settings.as_deref()?;

@@ -1,8 +1,10 @@
 //! The checks that every job shares whose pods follow Spark's rules.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use firesteel_objects::Findings;
+use firesteel_objects::json::text;
 use firesteel_spark::driver::{self, Submission, executor_pod};
 use serde_json::Value;
 
@@ -16,7 +18,7 @@ pub(crate) struct SparkPods<'a> {
     /// How a job of this kind brings its own conf files.
     pub conf_files_hint: &'static str,
     /// The driver or the server.
-    pub driver: PlannedPod,
+    pub driver: PlannedPod<'a>,
     pub executor: Described,
 }
 
@@ -30,8 +32,10 @@ pub(crate) struct Described {
 }
 
 impl Described {
-    pub fn plan(mut self, role: &'static str, pod: Value, container: &str) -> PlannedPod {
-        let of_template = self.template.iter().flat_map(|(field, pod)| Source::of_template(field, pod, container));
+    /// `container` is the position of Spark's container.
+    pub fn plan<'a>(mut self, role: &'static str, pod: Cow<'a, Value>, container: usize) -> PlannedPod<'a> {
+        let name = text(&pod["spec"]["containers"][container]["name"]);
+        let of_template = self.template.iter().flat_map(|(field, pod)| Source::of_template(field, pod, name));
         self.sources.extend(of_template);
         PlannedPod::new(role, self.field, pod, container, self.sources)
     }
@@ -53,7 +57,8 @@ impl SparkPods<'_> {
             review.check(driver.built_from(&settings), findings);
         }
         if let Some(built) = built {
-            review.check(executor.plan("executor", built.pod, &built.container).built_from(&settings), findings);
+            let container = built.position();
+            review.check(executor.plan("executor", Cow::Owned(built.pod), container).built_from(&settings), findings);
         }
     }
 }

@@ -79,7 +79,7 @@ fn each_volume_appears_exactly_once() {
     let mount = |name: &str| json!({"name": name, "mountPath": format!("/{name}")});
     let role = json!({
         "volumeMounts": [mount("spark-local-dir-1"), mount("spark-local-dir-e"), mount("in-conf"), mount("plain"), mount("nowhere")],
-        "initContainers": [{"name": "init", "volumeMounts": [mount("spark-local-dir-1"), mount("in-conf"), mount("for-init")]}],
+        "initContainers": [{"name": "init", "image": "tools", "volumeMounts": [mount("spark-local-dir-1"), mount("in-conf"), mount("for-init")]}],
     });
     let mut conf = json!({});
     for role in ["driver", "executor"] {
@@ -88,7 +88,7 @@ fn each_volume_appears_exactly_once() {
     let plain = ["plain", "for-init", "unused", "in-conf"].map(|name| json!({"name": name, "emptyDir": {}}));
     let scratch = [
         json!({"name": "spark-local-dir-1", "emptyDir": {"medium": "Memory"}}),
-        json!({"name": "spark-local-dir-e", "ephemeral": {}}),
+        json!({"name": "spark-local-dir-e", "ephemeral": {"volumeClaimTemplate": {"spec": {}}}}),
     ];
     let built = build(
         json!({"driver": role, "executor": role, "sparkConf": conf, "volumes": ([&plain[..], &scratch].concat())}),
@@ -130,7 +130,8 @@ fn an_executors_literal_variable_wins_over_sparks_and_any_other_clash_warns() {
     assert_eq!(built.executor["spec"]["containers"][0]["env"], env);
     assert!(items(&built.driver["spec"]["containers"][0]["env"]).ends_with(items(&env)));
     assert!(
-        built.warnings.lines().count() == 2
+        built.warnings.lines().count() == 3
+            && built.warnings.contains(r#"envVars["PLAIN"]: is replaced by spec.executor.env["PLAIN"]"#)
             && built.warnings.contains("SPARK_USER")
             && built.warnings.contains("SPARK_LOCAL_DIRS")
     );

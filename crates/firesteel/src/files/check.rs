@@ -23,8 +23,8 @@ pub struct Checked {
     pub findings: Findings,
     /// What the job would create. This is empty if it has an error.
     pub objects: Vec<Value>,
-    /// The pods that the job would have, whoever creates them.
-    pub pods: Vec<PlannedPod>,
+    /// The pods that the job would have, whoever creates them, if a cluster is to judge them.
+    pub pods: Vec<PlannedPod<'static>>,
     pub spec: Value,
 }
 
@@ -87,12 +87,22 @@ impl Checker<'_> {
     fn check_object(&self, object: &Value, place: String) -> Option<Checked> {
         let (api_version, kind) = (text(&object["apiVersion"]), text(&object["kind"]));
         if let Some(api) = JOB_APIS.iter().find(|api| api.resource.describes(api_version, kind)) {
-            let mut review = Review { assumes_no_webhooks: !self.has_server, ..Review::default() };
+            let mut review = Review {
+                assumes_no_webhooks: !self.has_server,
+                pods: self.has_server.then(Vec::new),
+                ..Review::default()
+            };
             let mut findings = Findings::default();
             let objects = self.prepare(api, object.clone(), &mut review, &mut findings);
             review.advice.iter().for_each(|advice| findings.add(advice.clone()));
             let objects = objects.filter(|_| !findings.has_errors()).unwrap_or_default();
-            return Some(Checked { place, findings, objects, pods: review.pods, spec: object["spec"].clone() });
+            return Some(Checked {
+                place,
+                findings,
+                objects,
+                pods: review.pods.unwrap_or_default(),
+                spec: object["spec"].clone(),
+            });
         }
         if api_version.is_empty() || kind.is_empty() {
             return Some(problem(place, "the document", NO_OBJECT.to_owned()));

@@ -11,6 +11,8 @@ use crate::json::Object;
 
 /// A file is given up after this many malformed documents, since it is then hardly a manifest.
 const MOST_MALFORMED: usize = 20;
+/// Each repair reads its document again, and this bounds what is read that way.
+const REPAIR_BYTES: usize = 8 << 20;
 const MOST_REPEATED: usize = 200;
 
 #[derive(Debug, Default)]
@@ -46,14 +48,20 @@ fn read(part: &str, whole: usize) -> Result<Vec<Document>, Failure> {
 fn one_by_one(text: &str) -> Vec<Result<Document, String>> {
     let is_marker = |at: &usize| text[at + "\n---".len()..].chars().next().is_none_or(char::is_whitespace);
     let ends = text.match_indices("\n---").map(|(at, _)| at).filter(is_marker).map(|at| at + 1);
-    let (mut documents, mut start, mut malformed) = (Vec::new(), 0, 0);
+    let (mut documents, mut start, mut malformed, mut repair_bytes) = (Vec::new(), 0, 0, REPAIR_BYTES);
     for end in ends.chain([text.len()]).take(MAX_DOCUMENTS) {
         let (before, part) = text[..end].split_at(start);
-        match read(part, text.len()) {
+        let mut part = part.to_owned();
+        let mut result = read(&part, text.len());
+        while let Some(repaired) = result.as_ref().err().and_then(|failure| repair(&part, failure)) {
+            let Some(left) = repair_bytes.checked_sub(part.len()) else { break };
+            (result, part, repair_bytes) = (read(&repaired, text.len()), repaired, left);
+        }
+        match result {
             Ok(read) => documents.extend(read.into_iter().map(Ok)),
             Err(failure) => {
                 // Empty lines in place of the earlier documents make the parser count lines as in the file.
-                let placed = "\n".repeat(before.lines().count()) + part;
+                let placed = "\n".repeat(before.lines().count()) + &part;
                 documents.push(Err(read(&placed, text.len()).err().unwrap_or(failure).message));
                 malformed += 1;
             }
@@ -65,6 +73,20 @@ fn one_by_one(text: &str) -> Vec<Result<Document, String>> {
         start = end;
     }
     documents
+}
+
+/// Rewrites the text at which the parser stopped, if it is something that kubectl takes and YAML's standard does not.
+fn repair(text: &str, failure: &Failure) -> Option<String> {
+    let (before, rest) = text.split_at(text.char_indices().nth(failure.offset?)?.0);
+    let (word, after) = rest.split_at(rest.find([' ', '\t', '\r', '\n', ',', ']', '}']).unwrap_or(rest.len()));
+    if word.starts_with('#') && before.ends_with(['"', '\'', ']', '}']) {
+        return Some(format!("{before} {rest}"));
+    }
+    // A commit's hash, such as 12e4567, looks like a number that is too large.
+    let is_hash =
+        word.starts_with(|first: char| first.is_ascii_digit()) && word.parse::<f64>().is_ok_and(f64::is_infinite);
+    let is_dash = word == "-" && after.starts_with([',', ']', '}']);
+    (is_hash || is_dash).then(|| format!("{before}\"{word}\"{after}"))
 }
 
 impl<'de> Deserialize<'de> for Document {

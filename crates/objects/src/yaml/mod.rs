@@ -51,6 +51,8 @@ fn without_marks(text: &str) -> String {
 struct Failure {
     message: String,
     is_past_limit: bool,
+    /// Where in the text the parser stopped, in characters.
+    offset: Option<usize>,
 }
 
 fn parse<T: DeserializeOwned>(
@@ -64,6 +66,7 @@ fn parse<T: DeserializeOwned>(
         Some(documents) if documents.iter().any(|document| depth(value(document)) > MAX_DEPTH) => Err(Failure {
             message: format!("is nested deeper than the limit of {MAX_DEPTH} levels"),
             is_past_limit: true,
+            offset: None,
         }),
         Some(documents) => Ok(documents),
         None => serde_saphyr::from_multiple_with_options(text, options).map_err(|error| explain(&error, text, nodes)),
@@ -100,14 +103,18 @@ fn explain(error: &serde_saphyr::Error, text: &str, nodes: usize) -> Failure {
             "is beyond the limit of {MAX_DEPTH} levels, {MAX_DOCUMENTS} documents or {nodes} nodes, \
              or its aliases expand too far"
         );
-        return Failure { message, is_past_limit: true };
+        return Failure { message, is_past_limit: true, offset: None };
     }
     // The parser adds advice that is meant for programmers.
     let message = message.replace(", set DuplicateKeyPolicy in Options if acceptable", "");
     let pasted = text.lines().position(|line| line.contains('\u{a0}'));
     let hint = pasted.map(|index| format!("; line {} has a no-break space, which YAML takes for text", index + 1));
     let message = format!("is not valid YAML or JSON: {message}{}", hint.unwrap_or_default());
-    Failure { message, is_past_limit: false }
+    Failure {
+        message,
+        is_past_limit: false,
+        offset: error.location().and_then(|at| at.span().offset().try_into().ok()),
+    }
 }
 
 fn depth(value: &Value) -> usize {

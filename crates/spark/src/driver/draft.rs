@@ -20,6 +20,13 @@ pub struct Driver {
     pub uploads: Vec<Upload>,
 }
 
+impl Driver {
+    /// The position of Spark's container, which Spark puts last.
+    pub fn position(&self) -> usize {
+        json::items(&self.pod["spec"]["containers"]).len().saturating_sub(1)
+    }
+}
+
 /// A file that must be copied from the submitter's disk before the driver starts.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Upload {

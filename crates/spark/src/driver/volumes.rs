@@ -178,6 +178,10 @@ pub fn check_declarations(conf: &Conf, findings: &mut Findings) {
         let key = declaration.key("options.claimName");
         match missing.len() {
             0 => {}
+            // One of Apache's own examples is written this way, and its driver starts.
+            _ if name.contains(ON_DEMAND) && declaration.role == "executor" && missing == needed[..1] => {
+                findings.warn(key, format!("leaves every executor waiting for its claim, since {}", way_out()))
+            }
             _ if name.contains(ON_DEMAND) => findings.error(key, format!("asks for a new claim, but {}", way_out())),
             1 => findings.warn(key, format!("must exist already, since {}", way_out())),
             _ => {}

@@ -238,7 +238,10 @@ pub fn holds_secret(key: &str, value: &str) -> bool {
     };
     let mut is_within = false;
     scan::scan(value, |place| is_within |= is_literal(&value[place]));
-    is_within || (keys::mark(key) == Mark::Certain && is_literal(value))
+    // Azure's keys end in the name of the storage account.
+    let is_azures =
+        key.contains("fs.azure.") && [".account.key.", ".client.secret."].iter().any(|part| key.contains(part));
+    is_within || ((is_azures || keys::mark(key) == Mark::Certain) && is_literal(value))
 }
 
 /// Each setting as it may be shown.

@@ -1,5 +1,7 @@
 //! Builds the objects of one attempt of an application.
 
+use std::borrow::Cow;
+
 use firesteel_lifecycle::{Need, Refusal};
 use firesteel_objects::finding::quoted;
 use firesteel_objects::{Findings, json, limits, names};
@@ -114,10 +116,13 @@ fn check_pods(
         let template = inline.map(|template| (format!("{field}.podTemplateSpec"), template.0)).or_else(in_file);
         Described { field, template, sources: Vec::new() }
     };
-    let mut pod = built.pod.clone();
-    forbid_privilege_escalation(&mut pod);
+    let mut pod = Cow::Borrowed(&built.pod);
+    if review.pods.is_some() {
+        // Only a dry run looks at this, for the namespace's security standard.
+        forbid_privilege_escalation(pod.to_mut());
+    }
     let driver = describe(&spec.driver_spec, "spec.driverSpec", driver::DRIVER_TEMPLATE_KEY);
-    let driver = driver.plan("driver", pod, &built.container);
+    let driver = driver.plan("driver", pod, built.position());
     let main_field = match submission.language {
         Language::Jvm => "spec.jars",
         Language::Python => "spec.pyFiles",

@@ -1,5 +1,6 @@
 //! SparkCluster.
 
+mod pod_checks;
 mod prepare;
 mod spec;
 
@@ -42,8 +43,8 @@ fn read(object: RawObject, _: &LaunchSettings) -> JobObject {
 }
 
 impl ServiceApi for SparkCluster {
-    fn parts(&self, context: Context, _: &mut Review, findings: &mut Findings) -> Result<Parts, Refusal> {
-        prepare::parts(context, findings)
+    fn parts(&self, context: Context, review: &mut Review, findings: &mut Findings) -> Result<Parts, Refusal> {
+        prepare::parts(context, review, findings)
     }
 
     fn part_kinds(&self) -> &'static [Resource] {

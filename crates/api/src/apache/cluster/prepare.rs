@@ -2,7 +2,7 @@
 
 use firesteel_lifecycle::Refusal;
 use firesteel_objects::json::{self, as_object, object_in};
-use firesteel_objects::{Finding, Findings, quantity, shape};
+use firesteel_objects::{Finding, Findings, shape};
 use firesteel_spark::standalone::{self, Objects, Standalone, Template, Templates, Workers};
 use firesteel_spark::{Conf, PodSet, driver};
 use k8s_openapi::api::apps::v1::StatefulSetSpec;
@@ -11,6 +11,7 @@ use k8s_openapi::api::core::v1::ServiceSpec;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
+use super::pod_checks;
 use super::spec::{InstanceConfig, Spec};
 use crate::Context;
 use crate::apache::common::{
@@ -20,11 +21,12 @@ use crate::common::{force_setting, read_spec, warn_of_annotations};
 use crate::job_label_value;
 use crate::kueue::{Request, drop_claims};
 use crate::part::Parts;
+use crate::review::Review;
 use crate::schema::Whole;
 
 const COUNTS: &str = "spec.clusterTolerations.instanceConfig";
 
-pub fn parts(context: Context, findings: &mut Findings) -> Result<Parts, Refusal> {
+pub fn parts(context: Context, review: &mut Review, findings: &mut Findings) -> Result<Parts, Refusal> {
     let Some(spec) = read_spec(context.object, findings) else {
         return Err(Refusal::InvalidSpec(findings.error_summary()));
     };
@@ -41,6 +43,9 @@ pub fn parts(context: Context, findings: &mut Findings) -> Result<Parts, Refusal
     }
     let master_pod = finish_set(context, "master", &mut master, findings);
     let worker_pod = finish_set(context, "worker", &mut workers, findings);
+    for (role, set, given) in [("master", &master, &cluster.master), ("worker", &workers, &cluster.worker)] {
+        review.check(pod_checks::plan(role, set, given, &cluster.namespace), findings);
+    }
     let sets = [PodSet::single("master", master_pod), PodSet { role: "worker", count, fewest, pod: worker_pod }];
     let request = context.admission.is_needed().then(|| Request::new(context.api, context.object, &sets, findings));
     if findings.has_errors() {
@@ -52,13 +57,12 @@ pub fn parts(context: Context, findings: &mut Findings) -> Result<Parts, Refusal
     Ok(parts)
 }
 
-/// Checks a StatefulSet's pod template and applies Kueue's grant to it. Returns the pod as it was before the grant,
+/// Completes a StatefulSet's pod template and applies Kueue's grant to it. Returns the pod as it was before the grant,
 /// which is what the Workload asks for.
 fn finish_set(context: Context, role: &str, set: &mut Value, findings: &mut Findings) -> Value {
     let set = as_object(set);
     let mut pod = object_in(set, "spec").remove("template").unwrap_or_default();
     forbid_privilege_escalation(&mut pod);
-    quantity::check_pod(&pod, &format!("spec.{role}Spec.statefulSetSpec.template"), findings);
     if context.admission.is_needed() {
         drop_claims(object_in(set, "metadata"), &format!("spec.{role}Spec.statefulSetMetadata"), findings);
         let field = format!("spec.{role}Spec.statefulSetSpec.template.metadata");

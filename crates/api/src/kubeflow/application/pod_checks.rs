@@ -1,5 +1,7 @@
 //! Tells the check of a job's pods which field of the spec each piece came from.
 
+use std::borrow::Cow;
+
 use firesteel_objects::Findings;
 use serde_json::{Value, json};
 
@@ -12,8 +14,8 @@ use crate::review::{Described, Review, Source, SparkPods, advice};
 pub fn check(
     checked: &Checked,
     draft: &Draft,
-    pod: Value,
-    container: &str,
+    pod: &Value,
+    container: usize,
     review: &mut Review,
     findings: &mut Findings,
 ) {
@@ -22,7 +24,7 @@ pub fn check(
         template: checked.given_template(overlay.name),
         sources: sources(field, overlay, &checked.spec.volumes),
     };
-    let driver = describe("spec.driver", &draft.driver).plan("driver", pod, container);
+    let driver = describe("spec.driver", &draft.driver).plan("driver", Cow::Borrowed(pod), container);
     advice::main_file(&draft.submission, "spec.mainApplicationFile", &driver, &mut review.advice);
     let pods = SparkPods {
         submission: &draft.submission,

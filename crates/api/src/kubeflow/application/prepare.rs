@@ -55,8 +55,9 @@ pub fn launch(context: Context, attempt: NextAttempt, review: &mut Review, findi
         restore_security_context(&mut driver, submission);
     }
     let container = Some(driver.container.as_str()).filter(|name| !name.is_empty()).unwrap_or(DEFAULT_CONTAINER);
+    let position = driver.position();
     draft.finish_driver(&mut driver.pod, container, findings);
-    pod_checks::check(&checked, &draft, driver.pod.clone(), container, review, findings);
+    pod_checks::check(&checked, &draft, &driver.pod, position, review, findings);
     if findings.has_errors() {
         return None;
     }

@@ -1,5 +1,7 @@
 //! Builds the parts of a SparkConnect.
 
+use std::borrow::Cow;
+
 use firesteel_objects::json::{self, as_object, items, object_in, text};
 use firesteel_objects::keys::{CONTAINER_ANNOTATION, ROLE_LABEL, SERVER_ROLE, SPEC_HASH_ANNOTATION};
 use firesteel_objects::{Findings, names, shape};
@@ -93,7 +95,7 @@ pub fn parts(context: Context, review: &mut Review, findings: &mut Findings) -> 
         submission: &submission,
         fields: &settings.fields,
         conf_files_hint: "mount conf files in the server's template, from where Spark sends them on to executors",
-        driver: of_server.plan("server", pod.clone(), text(&pod["spec"]["containers"][0]["name"])),
+        driver: of_server.plan("server", Cow::Borrowed(&pod), 0),
         executor: of_executors,
     };
     pods.check(review, findings);
