@@ -12,7 +12,7 @@ fn submit(s3: &S3, scenario: &Scenario, secret: &str) -> Command {
     let mut command = spark_submit(scenario);
     let settings =
         [("endpoint", &*format!("http://127.0.0.1:{}", s3.port)), ("access.key", "key"), ("secret.key", secret)];
-    command.env("AWS_SESSION_TOKEN", "of-other-keys");
+    command.env("AWS_SESSION_TOKEN", "of-other-keys").env("AWS_EC2_METADATA_DISABLED", "true");
     command.args(NO_WAIT).arg("--conf=spark.kubernetes.file.upload.path=s3a://jobs/uploads/");
     command.args(settings.map(|(key, value)| format!("--conf=spark.hadoop.fs.s3a.{key}={value}")));
     command
@@ -42,6 +42,19 @@ fn local_files_reach_s3_and_a_failed_submission_takes_them_back() {
     let template = format!("--conf=spark.kubernetes.driver.podTemplateFile={template_location}");
     assert!(finish(submit(&s3, &scenario, "secret").args([&template, "local:///job.py"])).0);
     assert_eq!(scenario.driver(1).object["metadata"]["labels"]["template"], "from-s3");
+
+    // The store checks the signature, which must cover the headers that the settings add.
+    let site = "<configuration><property><name>fs.s3a.bucket.jobs.secret.key</name><value>${env.SECRET}</value></property>\
+        <property><name>fs.s3a.acl.default</name><value>BucketOwnerFullControl</value></property></configuration>";
+    scenario.scratch.write("hadoop/core-site.xml", site);
+    let mut with_site = submit(&s3, &scenario, "overridden");
+    with_site.env("HADOOP_CONF_DIR", "hadoop").env("AWS_ENDPOINT_URL_S3", &scenario.proxy.url).arg("job.py");
+    let (succeeded, log) = finish(&mut with_site);
+    assert!(!succeeded && log.contains("fs.s3a.bucket.jobs.secret.key: it refers to the variable SECRET"), "{log}");
+    let (succeeded, log) = finish(with_site.env("SECRET", S3::SECRET));
+    assert!(succeeded, "{log}");
+    let script = text(scenario.driver(2).spark_container()["args"].as_array().unwrap().last().unwrap()).to_owned();
+    assert_eq!(s3.read(&script).unwrap(), "print('hello')\n");
 
     let before = objects(&scenario);
     let (succeeded, log) = finish(submit(&s3, &scenario, "wrong").arg("job.py"));

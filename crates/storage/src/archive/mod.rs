@@ -9,16 +9,17 @@ mod read;
 mod tidy;
 mod write;
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
-use firesteel_spark::{Conf, uri};
+use firesteel_spark::uri;
 use object_store::ObjectStore;
 use object_store::local::LocalFileSystem;
 use object_store::path::Path;
 
-use crate::Storage;
+use crate::stores;
 pub use lines::Damage;
 pub use log::{LogBudget, LogCopy, LogFile, LogLimits};
 pub use read::{Day, Query};
@@ -40,6 +41,13 @@ pub struct Archive {
 impl Archive {
     /// Takes a folder or a URL, with credentials from the environment. It makes no request yet.
     pub fn open(location: &str) -> Result<Self> {
+        let variables =
+            std::env::vars_os().filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
+        Self::open_with(location, &variables.collect())
+    }
+
+    /// Like [`Self::open`], with these variables as the environment.
+    pub fn open_with(location: &str, environment: &BTreeMap<String, String>) -> Result<Self> {
         let is_url = location.contains("://") || location.starts_with("file:");
         if let Some(folder) = if is_url { uri::submitter_path(location) } else { Some(location.to_owned()) } {
             let folder = std::path::absolute(folder).context("it is no folder's path")?;
@@ -59,8 +67,7 @@ impl Archive {
             url.password().is_none() && url.query().is_none(),
             "it has a password or a query; put credentials in the environment, where nobody else sees them"
         );
-        let (store, root) = Storage::new(Conf::default()).locate(location)?;
-        Ok(Self::in_store(store, root, location))
+        Ok(Self::in_store(stores::from_environment(&url, environment)?, stores::path_of(&url)?, location))
     }
 
     pub fn in_store(store: Arc<dyn ObjectStore>, root: Path, location: &str) -> Self {

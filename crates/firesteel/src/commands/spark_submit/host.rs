@@ -48,22 +48,17 @@ pub async fn survey(
     }
     let hadoop_conf_files =
         environment.get("HADOOP_CONF_DIR").map(|folder| text_files(Path::new(folder), |_| true, findings));
-    let storage = Storage::new(hadoop::settings(conf, hadoop_conf_files.as_ref()));
-    let mut files = BTreeMap::new();
+    let user = user(&environment, flags.proxy_user.as_ref());
+    let mut host =
+        Host { has_no_ticket: false, user, environment, files: BTreeMap::new(), spark_conf_files, hadoop_conf_files };
+    let storage = Storage::new(hadoop::Settings::new(conf, &host, version.rules()));
     for key in FILE_KEYS {
-        let location = Reader { conf, environment: &environment, rules: version.rules(), findings }.text(key);
+        let location = Reader { conf, environment: &host.environment, rules: version.rules(), findings }.text(key);
         if let Some(location) = location {
-            files.insert(key.to_owned(), storage.read(&location).await);
+            host.files.insert(key.to_owned(), storage.read(&location).await);
         }
     }
-    Host {
-        has_no_ticket: false,
-        user: user(&environment, flags.proxy_user.as_ref()),
-        environment,
-        files,
-        spark_conf_files,
-        hadoop_conf_files,
-    }
+    host
 }
 
 /// The user that Hadoop takes the job to run as.

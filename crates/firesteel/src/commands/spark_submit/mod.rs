@@ -121,7 +121,8 @@ async fn submit(
     target: Target,
 ) -> Result<ExitCode> {
     let client = options.connect(&submission.conf, target).await?;
-    let mut storage = Storage::new(hadoop::settings(&submission.conf, submission.host.hadoop_conf_files.as_ref()));
+    let mut storage =
+        Storage::new(hadoop::Settings::new(&submission.conf, &submission.host, submission.version.rules()));
     let mut signals = Signals::listen(None)?;
 
     let mut creation = Creation::new(&client, &submission.identity.app_id, &warn);
