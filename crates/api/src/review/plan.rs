@@ -34,7 +34,8 @@ pub struct PlannedPod<'a> {
 
 /// The settings from which Spark's rules built a pod.
 pub(crate) struct Settings {
-    pub conf: Conf,
+    /// The values are left out, since they may be large.
+    pub keys: Conf,
     pub fields: SettingFields,
     /// How a job of this kind brings its own conf files.
     pub conf_files_hint: &'static str,
@@ -171,9 +172,9 @@ impl<'a> PlannedPod<'a> {
         let (built, steps) = in_container.map_or((&*self.pod, &steps[..]), |steps| (self.spark_container(), steps));
         let mut sources = self.sources.iter().filter(|source| source.is_of_container == in_container.is_some());
         sources.find_map(|source| source.field_behind(built, steps)).or_else(|| {
-            let Settings { conf, fields, .. } = self.settings.as_deref()?;
+            let Settings { keys, fields, .. } = self.settings.as_deref()?;
             let find = if in_container.is_some() { origin::in_container } else { origin::in_pod };
-            Some(fields.of(&find(conf, self.role, built, steps)?))
+            Some(fields.of(&find(keys, self.role, built, steps)?))
         })
     }
 }

@@ -44,16 +44,11 @@ impl Source {
         let start = Vec::from_iter(self.keys.iter().map(|key| Step::Key(key)));
         let mut own_steps = steps.strip_prefix(&start[..])?.to_vec();
         built = start.iter().fold(built, |value, step| step.follow(value));
-        let (mut given, mut list) = (&self.value, self.keys.last().copied());
-        let mut is_in_item = false;
+        let (mut given, mut is_in_item) = (&self.value, false);
         for step in &mut own_steps {
             built = step.follow(built);
-            match step {
-                Step::Key(key) => list = Some(key),
-                Step::Index(index) => {
-                    *index = position(items(given), built, matches!(list, Some("containers" | "initContainers")))?;
-                    is_in_item = true;
-                }
+            if let Step::Index(index) = step {
+                (*index, is_in_item) = (position(items(given), built)?, true);
             }
             given = step.follow(given);
         }
@@ -63,8 +58,12 @@ impl Source {
     }
 }
 
-/// Finds an item of a pod's list in the user's. A container may have been added to, so its name is enough.
-fn position(given: &[Value], built: &Value, is_container: bool) -> Option<usize> {
-    let by_name = || given.iter().position(|item| is_container && item["name"] == built["name"]);
-    given.iter().position(|item| item == built).or_else(by_name)
+/// Finds an item of a pod's list in the user's. We may have added to a container's security context.
+fn position(given: &[Value], built: &Value) -> Option<usize> {
+    const ADDED: &str = "securityContext";
+    let is_base = |item: &Value| {
+        let mut fields = item.as_object().into_iter().flatten();
+        built.get(ADDED).is_some() && fields.all(|(key, value)| key == ADDED || built[key] == *value)
+    };
+    given.iter().position(|item| item == built).or_else(|| given.iter().position(is_base))
 }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use firesteel_objects::Findings;
 use firesteel_objects::json::text;
+use firesteel_spark::Conf;
 use firesteel_spark::driver::{self, Submission, executor_pod};
 use serde_json::Value;
 
@@ -49,7 +50,8 @@ impl SparkPods<'_> {
         let built = executor_pod::build(submission, &mut by_key);
         fields.report(&by_key, findings);
 
-        let settings = Arc::new(Settings { conf: submission.conf.clone(), fields: fields.clone(), conf_files_hint });
+        let keys = Conf::from_iter(submission.conf.iter().map(|(key, _)| (key, "")));
+        let settings = Arc::new(Settings { keys, fields: fields.clone(), conf_files_hint });
         if submission.is_client_mode {
             review.check(driver, findings);
         } else {

@@ -53,7 +53,7 @@ impl<'a> Checker<'a> {
             if number != 0 {
                 let protocol = Some(protocol.text()).filter(|given| !given.is_empty()).unwrap_or("TCP");
                 let address = format!("{}:{number}/{protocol}", port.get("hostIP").text());
-                self.unique(host_ports, at, address.strip_prefix(':').unwrap_or(&address), "host port");
+                self.unique(host_ports, at, address.strip_prefix(':').unwrap_or(&address).to_owned(), "host port");
             }
         }
     }

@@ -10,6 +10,7 @@ mod resources;
 mod variables;
 mod volumes;
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 
 use serde_json::Value;
@@ -64,7 +65,7 @@ struct Checker<'a> {
 }
 
 /// The values seen so far in a list, each with its first place.
-type Seen<'a> = HashMap<String, Place<'a>>;
+type Seen<'a> = HashMap<Cow<'a, str>, Place<'a>>;
 
 impl<'a> Checker<'a> {
     fn add(&mut self, at: &At<'a>, problem: Problem<'a>) {
@@ -97,11 +98,12 @@ impl<'a> Checker<'a> {
         self.optional(at, format);
     }
 
-    fn unique(&mut self, seen: &mut Seen<'a>, at: &At<'a>, value: &str, what: &'static str) {
-        match seen.get(value) {
+    fn unique(&mut self, seen: &mut Seen<'a>, at: &At<'a>, value: impl Into<Cow<'a, str>>, what: &'static str) {
+        let value = value.into();
+        match seen.get(&value) {
             _ if value.is_empty() => {}
-            Some(first) => self.add(at, Problem::Repeated { what, value: value.to_owned(), first: first.clone() }),
-            None => drop(seen.insert(value.to_owned(), at.place.clone())),
+            Some(first) => self.add(at, Problem::Repeated { what, value: value.into_owned(), first: first.clone() }),
+            None => drop(seen.insert(value, at.place.clone())),
         }
     }
 
