@@ -4,6 +4,7 @@ use firesteel_testbed::{Container, Fault};
 use serde_json::json;
 
 use crate::common::kubeflow::{GOOD_RUN, application, with_metadata};
+use crate::common::user::User;
 use crate::common::{scenario, scenario_without_operator, text};
 use crate::{apply, attempts, forbid_pods, retrying};
 
@@ -78,6 +79,27 @@ fn a_refused_driver_is_shown_and_tried_again_as_far_as_the_policy_allows() {
     scenario.kube.delete(&scenario.path("resourcequotas/tight"));
     patient.running_driver(0).exit(0);
     patient.ends_with_history(&format!("SUBMISSION_FAILED {GOOD_RUN}"));
+}
+
+#[test]
+fn a_refusal_has_the_phrase_that_clients_match_and_our_commands_leave_it_out() {
+    const START: &str = "failed to submit spark application: failed to run spark-submit: Cannot create the driver pod";
+    let scenario = scenario();
+    let mut spec = retrying("OnFailure", 3);
+    spec["driver"] = json!({"serviceAccount": "missing"});
+    let job = apply(&scenario, "job", spec);
+    assert!(job.reaches("SUBMISSION_FAILED").says("missing").message().starts_with(START), "{}", job.message());
+    scenario.start_operator();
+    let message = job.reaches("FAILED").message();
+    assert!(message.starts_with(START) && message.matches("failed to").count() == 2, "{message}");
+    assert_eq!(attempts(&job), [0, 4]);
+    job.event("SparkApplicationFailed");
+    let user = User::of(&scenario);
+    for command in ["why job", "status job"] {
+        let outcome = user.run(command);
+        let printed = outcome.stdout + &outcome.stderr;
+        assert!(printed.contains("missing") && !printed.contains("spark-submit"), "{command}: {printed}");
+    }
 }
 
 #[test]

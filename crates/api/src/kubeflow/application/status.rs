@@ -17,10 +17,12 @@ use serde_json::{Value, json};
 
 use super::submission_id::{SubmissionId, has_format_1_seen_the_spec, with_whole_counters};
 use crate::kubeflow::{SUBMISSION_LABEL, time_text};
-use crate::message::{self, Facts};
+use crate::message::{self, Facts, Message};
 use crate::schema::structural;
 
 const SUBMISSION_FAILURE: &str = "failed to submit spark application: ";
+/// Upstream's clients look for this in the message of a refused submission, though we run no `spark-submit`.
+const SUBMIT_FAILURE: &str = "failed to run spark-submit";
 const DRIVER_NOT_FOUND: &str = "driver pod not found";
 const EXECUTOR_STATES: [(ExecutorState, &str); 4] = [
     (ExecutorState::Pending, "PENDING"),
@@ -87,10 +89,10 @@ pub struct DriverInfo {
     /// The cluster IP and port of the UI's Service.
     #[serde(rename = "webUIAddress", skip_serializing_if = "Option::is_none")]
     pub address: Option<String>,
-    /// The name of the UI's Ingress.
+    /// The name of the UI's Ingress or HTTPRoute.
     #[serde(rename = "webUIIngressName", skip_serializing_if = "Option::is_none")]
     pub ingress_name: Option<String>,
-    /// The URL of the UI's Ingress.
+    /// The URL of the UI's Ingress or HTTPRoute.
     #[serde(rename = "webUIIngressAddress", skip_serializing_if = "Option::is_none")]
     pub ingress_address: Option<String>,
 }
@@ -148,12 +150,32 @@ fn trouble(record: &Record) -> Option<&Entry> {
     }
 }
 
+fn is_refusal(cause: Option<Cause>) -> bool {
+    matches!(cause, Some(Cause::Refused | Cause::InvalidSpec))
+}
+
+/// What upstream puts before the cause of a refused submission. A message that was stored with a preamble keeps it.
+fn preamble(entry: &Entry) -> String {
+    let is_refused = entry.state == State::SchedulingFailure || (is_refusal(entry.cause) && !entry.is_inferred);
+    match &entry.message {
+        message if !is_refused || message.starts_with(SUBMISSION_FAILURE) => String::new(),
+        message if message.starts_with(SUBMIT_FAILURE) => SUBMISSION_FAILURE.to_owned(),
+        _ => format!("{SUBMISSION_FAILURE}{SUBMIT_FAILURE}: "),
+    }
+}
+
+/// Takes off the [`preamble`] that we wrote, which would only mislead those who read our commands' output.
+fn drop_preamble(message: &mut Message) {
+    let cause = message.text.strip_prefix(&format!("{SUBMISSION_FAILURE}{SUBMIT_FAILURE}: "));
+    let is_restored = |cause: &&str| !cause.starts_with(SUBMISSION_FAILURE) && !cause.starts_with(SUBMIT_FAILURE);
+    if let Some(cause) = cause.filter(|cause| is_refusal(message.facts.cause) && is_restored(cause)) {
+        message.text = cause.to_owned();
+    }
+}
+
 /// What went wrong, in upstream's words wherever it has some, since clients match on them.
 pub fn error_text(record: &Record) -> String {
-    let Some(Entry { state, message, ending, .. }) = trouble(record) else { return String::new() };
-    if *state == State::SchedulingFailure && !message.starts_with(SUBMISSION_FAILURE) {
-        return format!("{SUBMISSION_FAILURE}{message}");
-    }
+    let Some(Entry { message, ending, .. }) = trouble(record) else { return String::new() };
     let Some(ending) = ending else { return message.clone() };
     let is_gone = matches!(ending.end, End::Unreported | End::Missing);
     let upstreams = match ending.exit().filter(|exit| exit.code != 0) {
@@ -176,7 +198,8 @@ pub fn write(job: &Meta, record: &Record) -> Value {
         ..trouble(record).map(Facts::of_outcome).unwrap_or_default().with_interruption(record.interruption.as_ref())
     };
     let note = record.note.as_ref().filter(|note| note.reason != Reason::Held);
-    let message = message::join(&error_text(record), note, facts);
+    let error = trouble(record).map(preamble).unwrap_or_default() + &error_text(record);
+    let message = message::join(&error, note, facts);
     let Launched { revision, generation, .. } = record.launched;
     let has_driver = state != "SUSPENDED";
     let summary =
@@ -214,7 +237,8 @@ pub fn read(text: &str, job: &Application, writes: &[ManagedFields]) -> Option<O
     let status: Status = serde_json::from_str(text).ok()?;
     let ApplicationState { state, error_message } = status.application_state.unwrap_or_default();
     let Some(state) = state.filter(|state| !state.is_empty()) else { return Some(None) };
-    let message = message::split(&error_message.unwrap_or_default())?;
+    let mut message = message::split(&error_message.unwrap_or_default())?;
+    drop_preamble(&mut message);
     let ours = status.submission_id.as_deref().and_then(|id| SubmissionId::read(id, &job.meta));
     let driver_info = status.driver_info.unwrap_or_default();
     let is_pending = ours.is_some_and(|id| id.revision.is_none());
