@@ -83,7 +83,8 @@ fn each_failure_has_upstreams_message() {
     let bad = apply(&scenario, "bad", json!({"mode": "client", "driver": {"memory": "1.5g", "template": malformed}}));
     bad.ends_with_history("SUBMISSION_FAILED FAILED");
     let message = bad.message();
-    assert!(message.starts_with("failed to submit spark application: spec.mode: client is not supported"), "{message}");
+    let start = "failed to submit spark application: failed to run spark-submit: spec.mode: client is not supported";
+    assert!(message.starts_with(start), "{message}");
     assert!(
         message.contains("spec.driver.template.spec.containers[0].resources")
             && message.contains("spec.driver.memory: \"1.5g\"")
