@@ -65,7 +65,7 @@ fn each_apis_own_rights_are_enough_for_all_its_kinds() {
     job.running_driver(0).exit(0);
     job.ends_with_history(GOOD_RUN);
     scenario.apply_cluster("cluster", json!({"spec": crate::common::workers(1, 1, 2)})).reaches("RunningHealthy");
-    assert_eq!(scenario.operator().metric("firesteel_api_errors_total{class=\"lasting\""), None);
+    assert_eq!(scenario.operator().metric("firesteel_api_errors_total{class=\"lasting\""), Some(0.0));
 
     let scenario = scenario_with_rights(|own| json!({"namespaces": [own], "apis": {"apache": false}}));
     let scenario = scenario.with_operator(&["--api=kubeflow"]);
@@ -75,7 +75,7 @@ fn each_apis_own_rights_are_enough_for_all_its_kinds() {
     let schedule = scenario.apply_manifest(&kubeflow::schedule("schedule", json!({"concurrencyPolicy": "Forbid"})));
     schedule.until("it has run", || schedule.status()["lastRunName"].as_str().map(drop));
     scenario.apply_manifest(&kubeflow::connect("connect", json!({}))).reaches("NotReady");
-    assert_eq!(scenario.operator().metric("firesteel_api_errors_total{class=\"lasting\""), None);
+    assert_eq!(scenario.operator().metric("firesteel_api_errors_total{class=\"lasting\""), Some(0.0));
 }
 
 #[test]

@@ -1,11 +1,11 @@
 //! The metrics that keep the names which they have in an API's upstream operator.
 
 use std::collections::{HashMap, HashSet};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use firesteel_api::measure::{Family, InheritedMetrics, Kind, Measure};
 use firesteel_api::{JobApi, JobObject, LaunchSettings};
-use prometheus::proto::{MetricFamily, MetricType, Summary};
+use prometheus::proto::{Counter, Histogram, Metric, MetricFamily, MetricType, Summary};
 use prometheus::{CounterVec, Error, GaugeVec, HistogramOpts, HistogramVec, Opts, Registry};
 
 use super::registry::add;
@@ -21,7 +21,14 @@ pub struct Inherited {
     summaries: Registry,
     families: HashMap<&'static str, Series>,
     labels: Vec<String>,
-    label_sets: Mutex<HashSet<Vec<String>>>,
+    label_sets: Mutex<LabelSets>,
+}
+
+#[derive(Default)]
+struct LabelSets {
+    known: HashSet<Vec<String>>,
+    /// Those that no scrape has shown yet.
+    new: HashSet<Vec<String>>,
 }
 
 enum Series {
@@ -59,7 +66,7 @@ impl Inherited {
         let inherited = Self { registry, summaries, families, labels, label_sets: Mutex::default() };
         let unknown = vec!["Unknown".to_owned(); inherited.labels.len()];
         inherited.families.values().try_for_each(|series| series.begin(&unknown))?;
-        inherited.label_sets.lock().unwrap_or_else(PoisonError::into_inner).insert(unknown);
+        inherited.label_sets().known.insert(unknown);
         Ok(inherited)
     }
 
@@ -76,17 +83,23 @@ impl Inherited {
     }
 
     pub fn reset_gauges(&self) {
-        let mut label_sets = self.label_sets.lock().unwrap_or_else(PoisonError::into_inner).clone();
-        label_sets.extend((label_sets.len() >= MOST_LABEL_SETS).then(|| self.overflow()));
+        let label_sets = self.label_sets();
         for series in self.families.values() {
             if let Series::Gauge(gauges) = series {
-                label_sets.iter().for_each(|labels| gauges.with_label_values(labels).set(0.0));
+                label_sets.known.iter().for_each(|labels| gauges.with_label_values(labels).set(0.0));
             }
         }
     }
 
+    /// A job brings its label values along with its first counts, so their series cannot exist beforehand. They show 0
+    /// in their first scrape instead, or `increase()` would miss those counts.
     pub fn gather(&self) -> Vec<MetricFamily> {
-        let mut summaries = self.summaries.gather();
+        let mut label_sets = self.label_sets();
+        let (mut plain, mut summaries) = (self.registry.gather(), self.summaries.gather());
+        let new = std::mem::take(&mut label_sets.new);
+        drop(label_sets);
+        let metrics = plain.iter_mut().chain(&mut summaries).flat_map(MetricFamily::mut_metric);
+        metrics.filter(|metric| !new.is_empty() && new.contains(&self.values_in(metric))).for_each(zero_counts);
         for family in &mut summaries {
             family.set_field_type(MetricType::SUMMARY);
             for metric in family.mut_metric() {
@@ -96,7 +109,17 @@ impl Inherited {
                 metric.set_summary(summary);
             }
         }
-        [self.registry.gather(), summaries].concat()
+        [plain, summaries].concat()
+    }
+
+    fn label_sets(&self) -> MutexGuard<'_, LabelSets> {
+        self.label_sets.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// A gathered metric's label values, in our order. The library sorts them by name.
+    fn values_in(&self, metric: &Metric) -> Vec<String> {
+        let pairs = self.labels.iter().filter_map(|name| metric.get_label().iter().find(|pair| pair.name() == name));
+        pairs.map(|pair| pair.value().to_owned()).collect()
     }
 
     fn labels_of(&self, job: &JobObject) -> Vec<String> {
@@ -105,17 +128,25 @@ impl Inherited {
             None if label == "namespace" => job.namespace().to_owned(),
             None => "Unknown".to_owned(),
         };
-        let values = Vec::from_iter(self.labels.iter().map(value));
-        let mut known = self.label_sets.lock().unwrap_or_else(PoisonError::into_inner);
-        if known.len() < MOST_LABEL_SETS {
-            known.insert(values.clone());
+        let (mut values, mut label_sets) = (Vec::from_iter(self.labels.iter().map(value)), self.label_sets());
+        if label_sets.known.len() >= MOST_LABEL_SETS && !label_sets.known.contains(&values) {
+            values = vec![OVERFLOW.to_owned(); self.labels.len()];
         }
-        if known.contains(&values) { values } else { self.overflow() }
+        if label_sets.known.insert(values.clone()) {
+            // Only the values differ from those that were checked at the start, so this cannot fail.
+            self.families.values().for_each(|series| drop(series.begin(&values)));
+            label_sets.new.insert(values.clone());
+        }
+        values
     }
+}
 
-    fn overflow(&self) -> Vec<String> {
-        vec![OVERFLOW.to_owned(); self.labels.len()]
-    }
+fn zero_counts(metric: &mut Metric) {
+    let (mut buckets, mut histogram) = (metric.get_histogram().get_bucket().to_vec(), Histogram::default());
+    buckets.iter_mut().for_each(|bucket| bucket.set_cumulative_count(0));
+    histogram.set_bucket(buckets);
+    metric.set_histogram(histogram);
+    metric.set_counter(Counter::default());
 }
 
 impl Series {

@@ -1,14 +1,13 @@
 //! Prometheus metrics. No label of ours takes a value from a user's object.
 
 mod archive;
+mod calls;
 mod inherited;
 mod registry;
 
 use std::sync::{Arc, Mutex, PoisonError, Weak};
-use std::time::Duration;
 
 use firesteel_api::{JobApi, JobObject, LaunchSettings};
-use firesteel_client::{Class, Observer};
 use firesteel_lifecycle::{Phase, Record, State};
 use jiff::Timestamp;
 use prometheus::{
@@ -17,11 +16,11 @@ use prometheus::{
 
 use crate::health::Health;
 pub(crate) use archive::ArchiveMetrics;
+pub(crate) use calls::Calls;
 use inherited::{Inherited, inherited_metrics};
 pub use prometheus::Error;
 use registry::add;
 
-const CALL_BUCKETS: [f64; 9] = [0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1.0, 5.0, 15.0];
 const DRIVER_BUCKETS: [f64; 13] = [0.05, 0.1, 0.25, 0.5, 1.0, 2.0, 5.0, 10.0, 30.0, 60.0, 300.0, 900.0, 3600.0];
 const OUTCOMES: [&str; 5] = ["succeeded", "failed", "evicted", "refused", "timed_out"];
 
@@ -70,13 +69,6 @@ pub(crate) struct Snapshot {
     pub queued: [(&'static str, usize); 2],
 }
 
-#[derive(Clone)]
-pub(crate) struct Calls {
-    made: IntCounterVec,
-    failed: IntCounterVec,
-    duration: HistogramVec,
-}
-
 /// Shows this replica as the leader until it is dropped.
 pub(crate) struct Leading(IntGauge);
 
@@ -97,11 +89,8 @@ impl Metrics {
         };
         let build = gauges("build_info", "Always 1.", &["version"])?;
         build.with_label_values(&[env!("CARGO_PKG_VERSION")]).set(1);
-        let calls = Calls {
-            made: counters("api_requests_total", "Calls to the API server.", &["verb", "resource"])?,
-            failed: counters("api_errors_total", "Calls that did not succeed.", &["verb", "resource", "class"])?,
-            duration: histograms("api_request_duration_seconds", "How long calls took.", &["verb"], &CALL_BUCKETS)?,
-        };
+        #[cfg(target_os = "linux")]
+        registry.register(Box::new(prometheus::process_collector::ProcessCollector::for_self()))?;
         let silence = opts("watch_silence_seconds", "Since the quietest watch heard from the API server.");
         let gauges = Gauges {
             controllers: Vec::new(),
@@ -122,7 +111,7 @@ impl Metrics {
             dropped_events: add(&registry, IntCounter::with_opts(opts("events_dropped_total", "Events not written.")))?,
             inherited: Inherited::new(&settings.prefix, &settings.labels, kinds, launch)?,
             gauges: Mutex::new(gauges),
-            calls,
+            calls: Calls::new(&registry, kinds, launch)?,
             registry,
         };
         // These series are created at 0, since one that first appears at 1 would show no increase.
@@ -204,21 +193,5 @@ impl Metrics {
             }
         }
         TextEncoder::new().encode_to_string(&[self.registry.gather(), self.inherited.gather()].concat())
-    }
-}
-
-impl Observer for Calls {
-    fn count(&self, verb: &str, resource: &str, duration: Duration, error: Option<Class>) {
-        self.made.with_label_values(&[verb, resource]).inc();
-        self.duration.with_label_values(&[verb]).observe(duration.as_secs_f64());
-        let class = match error {
-            None => return,
-            Some(Class::Transient) => "passing",
-            Some(Class::Persistent) => "lasting",
-            Some(Class::Refused | Class::NamespaceTerminating) => "refused",
-            Some(Class::NotFound) => "not_found",
-            Some(Class::AlreadyExists | Class::Conflict | Class::Expired) => "conflict",
-        };
-        self.failed.with_label_values(&[verb, resource, class]).inc();
     }
 }
