@@ -9,6 +9,15 @@ pub struct Conversion {
     theirs: Object,
     ours: Object,
     left_out: Vec<(String, &'static str)>,
+    pub assumptions: Vec<&'static str>,
+}
+
+pub struct Converted {
+    pub values: Value,
+    /// Each path that is left out, with the reason.
+    pub left_out: Vec<(String, &'static str)>,
+    /// What the values did not tell, and the user should check.
+    pub assumptions: Vec<&'static str>,
 }
 
 fn says_something(value: &Value) -> bool {
@@ -36,7 +45,7 @@ fn as_text(value: &Value) -> Option<String> {
 
 impl Conversion {
     pub fn new(theirs: Object) -> Self {
-        Self { theirs, ours: Object::new(), left_out: Vec::new() }
+        Self { theirs, ours: Object::new(), left_out: Vec::new(), assumptions: Vec::new() }
     }
 
     /// Removes a value and returns it as it was given, even if it is empty.
@@ -119,8 +128,7 @@ impl Conversion {
         self.left_out.push((path, reason));
     }
 
-    /// Our values, and each path that is left out with the reason.
-    pub fn finish(mut self) -> (Value, Vec<(String, &'static str)>) {
+    pub fn finish(mut self) -> Converted {
         let mut unknown = Vec::from_iter(std::mem::take(&mut self.theirs));
         while let Some((path, value)) = unknown.pop() {
             match value {
@@ -132,7 +140,7 @@ impl Conversion {
             }
         }
         self.left_out.sort();
-        (self.ours.into(), self.left_out)
+        Converted { values: self.ours.into(), left_out: self.left_out, assumptions: self.assumptions }
     }
 }
 

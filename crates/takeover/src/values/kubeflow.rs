@@ -7,15 +7,19 @@ use firesteel_objects::json::{items, text};
 use serde_json::{Value, json};
 
 use super::conversion::{Conversion, OWN_IMAGE, OWN_NAMES, POD_PLACEMENT, SIZED_FOR_JVM};
+use super::{Release, Version};
 
 pub const TELLING_KEYS: [&str; 7] =
     ["controller", "webhook", "spark", "prometheus", "hook", "submitter", "certManager"];
 /// The folder in which the `spark-submit` of Kubeflow's operator finds its conf files by default.
 const SPARK_CONF_FOLDER: &str = "/opt/spark/conf";
+/// From this release on, Kubeflow's webhook refuses what `--strict-spark-conf` does.
+const FIRST_STRICT: Version = Version([2, 5, 2]);
 
-pub fn convert(values: &mut Conversion, release: &str) -> Result<()> {
+pub fn convert(values: &mut Conversion, release: &Release) -> Result<()> {
     values.put("apis/apache", false);
-    convert_scope(values, release)?;
+    convert_scope(values, release.name)?;
+    convert_strictness(values, release.version)?;
     convert_job_settings(values)?;
     convert_metrics(values)?;
     convert_pod(values);
@@ -55,6 +59,23 @@ fn convert_scope(values: &mut Conversion, release: &str) -> Result<()> {
         ["spark/serviceAccount/automountServiceAccountToken", "controller/serviceAccount/automountServiceAccountToken"];
     values.leave_out("", &tokens, "the accounts' tokens are always mounted");
     values.leave_out("", &["spark/rbac/annotations", "controller/rbac/annotations"], "roles take no annotations");
+    Ok(())
+}
+
+/// The image decides what the webhook does, and its tag is the chart's version unless the values set one.
+fn convert_strictness(values: &mut Conversion, of_chart: Option<Version>) -> Result<()> {
+    let tag = values.text("image/tag")?;
+    let version = tag.as_deref().and_then(|tag| tag.parse().ok()).or(of_chart);
+    if tag.is_some() {
+        values.report("image.tag".to_owned(), OWN_IMAGE);
+    }
+    // In doubt the guard stays, since a refused job is noticed and a lost guard is not.
+    if values.flag("webhook/enable", true)? && version.is_none_or(|version| version >= FIRST_STRICT) {
+        values.put("settings/strict-spark-conf", true);
+        values.assumptions.extend(version.is_none().then_some(
+            "settings.strict-spark-conf is on, as in Kubeflow 2.5.2 and later. For an older release, give --chart-version.",
+        ));
+    }
     Ok(())
 }
 

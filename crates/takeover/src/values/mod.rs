@@ -3,6 +3,7 @@
 mod apache;
 mod conversion;
 mod kubeflow;
+mod version;
 
 use anyhow::{Result, anyhow, bail};
 use firesteel_api::convert::Dialect;
@@ -11,6 +12,8 @@ use firesteel_objects::yaml;
 use serde_json::Value;
 
 use conversion::Conversion;
+pub use conversion::Converted;
+pub use version::Version;
 
 /// The Helm release that the values come from.
 pub struct Release<'a> {
@@ -18,6 +21,8 @@ pub struct Release<'a> {
     pub chart: Option<Dialect>,
     pub name: &'a str,
     pub namespace: &'a str,
+    /// The chart's version, which its values do not tell.
+    pub version: Option<Version>,
 }
 
 /// Reads what `helm get values` prints.
@@ -34,8 +39,7 @@ fn without_heading(text: &str) -> &str {
     ["USER-SUPPLIED VALUES:", "COMPUTED VALUES:"].iter().find_map(|heading| text.strip_prefix(heading)).unwrap_or(text)
 }
 
-/// Returns our values, and the path of each that is left out with the reason.
-pub fn convert(values: Object, release: &Release) -> Result<(Value, Vec<(String, &'static str)>)> {
+pub fn convert(values: Object, release: &Release) -> Result<Converted> {
     let has_any = |keys: &[&str]| keys.iter().any(|key| values.contains_key(*key));
     let from = match (release.chart, has_any(&apache::TELLING_KEYS), has_any(&kubeflow::TELLING_KEYS)) {
         (Some(api), ..) => api,
@@ -46,7 +50,7 @@ pub fn convert(values: Object, release: &Release) -> Result<(Value, Vec<(String,
     let mut conversion = Conversion::new(values);
     match from {
         Dialect::Apache => apache::convert(&mut conversion, release.namespace)?,
-        Dialect::Kubeflow => kubeflow::convert(&mut conversion, release.name)?,
+        Dialect::Kubeflow => kubeflow::convert(&mut conversion, release)?,
     }
     Ok(conversion.finish())
 }
