@@ -25,8 +25,12 @@ const RESERVED: usize = QUEUE_LENGTH / 4;
 const LULL: Duration = Duration::from_millis(250);
 const LONGEST_DELAY: SignedDuration = SignedDuration::from_secs(60);
 
+/// Says whether Events with a reason are written. The answer may change while the operator runs.
+pub type WantsEvent = Arc<dyn Fn(&str) -> bool + Send + Sync>;
+
 #[derive(Clone)]
 pub struct Events {
+    is_wanted: WantsEvent,
     queues: Vec<mpsc::Sender<Event>>,
     clock: Clock,
     dropped: IntCounter,
@@ -56,7 +60,7 @@ struct Event {
 }
 
 /// Starts the writers. They end once every [`Events`] is dropped and the queues are empty.
-pub fn start(client: &Client, dropped: IntCounter) -> (Events, JoinSet<()>) {
+pub fn start(client: &Client, is_wanted: WantsEvent, dropped: IntCounter) -> (Events, JoinSet<()>) {
     let (mut queues, mut writers) = (Vec::new(), JoinSet::new());
     let busy_until = Arc::new(Mutex::new(Instant::now()));
     for _ in 0..WRITERS {
@@ -78,7 +82,7 @@ pub fn start(client: &Client, dropped: IntCounter) -> (Events, JoinSet<()>) {
             }
         });
     }
-    (Events { queues, clock: client.clock().clone(), dropped, busy_until }, writers)
+    (Events { is_wanted, queues, clock: client.clock().clone(), dropped, busy_until }, writers)
 }
 
 impl Events {
@@ -130,6 +134,9 @@ impl Events {
     }
 
     fn queue(&self, event: Event) {
+        if !(self.is_wanted)(event.reason) {
+            return;
+        }
         // One job's events share a writer, which keeps them in order.
         let mut hasher = DefaultHasher::new();
         event.uid.hash(&mut hasher);

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use firesteel_api::{JobApi, LaunchSettings};
 
+use crate::events::WantsEvent;
 use crate::lease::Election;
 use crate::selection::Selection;
 use crate::{history, metrics};
@@ -16,6 +17,7 @@ pub struct Settings {
     /// How long one watch request lasts, which bounds how long a dead one goes unnoticed.
     pub watch_timeout: Duration,
     pub metrics: metrics::Settings,
+    pub wants_event: WantsEvent,
     pub launch: LaunchSettings,
     pub archive: Option<history::Settings>,
 }

@@ -3,6 +3,7 @@
 //! Their custom resources are served by `firesteel_api`, not by this crate.
 
 pub mod dynamic_config;
+pub mod event_filter;
 mod hand_back;
 pub mod ignored_flags;
 pub mod namespaces;

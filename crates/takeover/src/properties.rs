@@ -14,10 +14,12 @@ use crate::namespaces;
 
 pub const PREFIX: &str = "spark.kubernetes.operator.";
 pub const WATCHED_NAMESPACES: &str = "watchedNamespaces";
+pub const EVENTS_ENABLED: &str = "events.enabled";
+pub const EXCLUDED_REASONS: &str = "events.excludedReasons";
 const USUAL_PATH: &str = "/opt/spark-operator/conf/spark-operator.properties";
 
 /// The keys that map to a flag. Each has the flag's name, and its value with `{}` in place of the key's value.
-pub const FLAGS: [(&str, &str, &str); 12] = [
+pub const FLAGS: [(&str, &str, &str); 14] = [
     ("name", "operator-name", "{}"),
     ("namespace", "leader-election-lock-namespace", "{}"),
     ("reconciler.labelSelector", "selector", "{}"),
@@ -30,6 +32,8 @@ pub const FLAGS: [(&str, &str, &str); 12] = [
     ("health.probePort", "http-address", ":{}"),
     ("metrics.port", "metrics-bind-address", ":{}"),
     ("metrics.path", "metrics-endpoint", "{}"),
+    (EVENTS_ENABLED, "enable-events", "{}"),
+    (EXCLUDED_REASONS, "excluded-event-reasons", "{}"),
 ];
 
 /// The keys that say which namespaces are served, and where to look for changes.
@@ -49,8 +53,9 @@ pub struct File {
 pub struct Settled {
     /// The operator's flags, with those that the file adds.
     pub flags: ArgMatches,
-    /// The file and the namespaces that it lists, if the file decides which namespaces are served.
-    pub file: Option<(File, Vec<String>)>,
+    pub file: Option<File>,
+    /// The namespaces that the file lists, if it decides which are served.
+    pub namespaces: Option<Vec<String>>,
     pub warnings: Vec<String>,
 }
 
@@ -86,7 +91,7 @@ pub fn settle(
     let given = parse(&words)?;
     let usual = Some(PathBuf::from(USUAL_PATH)).filter(|path| path.exists());
     let Some(path) = given.get_one::<PathBuf>("properties").cloned().or(usual) else {
-        return Ok(Settled { flags: given, file: None, warnings: Vec::new() });
+        return Ok(Settled { flags: given, file: None, namespaces: None, warnings: Vec::new() });
     };
     let file = File::read(&path)?;
     let unknown = file.entries.keys().filter(|key| !is_understood(key));
@@ -114,5 +119,5 @@ pub fn settle(
     }
     let listed = namespaces::parse(file.get(WATCHED_NAMESPACES).unwrap_or("default").split(','));
     let listed = listed.with_context(|| file.field(WATCHED_NAMESPACES))?;
-    Ok(Settled { flags: parse(&words)?, file: names_namespaces.then_some((file, listed)), warnings })
+    Ok(Settled { flags: parse(&words)?, file: Some(file), namespaces: names_namespaces.then_some(listed), warnings })
 }

@@ -116,7 +116,7 @@ fn follows_a_list(properties: impl FnOnce(&Scenario) -> String, serve: impl Fn(&
     serve(&home, &format!("{}, {}", home.namespace, tenant.namespace));
     let driver = job.running_driver(0);
     serve(&home, "No Such Name");
-    replica.operator.process.await_log("The namespaces stay as they are");
+    replica.operator.process.await_log("The settings stay as they are");
     assert!(is_held(&driver));
     serve(&home, &home.namespace);
     assert_is_let_be(&job, &driver);

@@ -20,7 +20,7 @@ controller:
   batchScheduler: {enable: true, kubeSchedulerNames: [a, b]}
   tolerations: [{operator: Exists}]
   replica: 1
-webhook: {enable: true}
+webhook: {enable: true, replicas: 2}
 spark: {jobNamespaces: [a, 7], jobNamespaceSelector: spark=on}
 prometheus: {metrics: {prefix: my_}, podMonitor: {create: true}}
 ";
@@ -37,6 +37,8 @@ operatorConfiguration:
   spark-operator.properties: |
     spark.kubernetes.operator.reconciler.labelSelector=team in (a,b)
     spark.kubernetes.operator.reconciler.parallelism=9
+    spark.kubernetes.operator.events.enabled=false
+    spark.kubernetes.operator.events.excludedReasons=Running.*, Driver(Ready|Started)
 ";
 
 /// Our values and the report, or the complaint.
@@ -62,7 +64,7 @@ fn pod_of(values: &Value) -> Value {
 }
 
 fn left_out(report: &str) -> Vec<&str> {
-    report.lines().skip(1).map(|line| line.trim().rsplit_once(": ").unwrap().0).collect()
+    report.lines().filter(|line| line.starts_with(' ')).map(|line| line.trim().rsplit_once(": ").unwrap().0).collect()
 }
 
 #[test]
@@ -100,6 +102,8 @@ fn apaches_values_and_properties_carry_over() {
     let wanted =
         json!([["a", "b"], "team in (a,b)", {"names": ["driver"]}, {"enabled": true, "from": [{"podSelector": {}}]}]);
     assert_eq!(json!(["namespaces", "selector", "sparkAccounts", "networkPolicy"].map(|key| &values[key])), wanted);
+    let arguments = Vec::from_iter(items(&pod["containers"][0]["args"]).iter().map(text)).join(" ");
+    assert!(arguments.contains("--enable-events=false --excluded-event-reasons=Running.*,Driver(Ready|Started) "));
     assert!(
         left_out(&report).len() == 2 && report.contains("reconciler.parallelism") && report.contains("jvmArgs"),
         "{report}"
@@ -109,6 +113,32 @@ fn apaches_values_and_properties_carry_over() {
     let (values, _) = migrate(dynamic.to_string(), &["-n", "home"]).unwrap();
     pod_of(&values);
     assert!(values["namespaces"].is_null() && text(&values["apacheProperties"]).contains("watchedNamespaces=home"));
+}
+
+#[test]
+fn spark_conf_stays_strict_exactly_where_kubeflows_webhook_was() {
+    for (theirs, chart_version, is_strict, is_assumed) in [
+        ("{}", "2.5.2", true, false),
+        ("{}", "v2.10.0-rc.1", true, false),
+        ("{}", "2.5.1", false, false),
+        ("webhook: {enable: false}", "2.5.2", false, false),
+        ("webhook: {enable: false}", "", false, false),
+        ("image: {tag: 2.4.0}", "2.5.2", false, false),
+        ("image: {tag: '2.5.2@sha256:0a'}", "2.5.1", true, false),
+        ("image: {tag: nightly}", "2.5.1", false, false),
+        ("image: {tag: nightly}", "", true, true),
+        ("{}", "", true, true),
+    ] {
+        let flag = format!("--chart-version={chart_version}");
+        let flags = Vec::from_iter(["--from=kubeflow", &flag].into_iter().filter(|flag| !flag.ends_with('=')));
+        let (values, report) = migrate(theirs, &flags).unwrap();
+        let found = (values["settings"]["strict-spark-conf"] == true, report.contains("give --chart-version"));
+        assert_eq!(found, (is_strict, is_assumed), "{theirs} {chart_version}");
+    }
+    let pod = pod_of(&migrate("{}", &["--from=kubeflow"]).unwrap().0);
+    assert!(items(&pod["containers"][0]["args"]).contains(&json!("--strict-spark-conf=true")));
+    let error = stdout_of(firesteel().args(["migrate-values", "--chart-version=2.5"]), "").unwrap_err();
+    assert!(error.to_string().contains("give a version, such as 2.5.2"), "{error}");
 }
 
 #[test]

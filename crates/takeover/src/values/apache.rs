@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use super::conversion::{Conversion, OWN_IMAGE, OWN_NAMES, POD_PLACEMENT, SIZED_FOR_JVM};
 use crate::namespaces;
-use crate::properties::{PREFIX, WATCHED_NAMESPACES, is_understood};
+use crate::properties::{EVENTS_ENABLED, EXCLUDED_REASONS, PREFIX, WATCHED_NAMESPACES, is_understood};
 
 pub const TELLING_KEYS: [&str; 4] =
     ["operatorDeployment", "operatorRbac", "workloadResources", "operatorConfiguration"];
@@ -26,6 +26,7 @@ pub fn convert(values: &mut Conversion, release_namespace: &str) -> Result<()> {
     values.put_some("selector", given.remove("reconciler.labelSelector"));
     let has_kueue = values.flag("operatorRbac/kueue/enabled", false)? | is_true(given.remove("kueue.enabled"));
     values.put_some("kueue/enabled", has_kueue.then_some(true));
+    convert_events(values, &mut given);
     convert_metrics(values, &mut given)?;
     convert_scope(values, &mut given, release_namespace)?;
     for key in given.keys() {
@@ -55,6 +56,15 @@ fn read_properties(values: &mut Conversion) -> Result<Properties> {
         }
     }
     Ok(understood)
+}
+
+/// Apache's operator writes no Events unless it is told to. Ours stay on, since `firesteel status` shows them.
+fn convert_events(values: &mut Conversion, given: &mut Properties) {
+    let switch = given.remove(EVENTS_ENABLED).filter(|value| !value.is_empty());
+    values.put_some("events/enabled", switch.map(|value| is_true(Some(value))));
+    let list = given.remove(EXCLUDED_REASONS).unwrap_or_default();
+    let reasons = Vec::from_iter(list.split(',').map(str::trim).filter(|reason| !reason.is_empty()));
+    values.put_some("events/excludedReasons", (!reasons.is_empty()).then_some(reasons));
 }
 
 fn convert_metrics(values: &mut Conversion, given: &mut Properties) -> Result<()> {
@@ -91,7 +101,7 @@ fn convert_scope(values: &mut Conversion, given: &mut Properties, release_namesp
         let kept = Vec::from_iter(kept.into_iter().map(|(key, value)| (format!("{PREFIX}{key}"), value)));
         values.put("apacheProperties", properties::write(kept.iter().map(|(key, value)| (&**key, &**value))));
         if given.remove("dynamicConfig.source").or(source).is_some_and(|source| source == "file") {
-            let reason = "the labelled ConfigMap is watched instead; make watchedNamespaces a key of it";
+            let reason = "the labelled ConfigMap is watched instead; make each property a key of it";
             values.report("operatorConfiguration.dynamicConfig.source".to_owned(), reason);
         }
         let reason = "the chart makes no such ConfigMap; keep the one that exists, in our release's namespace";

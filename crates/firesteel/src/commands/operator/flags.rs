@@ -10,6 +10,7 @@ use firesteel_client::Client;
 use firesteel_objects::{Selector, names};
 use firesteel_operator::history;
 use firesteel_operator::lease::Election;
+use firesteel_takeover::event_filter::EventFilter;
 use firesteel_takeover::ignored_flags::Ignored;
 use jiff::SignedDuration;
 
@@ -47,6 +48,8 @@ pub struct Arguments {
     pub(super) leadership: LeadershipOptions,
     #[command(flatten)]
     pub(super) metrics: MetricOptions,
+    #[command(flatten)]
+    pub(super) events: EventOptions,
     #[command(flatten)]
     pub(super) history: HistoryOptions,
     #[command(flatten)]
@@ -123,6 +126,23 @@ pub(super) struct MetricOptions {
     /// The buckets of the Kubeflow-compatible histogram of the time until an application is RUNNING
     #[arg(long, value_name = "SECONDS", value_delimiter = ',', default_values_t = kubeflow::Settings::default().start_latency_buckets)]
     metrics_job_start_latency_buckets: Vec<f64>,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Events")]
+pub(super) struct EventOptions {
+    /// Whether to write Kubernetes Events about jobs
+    #[arg(long, value_name = "BOOL", default_value = "true", default_missing_value = "true", num_args = 0..=1, require_equals = true, action = ArgAction::Set)]
+    enable_events: bool,
+    /// Write no Event whose whole reason matches one of these regular expressions, separated by commas
+    #[arg(long, value_name = "EXPRESSIONS")]
+    excluded_event_reasons: Option<String>,
+}
+
+impl EventOptions {
+    pub fn filter(&self) -> EventFilter {
+        EventFilter::new(self.enable_events, self.excluded_event_reasons.as_deref().unwrap_or_default())
+    }
 }
 
 #[derive(clap::Args)]

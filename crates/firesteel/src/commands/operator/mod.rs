@@ -5,14 +5,16 @@ mod logs;
 
 use std::ffi::OsString;
 use std::process::ExitCode;
+use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use clap::FromArgMatches;
 use firesteel_client::{Client, Pace, Target};
 use firesteel_operator::selection::Selection;
 use firesteel_operator::{Settings, metrics};
+use firesteel_takeover::dynamic_config::{self, Initial, Live};
+use firesteel_takeover::namespaces;
 use firesteel_takeover::properties::{self, Settled};
-use firesteel_takeover::{dynamic_config, namespaces};
 use tokio::net::TcpListener;
 use tokio::runtime::Handle;
 use tokio::signal::unix::{SignalKind, signal};
@@ -41,7 +43,7 @@ pub fn run(words: Vec<OsString>, command: fn() -> clap::Command, target: &Target
 
 async fn serve(
     mut arguments: Arguments,
-    Settled { file, warnings, .. }: Settled,
+    Settled { file, namespaces: of_file, warnings, .. }: Settled,
     target: &Target,
     pace: Pace,
     steady: &Handle,
@@ -65,11 +67,15 @@ async fn serve(
         () = stop.cancelled() => return Ok(()),
     };
     let home = arguments.leadership.namespace(&client);
+    let follows_namespaces = of_file.is_some();
+    let initial =
+        Initial { namespaces: of_file.unwrap_or(listed), follows_namespaces, events: arguments.events.filter() };
+    let Live { namespaces, events } = dynamic_config::follow(initial, file, &client, home, arguments.watch_timeout);
     let settings = Settings {
         kinds: Api::kinds(arguments.scope.api),
         selection: Selection {
-            sweeps_at_start: file.is_some() && arguments.scope.instance.is_some(),
-            namespaces: dynamic_config::follow(listed, file, &client, home, arguments.watch_timeout),
+            sweeps_at_start: follows_namespaces && arguments.scope.instance.is_some(),
+            namespaces,
             instance: arguments.scope.instance(),
             namespace_selector: arguments.scope.namespace_selector.clone().unwrap_or_default(),
             job_selector: arguments.scope.selector.clone().unwrap_or_default(),
@@ -82,6 +88,7 @@ async fn serve(
             prefix: arguments.metrics.metrics_prefix.clone().unwrap_or_default(),
             labels: arguments.metrics.metrics_labels.iter().filter(|label| !label.is_empty()).cloned().collect(),
         },
+        wants_event: Arc::new(move |reason| events.borrow().lets_through(reason)),
         launch,
         archive,
     };

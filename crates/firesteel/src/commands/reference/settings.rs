@@ -25,7 +25,7 @@ Keys start with `spark.kubernetes.operator.`. Any key but these is accepted with
 | Key | Effect |
 |---|---|
 | `watchedNamespaces` | As `--namespaces`, with `*` for all; unset, it is `default`. A change applies within 2 s, with no restart |
-| `dynamicConfig.enabled`, `.source`, `.selector`, `.filePath` | Where to look for an override of `watchedNamespaces`: in labelled ConfigMaps of the operator's namespace, or in a second file |
+| `dynamicConfig.enabled`, `.source`, `.selector`, `.filePath` | Where to look for overrides of `watchedNamespaces`, `events.enabled` and `events.excludedReasons`: in labelled ConfigMaps of the operator's namespace, or in a second file. They apply with no restart, and those for Events win over flags too |
 ";
 
 const OF_IGNORED: &str = "
