@@ -19,7 +19,8 @@ use crate::shared::{STOP_GRACE, Shared};
 /// Serves jobs until `stop` is cancelled. Dropping the future ends all that it started.
 pub async fn lead(client: &Client, shared: &Arc<Shared>, stop: &CancellationToken) {
     let _leading = shared.metrics.lead();
-    let (events, event_writers) = events::start(client, shared.metrics.dropped_events());
+    let (events, event_writers) =
+        events::start(client, shared.settings.wants_event.clone(), shared.metrics.dropped_events());
     let _upkeep = JoinSet::from_iter([upkeep::run(shared.clone(), client.clock().clone())]);
     let (mut lists, mut releases) = (shared.settings.selection.namespaces.clone(), JoinSet::new());
     let mut former: Option<Vec<Scope>> = shared.settings.selection.sweeps_at_start.then(|| vec![None]);
