@@ -18,7 +18,11 @@ fn prepare(spec: &Value) -> (Vec<Value>, Findings) {
 
 fn base() -> Value {
     let counts = json!({"initWorkers": 2, "minWorkers": 1, "maxWorkers": 9});
-    json!({"runtimeVersions": {"sparkVersion": "4.2.0"}, "clusterTolerations": {"instanceConfig": counts}})
+    json!({
+        "runtimeVersions": {"sparkVersion": "4.2.0"},
+        "clusterTolerations": {"instanceConfig": counts},
+        "workerSpec": {"networkPolicy": {"metricsPort": 9404, "metricsIngress": [{"podSelector": {}}]}},
+    })
 }
 
 /// The path and schema of each field that holds no other.
@@ -40,6 +44,7 @@ fn every_spec_field_is_described_and_changes_the_parts_or_is_named() {
             _ if schema["type"] == "string" => json!("4.1.0"),
             _ if name.ends_with("Metadata") => json!({"labels": {"a": "b"}}),
             "statefulSetSpec" => json!({"minReadySeconds": 1}),
+            "metricsIngress" => json!([{"namespaceSelector": {}}]),
             "serviceSpec" => json!({"publishNotReadyAddresses": true}),
             "horizontalPodAutoscalerSpec" => json!({"behavior": {}}),
             _ => json!({"spark.a": "b"}),
@@ -76,5 +81,24 @@ fn a_setting_that_no_jvm_could_take_is_refused_by_name() {
         let mut spec = base();
         spec["sparkConf"] = json!({key: value});
         assert!(prepare(&spec).1.error_summary().contains(&format!("spec.sparkConf[{key:?}]")));
+    }
+}
+
+#[test]
+fn a_policy_that_would_admit_everyone_or_that_kubernetes_refuses_is_an_error() {
+    let both = json!([{"podSelector": {}}, {"podSelector": {}, "ipBlock": {"cidr": "10.0.0.0/8"}}]);
+    for (name, value, field) in [
+        ("metricsPort", Value::Null, "metricsPort"),
+        ("metricsPort", json!(0), "metricsPort"),
+        ("metricsPort", json!(65536), "metricsPort"),
+        ("metricsIngress", Value::Null, "metricsIngress"),
+        ("metricsIngress", json!([]), "metricsIngress"),
+        ("metricsIngress", json!([{"podSelectors": {}}]), "metricsIngress[0]"),
+        ("metricsIngress", both, "metricsIngress[1]"),
+    ] {
+        let mut spec = base();
+        spec["workerSpec"]["networkPolicy"][name] = value;
+        let errors = prepare(&spec).1.error_summary();
+        assert!(errors.starts_with(&format!("spec.workerSpec.networkPolicy.{field}: ")), "{spec}: {errors}");
     }
 }

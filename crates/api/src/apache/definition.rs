@@ -24,6 +24,9 @@ pub fn of(resource: Resource, kind: status::Kind, short_name: &str, description:
             "schema": {"openAPIV3Schema": schema},
         })
     };
+    // The API server then warns each client that uses it, and names the version to use instead.
+    let mut beta = version("v1beta1", [&state, &age]);
+    beta["deprecated"] = true.into();
     json!({
         "apiVersion": "apiextensions.k8s.io/v1",
         "kind": "CustomResourceDefinition",
@@ -37,7 +40,7 @@ pub fn of(resource: Resource, kind: status::Kind, short_name: &str, description:
                 "singular": resource.kind.to_lowercase(),
                 "shortNames": [short_name],
             },
-            "versions": [version("v1beta1", [&state, &age]), version("v1", [&age, &state])],
+            "versions": [beta, version("v1", [&age, &state])],
         },
     })
 }

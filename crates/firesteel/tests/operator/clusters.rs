@@ -213,3 +213,16 @@ fn another_operators_cluster_is_taken_over_with_its_pods_left_running() {
     let ours = await_part(&scenario, "statefulsets/c-master", |set| set["spec"].to_string().contains("edited"));
     assert!(ours["spec"]["template"]["spec"]["hostname"].is_null(), "what only they asked for is left");
 }
+
+#[test]
+fn the_workers_policy_admits_scrapers_to_one_port_for_as_long_as_the_spec_says() {
+    let scenario = scenario();
+    let cluster = autoscaled(&scenario);
+    let usual = scenario.get("networkpolicies/c-worker").unwrap()["spec"]["ingress"].take();
+    let peers = json!([{"namespaceSelector": {"matchLabels": {"team": "a"}}}, {"ipBlock": {"cidr": "10.0.0.0/8"}}]);
+    cluster.patch(json!({"spec": {"workerSpec": {"networkPolicy": {"metricsPort": 9404, "metricsIngress": peers}}}}));
+    let wanted = json!([usual[0], {"from": peers, "ports": [{"port": 9404, "protocol": "TCP"}]}]);
+    await_part(&scenario, "networkpolicies/c-worker", |policy| policy["spec"]["ingress"] == wanted);
+    cluster.patch(json!({"spec": {"workerSpec": {"networkPolicy": null}}}));
+    await_part(&scenario, "networkpolicies/c-worker", |policy| policy["spec"]["ingress"] == usual);
+}

@@ -118,3 +118,16 @@ fn every_upstream_cluster_runs() {
         cluster.ends_with_history("Submitted RunningHealthy");
     }
 }
+
+#[test]
+fn the_api_server_tells_users_of_v1beta1_that_it_is_deprecated() {
+    for kind in ["sparkapplications", "sparkclusters"] {
+        let warning = |version: &str| {
+            let listed =
+                control_plane().kubectl().args(["get", &format!("{kind}.{version}.spark.apache.org")]).output();
+            String::from_utf8(listed.unwrap().stderr).unwrap()
+        };
+        assert!(warning("v1beta1").contains("is deprecated; use spark.apache.org/v1 "), "{}", warning("v1beta1"));
+        assert!(!warning("v1").contains("deprecated"));
+    }
+}

@@ -23,8 +23,17 @@ pub struct Standalone {
     pub master: Templates,
     pub worker: Templates,
     pub autoscaler: Template,
+    pub scrapers: Option<Scrapers>,
     /// Where a template gives no resources, Spark's containers request what the daemon is likely to use.
     pub fills_in_requests: bool,
+}
+
+/// Those who may reach the workers' metrics.
+#[derive(Clone, Debug)]
+pub struct Scrapers {
+    pub port: u16,
+    /// The peers of a NetworkPolicy's rule.
+    pub peers: Vec<Value>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -9,7 +9,7 @@ use firesteel_objects::Findings;
 use firesteel_objects::keys::ROLE_LABEL;
 use serde_json::{Value, json};
 
-pub use cluster::{Standalone, Template, Templates, Workers};
+pub use cluster::{Scrapers, Standalone, Template, Templates, Workers};
 use daemon::{MASTER, WORKER};
 
 pub struct Objects {
@@ -36,9 +36,10 @@ pub fn build(cluster: &Standalone, conf_findings: &mut Findings, findings: &mut 
 
 fn network_policy(cluster: &Standalone) -> Value {
     let peers = [json!({&cluster.selector.0: cluster.selector.1}), json!({ROLE_LABEL: "driver"})];
-    let spec = json!({
-        "podSelector": {"matchLabels": cluster.labels_of(WORKER.role)},
-        "ingress": [{"from": peers.map(|labels| json!({"podSelector": {"matchLabels": labels}}))}],
-    });
+    let mut rules = vec![json!({"from": peers.map(|labels| json!({"podSelector": {"matchLabels": labels}}))})];
+    if let Some(Scrapers { port, peers }) = &cluster.scrapers {
+        rules.push(json!({"from": peers, "ports": [{"port": port, "protocol": "TCP"}]}));
+    }
+    let spec = json!({"podSelector": {"matchLabels": cluster.labels_of(WORKER.role)}, "ingress": rules});
     cluster.object("networking.k8s.io/v1", "NetworkPolicy", cluster.named("worker"), spec)
 }

@@ -2,6 +2,7 @@
 
 mod pod_checks;
 mod prepare;
+mod scrapers;
 mod spec;
 
 use firesteel_lifecycle::{Job, Record, Refusal, Service, ServicePolicy};

@@ -12,6 +12,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use super::pod_checks;
+use super::scrapers;
 use super::spec::{InstanceConfig, Spec};
 use crate::Context;
 use crate::apache::common::{
@@ -105,6 +106,7 @@ fn describe(spec: Spec, context: Context, conf_findings: &mut Findings, findings
         master: templates("spec.masterSpec", master_parts, findings),
         worker: templates("spec.workerSpec", worker_parts, findings),
         autoscaler: checked::<HorizontalPodAutoscalerSpec>(field, worker.horizontal_pod_autoscaler_spec, findings),
+        scrapers: worker.network_policy.and_then(|policy| scrapers::read(policy, findings)),
         // Pods that request nothing would not count against any quota, so a queued cluster gets default requests.
         fills_in_requests: context.admission.is_needed(),
     }

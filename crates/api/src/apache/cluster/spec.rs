@@ -23,7 +23,7 @@ pub struct Spec {
     pub spark_conf: Option<BTreeMap<String, String>>,
     /// Settings for the master's StatefulSet and Service.
     pub master_spec: Option<MasterSpec>,
-    /// Settings for the workers' StatefulSet, Service and autoscaler.
+    /// Settings for the workers' StatefulSet, Service, autoscaler and NetworkPolicy.
     pub worker_spec: Option<WorkerSpec>,
     /// While true, the cluster has no pods. Its Services stay. The default is false.
     #[serde(rename = "suspend")]
@@ -78,4 +78,18 @@ pub struct WorkerSpec {
     pub service_spec: Option<Whole>,
     /// The autoscaler's metrics and behavior. By default it aims at 30% of the workers' CPU request.
     pub horizontal_pod_autoscaler_spec: Option<Whole>,
+    /// Opens one port of the workers to those who collect their metrics. Otherwise only the cluster's own pods and
+    /// drivers can reach the workers.
+    pub network_policy: Option<WorkerNetworkPolicy>,
+}
+
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct WorkerNetworkPolicy {
+    /// The TCP port on which an exporter in the workers listens. The port of the workers' UI would open that whole UI.
+    #[schemars(required, range(min = 1, max = 65535))]
+    pub metrics_port: Option<i32>,
+    /// Who may reach that port, as in the from list of a NetworkPolicy's rule.
+    #[schemars(required, length(min = 1))]
+    pub metrics_ingress: Option<Vec<Whole>>,
 }
