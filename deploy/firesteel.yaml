@@ -69,6 +69,7 @@ spec:
     - jsonPath: .metadata.creationTimestamp
       name: Age
       type: date
+    deprecated: true
     name: v1beta1
     schema:
       openAPIV3Schema:
@@ -1317,6 +1318,7 @@ spec:
     - jsonPath: .metadata.creationTimestamp
       name: Age
       type: date
+    deprecated: true
     name: v1beta1
     schema:
       openAPIV3Schema:
@@ -1408,13 +1410,39 @@ spec:
                   The default is false.
                 type: boolean
               workerSpec:
-                description: Settings for the workers' StatefulSet, Service and autoscaler.
+                description: Settings for the workers' StatefulSet, Service, autoscaler
+                  and NetworkPolicy.
                 properties:
                   horizontalPodAutoscalerSpec:
                     description: The autoscaler's metrics and behavior. By default
                       it aims at 30% of the workers' CPU request.
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
+                  networkPolicy:
+                    description: Opens one port of the workers to those who collect
+                      their metrics. Otherwise only the cluster's own pods and drivers
+                      can reach the workers.
+                    properties:
+                      metricsIngress:
+                        description: Who may reach that port, as in the from list
+                          of a NetworkPolicy's rule.
+                        items:
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                        minItems: 1
+                        type: array
+                      metricsPort:
+                        description: The TCP port on which an exporter in the workers
+                          listens. The port of the workers' UI would open that whole
+                          UI.
+                        format: int32
+                        maximum: 65535
+                        minimum: 1
+                        type: integer
+                    required:
+                    - metricsPort
+                    - metricsIngress
+                    type: object
                   serviceMetadata:
                     description: Labels and annotations for the Service.
                     type: object
@@ -1707,13 +1735,39 @@ spec:
                   The default is false.
                 type: boolean
               workerSpec:
-                description: Settings for the workers' StatefulSet, Service and autoscaler.
+                description: Settings for the workers' StatefulSet, Service, autoscaler
+                  and NetworkPolicy.
                 properties:
                   horizontalPodAutoscalerSpec:
                     description: The autoscaler's metrics and behavior. By default
                       it aims at 30% of the workers' CPU request.
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
+                  networkPolicy:
+                    description: Opens one port of the workers to those who collect
+                      their metrics. Otherwise only the cluster's own pods and drivers
+                      can reach the workers.
+                    properties:
+                      metricsIngress:
+                        description: Who may reach that port, as in the from list
+                          of a NetworkPolicy's rule.
+                        items:
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                        minItems: 1
+                        type: array
+                      metricsPort:
+                        description: The TCP port on which an exporter in the workers
+                          listens. The port of the workers' UI would open that whole
+                          UI.
+                        format: int32
+                        maximum: 65535
+                        minimum: 1
+                        type: integer
+                    required:
+                    - metricsPort
+                    - metricsIngress
+                    type: object
                   serviceMetadata:
                     description: Labels and annotations for the Service.
                     type: object
@@ -2885,10 +2939,10 @@ spec:
                     description: The cluster IP and port of the UI's Service.
                     type: string
                   webUIIngressAddress:
-                    description: The URL of the UI's Ingress.
+                    description: The URL of the UI's Ingress or HTTPRoute.
                     type: string
                   webUIIngressName:
-                    description: The name of the UI's Ingress.
+                    description: The name of the UI's Ingress or HTTPRoute.
                     type: string
                   webUIPort:
                     description: The port of the UI's Service.

@@ -32,6 +32,14 @@ sparkAccounts:
 kueue:
   enabled: false
 
+# The Kubernetes Events about jobs.
+events:
+  enabled: true
+  excludedReasons: []  # Regular expressions, such as Running.*
+
+# A Gateway, as NAMESPACE/NAME or NAMESPACE/NAME/LISTENER. Jobs of the Kubeflow API then get HTTPRoutes, not Ingresses.
+ingressGateway: ""
+
 # Where every attempt's record and log are kept.
 archive:
   url: ""  # Such as s3://bucket/path. A folder must be among volumeMounts, and shared by all replicas.

@@ -36,6 +36,11 @@
 {{- $apis := (include "firesteel.scope" . | fromJson).apis -}}
 {{- $optional := dict "api" (eq (len $apis) 1 | ternary (first $apis) "") "namespaces" .Values.namespaces "namespace-selector" .Values.namespaceSelector "selector" .Values.selector "archive" .Values.archive.url "archive-retention" .Values.archive.retention -}}
 {{- $_ := set $optional "default-service-account" .Values.sparkAccounts.default -}}
+{{- $_ := set $optional "ingress-gateway" .Values.ingressGateway -}}
+{{- /* An upgrade with --reuse-values brings no defaults for values that the old chart lacked. */ -}}
+{{- $events := .Values.events | default dict -}}
+{{- $_ := set $optional "excluded-event-reasons" $events.excludedReasons -}}
+{{- $_ := set $optional "enable-events" (dig "enabled" true $events | ternary "" "false") -}}
 {{- include "firesteel.checkArchive" . -}}
 {{- range $name, $value := $optional }}{{ with $value }}{{ $_ := set $flags $name . }}{{ end }}{{ end -}}
 {{- if .Values.sparkConf }}{{ $_ := set $flags "spark-conf-dir" "/etc/firesteel/spark-conf" }}{{ end -}}

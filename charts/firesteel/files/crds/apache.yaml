@@ -20,6 +20,7 @@ spec:
     - jsonPath: ".metadata.creationTimestamp"
       name: Age
       type: date
+    deprecated: true
     name: v1beta1
     schema:
       openAPIV3Schema:
@@ -1267,6 +1268,7 @@ spec:
     - jsonPath: ".metadata.creationTimestamp"
       name: Age
       type: date
+    deprecated: true
     name: v1beta1
     schema:
       openAPIV3Schema:
@@ -1359,7 +1361,7 @@ spec:
                 description: While true, the cluster has no pods. Its Services stay. The default is false.
                 type: boolean
               workerSpec:
-                description: Settings for the workers' StatefulSet, Service and autoscaler.
+                description: Settings for the workers' StatefulSet, Service, autoscaler and NetworkPolicy.
                 properties:
                   horizontalPodAutoscalerSpec:
                     description: >-
@@ -1367,6 +1369,30 @@ spec:
                       workers' CPU request.
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
+                  networkPolicy:
+                    description: >-
+                      Opens one port of the workers to those who collect their metrics. Otherwise
+                      only the cluster's own pods and drivers can reach the workers.
+                    properties:
+                      metricsIngress:
+                        description: Who may reach that port, as in the from list of a NetworkPolicy's rule.
+                        items:
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                        minItems: 1
+                        type: array
+                      metricsPort:
+                        description: >-
+                          The TCP port on which an exporter in the workers listens. The port of the
+                          workers' UI would open that whole UI.
+                        format: int32
+                        maximum: 65535
+                        minimum: 1
+                        type: integer
+                    required:
+                    - metricsPort
+                    - metricsIngress
+                    type: object
                   serviceMetadata:
                     description: Labels and annotations for the Service.
                     type: object
@@ -1652,7 +1678,7 @@ spec:
                 description: While true, the cluster has no pods. Its Services stay. The default is false.
                 type: boolean
               workerSpec:
-                description: Settings for the workers' StatefulSet, Service and autoscaler.
+                description: Settings for the workers' StatefulSet, Service, autoscaler and NetworkPolicy.
                 properties:
                   horizontalPodAutoscalerSpec:
                     description: >-
@@ -1660,6 +1686,30 @@ spec:
                       workers' CPU request.
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
+                  networkPolicy:
+                    description: >-
+                      Opens one port of the workers to those who collect their metrics. Otherwise
+                      only the cluster's own pods and drivers can reach the workers.
+                    properties:
+                      metricsIngress:
+                        description: Who may reach that port, as in the from list of a NetworkPolicy's rule.
+                        items:
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                        minItems: 1
+                        type: array
+                      metricsPort:
+                        description: >-
+                          The TCP port on which an exporter in the workers listens. The port of the
+                          workers' UI would open that whole UI.
+                        format: int32
+                        maximum: 65535
+                        minimum: 1
+                        type: integer
+                    required:
+                    - metricsPort
+                    - metricsIngress
+                    type: object
                   serviceMetadata:
                     description: Labels and annotations for the Service.
                     type: object

@@ -980,10 +980,10 @@ spec:
                     description: The cluster IP and port of the UI's Service.
                     type: string
                   webUIIngressAddress:
-                    description: The URL of the UI's Ingress.
+                    description: The URL of the UI's Ingress or HTTPRoute.
                     type: string
                   webUIIngressName:
-                    description: The name of the UI's Ingress.
+                    description: The name of the UI's Ingress or HTTPRoute.
                     type: string
                   webUIPort:
                     description: The port of the UI's Service.

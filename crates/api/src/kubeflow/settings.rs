@@ -12,6 +12,8 @@ pub struct Settings {
     pub default_account: Option<String>,
     pub ui_service: bool,
     pub ingress_url_format: Option<String>,
+    /// The parent reference of the HTTPRoutes that take the place of Ingresses.
+    pub ingress_gateway: Option<Value>,
     pub ingress_class: Option<String>,
     pub ingress_tls: Vec<Value>,
     pub ingress_annotations: BTreeMap<String, String>,
@@ -50,6 +52,7 @@ impl Default for Settings {
             default_account: None,
             ui_service: true,
             ingress_url_format: None,
+            ingress_gateway: None,
             ingress_class: None,
             ingress_tls: Vec::new(),
             ingress_annotations: BTreeMap::new(),

@@ -13,7 +13,7 @@ use firesteel_operator::templates;
 use jiff::SignedDuration;
 use jiff::tz::TimeZone;
 use serde::de::DeserializeOwned;
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
 use crate::flags::site_options::SiteOptions;
 
@@ -83,6 +83,10 @@ struct KubeflowOptions {
     /// {{$appId}}
     #[arg(long, value_name = "URL")]
     ingress_url_format: Option<String>,
+    /// Create HTTPRoutes for this Gateway in place of Ingresses, given as NAMESPACE/NAME or NAMESPACE/NAME/LISTENER.
+    /// They strip the URL's path, as Spark's UI needs
+    #[arg(long, value_name = "GATEWAY", value_parser = gateway)]
+    ingress_gateway: Option<Value>,
     /// The ingress class of every Ingress that the operator creates
     #[arg(long, value_name = "NAME")]
     ingress_class_name: Option<String>,
@@ -125,6 +129,18 @@ fn account(name: &str) -> Result<String, &'static str> {
     is_valid.then(|| name.to_owned()).ok_or("give a name of lower-case letters, digits, dashes and dots")
 }
 
+/// Reads a Gateway's name as an HTTPRoute's parent reference, which is null for no text.
+fn gateway(text: &str) -> Result<Value, &'static str> {
+    let parts = Vec::from_iter(text.split('/'));
+    let are_names = parts.iter().all(|part| names::is_subdomain(part));
+    match parts[..] {
+        [""] => Ok(Value::Null),
+        [namespace, name] if are_names => Ok(json!({"namespace": namespace, "name": name})),
+        [namespace, name, part] if are_names => Ok(json!({"namespace": namespace, "name": name, "sectionName": part})),
+        _ => Err("give NAMESPACE/NAME or NAMESPACE/NAME/LISTENER, in lower case"),
+    }
+}
+
 fn json<T: DeserializeOwned + Default>(text: &str) -> serde_json::Result<T> {
     if text.trim().is_empty() { Ok(T::default()) } else { serde_json::from_str(text) }
 }
@@ -143,6 +159,12 @@ impl JobOptions {
         if let Some(folder) = &self.template_dir {
             ensure!(folder.is_dir(), "--template-dir: {} is not a folder", folder.display());
         }
+        let kubeflow = self.kubeflow.settings();
+        ensure!(
+            kubeflow.ingress_gateway.is_none() || (kubeflow.ingress_class.is_none() && kubeflow.ingress_tls.is_empty()),
+            "--ingress-gateway: the Gateway has the class and the certificates; leave out --ingress-class-name and \
+             --ingress-tls"
+        );
         let (site, warnings) = self.site.read()?;
         let settings = LaunchSettings {
             operator_name: self.operator_name.clone(),
@@ -152,7 +174,7 @@ impl JobOptions {
             read_template: templates::reader(self.template_dir.clone()),
             run_deadline: self.default_run_deadline.filter(|deadline| !deadline.is_zero()),
             site,
-            kubeflow: self.kubeflow.settings(),
+            kubeflow,
         };
         Ok((settings, warnings))
     }
@@ -167,6 +189,7 @@ impl KubeflowOptions {
             default_account: given(&self.default_service_account),
             ui_service: self.enable_ui_service,
             ingress_url_format: given(&self.ingress_url_format),
+            ingress_gateway: self.ingress_gateway.clone().filter(|gateway| !gateway.is_null()),
             ingress_class: given(&self.ingress_class_name),
             ingress_tls: self.ingress_tls.iter().cloned().map(Value::Object).collect(),
             ingress_annotations: self.ingress_annotations.clone(),

@@ -6,9 +6,12 @@ mod argo;
 mod chart;
 #[path = "../common/mod.rs"]
 mod common;
+mod counters;
+mod events;
 mod failover;
 mod metrics;
 mod release;
+mod routes;
 mod scopes;
 mod settings;
 mod site_conf;

@@ -1,4 +1,6 @@
-//! The Services and Ingresses through which people reach a driver.
+//! The Services, and the Ingresses or routes, through which people reach a driver.
+
+use std::collections::BTreeMap;
 
 use firesteel_objects::finding::quoted;
 use firesteel_objects::keys::ROLE_LABEL;
@@ -13,7 +15,7 @@ use super::status::{DriverInfo, Summary};
 use crate::job_label_value;
 use crate::kubeflow::APP_LABEL;
 use crate::kubeflow::conf::{entries, given};
-use crate::{Context, CreatedCompanion};
+use crate::{Context, CreatedCompanion, ui_path};
 
 const REWRITE_ANNOTATION: &str = "nginx.ingress.kubernetes.io/rewrite-target";
 
@@ -43,16 +45,19 @@ impl Exposer<'_> {
             return;
         }
         let options = spec.spark_ui_options.as_ref().unwrap_or(&defaults);
-        let target = conf.get("spark.ui.port").and_then(|port| port.trim().parse().ok()).unwrap_or(4040);
+        let target = ui_path::port(conf);
         let (service, port) = (self.name("ui-svc"), options.service_port.unwrap_or(target));
         self.add_service(&service, options, "spark-driver-ui-port", port, target);
         let format = given(&options.ingress_url_format).or(settings.ingress_url_format.as_deref());
         if let Some(url) = self.url(format, options, FIELD, findings) {
             let name = self.name("ui-ingress");
-            self.add_ingress(&name, options, &url, &service, port);
+            if !self.add_front(&name, options, &url, (&service, port), FIELD, findings) {
+                let remedy = "give each job a host of its own, or the operator an --ingress-gateway";
+                let warning = ui_path::loop_warning("an Ingress of this class", &url.path, remedy);
+                findings.warn(format!("{FIELD}.ingressURLFormat"), warning);
+            }
             if !url.path.is_empty() {
-                conf.set_if_missing("spark.ui.proxyBase", &url.path);
-                conf.set_if_missing("spark.ui.proxyRedirectUri", "/");
+                ui_path::serve_under(&url.path, conf);
             }
             (self.info.ingress_name, self.info.ingress_address) = (Some(name), Some(url.whole));
         }
@@ -69,7 +74,8 @@ impl Exposer<'_> {
             let service = self.name(&format!("driver-{port}"));
             self.add_service(&service, options, &format!("driver-ing-{port}"), port, port);
             if let Some(url) = self.url(given(&options.ingress_url_format), options, &field, findings) {
-                self.add_ingress(&self.name(&format!("ing-{port}")), options, &url, &service, port);
+                // What listens on such a port may well expect the whole path, so there is no warning.
+                self.add_front(&self.name(&format!("ing-{port}")), options, &url, (&service, port), &field, findings);
             }
         }
     }
@@ -141,16 +147,46 @@ impl Exposer<'_> {
         self.objects.push(json!({"apiVersion": "v1", "kind": "Service", "metadata": metadata, "spec": spec}));
     }
 
-    fn add_ingress(&mut self, name: &str, options: &Exposure, url: &Url, service: &str, port: i32) {
-        let settings = &self.context.settings.kubeflow;
-        let mut annotations = options
-            .ingress_annotations
-            .clone()
-            .filter(|own| !own.is_empty())
-            .unwrap_or(settings.ingress_annotations.clone());
+    /// Adds an Ingress, or a route in its place. Returns whether requests reach the Service without the URL's path.
+    fn add_front(
+        &mut self,
+        name: &str,
+        options: &Exposure,
+        url: &Url,
+        (service, port): (&str, i32),
+        field: &str,
+        findings: &mut Findings,
+    ) -> bool {
+        let Some(gateway) = &self.context.settings.kubeflow.ingress_gateway else {
+            return self.add_ingress(name, options, url, service, port);
+        };
+        if objects(&options.ingress_tls).next().is_some() {
+            findings.warn(format!("{field}.ingressTLS"), "has no effect, since the operator's Gateway ends TLS");
+        }
+        let mut spec =
+            json!({"parentRefs": [gateway], "rules": [ui_path::route_rule(&url.path, service, &port.into())]});
+        if !url.host.is_empty() {
+            spec["hostnames"] = json!([url.host]);
+        }
+        let metadata = json!({"name": name, "annotations": self.annotations(options)});
+        self.objects.push(
+            json!({"apiVersion": "gateway.networking.k8s.io/v1", "kind": "HTTPRoute", "metadata": metadata, "spec": spec}),
+        );
+        true
+    }
+
+    fn annotations(&self, options: &Exposure) -> BTreeMap<String, String> {
+        let own = options.ingress_annotations.as_ref().filter(|own| !own.is_empty());
+        own.unwrap_or(&self.context.settings.kubeflow.ingress_annotations).clone()
+    }
+
+    fn add_ingress(&mut self, name: &str, options: &Exposure, url: &Url, service: &str, port: i32) -> bool {
+        let (settings, mut annotations) = (&self.context.settings.kubeflow, self.annotations(options));
         let class = settings.ingress_class.as_ref().or(annotations.get("kubernetes.io/ingress.class"));
-        // An Ingress with no class is assumed to be for nginx, as upstream assumes of every Ingress.
-        let (path, path_type) = match (&*url.path, class.is_none_or(|class| class.contains("nginx"))) {
+        let class = class.map(String::as_str);
+        let is_nginx = ui_path::is_nginx(class);
+        let strips = url.path.is_empty() || is_nginx || ui_path::may_strip(class, annotations.keys());
+        let (path, path_type) = match (&*url.path, is_nginx) {
             ("", _) => ("/".to_owned(), "ImplementationSpecific"),
             (path, false) => (path.to_owned(), "Prefix"),
             (path, true) => {
@@ -168,17 +204,18 @@ impl Exposer<'_> {
         let metadata = json!({"name": name, "annotations": annotations});
         self.objects
             .push(json!({"apiVersion": "networking.k8s.io/v1", "kind": "Ingress", "metadata": metadata, "spec": spec}));
+        strips
     }
 }
 
-/// Adds the UI Service's address to the summary, and removes any Service or Ingress that was not created.
+/// Adds the UI Service's address to the summary, and removes any Service, Ingress or route that was not created.
 pub fn complete_summary(planned: Value, made: &[CreatedCompanion]) -> Value {
     let mut summary: Summary = serde_json::from_value(planned).unwrap_or_default();
     let info = &mut summary.driver_info;
     let find = |kind: &str, name: &Option<String>| {
         made.iter().find(|one| one.resource.kind == kind && Some(&one.name) == name.as_ref())
     };
-    if find("Ingress", &info.ingress_name).is_none() {
+    if find("Ingress", &info.ingress_name).or(find("HTTPRoute", &info.ingress_name)).is_none() {
         (info.ingress_name, info.ingress_address) = (None, None);
     }
     match find("Service", &info.service_name).and_then(|service| service.address.as_ref()).zip(info.port) {
