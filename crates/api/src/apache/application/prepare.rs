@@ -32,12 +32,13 @@ pub fn launch(
     policy::check(spec.application_tolerations.take().unwrap_or_default(), annotations, findings);
     check(&mut spec, findings);
     let config_maps = take_config_maps(&mut spec, findings);
-    let exposures = exposure::take_all(&mut spec, findings);
+    let mut exposures = exposure::take_all(&mut spec, findings);
     let is_spec_valid = !findings.has_errors();
 
     // Spark's rules run even on an invalid spec, so that every problem is reported at once.
     let mut conf_findings = Findings::default();
     let mut submission = submission::build(&spec, context, attempt, &mut conf_findings);
+    exposures.iter_mut().for_each(|exposure| exposure.fit_to_ui(&mut submission.conf, findings));
     let executors =
         kueue::application::plan_executors(context, attempt.job, &mut submission, &mut conf_findings, findings);
     let mut driver = driver::assemble(&submission, &mut conf_findings);
