@@ -23,12 +23,13 @@ jobs:
             git clone --quiet --filter=blob:none --no-checkout "$GITHUB_SERVER_URL/$2" "$1.git"
             git -C "$1.git" checkout --quiet "$3"
             mkdir -p "upstream/$1/crds" "upstream/$1/examples"
-            cp "$1.git/$4"/*.yaml "upstream/$1/crds"
+            cp "$1.git/$4"/*"${5:-}".yaml "upstream/$1/crds"
           }
           cd "$RUNNER_TEMP"
           gather apache apache/spark-kubernetes-operator d5acafd24a0c build-tools/helm/spark-kubernetes-operator/crds
           gather kubeflow kubeflow/spark-operator 38082f3318e9 config/crd/bases
           gather kueue kubernetes-sigs/kueue ff69552e79ad config/components/crd/bases
+          gather gateway kubernetes-sigs/gateway-api 8bb74df00e56 config/crd/standard _httproutes
           cp apache.git/examples/*.yaml upstream/apache/examples
           cp kubeflow.git/examples/*.yaml kubeflow.git/examples/sparkconnect/spark-connect.yaml upstream/kubeflow/examples
       - name: Lint, and run every layer of tests
@@ -42,8 +43,8 @@ jobs:
     strategy:
       matrix:
         include:
-          - {architecture: amd64, runner: ubuntu-22.04}
-          - {architecture: arm64, runner: ubuntu-22.04-arm}
+          - {architecture: amd64, runner: ubuntu-24.04}
+          - {architecture: arm64, runner: ubuntu-24.04-arm}
     runs-on: ${{ matrix.runner }}
     permissions: {contents: read, packages: write}
     env:
@@ -52,14 +53,16 @@ jobs:
     steps:
       - uses: actions/checkout@v5
         with: {persist-credentials: false}
-      - run: rustup default 1.95
+      # A binary that is linked against the runner's glibc would not start on older systems. So it is built where the
+      # Dockerfile builds it, and then tried on the oldest Ubuntu that it is for.
       - name: Build and push
         env:
           TOKEN: ${{ secrets.REGISTRY_TOKEN || github.token }}
         run: |
           name="${IMAGE:?Set the variable IMAGE}:${GITHUB_REF_NAME#v}-$ARCHITECTURE"
-          scripts/build-image "$name"
-          test "$(target/release/firesteel --version)" = "firesteel ${GITHUB_REF_NAME#v}"
+          inside() { docker run --rm --volume "$PWD:/source" --workdir /source "$@"; }
+          inside rust:1.95-slim-bookworm scripts/build-image "$name"
+          test "$(inside ubuntu:22.04 target/release/firesteel --version)" = "firesteel ${GITHUB_REF_NAME#v}"
           docker load --input target/firesteel-image.tar
           docker run --rm "$name" --version
           docker login "${IMAGE%%/*}" --username "$GITHUB_ACTOR" --password-stdin <<<"$TOKEN"
