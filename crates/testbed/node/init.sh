@@ -1,6 +1,7 @@
 #!/bin/bash
 # The first process of the node's private namespaces. When its input closes it ends, and the
 # kernel then ends every component and pod. The node has no route to the outside.
+# Usage: init.sh CGROUP, which names the cgroup to make for the pods.
 set -euo pipefail
 
 echo node >/proc/sys/kernel/hostname
@@ -16,6 +17,11 @@ for setting in vm/overcommit_memory vm/panic_on_oom kernel/panic kernel/panic_on
   copy=/run/${setting//\//.}
   cat "/proc/sys/$setting" >"$copy"
   mount --bind "$copy" "/proc/sys/$setting"
+done
+
+# Version 1 of cgroups has a hierarchy for each controller, and version 2 has one for all.
+for hierarchy in $(findmnt --noheadings --list --types cgroup,cgroup2 --output TARGET); do
+  [[ $hierarchy != /sys/fs/cgroup* ]] || mkdir -p "$hierarchy/$1"
 done
 
 ip link set lo up

@@ -10,7 +10,9 @@ clusterDomain: cluster.local
 resolvConf: ""
 # The rest keeps the kubelet's hands off the machine that it borrows.
 cgroupDriver: cgroupfs
-cgroupsPerQOS: false
+# A resize needs the pods' own cgroups. They go under the one that init.sh makes.
+cgroupsPerQOS: true
+cgroupRoot: "/@CGROUP@"
 enforceNodeAllocatable: []
 failSwapOn: false
 oomScoreAdj: 0

@@ -27,7 +27,8 @@ impl Namespaces {
             format!("{}/bin:/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin", programs.display());
         let mut unshare = Command::new("unshare");
         unshare.args(["--net", "--mount", "--pid", "--uts", "--fork", "--mount-proc", "--kill-child", "bash"]);
-        unshare.arg(concat!(env!("CARGO_MANIFEST_DIR"), "/node/init.sh")).env("PATH", &search_path);
+        unshare.arg(concat!(env!("CARGO_MANIFEST_DIR"), "/node/init.sh")).arg(folder.name());
+        unshare.env("PATH", &search_path);
         let mut holder = Process::start(&mut unshare, &folder.path().join("init.log"))?;
         poll(PATIENCE, || (holder.log().ends_with("ready\n") || holder.exit_status().is_some()).then_some(()));
         ensure!(

@@ -77,7 +77,7 @@ impl Node {
 
 fn start_kubelet(site: &Site, free_memory: &str) -> Result<Process> {
     let folder = site.folder.path().to_string_lossy();
-    let template = include_str!("../node/kubelet.yaml");
+    let template = include_str!("../node/kubelet.yaml").replace("@CGROUP@", site.folder.name());
     site.folder.write("kubelet.yaml", template.replace("@FOLDER@", &folder).replace("@FREE_MEMORY@", free_memory));
     let flags = format!("--config=kubelet.yaml --kubeconfig=kubeconfig-inside --node-ip={NODE_ADDRESS}");
     site.start(Path::new("kubelet"), &flags)

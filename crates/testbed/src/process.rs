@@ -35,6 +35,11 @@ impl Scratch {
         &self.path
     }
 
+    /// The folder's own name, which a node also gives to its cgroup.
+    pub(crate) fn name(&self) -> &str {
+        self.path.file_name().unwrap().to_str().unwrap()
+    }
+
     pub fn write(&self, name: &str, content: impl AsRef<[u8]>) -> PathBuf {
         let path = self.path.join(name);
         std::fs::create_dir_all(path.parent().unwrap()).unwrap();

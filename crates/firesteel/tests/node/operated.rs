@@ -41,7 +41,8 @@ fn a_job_that_raises_an_exception_fails_and_its_restart_succeeds() {
 #[test]
 fn a_sidecar_that_outlives_spark_is_stopped_and_its_log_kept() {
     on_node(|scenario| {
-        let sidecar = json!({"name": "sidecar", "image": "apache/spark:4.2.0", "args": ["sleep", "infinity"]});
+        let sidecar =
+            json!({"name": "sidecar", "image": "apache/spark:4.2.0", "args": ["tini", "--", "sleep", "infinity"]});
         let annotations = json!({"firesteel.dev/sidecar-grace-period": "2s"});
         let spec = python_job("print('all done')", &[sidecar], json!({}));
         let job = scenario.apply_with("sidecar", json!({"metadata": {"annotations": annotations}, "spec": spec}));
