@@ -10,6 +10,7 @@ pub mod memory;
 pub mod pod_set;
 pub mod properties;
 pub mod redact;
+mod script;
 pub mod size;
 pub mod standalone;
 pub mod uri;
