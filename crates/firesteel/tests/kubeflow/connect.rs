@@ -122,3 +122,16 @@ fn the_server_of_kubeflows_operator_is_left_running_until_an_edit() {
     connect.patch(json!({"spec": {"sparkConf": {"a": "b"}}}));
     pod.await_terminating();
 }
+
+#[test]
+fn a_release_that_would_build_another_pod_leaves_the_server_running_until_an_edit() {
+    let scenario = scenario();
+    let (connect, pod) = ready(&scenario, json!({}));
+    scenario.kill_operator();
+    scenario.kube.patch(&pod.path, &json!({"metadata": {"annotations": {"firesteel.dev/spec-hash": "earlier"}}}));
+    scenario.start_operator();
+    scenario.settle();
+    assert!(pod.current().unwrap()["metadata"]["deletionTimestamp"].is_null());
+    connect.patch(json!({"spec": {"server": {"service": {"metadata": {"annotations": {"a": "b"}}}}}}));
+    pod.await_terminating();
+}

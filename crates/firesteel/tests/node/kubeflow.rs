@@ -1,12 +1,12 @@
 //! The Kubeflow API.
 
 use firesteel_objects::yaml;
-use firesteel_testbed::{Application, Scenario, merge, provision, stdout_of, upstream_fixture};
+use firesteel_testbed::{Application, Pod, Scenario, merge, provision, stdout_of, upstream_fixture};
 use serde_json::{Value, json};
 
 use crate::common::kubeflow::{GOOD_RUN, application, applications_in, connect, schedule};
 use crate::common::text;
-use crate::{config_map, on_node, specs};
+use crate::{as_stranger, assert_stops_in_order, config_map, on_node, specs};
 
 /// Runs a script of the ConfigMap `code`, and leaves room on the node.
 pub fn python_spec(script: &str) -> Value {
@@ -99,12 +99,14 @@ fn a_schedule_fires_twice() {
 }
 
 #[test]
-fn a_real_client_runs_a_query_through_spark_connect() {
+fn a_real_client_runs_a_query_through_spark_connect_which_then_stops_in_order() {
     const AWKWARD: &str = r#"a "b" 'c' \d $HOME $(OTHER) é"#;
     on_node(|scenario| {
         let conf = json!({"spark.kubernetes.executor.request.cores": "100m", "spark.odd": AWKWARD});
         let executor = json!({"instances": 1, "template": {"metadata": {"labels": {"from": "template"}}}});
-        let connect = scenario.apply_manifest(&connect("c", json!({"sparkConf": conf, "executor": executor})));
+        let server = json!({"template": {"spec": {"securityContext": as_stranger()}}});
+        let spec = json!({"sparkConf": conf, "server": server, "executor": executor});
+        let connect = scenario.apply_manifest(&connect("c", spec));
         connect.reaches("Ready");
         let address = scenario.get("services/c-server").unwrap()["spec"]["clusterIP"].take();
         let python = provision::python_environment("connect").unwrap().join("bin/python");
@@ -116,5 +118,9 @@ fn a_real_client_runs_a_query_through_spark_connect() {
             (connect.status()["executors"] == json!({"running": 1})).then_some(())
         });
         assert_eq!(specs::executors(scenario)[0]["metadata"]["labels"]["from"], "template");
+        let server = Pod::new(&scenario.kube, scenario.get("pods/c-server").unwrap());
+        assert_stops_in_order(scenario, &server, "Successfully stopped SparkContext", || {
+            _ = connect.delete("Background")
+        });
     });
 }

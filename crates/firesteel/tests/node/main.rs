@@ -20,7 +20,7 @@ mod submitted;
 use std::sync::{LazyLock, Mutex, PoisonError};
 use std::time::Duration;
 
-use firesteel_testbed::{Node, Pod, Scenario, is_root, skip, until};
+use firesteel_testbed::{Node, Pod, Process, Scenario, is_root, skip, until, until_within};
 use serde_json::{Value, json};
 
 /// Bounds a hang, and says nothing of speed: the node shares its cores with the other suites.
@@ -57,6 +57,30 @@ fn with_node(test: impl FnOnce(&Scenario, &Node)) {
     scenario.kube.delete_with(&scenario.path("pods"), &json!({"gracePeriodSeconds": 1}));
     until("the node is free", || scenario.list("pods").is_empty().then_some(()));
     result.unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+}
+
+/// Runs a pod as a user whom the image does not know, and who may write only to `/tmp`.
+fn as_stranger() -> Value {
+    json!({"runAsUser": 4321, "runAsGroup": 4321})
+}
+
+/// Calls `stop`, which must lead to the pod's deletion. Spark must then log `last_words`, and end with no kill.
+#[track_caller]
+fn assert_stops_in_order(scenario: &Scenario, pod: &Pod, last_words: &str, stop: impl FnOnce()) {
+    pod.set_finalizers(&["example.com/keep"]);
+    // The kubelet removes the log with the container, so it is followed from before.
+    let mut logs = scenario.control_plane.kubectl();
+    logs.args(["logs", "--follow", "--namespace", &scenario.namespace, pod.name()]);
+    let logs = Process::start(&mut logs, &scenario.scratch.path().join(pod.uid())).unwrap();
+    logs.await_log("Successfully started service");
+    stop();
+    let exit_code = until_within(PATIENCE, "the container has ended", || {
+        pod.current()?["status"]["containerStatuses"][0]["state"]["terminated"]["exitCode"].as_i64()
+    });
+    pod.set_finalizers(&[]);
+    assert_eq!(exit_code, 143, "{}", logs.log_tail());
+    logs.await_log(last_words);
+    assert!(!logs.log().contains("Spark Command"), "the log shows the settings, which may be secret");
 }
 
 fn config_map(name: &str, data: Value) -> Value {

@@ -12,6 +12,7 @@ use super::{
     DEFAULT_CONTAINER, EXECUTOR_TEMPLATE_KEY, POD_NAME_KEY, Submission, conf_map, dependencies, hadoop, resources,
     templates,
 };
+use crate::script;
 
 /// The server's ports, each with its name, default number and application protocol.
 pub const PORTS: [(&str, u16, &str); 4] = [
@@ -24,9 +25,9 @@ const SERVER_PORT: &str = "spark-connect-server";
 const TEMPLATE_FOLDER: &str = "/tmp/spark";
 const TEMPLATE_FILE: &str = "executor-pod-template.yaml";
 
-/// The server's start script. The settings follow as separate arguments, so that no shell interprets them.
-const START: &str = r#"case $POD_IP in *:*) host=[$POD_IP] ;; *) host=$POD_IP ;; esac
-exec "$SPARK_HOME/sbin/start-connect-server.sh" --conf "spark.driver.host=$host" "$@""#;
+const BRACKET_IPV6: &str = "case $POD_IP in *:*) host=[$POD_IP] ;; *) host=$POD_IP ;; esac";
+/// The settings follow as separate arguments, so that no shell interprets them.
+const START: &str = r#""$SPARK_HOME/sbin/start-connect-server.sh" --conf "spark.driver.host=$host" "$@""#;
 
 pub struct Server {
     pub pod: Value,
@@ -59,10 +60,8 @@ pub fn build(submission: &Submission, image: &str, findings: &mut Findings) -> S
     let probe = json!({"tcpSocket": {"port": ports[3]}, "periodSeconds": 10, "failureThreshold": 3});
     let startup =
         json!({"tcpSocket": {"port": ports[3]}, "periodSeconds": 10, "failureThreshold": 30, "initialDelaySeconds": 5});
-    let stop = json!({"exec": {"command": ["bash", "-c", "$SPARK_HOME/sbin/stop-connect-server.sh"]}});
     draft.container.entry("startupProbe").or_insert(startup);
     draft.container.entry("readinessProbe").or_insert(probe);
-    object_in(&mut draft.container, "lifecycle").entry("preStop").or_insert(stop);
     let mut pod = draft.finish().pod;
     pod["spec"]["containers"].as_array_mut().into_iter().for_each(|containers| containers.rotate_right(1));
     Server { pod, config_map, ports }
@@ -133,7 +132,8 @@ fn set_command(draft: &mut Draft) {
         .properties
         .iter()
         .flat_map(|(key, value)| ["--conf".to_owned(), escaped(&format!("{key}={value}"), is_defined)]);
-    let arguments: Vec<_> = [START, "connect-server"].map(String::from).into_iter().chain(settings).collect();
+    let arguments: Vec<_> =
+        [script::server(BRACKET_IPV6, START), "connect-server".to_owned()].into_iter().chain(settings).collect();
     let has_locale = draft.container.get("env").is_some_and(|all| items(all).iter().any(|one| one["name"] == "LC_ALL"));
     if !has_locale && !arguments.iter().all(|argument| argument.is_ascii()) {
         draft.add_env("LC_ALL", "C.UTF-8");

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::options::Options;
 use super::{Standalone, Templates};
-use crate::size;
+use crate::{script, size};
 
 const SCRIPTS: &str = "/opt/spark/sbin";
 const BRACKET_IPV6: &str = r"case $SPARK_MASTER_HOST in [!\[]*:*) SPARK_MASTER_HOST=[$SPARK_MASTER_HOST] ;; esac";
@@ -165,17 +165,14 @@ impl Daemon {
         json::push(container, "env", json!({"name": self.options_variable, "value": value}));
     }
 
-    /// The container's script. Spark's scripts start the daemon in the background, so it then waits for the daemon to
-    /// end.
     fn script(self, cluster: &Standalone, options: &Options) -> String {
-        let write_file = format!("printf %s \"${FILE_OPTIONS_VARIABLE}\" >{OPTIONS_FILE} && ");
-        let prelude = if options.for_file.is_empty() { "" } else { &write_file };
-        let start = match self {
-            MASTER => format!("{BRACKET_IPV6} && {SCRIPTS}/start-master.sh"),
-            _ => format!("{SCRIPTS}/start-worker.sh spark://{}:7077", MASTER.service_name(cluster)),
+        let write_file = format!("printf %s \"${FILE_OPTIONS_VARIABLE}\" >{OPTIONS_FILE} || exit");
+        let write_file = if options.for_file.is_empty() { "" } else { &write_file };
+        let (address, start) = match self {
+            MASTER => (BRACKET_IPV6, format!("{SCRIPTS}/start-master.sh")),
+            _ => ("", format!("{SCRIPTS}/start-worker.sh spark://{}:7077", MASTER.service_name(cluster))),
         };
-        let follow = format!("while {SCRIPTS}/spark-daemon.sh status {} 1; do sleep 1; done", self.class);
-        format!("{prelude}{start} && {follow}")
+        script::daemon(&format!("{write_file}\n{address}"), self.class, &start)
     }
 
     /// Requests what the daemon is likely to use, where the user gave no amount. `shared` are the pod-level resources.

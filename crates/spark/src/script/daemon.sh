@@ -1,0 +1,16 @@
+#!/bin/bash
+# What a master and a worker need beyond common.sh.
+
+[ -n "$SPARK_WORKER_DIR" ] || is_writable "$SPARK_HOME/work" || export SPARK_WORKER_DIR=/tmp/spark-work
+
+# Takes a daemon's class and the command that starts it. The daemon goes to the background, as Spark's own stop and
+# decommission scripts need its PID file, and its page needs its log file.
+follow() {
+  "${@:2}" || return
+  # The log gets a process group of its own, so that it is still copied while the daemon stops.
+  set -m
+  tail -n +1 -f "$SPARK_LOG_DIR"/spark-*-"$1"-*-"$HOSTNAME".out &
+  set +m
+  while "$SPARK_HOME/sbin/spark-daemon.sh" status "$1" 1 >/dev/null; do sleep 1; done
+  return 1
+}
