@@ -2,6 +2,7 @@
 #![allow(clippy::unwrap_used, clippy::panic)]
 
 mod fields;
+mod memory_limit;
 mod objects;
 mod stored;
 

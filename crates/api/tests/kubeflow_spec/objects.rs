@@ -161,7 +161,7 @@ fn the_webhooks_fields_win_over_the_template_and_sidecars_follow_spark() {
     assert_eq!(built.driver["spec"]["containers"][0]["resources"]["limits"]["memory"], "4096Mi");
     let keys = ["node.selector.a", "terminationGracePeriodSeconds"]
         .map(|key| &built.conf[&format!("spark.kubernetes.executor.{key}")]);
-    assert!(keys == ["field", "5s"] && built.warnings.starts_with("spec.executor.memoryLimit"));
+    assert_eq!(keys, ["field", "5s"]);
 }
 
 #[test]

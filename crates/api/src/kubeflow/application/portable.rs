@@ -46,14 +46,15 @@ pub fn read(context: Context, job: &Application, findings: &mut Findings) -> Opt
     })
 }
 
-fn report_unmatched(Checked { spec, driver, .. }: &Checked, findings: &mut Findings) {
+fn report_unmatched(Checked { spec, driver, executor }: &Checked, findings: &mut Findings) {
     const EXPOSURE: &str = "driverServiceIngressList is the nearest";
-    let has_limit = given(&driver.memory_limit).is_some();
+    const LIMIT: &str = "Spark sets the limit to the request";
     for (field, is_set, nearest) in [
         ("sparkUIOptions", spec.spark_ui_options.is_some(), EXPOSURE),
         ("driverIngressOptions", spec.driver_ingress_options.is_some(), EXPOSURE),
         ("driverPodDisruptionBudget", spec.driver_pod_disruption_budget == Some(true), "make the budget yourself"),
-        ("driver.memoryLimit", has_limit, "Spark sets the limit to the request"),
+        ("driver.memoryLimit", given(&driver.memory_limit).is_some(), LIMIT),
+        ("executor.memoryLimit", given(&executor.memory_limit).is_some(), LIMIT),
         (
             "batchScheduler",
             given(&spec.batch_scheduler).is_some(),
