@@ -2211,8 +2211,8 @@ spec:
                       is 1g.
                     type: string
                   memoryLimit:
-                    description: The driver's memory limit, such as 6g. The default
-                      is its request. It has no effect on executors.
+                    description: The memory limit, such as 6g. The default is the
+                      request. Executors are resized to it, from Kubernetes 1.33.
                     type: string
                   memoryOverhead:
                     description: The memory to request beyond the heap, such as 1g.
@@ -2559,8 +2559,8 @@ spec:
                       is 1g.
                     type: string
                   memoryLimit:
-                    description: The driver's memory limit, such as 6g. The default
-                      is its request. It has no effect on executors.
+                    description: The memory limit, such as 6g. The default is the
+                      request. Executors are resized to it, from Kubernetes 1.33.
                     type: string
                   memoryOverhead:
                     description: The memory to request beyond the heap, such as 1g.
@@ -3271,8 +3271,9 @@ spec:
                           default is 1g.
                         type: string
                       memoryLimit:
-                        description: The driver's memory limit, such as 6g. The default
-                          is its request. It has no effect on executors.
+                        description: The memory limit, such as 6g. The default is
+                          the request. Executors are resized to it, from Kubernetes
+                          1.33.
                         type: string
                       memoryOverhead:
                         description: The memory to request beyond the heap, such as
@@ -3626,8 +3627,9 @@ spec:
                           default is 1g.
                         type: string
                       memoryLimit:
-                        description: The driver's memory limit, such as 6g. The default
-                          is its request. It has no effect on executors.
+                        description: The memory limit, such as 6g. The default is
+                          the request. Executors are resized to it, from Kubernetes
+                          1.33.
                         type: string
                       memoryOverhead:
                         description: The memory to request beyond the heap, such as
@@ -4328,6 +4330,9 @@ rules:
   - apiGroups: [""]
     resources: [configmaps]
     verbs: [watch]
+  - apiGroups: [""]
+    resources: [pods/resize]
+    verbs: [patch]
   - apiGroups: [scheduling.x-k8s.io]
     resources: [podgroups]
     verbs: [get, list, create, patch, delete]

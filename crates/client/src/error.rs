@@ -59,6 +59,11 @@ impl ApiError {
         Self { message: format!("Cannot {action}: {}", self.message), ..self }
     }
 
+    /// Whether the API server has no such kind or subresource, as against no such object.
+    pub fn is_of_unserved_path(&self) -> bool {
+        self.class == Class::NotFound && !self.message.ends_with("\" not found")
+    }
+
     pub(crate) fn transport(error: &dyn std::error::Error) -> Self {
         let root_cause = std::iter::successors(Some(error), |error| error.source()).last().unwrap_or(error);
         Self::new(Class::Transient, format!("the connection to the API server failed ({root_cause})"))
@@ -114,6 +119,13 @@ impl From<Status> for ApiError {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_missing_subresource_is_told_from_a_missing_object() {
+        let messages = ["the server could not find the requested resource", r#"pods "a" not found"#];
+        let errors = messages.map(|it| ApiError::from(Status { code: 404, message: it.into(), ..Status::default() }));
+        assert_eq!(errors.map(|error| error.is_of_unserved_path()), [true, false]);
+    }
 
     #[test]
     fn a_403_is_classed_by_who_said_no() {

@@ -24,6 +24,10 @@ impl<'a> Manifest<'a> {
         of_fields.or(self.setting("spark.kubernetes.container.image"))
     }
 
+    pub fn memory_limit(self, role: &str) -> Option<&'a str> {
+        self.text(&format!("/spec/{role}/memoryLimit")).filter(|limit| !limit.is_empty())
+    }
+
     /// Whether Spark runs in the driver alone, or on some other cluster manager than Kubernetes.
     pub fn has_other_master(self) -> bool {
         let mut masters =

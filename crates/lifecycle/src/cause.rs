@@ -74,6 +74,14 @@ pub enum Symptom {
     WorkerCrash,
     /// Python cannot find the job's main file.
     MissingScript,
+    /// A pod must not run as root, and its image gives its user by name, which the kubelet cannot check.
+    NamedUser,
+    /// The API server cannot resize pods.
+    NoResize,
+    /// A pod is in the QoS class Guaranteed, which a resize may not change.
+    Guaranteed,
+    /// A kubelet has refused, put off or failed a resize.
+    Infeasible,
     /// A later release stored a symptom that this release does not know.
     #[serde(other)]
     Unknown,
@@ -99,6 +107,7 @@ impl Symptom {
         ];
         let by_phrase = [
             (Self::ImagePull, &["ErrImagePull", "ImagePullBackOff", "InvalidImageName", "ErrImageNeverPull"][..]),
+            (Self::NamedUser, &["image has non-numeric user"]),
             (Self::Quota, &["exceeded quota", "failed quota"]),
             (Self::Policy, &policies),
             (Self::Forbidden, &["is forbidden: User "]),

@@ -16,6 +16,7 @@ use crate::part::Part;
 use crate::pods::{Executor, Pods};
 use crate::record::Record;
 use crate::refusal::Refusal;
+use crate::resize::{Resize, Resized};
 use crate::schedule::{ScheduleStatus, TickHistory, Unserved};
 use crate::workload::{Workload, WorkloadChange};
 
@@ -39,6 +40,7 @@ pub enum Effect {
     StartRun {
         tick: Timestamp,
     },
+    Resize(Resize),
     /// Delete the companions on this driver's list or, with no driver, all that the job owns.
     Sweep(Option<Arc<Driver>>),
 }
@@ -126,6 +128,7 @@ pub enum EffectResult {
     LookUpTick(Unserved, Reply<TickHistory>),
     LookUpRunDrivers(Arc<Part>, Reply<Vec<Driver>>),
     StartRun(Timestamp, Reply<StartedRun>),
+    Resize(Resize, Reply<Resized>),
     Sweep(Option<Arc<Driver>>, Reply<()>),
 }
 
@@ -189,6 +192,7 @@ impl Effect {
             Self::LookUpTick(asked) => EffectResult::LookUpTick(asked, Err(failure)),
             Self::LookUpRunDrivers(run) => EffectResult::LookUpRunDrivers(run, Err(failure)),
             Self::StartRun { tick } => EffectResult::StartRun(tick, Err(failure)),
+            Self::Resize(resize) => EffectResult::Resize(resize, Err(failure)),
             Self::Sweep(driver) => EffectResult::Sweep(driver, Err(failure)),
         }
     }

@@ -8,6 +8,7 @@ use jiff::Timestamp;
 use crate::application::SweepMark;
 use crate::history::{Archiving, AttemptId, ClosedAttempt, Reading};
 use crate::pods::Pods;
+use crate::resize::Misses;
 use crate::schedule::Unserved;
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -32,6 +33,7 @@ pub struct Memory {
     pub(crate) unclaimable: Option<String>,
     /// When the status was last written with no change of state.
     pub(crate) amended: Option<Timestamp>,
+    pub(crate) missed_resizes: Option<Box<Misses>>,
     pub(crate) tick: Option<Box<TickMemory>>,
     pub(crate) reading: Option<Box<Reading>>,
     /// The latest few attempts whose archiving has been asked for, oldest first.

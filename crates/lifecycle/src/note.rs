@@ -37,6 +37,8 @@ pub enum Reason {
     DriverBlocked,
     /// Executors have failed, or a worker does not start.
     ExecutorTrouble,
+    /// Executors cannot be given the memory limit that the spec asks for.
+    MemoryLimit,
     /// The cluster refused an object, and we keep trying to create it.
     Refused,
     /// A call to the API server keeps failing.

@@ -13,6 +13,7 @@ use crate::note::Note;
 use crate::plan;
 use crate::pods::Pods;
 use crate::refusal::Refusal;
+use crate::resize::Misses;
 use crate::schedule::ScheduleStatus;
 use crate::state::State;
 use crate::view::View;
@@ -135,6 +136,11 @@ impl Pass {
                 view.remember_tick(tick, TickState::Served { at: now, name });
                 view.replace_pods(pods, now);
             }
+            EffectResult::Resize(resize, Ok(reply)) => {
+                view.memory.missed_resizes =
+                    Misses::after(view.memory.missed_resizes.take(), &reply, resize.limit, now);
+                view.replace_pods(reply.pods, now);
+            }
             EffectResult::Sweep(_, Ok(())) => {
                 view.memory.swept = view.application().map(Application::sweep_mark);
                 view.memory.launched_since_sweep = false;
@@ -151,6 +157,7 @@ impl Pass {
             EffectResult::LookUpTick(asked, Err(failure)) => self.fail(Effect::LookUpTick(asked), failure),
             EffectResult::LookUpRunDrivers(run, Err(failure)) => self.fail(Effect::LookUpRunDrivers(run), failure),
             EffectResult::StartRun(tick, Err(failure)) => self.fail(Effect::StartRun { tick }, failure),
+            EffectResult::Resize(resize, Err(failure)) => self.fail(Effect::Resize(resize), failure),
             EffectResult::Sweep(driver, Err(failure)) => self.fail(Effect::Sweep(driver), failure),
         }
         self.view.note_attempt();

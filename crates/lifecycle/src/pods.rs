@@ -6,6 +6,7 @@ use crate::driver::{Driver, Progress};
 use crate::note::Note;
 use crate::observe::ExecutorFailure;
 use crate::part::Part;
+use crate::resize::ExecutorSize;
 use crate::summary::ExecutorState;
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -40,6 +41,8 @@ pub struct Executors {
     pub states: Vec<(Arc<str>, ExecutorState)>,
     /// The executors whose driver has ended, and that have neither ended nor been deleted.
     pub left_behind: Vec<Executor>,
+    /// The executors that could be resized now, each with the UID of the pod that owns it.
+    pub sizes: Vec<(Arc<str>, Arc<ExecutorSize>)>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -9,6 +9,8 @@ pub struct Policy {
     pub restart: RestartPolicy,
     pub timeouts: Timeouts,
     pub executors: Thresholds,
+    /// The memory limit that executors are raised to, in bytes.
+    pub executor_memory_limit: Option<u64>,
     pub retain: Retain,
     pub retain_for: Option<SignedDuration>,
     pub time_to_live: Option<SignedDuration>,

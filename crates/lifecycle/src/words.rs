@@ -11,6 +11,7 @@ use crate::note::{Note, Reason};
 use crate::observe::ExecutorFailure;
 use crate::part::Part;
 use crate::refusal::Refusal;
+use crate::resize::ResizeObstacle;
 use crate::state::SuspendReason;
 use crate::workload::Workload;
 
@@ -215,6 +216,26 @@ pub(crate) fn failed_executors(count: u32, last: &ExecutorFailure) -> Note {
         executor: Some(Box::new(last.executor.clone())),
         ..Note::new(Reason::ExecutorTrouble, last.executor.symptom, &text)
     }
+}
+
+pub(crate) fn limit_not_raised(bytes: u64, ResizeObstacle { symptom, report }: &ResizeObstacle) -> Note {
+    let why = match symptom {
+        Symptom::Guaranteed => "their CPU limit equals their request, and a resize may not change that QoS class",
+        Symptom::NoResize => "this API server cannot resize pods, which takes Kubernetes 1.33",
+        Symptom::Forbidden => "the operator may not patch pods/resize",
+        Symptom::Quota => "the namespace's quota does not allow it",
+        Symptom::Policy => "a policy of the cluster does not allow it",
+        Symptom::Infeasible => "their node has not resized them",
+        _ => "the API server refused to resize them",
+    };
+    let report = if report.is_empty() { String::new() } else { format!(" ({report})") };
+    let text = format!("Executors lack their memoryLimit of {} MiB: {why}{report}.", bytes >> 20);
+    Note::new(Reason::MemoryLimit, Some(*symptom), &text)
+}
+
+pub(crate) fn failures_without_limit(failures: Note, limit: &Note) -> Note {
+    let text = Note::new(failures.reason, None, &format!("{} {}", failures.text, limit.text)).text;
+    Note { text, ..failures }
 }
 
 pub fn executor_failure(ExecutorFailure { executor, ending }: &ExecutorFailure) -> String {

@@ -130,6 +130,23 @@ impl Pod {
         self.report("Running", Container::Running, Container::Running)
     }
 
+    /// Runs the pod, and reports its resources as in force, as a kubelet that can resize pods does.
+    #[track_caller]
+    pub fn run_resizable(&self) -> &Self {
+        self.report_resources("Running", Container::Running)
+    }
+
+    /// Puts every container in `state`, with the resources that it had when we first read the pod.
+    #[track_caller]
+    pub fn report_resources(&self, phase: &str, state: Container) -> &Self {
+        let statuses = self.object["spec"]["containers"].as_array().unwrap().iter().map(|container| {
+            let mut status = state.status(container["name"].as_str().unwrap());
+            status["resources"] = container["resources"].clone();
+            status
+        });
+        self.set_status(json!({"phase": phase, "containerStatuses": Vec::from_iter(statuses)}))
+    }
+
     #[track_caller]
     pub fn exit(&self, code: i32) -> &Self {
         self.report(if code == 0 { "Succeeded" } else { "Failed" }, Container::Exited(code), Container::Exited(0))

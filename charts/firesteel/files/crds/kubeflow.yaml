@@ -247,8 +247,8 @@ spec:
                     type: string
                   memoryLimit:
                     description: >-
-                      The driver's memory limit, such as 6g. The default is its request. It has no
-                      effect on executors.
+                      The memory limit, such as 6g. The default is the request. Executors are resized
+                      to it, from Kubernetes 1.33.
                     type: string
                   memoryOverhead:
                     description: >-
@@ -591,8 +591,8 @@ spec:
                     type: string
                   memoryLimit:
                     description: >-
-                      The driver's memory limit, such as 6g. The default is its request. It has no
-                      effect on executors.
+                      The memory limit, such as 6g. The default is the request. Executors are resized
+                      to it, from Kubernetes 1.33.
                     type: string
                   memoryOverhead:
                     description: >-
@@ -1304,8 +1304,8 @@ spec:
                         type: string
                       memoryLimit:
                         description: >-
-                          The driver's memory limit, such as 6g. The default is its request. It has no
-                          effect on executors.
+                          The memory limit, such as 6g. The default is the request. Executors are resized
+                          to it, from Kubernetes 1.33.
                         type: string
                       memoryOverhead:
                         description: >-
@@ -1648,8 +1648,8 @@ spec:
                         type: string
                       memoryLimit:
                         description: >-
-                          The driver's memory limit, such as 6g. The default is its request. It has no
-                          effect on executors.
+                          The memory limit, such as 6g. The default is the request. Executors are resized
+                          to it, from Kubernetes 1.33.
                         type: string
                       memoryOverhead:
                         description: >-

@@ -8,6 +8,7 @@ mod connect;
 mod definitions;
 mod disturbances;
 mod edits;
+mod memory_limit;
 mod queueing;
 mod retries;
 mod runs;

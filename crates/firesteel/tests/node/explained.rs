@@ -8,12 +8,16 @@ use crate::on_node;
 use crate::specs::{python_job, small_job};
 
 #[test]
-fn an_image_that_the_node_cannot_get_is_named() {
+fn an_image_that_the_node_cannot_get_or_whose_user_it_cannot_check_is_named() {
     on_node(|scenario| {
         // Nothing listens there, in the node's own network namespace.
         let conf = json!({"spark.kubernetes.container.image": "127.0.0.1:1/spark:typo"});
         scenario.apply("job", small_job("4.2.0", json!({"sparkConf": conf})));
-        User::of(scenario).learns("job", "image-pull", &["the image 127.0.0.1:1/spark:typo cannot be pulled"]);
+        let user = User::of(scenario);
+        user.learns("job", "image-pull", &["the image 127.0.0.1:1/spark:typo cannot be pulled"]);
+        let pod = json!({"podTemplateSpec": {"spec": {"securityContext": {"runAsNonRoot": true}}}});
+        scenario.apply("named", small_job("4.2.0", json!({"driverSpec": pod})));
+        user.learns("named", "image-user", &["non-numeric user (spark)", "Set runAsUser"]);
     });
 }
 

@@ -49,7 +49,7 @@ fn upstreams_pi_examples_run_with_only_the_image_changed() {
 }
 
 #[test]
-fn executors_get_a_volume_shared_scratch_space_variables_and_a_toleration() {
+fn executors_get_a_volume_shared_scratch_space_variables_a_toleration_and_a_memory_limit() {
     on_node(|scenario| {
         scenario.create(&config_map(
             "code",
@@ -67,6 +67,8 @@ fn executors_get_a_volume_shared_scratch_space_variables_and_a_toleration() {
                 "volumes": [{"name": "spark-local-dir-1", "emptyDir": {}}, {"name": "data", "configMap": {"name": "code"}}],
                 "executor": {
                     "deleteOnTermination": false,
+                    "memory": "512m",
+                    "memoryLimit": "10g",
                     "initContainers": [init],
                     "volumeMounts": [scratch, {"name": "data", "mountPath": "/data"}],
                     "env": [{"name": "COLOUR", "value": "green"}, {"name": "SPARK_CONF_DIR", "value": "/data"}],
@@ -76,7 +78,7 @@ fn executors_get_a_volume_shared_scratch_space_variables_and_a_toleration() {
         );
         assert_completes_printing(
             &scenario.apply_manifest(&application("job", spec)),
-            "the executor saw sesame prepared green /data /scratch",
+            "the executor saw a limit of 10240 MiB, room for 1024 MiB, sesame prepared green /data /scratch",
         );
         assert!(specs::executors(scenario)[0]["spec"]["tolerations"].as_array().unwrap().contains(&toleration));
     });

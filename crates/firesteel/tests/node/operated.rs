@@ -39,13 +39,16 @@ fn a_job_that_raises_an_exception_fails_and_its_restart_succeeds() {
 }
 
 #[test]
-fn a_sidecar_that_outlives_spark_is_stopped_and_its_log_kept() {
+fn a_missing_secret_is_named_until_it_comes_and_a_sidecar_that_outlives_spark_is_stopped() {
     on_node(|scenario| {
         let sidecar =
             json!({"name": "sidecar", "image": "apache/spark:4.2.0", "args": ["tini", "--", "sleep", "infinity"]});
         let annotations = json!({"firesteel.dev/sidecar-grace-period": "2s"});
-        let spec = python_job("print('all done')", &[sidecar], json!({}));
+        let conf = json!({"spark.kubernetes.driver.secrets.keys": "/keys"});
+        let spec = python_job("print('all done')", &[sidecar], json!({"sparkConf": conf}));
         let job = scenario.apply_with("sidecar", json!({"metadata": {"annotations": annotations}, "spec": spec}));
+        job.says(r#"secret "keys" not found"#);
+        scenario.create(&json!({"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "keys"}}));
         job.reaches(RETAINED);
         let is_stopped = |pod: &Value| {
             pod["status"]["containerStatuses"]
@@ -112,23 +115,6 @@ fn both_templates_a_secret_and_a_volume_reach_the_driver_and_its_executor() {
 fn a_jvm_job_runs_on_spark_3_3() {
     on_node(|scenario| {
         assert_succeeds_printing(&scenario.apply("old", small_job("3.3.4", json!({}))), "Pi is roughly 3.1")
-    });
-}
-
-#[test]
-fn a_missing_secret_is_named_while_the_driver_waits_for_it() {
-    on_node(|scenario| {
-        let job = scenario.apply(
-            "waits",
-            python_job(
-                "print('started')",
-                &[],
-                json!({"sparkConf": {"spark.kubernetes.driver.secrets.keys": "/keys"}}),
-            ),
-        );
-        job.says(r#"secret "keys" not found"#);
-        scenario.create(&json!({"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "keys"}}));
-        assert_succeeds_printing(&job, "started");
     });
 }
 

@@ -26,6 +26,8 @@ pub enum WhyCause {
     Policy,
     /// A pod's image cannot be pulled.
     ImagePull,
+    /// A pod must not run as root, and the kubelet cannot tell that its image's user is not root.
+    ImageUser,
     /// No node fits a pod.
     Unschedulable,
     /// A pod needs an object that does not exist.
@@ -42,6 +44,8 @@ pub enum WhyCause {
     SidecarRunning,
     /// A pod or its JVM ran out of memory.
     OutOfMemory,
+    /// Executors cannot be given their memory limit.
+    MemoryLimit,
     /// The cluster evicted a pod.
     Evicted,
     /// The driver was deleted while it ran.

@@ -138,7 +138,9 @@ pub fn gather(details: &JobDetails, diagnosis: Option<&Diagnosis>) -> Vec<Clue> 
     let record = job.record().filter(|record| !record.is_queued());
     let failure = job.last_outcome().or(record.map(|record| &record.current).filter(|it| it.suspend_reason.is_none()));
     clues.extend(failure.filter(|entry| !entry.message.is_empty()).map(Clue::of_entry));
-    clues.extend(job.note().filter(|_| record.is_some() || job.record().is_none()).map(Clue::of_note));
+    // What refused a resize has kept no pod from running.
+    let note = job.note().filter(|note| note.reason != Reason::MemoryLimit);
+    clues.extend(note.filter(|_| record.is_some() || job.record().is_none()).map(Clue::of_note));
     clues.extend(job.last_outcome().into_iter().flat_map(|outcome| Clue::of_failure(outcome, diagnosis)));
     let archived = details.archived.record.iter().flat_map(|record| &record.failed_executors);
     clues.extend(archived.filter(|one| details.pods().all(|pod| pod.name() != one.pod)).map(Clue::of_failed_executor));

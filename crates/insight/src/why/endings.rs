@@ -71,7 +71,9 @@ impl Explainer<'_> {
         let (overhead, heap) = (self.name(Setting::Overhead(role)), self.name(Setting::Memory(role)));
         let remedy = match symptom {
             Symptom::OutOfHeap => format!("Raise {heap}."),
-            _ => format!("Raise {overhead}, which Python and native code use, or {heap}."),
+            _ => self
+                .remedy_under_limit(role, executor.copied())
+                .unwrap_or_else(|| format!("Raise {overhead}, which Python and native code use, or {heap}.")),
         };
         let logged = self.exception_lines().into_iter().filter(|line| line.contains("OutOfMemoryError"));
         Some(Explanation::new(WhyCause::OutOfMemory, summary).shown_by(clues).shown_by(logged).remedy(remedy))
@@ -79,10 +81,12 @@ impl Explainer<'_> {
 
     fn worker_crash(&self) -> Option<Explanation> {
         let clues = self.clues(|clue| clue.shows(Role::Executor, Symptom::WorkerCrash))?;
+        let has_limit = self.details.manifest().memory_limit("executor").is_some();
+        let room = if has_limit { Setting::Limit } else { Setting::Overhead };
         let remedy = format!(
             "Raise {}, which Python uses. If that does not help, a native library may have crashed, which \
              spark.python.worker.faulthandler.enabled shows.",
-            self.name(Setting::Overhead(Role::Executor))
+            self.name(room(Role::Executor))
         );
         let mut log = self.last_words.iter().flatten().rev();
         let logged = log.find_map(|line| Some(format!("log: {}", &line[line.find("Python worker exited")?..])));

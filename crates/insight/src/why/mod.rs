@@ -5,6 +5,7 @@ mod clues;
 mod endings;
 mod exceptions;
 mod holds;
+mod memory_limit;
 mod obstacles;
 mod runs;
 mod settings;
@@ -69,6 +70,7 @@ pub fn explain(details: &JobDetails, status: JobStatus) -> Vec<Explanation> {
         causes.extend(explainer.fatal_exception().filter(|_| has_failed && causes.is_empty()));
         causes.extend(explainer.obstacles());
         causes.extend(explainer.endings(has_failed, !causes.is_empty()));
+        causes.extend(explainer.limit_not_raised());
         if causes.is_empty() && has_failed {
             causes.push(explainer.unexplained_failure());
         }

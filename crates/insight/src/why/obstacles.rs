@@ -31,8 +31,9 @@ fn missing(line: &str) -> Option<(&'static str, &str, Option<&str>)> {
 
 impl Explainer<'_> {
     pub(super) fn obstacles(&self) -> Vec<Explanation> {
-        let of_roles =
-            ROLES.into_iter().flat_map(|role| [self.image(role), self.unschedulable(role), self.refusal(role)]);
+        let of_roles = ROLES
+            .into_iter()
+            .flat_map(|role| [self.image(role), self.image_user(role), self.unschedulable(role), self.refusal(role)]);
         let others = [self.missing_object(), self.driver_rights(), self.operator_rights(), self.sidecar()];
         of_roles.chain(others).flatten().collect()
     }
@@ -66,6 +67,15 @@ impl Explainer<'_> {
         let (image, secrets) = (self.name(Setting::Image), self.name(Setting::PullSecrets));
         let remedy = format!("Check the name and tag, set by {image}. For a private registry, set {secrets}.");
         Some(Explanation::new(WhyCause::ImagePull, summary).shown_by(clues).remedy(remedy))
+    }
+
+    fn image_user(&self, role: Role) -> Option<Explanation> {
+        let clues = self.clues(|clue| clue.shows(role, Symptom::NamedUser))?;
+        let who = self.who(role);
+        let summary = format!("{who} cannot start: runAsNonRoot is set, and the image gives its user only by name.");
+        let pod = self.name(Setting::Pod(role));
+        let remedy = format!("Set runAsUser beside it, under {pod}. In Spark's official images the user is 185.");
+        Some(Explanation::new(WhyCause::ImageUser, summary).shown_by(clues).remedy(remedy))
     }
 
     fn unschedulable(&self, role: Role) -> Option<Explanation> {

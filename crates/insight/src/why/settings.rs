@@ -10,6 +10,8 @@ pub enum Setting {
     Cores(Role),
     Memory(Role),
     Overhead(Role),
+    /// What sets the memory limit, which in most kinds is the overhead.
+    Limit(Role),
     Pod(Role),
     Sidecars,
     Account,
@@ -35,7 +37,7 @@ impl Setting {
             Self::PullSecrets => "kubernetes.container.image.pullSecrets".to_owned(),
             Self::Cores(role) => format!("kubernetes.{role}.request.cores"),
             Self::Memory(role) => format!("{role}.memory"),
-            Self::Overhead(role) => format!("{role}.memoryOverhead"),
+            Self::Overhead(role) | Self::Limit(role) => format!("{role}.memoryOverhead"),
             Self::Account => "kubernetes.authenticate.driver.serviceAccountName".to_owned(),
             Self::Pod(role) => return format!("spec.{role}Spec.podTemplateSpec"),
             Self::MainFile | Self::PythonFiles => return "spec.pyFiles".to_owned(),
@@ -52,6 +54,7 @@ impl Setting {
             Self::Cores(role) => format!("spec.{role}.coreRequest"),
             Self::Memory(role) => format!("spec.{role}.memory"),
             Self::Overhead(role) => format!("spec.{role}.memoryOverhead"),
+            Self::Limit(role) => format!("spec.{role}.memoryLimit"),
             Self::Pod(role) => format!("spec.{role}"),
             Self::Sidecars => "spec.driver.sidecars".to_owned(),
             Self::Account => "spec.driver.serviceAccount".to_owned(),
@@ -67,7 +70,7 @@ impl Setting {
             Self::Image => self.of_kubeflow(),
             Self::Cores(role) => format!("{}.cores", pod(role)),
             Self::Memory(role) => format!("{}.memory", pod(role)),
-            Self::Overhead(_) => self.of_apache(),
+            Self::Overhead(_) | Self::Limit(_) => self.of_apache(),
             Self::Pod(role) => format!("{}.template", pod(role)),
             Self::PullSecrets => "spec.server.template.spec.imagePullSecrets".to_owned(),
             Self::Account => "spec.server.template.spec.serviceAccountName".to_owned(),
@@ -79,7 +82,7 @@ impl Setting {
     fn of_cluster(self) -> String {
         let role = match self {
             Self::Image => return self.of_apache(),
-            Self::Cores(role) | Self::Memory(role) | Self::Overhead(role) | Self::Pod(role) => role,
+            Self::Cores(role) | Self::Memory(role) | Self::Overhead(role) | Self::Limit(role) | Self::Pod(role) => role,
             _ => Role::Driver,
         };
         format!("spec.{}Spec.statefulSetSpec.template", if role == Role::Driver { "master" } else { "worker" })
@@ -93,8 +96,8 @@ mod tests {
 
     #[test]
     fn every_field_that_advice_names_is_in_that_kinds_crd() {
-        let of_roles =
-            [Role::Driver, Role::Executor].map(|role| [Cores(role), Memory(role), Overhead(role), Pod(role)]);
+        let of_roles = [Role::Driver, Role::Executor]
+            .map(|role| [Cores(role), Memory(role), Overhead(role), Limit(role), Pod(role)]);
         let settings =
             [&[Image, PullSecrets, Sidecars, Account, Backoff, MainFile, PythonFiles], of_roles.as_flattened()]
                 .concat();

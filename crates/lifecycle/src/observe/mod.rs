@@ -2,6 +2,8 @@
 
 mod evidence;
 
+use std::sync::Arc;
+
 use firesteel_objects::keys::{
     APP_ID_LABEL, ATTEMPT_ANNOTATION, COMPANIONS_ANNOTATION, GENERATION_ANNOTATION, INSTANCE_ANNOTATION,
     REVISION_ANNOTATION, SUMMARY_ANNOTATION, WORKLOAD_ANNOTATION,
@@ -14,6 +16,7 @@ use crate::diagnosis::LostExecutor;
 use crate::driver::{Driver, Progress};
 use crate::ending::{End, Ending};
 use crate::note::Note;
+use crate::resize::ExecutorSize;
 use crate::summary::ExecutorState;
 use crate::words;
 use evidence::{api_stop, deletion, every_container_has_ended, evidence, exit_of};
@@ -28,6 +31,8 @@ pub struct Member {
     pub health: Health,
     pub state: ExecutorState,
     pub has_stopped: bool,
+    /// Only an executor that could be resized now has this.
+    pub size: Option<Arc<ExecutorSize>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -140,7 +145,7 @@ impl Member {
             None if pod.status.is_ready() => Health::Ready,
             None => Health::Starting(None),
         };
-        Self::new(&pod.status, health)
+        Self { size: ExecutorSize::observe(pod).map(Arc::new), ..Self::new(&pod.status, health) }
     }
 
     /// Reads a master, a worker or a server, whose containers are restarted whenever they end.
@@ -160,7 +165,7 @@ impl Member {
             _ if status.phase == "Running" => ExecutorState::Running,
             _ => ExecutorState::Pending,
         };
-        Self { health, state, has_stopped: status.has_stopped() }
+        Self { health, state, has_stopped: status.has_stopped(), size: None }
     }
 }
 

@@ -30,6 +30,7 @@ pub struct Cluster {
     /// The obstacle that creating the UI's companion runs into.
     pub ui_obstacle: Option<Obstacle>,
     pub executors: Executors,
+    pub resizing: crate::resizing::Resizing,
     /// The UID of the Workload whose quota the executors use.
     pub executors_admission: Option<String>,
     pub master: Option<Progress>,

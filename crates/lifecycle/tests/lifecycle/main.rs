@@ -23,6 +23,7 @@ mod pods;
 mod queue;
 mod queueing;
 mod readings;
+mod resizing;
 mod restarts;
 mod rewording;
 mod running;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use firesteel_lifecycle::{
     Driver, Effect, EffectResult, Executors, Failure, History, JobEffect, Memory, Note, Notice, Part, Pass, Pods,
-    PodsEffect, Progress, Quota, Reason, Step, Workload, WorkloadChange, WorkloadEffect,
+    PodsEffect, Progress, Quota, Reason, Resized, Step, Workload, WorkloadChange, WorkloadEffect,
 };
 use jiff::Timestamp;
 
@@ -299,6 +299,11 @@ impl Operator {
                 let events = cluster.last_of(&driver.uid).unwrap().stop_events(driver.evidence.as_ref().unwrap());
                 EffectResult::LookUpStopEvents(driver, Ok(events))
             }
+            Effect::Resize(resize) => {
+                let missed = cluster.resizing.carry_out(&mut cluster.executors, &resize);
+                self.executors = cluster.executors.clone();
+                EffectResult::Resize(resize, Ok(Resized { missed, pods: self.pods() }))
+            }
             Effect::Sweep(driver) => EffectResult::Sweep(driver, Ok(())),
             Effect::StartRun { .. } | Effect::LookUpRunDrivers(_) | Effect::LookUpTick(_) => {
                 panic!("schedules have a model of their own")
@@ -350,6 +355,8 @@ pub fn is_write(effect: &Effect) -> bool {
             | Effect::LookUpNamespace
             | Effect::LookUpPodWarning(_)
             | Effect::LookUpStopEvents(_)
+            // A resize is idempotent and has a reply of its own, so the model treats it like a read.
+            | Effect::Resize(_)
     )
 }
 

@@ -75,8 +75,14 @@ impl Pod {
             .unwrap_or_default()
     }
 
-    /// The memory limit of Spark's container, as a Kubernetes quantity.
+    /// The memory limit that is in force for Spark's container, as a Kubernetes quantity.
     pub fn memory_limit(&self) -> Option<&str> {
+        let reported = self.status.container(self.spark_container()).and_then(|one| one.resources.limit("memory"));
+        reported.or_else(|| self.wanted_memory_limit())
+    }
+
+    /// The memory limit that the spec gives Spark's container.
+    pub fn wanted_memory_limit(&self) -> Option<&str> {
         self.spec.containers.iter().find(|one| one.name == self.spark_container())?.limit("memory")
     }
 

@@ -57,7 +57,7 @@ pub struct Port {
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default)]
-struct Resources {
+pub struct Resources {
     limits: Quantities,
     requests: Quantities,
 }
@@ -89,9 +89,15 @@ impl PodSpec {
     }
 }
 
+impl Resources {
+    pub fn limit(&self, resource: &str) -> Option<&str> {
+        self.limits.get(resource).map(String::as_str)
+    }
+}
+
 impl Container {
     pub fn limit(&self, resource: &str) -> Option<&str> {
-        self.resources.limits.get(resource).map(String::as_str)
+        self.resources.limit(resource)
     }
 
     /// Whether the container has a probe whose failure makes the kubelet stop it.

@@ -5,12 +5,14 @@ use std::fmt;
 use jiff::Timestamp;
 use serde::Deserialize;
 
+use super::spec::Resources;
 use crate::time;
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct PodStatus {
     pub phase: String,
+    pub qos_class: String,
     #[serde(rename = "podIP")]
     pub address: Option<String>,
     #[serde(flatten)]
@@ -42,6 +44,8 @@ pub struct ContainerStatus {
     pub restart_count: i64,
     pub state: ContainerState,
     pub last_state: ContainerState,
+    /// What is in force, which lags behind the spec during a resize.
+    pub(super) resources: Resources,
 }
 
 /// The kubelet sets one of the three fields.

@@ -50,6 +50,10 @@ impl Controller {
             Effect::StartRun { tick } => {
                 EffectResult::StartRun(tick, Ok(self.start_run(job, &self.whole_object(context).await?, tick).await?))
             }
+            Effect::Resize(resize) => {
+                let reply = self.resize(job, &cached_object(context)?, &resize).await?;
+                EffectResult::Resize(resize, Ok(reply))
+            }
             Effect::Sweep(driver) => {
                 self.sweep(context, &*cached_object(context)?, driver.as_deref()).await?;
                 EffectResult::Sweep(driver, Ok(()))

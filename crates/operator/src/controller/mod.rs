@@ -19,6 +19,7 @@ mod pods;
 mod prepare;
 mod quota;
 mod reconcile;
+mod resize;
 mod runs;
 mod state;
 mod status;

@@ -137,6 +137,9 @@ impl ControllerState {
             let counts = matches!(pod.role, Role::Worker(_)) || drivers.iter().any(|driver| pod.serves(driver));
             pods.executors.states.extend(counts.then(|| (pod.name.clone(), member.state)));
             pods.executors.left_behind.extend(left_behind(pod, &pods.drivers));
+            if let Role::Executor { driver_uid: Some(owner), .. } = &pod.role {
+                pods.executors.sizes.extend(member.size.clone().map(|size| (owner.clone(), size)));
+            }
             if let Some(master) = pod.master() {
                 pods.parts.extend(master.part.clone());
                 pods.master_address.clone_from(&master.address);

@@ -1,10 +1,11 @@
-//! Reads `restartPolicy` and `timeToLiveSeconds` into the lifecycle's [`Policy`].
+//! Reads `restartPolicy`, `timeToLiveSeconds` and the executors' `memoryLimit` into the lifecycle's [`Policy`].
 
 use firesteel_lifecycle::{Growth, Policy, RestartPolicy, RestartWhen, Retain, Timeouts};
 use firesteel_objects::Findings;
 use jiff::SignedDuration;
 use serde_json::Value;
 
+use super::memory_limit;
 use super::spec::{self, Spec};
 use crate::{LaunchSettings, annotations};
 
@@ -39,6 +40,7 @@ pub fn read(spec: &Value, annotations: &[(String, String)], settings: &LaunchSet
             run: settings.run_deadline,
             ..Timeouts::default()
         },
+        executor_memory_limit: memory_limit::of_executors(spec),
         retain: Retain::Driver,
         time_to_live: time_to_live.or(settings.kubeflow.time_to_live),
         holds_results: settings.driver_finalizer,

@@ -141,7 +141,7 @@ pub struct Role {
     pub core_limit: Option<String>,
     /// The JVM's heap size, such as 512m or 4g. The default is 1g.
     pub memory: Option<String>,
-    /// The driver's memory limit, such as 6g. The default is its request. It has no effect on executors.
+    /// The memory limit, such as 6g. The default is the request. Executors are resized to it, from Kubernetes 1.33.
     pub memory_limit: Option<String>,
     /// The memory to request beyond the heap, such as 1g. By default memoryOverheadFactor sets it, to at least 384m.
     pub memory_overhead: Option<String>,

@@ -18,6 +18,7 @@ use crate::state::{Phase, State};
 use crate::words;
 
 const DRIVER_WAITING: Option<Notice> = Some(Notice::Warning("DriverWaiting"));
+const LIMIT_NOT_RAISED: Option<Notice> = Some(Notice::Warning("MemoryLimitNotRaised"));
 const LONGEST_WARNING_INTERVAL: SignedDuration = SignedDuration::from_secs(60);
 
 impl Planner<'_> {
@@ -61,6 +62,7 @@ impl Planner<'_> {
         }
         self.force_when_overdue(job, driver);
         self.report_readiness(&job.meta, progress == Progress::Ready);
+        self.resize_executors(job, driver);
     }
 
     fn end_without_driver(&mut self, job: &Application, record: Record) {
@@ -148,26 +150,34 @@ impl Planner<'_> {
 
     /// Returns what the attempt is waiting for or suffering from, and plans to show that as its note.
     fn obstacle_or_look_up(&mut self, job: &Application, record: &Record, driver: &Arc<Driver>) -> Option<Note> {
-        let executors = &self.view.pods.executors;
         let (note, notice) = match record.state() {
             _ if driver.deletion.is_some() => (words::driver_terminating(&job.meta, driver), None),
             State::DriverRequested if driver.is_mounting => {
                 (self.pod_warning_or_look_up(record, driver)?, DRIVER_WAITING)
             }
             State::DriverRequested | State::DriverStarted => (driver.obstacle.clone()?, DRIVER_WAITING),
-            _ => {
-                let note = words::failed_executors(executors.failed, executors.last_failure.as_ref()?);
-                let is_news = record.note.as_ref() != Some(&note);
-                let may_show = if is_news { self.executor_news_due_or_set_timer() } else { true };
-                if !may_show {
-                    self.plan.note = None;
-                    return Some(note);
-                }
-                (note, None)
-            }
+            _ => return self.note_executors(job, record, driver),
         };
         self.note(note.clone(), notice);
         Some(note)
+    }
+
+    /// Plans the note on a running driver's executors, and returns what it says of their failures.
+    fn note_executors(&mut self, job: &Application, record: &Record, driver: &Driver) -> Option<Note> {
+        let executors = &self.view.pods.executors;
+        let failures = executors.last_failure.as_ref().map(|last| words::failed_executors(executors.failed, last));
+        let (note, notice) = match (failures.clone(), self.memory_limit_note(job, record, driver)) {
+            (Some(failures), Some(limit)) => (words::failures_without_limit(failures, &limit), LIMIT_NOT_RAISED),
+            (None, Some(limit)) => (limit, LIMIT_NOT_RAISED),
+            (failures, None) => (failures?, None),
+        };
+        let is_news = record.note.as_ref() != Some(&note);
+        if is_news && !self.executor_news_due_or_set_timer() {
+            self.plan.note = None;
+        } else {
+            self.note(note, notice);
+        }
+        failures
     }
 
     /// Why the driver does not start, according to its events. They are read less and less often, since a slow start is

@@ -7,6 +7,7 @@ mod kept;
 mod kill;
 mod launch;
 mod ownership;
+mod resize;
 mod stopping;
 mod teardown;
 
