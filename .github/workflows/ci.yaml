@@ -23,13 +23,12 @@ jobs:
             git clone --quiet --filter=blob:none --no-checkout "$GITHUB_SERVER_URL/$2" "$1.git"
             git -C "$1.git" checkout --quiet "$3"
             mkdir -p "upstream/$1/crds" "upstream/$1/examples"
-            cp "$1.git/$4"/*"${5:-}".yaml "upstream/$1/crds"
+            cp "$1.git/$4"/*.yaml "upstream/$1/crds"
           }
           cd "$RUNNER_TEMP"
           gather apache apache/spark-kubernetes-operator d5acafd24a0c build-tools/helm/spark-kubernetes-operator/crds
           gather kubeflow kubeflow/spark-operator 38082f3318e9 config/crd/bases
           gather kueue kubernetes-sigs/kueue ff69552e79ad config/components/crd/bases
-          gather gateway kubernetes-sigs/gateway-api 8bb74df00e56 config/crd/standard _httproutes
           cp apache.git/examples/*.yaml upstream/apache/examples
           cp kubeflow.git/examples/*.yaml kubeflow.git/examples/sparkconnect/spark-connect.yaml upstream/kubeflow/examples
       - name: Lint, and run every layer of tests

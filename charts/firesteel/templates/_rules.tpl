@@ -73,6 +73,11 @@
 - apiGroups: [""]
   resources: [pods/resize]
   verbs: [patch]
+{{- if .Values.ingressGateway }}
+- apiGroups: [gateway.networking.k8s.io]
+  resources: [httproutes]
+  verbs: [get, list, create, patch, delete]
+{{- end }}
 - apiGroups: [scheduling.x-k8s.io]
   resources: [podgroups]
   verbs: [get, list, create, patch, delete]

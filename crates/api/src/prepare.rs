@@ -88,7 +88,8 @@ impl Context<'_> {
 
     fn redact(self, findings: &mut Findings) {
         if findings.iter().next().is_some() {
-            Redactor::of(&self.object.parsed_spec()).and_conf(&self.settings.site.defaults).clean_findings(findings);
+            let spec = self.object.parsed_spec();
+            Redactor::of(&spec).and_defaults(&self.settings.site.defaults, &spec).clean_findings(findings);
         }
     }
 

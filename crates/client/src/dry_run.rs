@@ -45,7 +45,7 @@ impl DryRun {
                 Class::AlreadyExists => {}
                 Class::NotFound | Class::NamespaceTerminating => findings.error("metadata.namespace", error.message),
                 Class::Refused => {
-                    let secrets = Redactor::of_launch(spec, Some(&planned.pod)).and_conf(defaults);
+                    let secrets = Redactor::of_launch(spec, Some(&planned.pod)).and_defaults(defaults, spec);
                     for finding in planned.explain(&error.message) {
                         findings.add(Finding { message: secrets.clean(&finding.message), ..finding });
                     }

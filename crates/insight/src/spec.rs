@@ -38,6 +38,8 @@ impl<'a> Manifest<'a> {
     pub fn driver_account(self) -> Option<&'a str> {
         let named = [
             self.text("/spec/driver/serviceAccount"),
+            self.text("/spec/server/serviceAccount"),
+            self.text("/spec/server/template/spec/serviceAccountName"),
             self.setting("spark.kubernetes.authenticate.driver.serviceAccountName"),
             self.text("/spec/driver/template/spec/serviceAccountName"),
             self.text("/spec/driverSpec/podTemplateSpec/spec/serviceAccountName"),

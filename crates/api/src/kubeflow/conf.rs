@@ -189,7 +189,7 @@ fn covers(value: &str, earlier: &str) -> bool {
     items(earlier).all(|item| held.contains(item))
 }
 
-/// Whether Kubeflow's operator refuses this key, as it does from release 2.5 on.
+/// Whether Kubeflow's operator refuses this key, as it does from release 2.5.2 on.
 fn is_reserved(key: &str) -> bool {
     let Some(setting) = key.strip_prefix("spark.kubernetes.") else { return key == "spark.master" };
     fn without_role(setting: &str) -> &str {

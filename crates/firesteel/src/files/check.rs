@@ -124,6 +124,8 @@ impl Checker<'_> {
         if !api.versions.contains(&version) {
             findings
                 .error("apiVersion", format!("{} is not served; use {}", quoted(version), api.resource.api_version));
+        } else if manifest.api_version != api.resource.api_version {
+            findings.warn("apiVersion", format!("is deprecated; use {}", api.resource.api_version));
         }
         let metadata = known_metadata(manifest.metadata.unwrap_or_default(), self.namespace, findings);
         let object = json!({"metadata": metadata, "spec": manifest.spec});

@@ -133,11 +133,11 @@ pub fn text(value: &Value) -> &str {
     value.as_str().unwrap_or_default()
 }
 
-pub fn jar_with(entries: &[(&str, &str)]) -> Vec<u8> {
+pub fn jar_with(entries: &[(&str, impl AsRef<[u8]>)]) -> Vec<u8> {
     let mut jar = zip::ZipWriter::new(std::io::Cursor::new(Vec::new()));
     for (name, content) in entries {
         jar.start_file(*name, zip::write::SimpleFileOptions::default()).unwrap();
-        jar.write_all(content.as_bytes()).unwrap();
+        jar.write_all(content.as_ref()).unwrap();
     }
     jar.finish().unwrap().into_inner()
 }

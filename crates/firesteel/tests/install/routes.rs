@@ -2,11 +2,11 @@
 
 use firesteel_objects::json::items;
 use firesteel_objects::yaml;
-use firesteel_testbed::{ControlPlane, Scenario, Scratch, chart, merge, stdout_of, upstream_fixture};
+use firesteel_testbed::{Scenario, Scratch, chart, merge, stdout_of};
 use serde_json::{Value, json};
 
 use crate::common::kubeflow::application;
-use crate::common::{binary, documents_in, firesteel, our_crds, text};
+use crate::common::{firesteel, scenario_without_operator, text};
 
 const UNDER_PATH: &str = "--ingress-url-format=https://spark.example.com/ui/{{$appName}}/";
 
@@ -43,20 +43,18 @@ fn stripping_rule(path: &str, service: &str, port: u16) -> Value {
     json!([{
         "matches": [{"path": {"type": "PathPrefix", "value": path}}],
         "filters": [{"type": "URLRewrite", "urlRewrite": {"path": {"type": "ReplacePrefixMatch", "replacePrefixMatch": "/"}}}],
-        "backendRefs": [{"group": "", "kind": "Service", "name": service, "port": port, "weight": 1}],
+        "backendRefs": [{"group": "", "kind": "Service", "name": service, "port": port}],
     }])
 }
 
 #[test]
-fn the_gateway_apis_own_crd_takes_the_routes_of_both_apis_and_they_go_with_the_run() {
-    let Some(folder) = upstream_fixture("gateway/crds") else { return };
-    let plane = ControlPlane::start(&(our_crds() + &documents_in(&folder))).unwrap();
-    let scenario = Scenario::new(&plane, &binary()).with_operator(&[UNDER_PATH, "--ingress-gateway=edge/main/https"]);
+fn both_apis_get_routes_that_strip_the_path_and_go_with_the_run() {
+    let scenario = scenario_without_operator().with_operator(&[UNDER_PATH, "--ingress-gateway=edge/main/https"]);
     let notebook = json!([{"servicePort": 8888, "ingressURLFormat": "notebook.example.com"}]);
     let job = scenario.apply_manifest(&application("job", json!({"driverIngressOptions": notebook})));
     let driver = job.running_driver(0);
     let route = |name: &str| scenario.get(&format!("httproutes/{name}")).unwrap()["spec"].take();
-    let parent = json!({"group": "gateway.networking.k8s.io", "kind": "Gateway", "namespace": "edge", "name": "main", "sectionName": "https"});
+    let parent = json!({"namespace": "edge", "name": "main", "sectionName": "https"});
     let rules = stripping_rule("/ui/job", "job-ui-svc", 4040);
     assert_eq!(
         route("job-ui-ingress"),

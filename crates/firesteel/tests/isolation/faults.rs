@@ -81,9 +81,15 @@ fn real() -> &'static dyn ApplicationApi {
 }
 
 impl ApplicationApi for Faulty {
-    fn launch(&self, context: Context, attempt: NextAttempt, findings: &mut Findings) -> Result<Launch, Refusal> {
+    fn launch(
+        &self,
+        context: Context,
+        attempt: NextAttempt,
+        review: &mut firesteel_api::Review,
+        findings: &mut Findings,
+    ) -> Result<Launch, Refusal> {
         pass(Step::Prepare, context.object.name());
-        real().launch(context, attempt, findings)
+        real().launch(context, attempt, review, findings)
     }
 
     fn reruns_on_edit(&self) -> bool {

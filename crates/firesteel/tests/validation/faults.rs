@@ -94,7 +94,7 @@ fn no_mount_of_ours_or_sparks_hides_a_named_file_in_silence() {
         site.render(kubeflow(json!({"monitoring": monitoring})))
     };
     for (file, folder) in
-        [(json!("/etc/metrics/conf/rules.yaml"), "/etc/metrics/generated"), (json!(null), "/etc/metrics/conf")]
+        [(json!("/etc/metrics/conf/rules.yaml"), "/etc/firesteel/metrics"), (json!(null), "/etc/metrics/conf")]
     {
         let job = monitored(file);
         for container in [job.container(), &job.executor_template["spec"]["containers"][0]] {

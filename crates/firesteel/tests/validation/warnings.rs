@@ -81,3 +81,17 @@ fn the_sites_defaults_count_and_are_blamed_as_such() {
         site.finds(job, &[r#"error: spark-defaults.conf["spark.kubernetes.executor.limit.cores"]: the cpu limit"#]);
     }
 }
+
+#[test]
+fn the_sites_pattern_for_secrets_holds_for_a_jobs_own_settings() {
+    let job = apache(json!({"sparkConf": {"spark.kubernetes.driver.label.licence": "hunter2 hunter2"}}));
+    Site::new().finds(&job, &["error: …hunter2"]);
+    Site::with_defaults("spark.redaction.regex licence").finds(&job, &["error: …[redacted]…is not a label value"]);
+}
+
+#[test]
+fn apaches_older_version_is_deprecated() {
+    let mut job = apache(json!({}));
+    job["apiVersion"] = "spark.apache.org/v1beta1".into();
+    Site::new().finds(job, &["warning: apiVersion: is deprecated; use spark.apache.org/v1"]);
+}

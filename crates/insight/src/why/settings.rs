@@ -73,7 +73,7 @@ impl Setting {
             Self::Overhead(_) | Self::Limit(_) => self.of_apache(),
             Self::Pod(role) => format!("{}.template", pod(role)),
             Self::PullSecrets => "spec.server.template.spec.imagePullSecrets".to_owned(),
-            Self::Account => "spec.server.template.spec.serviceAccountName".to_owned(),
+            Self::Account => "spec.server.serviceAccount".to_owned(),
             Self::PythonFiles => "spark.submit.pyFiles in spec.sparkConf".to_owned(),
             Self::Sidecars | Self::Backoff | Self::MainFile => "spec.server.template".to_owned(),
         }

@@ -66,7 +66,8 @@ impl Controller {
         let (job, shared) = (object.clone(), self.shared.clone());
         let clean = move || {
             let defaults = &shared.settings.launch.site.defaults;
-            Redactor::of_launch(&job.parsed_spec(), driver.as_ref()).and_conf(defaults).clean(&message)
+            let spec = job.parsed_spec();
+            Redactor::of_launch(&spec, driver.as_ref()).and_defaults(defaults, &spec).clean(&message)
         };
         self.shared.workers.run(&object.namespace().into(), clean).await
     }

@@ -51,13 +51,13 @@ impl Materials {
         let (spec, is_small) =
             (raw.and_then(|spec| serde_json::from_str(spec).ok()), raw.is_some_and(|it| it.len() <= SPEC_BYTES));
         let described = spec.as_ref().or(self.pod.as_ref()).unwrap_or(&Value::Null);
-        let secrets = Redactor::of(described).and_conf(defaults);
+        let secrets = Redactor::of(described).and_defaults(defaults, described);
 
         let mut record = self.record();
         record.summary.message = one_line(&secrets.clean(&record.summary.message), MESSAGE_LIMIT);
         if !record.warnings.is_empty() || !record.failed_executors.is_empty() {
             // These are the cluster's words, which may quote any part of a pod.
-            let inputs = Redactor::of_launch(described, None).and_conf(defaults);
+            let inputs = Redactor::of_launch(described, None).and_defaults(defaults, described);
             let of_executors = record.failed_executors.iter_mut().map(|failed| &mut failed.message);
             let messages = record.warnings.iter_mut().map(|warning| &mut warning.message).chain(of_executors);
             messages.for_each(|message| *message = one_line(&inputs.clean(message), MESSAGE_LIMIT));

@@ -59,18 +59,21 @@ enum Use {
 impl Redactor {
     /// A redactor for the secrets in a spec of any kind.
     pub fn of(spec: &Value) -> Self {
-        Self::collect(spec, None, false)
+        Self::collect(spec, own_pattern(spec), None, false)
     }
 
     /// A redactor for the cluster's messages about a job's objects, which may quote any part of them. Every argument
     /// and environment variable of the spec and the pod counts as a secret too, unless it is one of the pod's names.
     pub fn of_launch(spec: &Value, pod: Option<&Value>) -> Self {
-        Self::collect(spec, pod, true)
+        Self::collect(spec, own_pattern(spec), pod, true)
     }
 
-    /// Adds the secrets of settings that the spec does not show, such as the operator's defaults.
-    pub fn and_conf(mut self, conf: &Conf) -> Self {
-        self.secrets.append(&mut Self::of(&Self::spec_of(conf, &[])).secrets);
+    /// Adds the secrets among the site's defaults, and those that their `spark.redaction.regex` marks in the spec.
+    pub fn and_defaults(mut self, defaults: &Conf, spec: &Value) -> Self {
+        self.secrets.append(&mut Self::of(&Self::spec_of(defaults, &[])).secrets);
+        if let Some(pattern) = defaults.get(PATTERN_KEY) {
+            self.secrets.append(&mut Self::collect(spec, Some(pattern), None, false).secrets);
+        }
         self
     }
 
@@ -79,8 +82,7 @@ impl Redactor {
         serde_json::json!({"sparkConf": Value::from_iter(conf.iter()), "arguments": arguments})
     }
 
-    fn collect(spec: &Value, pod: Option<&Value>, distrusts_inputs: bool) -> Self {
-        let pattern = [spec, &spec["template"]].into_iter().find_map(|spec| spec["sparkConf"][PATTERN_KEY].as_str());
+    fn collect(spec: &Value, pattern: Option<&str>, pod: Option<&Value>, distrusts_inputs: bool) -> Self {
         let (marker, mut redactor) = (Marker::new(pattern), Self::default());
         let names = pod.map(names_in).unwrap_or_default();
         let mut visit = |key: &str, value: &str, used: Use| {
@@ -217,6 +219,10 @@ impl Redactor {
     pub fn clean_findings(&self, findings: &mut Findings) {
         findings.rewrite(|finding| Finding { message: self.clean(&finding.message), ..finding });
     }
+}
+
+fn own_pattern(spec: &Value) -> Option<&str> {
+    [spec, &spec["template"]].into_iter().find_map(|spec| spec["sparkConf"][PATTERN_KEY].as_str())
 }
 
 /// The names and paths that make up a pod. A variable or an argument often repeats one, to tell the job of it.

@@ -20,7 +20,7 @@ const ALLOCATOR_KEY: &str = "spark.kubernetes.allocation.pods.allocator";
 pub fn for_driver(role: &Role, container: &mut Object, findings: &mut Findings) {
     let Some(limit) = read(role, DRIVER_FIELD, findings) else { return };
     let resources = object_in(container, "resources");
-    let request = resources.get("requests").and_then(|requests| amount(&requests["memory"]));
+    let request = resources.get("requests").and_then(|requests| quantity::of_json(&requests["memory"]));
     check_against_request(limit, request, DRIVER_FIELD, findings);
     json::extend(resources, "limits", [("memory", quantity::write(limit))]);
 }
@@ -30,7 +30,7 @@ pub fn for_executors(draft: &Draft, findings: &mut Findings) {
     let Some(limit) = read(draft.executor.role, EXECUTOR_FIELD, findings) else { return };
     let Some((pod, container)) = executor_pod(draft) else { return };
     let spark = items(&pod["spec"]["containers"]).iter().find(|one| one["name"] == *container);
-    let request = spark.and_then(|spark| amount(&spark["resources"]["requests"]["memory"]));
+    let request = spark.and_then(|spark| quantity::of_json(&spark["resources"]["requests"]["memory"]));
     check_against_request(limit, request, EXECUTOR_FIELD, findings);
     if request.is_none_or(|request| limit <= request) {
         return;
@@ -68,10 +68,6 @@ fn parse(given: &str) -> Option<u128> {
     i64::try_from(bytes).is_ok().then(|| bytes * 1000)
 }
 
-fn amount(quantity: &Value) -> Option<u128> {
-    quantity.as_str().map_or_else(|| quantity::parse(&quantity.to_string()), quantity::parse)
-}
-
 fn check_against_request(limit: u128, request: Option<u128>, field: &str, findings: &mut Findings) {
     if let Some(request) = request.filter(|request| limit < *request) {
         let [limit, request] = [limit, request].map(quantity::write);
@@ -103,7 +99,8 @@ fn executor_pod(draft: &Draft) -> Option<(Value, String)> {
 /// Whether every container's CPU and memory have a limit, and are requested in full.
 fn is_guaranteed(pod: &Value) -> bool {
     let is_fixed = |container: &Value, resource: &str| {
-        let [limit, request] = ["limits", "requests"].map(|kind| amount(&container["resources"][kind][resource]));
+        let [limit, request] =
+            ["limits", "requests"].map(|kind| quantity::of_json(&container["resources"][kind][resource]));
         limit.is_some_and(|limit| limit > 0 && request.unwrap_or(limit) == limit)
     };
     let mut containers = items(&pod["spec"]["initContainers"]).iter().chain(items(&pod["spec"]["containers"]));

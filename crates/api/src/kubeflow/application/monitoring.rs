@@ -14,7 +14,7 @@ use crate::kubeflow::conf::{Sourced, given};
 
 const FOLDER: &str = "/etc/metrics/conf";
 /// Our files go here if the job has its own in [`FOLDER`], which a mount would hide or clash with.
-const SPARE_FOLDER: &str = "/etc/metrics/generated";
+const SPARE_FOLDER: &str = "/etc/firesteel/metrics";
 const PROPERTIES_FILE: &str = "metrics.properties";
 const EXPORTER_FILE: &str = "prometheus.yaml";
 

@@ -46,7 +46,7 @@ pub fn read(context: Context, job: &Application, findings: &mut Findings) -> Opt
     })
 }
 
-fn report_unmatched(Checked { spec, driver, executor }: &Checked, findings: &mut Findings) {
+fn report_unmatched(Checked { spec, driver, executor, .. }: &Checked, findings: &mut Findings) {
     const EXPOSURE: &str = "driverServiceIngressList is the nearest";
     const LIMIT: &str = "Spark sets the limit to the request";
     for (field, is_set, nearest) in [
