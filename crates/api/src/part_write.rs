@@ -3,7 +3,7 @@
 use firesteel_lifecycle::{Holder, JobIdentity};
 use firesteel_objects::Metadata;
 use firesteel_objects::json::{self, as_object, object_in};
-use firesteel_objects::keys::{FIELD_MANAGER, GENERATION_ANNOTATION, SPEC_HASH_ANNOTATION};
+use firesteel_objects::keys::{FIELD_MANAGER, GENERATION_ANNOTATION, SPEC_HASH_ANNOTATION, WORKLOAD_ANNOTATION};
 use firesteel_objects::resource::{AUTOSCALER, POD, STATEFUL_SET};
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -53,6 +53,12 @@ pub fn decide(
     let spec_hash = |object: &Value| object["metadata"]["annotations"][SPEC_HASH_ANNOTATION].clone();
     if existing.is_inherited(generation) {
         PartWrite::Relabel(relabelling(&existing, part, Some(generation)))
+    } else if [POD, STATEFUL_SET].contains(&part.resource) && existing.is_up_to_date(job, part) {
+        // Another part is being repaired. This release may build other pods from the same spec than the last one did,
+        // which is no reason to restart them.
+        let mut patch = relabelling(&existing, part, None);
+        object_in(object_in(as_object(&mut patch), "metadata"), "annotations").remove(SPEC_HASH_ANNOTATION);
+        PartWrite::Relabel(patch)
     } else if part.resource != POD {
         PartWrite::Apply(update(&existing, part, all))
     } else if spec_hash(&existing.object) == spec_hash(&part.object) {
@@ -63,6 +69,13 @@ pub fn decide(
 }
 
 impl Existing {
+    /// Whether the object was made for this job, from the same spec and under the same admission as `part`.
+    fn is_up_to_date(&self, job: &JobIdentity, part: &WantedPart) -> bool {
+        let [own, wanted] = [&self.object, &part.object].map(|object| &object["metadata"]["annotations"]);
+        self.metadata.owner_references.iter().any(|owner| owner.uid == job.uid)
+            && [GENERATION_ANNOTATION, WORKLOAD_ANNOTATION].into_iter().all(|mark| own[mark] == wanted[mark])
+    }
+
     /// Whether another operator made the object, and the spec has not been edited since we took it over.
     fn is_inherited(&self, generation: i64) -> bool {
         let marks = &self.metadata.annotations;
