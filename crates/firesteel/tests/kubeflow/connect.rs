@@ -129,7 +129,9 @@ fn a_release_that_would_build_another_pod_leaves_the_server_running_until_an_edi
     let (connect, pod) = ready(&scenario, json!({}));
     scenario.kill_operator();
     scenario.kube.patch(&pod.path, &json!({"metadata": {"annotations": {"firesteel.dev/spec-hash": "earlier"}}}));
+    scenario.kube.delete(&scenario.path("services/c-server"));
     scenario.start_operator();
+    connect.until("its Service is back", || scenario.get("services/c-server"));
     scenario.settle();
     assert!(pod.current().unwrap()["metadata"]["deletionTimestamp"].is_null());
     connect.patch(json!({"spec": {"server": {"service": {"metadata": {"annotations": {"a": "b"}}}}}}));
