@@ -121,8 +121,6 @@ fn a_real_client_runs_a_query_through_spark_connect_which_then_stops_in_order() 
         });
         assert_eq!(specs::executors(scenario)[0]["metadata"]["labels"]["from"], "template");
         let server = Pod::new(&scenario.kube, scenario.get("pods/c-server").unwrap());
-        assert_stops_in_order(scenario, &server, "Successfully stopped SparkContext", || {
-            _ = connect.delete("Background")
-        });
+        assert_stops_in_order(scenario, &server, "Successfully stopped SparkContext", || connect.delete("Background"));
     });
 }

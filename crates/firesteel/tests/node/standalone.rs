@@ -35,7 +35,7 @@ fn a_worker_registers_and_runs_a_job_and_settings_arrive_intact_and_both_stop_in
         shows(AWKWARD);
         let with_emoji = format!("{AWKWARD}\n😀");
         assert_stops_in_order(scenario, &cluster.members("master", 1)[0], TOLD_TO_STOP, || {
-            _ = cluster.patch(titled(&with_emoji))
+            cluster.patch(titled(&with_emoji))
         });
         shows(&with_emoji);
 
@@ -50,7 +50,7 @@ fn a_worker_registers_and_runs_a_job_and_settings_arrive_intact_and_both_stop_in
         assert!(page(scenario, &cluster.members("worker", 1)[0], 8081).unwrap().contains("PythonRunner"));
         assert_eq!(cluster.history(), "Submitted RunningHealthy");
         assert_stops_in_order(scenario, &cluster.members("worker", 1)[0], TOLD_TO_STOP, || {
-            _ = cluster.delete("Background")
+            cluster.delete("Background")
         });
     });
 }
