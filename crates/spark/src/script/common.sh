@@ -30,8 +30,8 @@ export SPARK_LOG_DIR
 
 # Spark's scripts print the JVM's command line, which has every setting in it, secrets included.
 without_command_line() {
-  while IFS= read -r line && [[ $line != "Spark Command: "* ]]; do printf '%s\n' "$line"; done
-  while IFS= read -r line && [ "$line" != ======================================== ]; do :; done
+  while IFS= read -r line && [[ $line != *"Spark Command: "* ]]; do printf '%s\n' "$line"; done
+  while IFS= read -r line && [[ $line != *======================================== ]]; do :; done
   exec cat
 }
 exec > >(without_command_line) 2>&1
