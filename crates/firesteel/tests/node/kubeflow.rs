@@ -20,7 +20,7 @@ pub fn python_spec(script: &str) -> Value {
 }
 
 #[track_caller]
-fn assert_completes_printing(job: &Application, words: &str) {
+pub fn assert_completes_printing(job: &Application, words: &str) {
     job.until("it has ended", || ["COMPLETED", "FAILED"].contains(&&*job.state()).then_some(()));
     assert!(job.history() == GOOD_RUN && job.driver(0).log().contains(words), "{}", job.history());
 }

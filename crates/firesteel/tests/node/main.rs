@@ -2,6 +2,7 @@
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
 
 mod airflow;
+mod awkward;
 mod chart;
 #[path = "../common/mod.rs"]
 mod common;

@@ -112,13 +112,6 @@ fn both_templates_a_secret_and_a_volume_reach_the_driver_and_its_executor() {
 }
 
 #[test]
-fn a_jvm_job_runs_on_spark_3_3() {
-    on_node(|scenario| {
-        assert_succeeds_printing(&scenario.apply("old", small_job("3.3.4", json!({}))), "Pi is roughly 3.1")
-    });
-}
-
-#[test]
 fn a_main_file_and_a_package_come_from_a_server_in_the_cluster() {
     on_node(|scenario| {
         let script = include_str!("jobs/uses_a_package.py");
@@ -146,7 +139,16 @@ fn a_main_file_and_a_package_come_from_a_server_in_the_cluster() {
             server.await_that("the server is ready", |pod| pod["status"]["containerStatuses"][0]["ready"] == true);
         let url = format!("http://{}:8000", text(&ready["status"]["podIP"]));
 
-        let conf = json!({"spark.jars.packages": "test:greeting:1", "spark.jars.repositories": url});
+        let resolver = format!(r#"<ibiblio name="own" m2compatible="true" root="{url}"/>"#);
+        let settings =
+            format!(r#"<ivysettings><settings defaultResolver="own"/><resolvers>{resolver}</resolvers></ivysettings>"#);
+        scenario.create(&json!({"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "ivy"}, "stringData": {"ivy.xml": settings}}));
+        let conf = json!({
+            "spark.jars.packages": "test:greeting:1",
+            "spark.jars.ivySettings": "/ivy/ivy.xml",
+            "spark.kubernetes.driver.secrets.ivy": "/ivy",
+            "spark.driver.memory": "700",
+        });
         let mut spec = small_job("4.2.0", json!({"pyFiles": format!("{url}/job.py"), "sparkConf": conf}));
         (spec["mainClass"], spec["jars"]) = (Value::Null, Value::Null);
         assert_succeeds_printing(&scenario.apply("fetches", spec), "hello from the package");
