@@ -6,6 +6,7 @@ pub mod command_line;
 pub mod conf;
 pub mod driver;
 pub mod hadoop;
+pub mod java_options;
 pub mod memory;
 pub mod pod_set;
 pub mod properties;

@@ -31,13 +31,6 @@ pub fn normalize(conf: &mut Conf, findings: &mut Findings) {
             _ => {}
         }
     }
-    // The launcher looks for these letters anywhere in the driver's options.
-    for (role, option) in [("driver", "Xmx"), ("executor", "-Xmx")] {
-        let key = format!("spark.{role}.extraJavaOptions");
-        if conf.get(&key).is_some_and(|options| options.contains(option)) {
-            findings.error(key, format!("has {option}, which Spark refuses; set the {role}'s memory instead"));
-        }
-    }
 }
 
 /// The driver's size goes to the JVM as written, which knows no `8gb`. The JVM and parts of Spark also take a bare

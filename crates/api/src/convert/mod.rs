@@ -130,7 +130,7 @@ fn write(mut portable: Portable, mut metadata: Object, to: Dialect, mut findings
     let context = Context { api: to.api(), object: &job, admission: Admission::NotNeeded, settings: &settings };
     let _ = context.launch(0, &mut of_result);
     for Finding { field, message, severity } in of_result.iter() {
-        let must = if *severity == Severity::Error { "must be fixed: it " } else { "" };
+        let must = if *severity == Severity::Error { "must be fixed: " } else { "" };
         findings.warn(format!("in the result, {field}"), format!("{must}{message}"));
     }
     let resource = to.api().resource;

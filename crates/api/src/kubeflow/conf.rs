@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use firesteel_objects::Findings;
 use firesteel_objects::finding::quoted;
 use firesteel_objects::keys::{APP_ID_LABEL, ROLE_LABEL};
-use firesteel_spark::{Conf, driver};
+use firesteel_spark::{Conf, driver, size};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -182,11 +182,12 @@ impl Sourced {
     }
 }
 
-/// Whether a new value has all of an earlier one, taking both as lists.
+/// Whether a new value has all of an earlier one, taking both as lists or as sizes.
 fn covers(value: &str, earlier: &str) -> bool {
     let items = |text| str::split(text, [',', ' ']).filter(|item| !item.is_empty());
     let held = BTreeSet::from_iter(items(value));
-    items(earlier).all(|item| held.contains(item))
+    let is_same_size = || size::parse(value, size::MIB).is_ok_and(|bytes| size::parse(earlier, size::MIB) == Ok(bytes));
+    items(earlier).all(|item| held.contains(item)) || is_same_size()
 }
 
 /// Whether Kubeflow's operator refuses this key, as it does from release 2.5.2 on.

@@ -3,12 +3,11 @@
 use firesteel_objects::Findings;
 use firesteel_objects::finding::quoted;
 use firesteel_objects::json::{items, text};
-use firesteel_spark::driver::{CONF_FOLDER, PROPERTIES_FILE, Submission};
+use firesteel_spark::driver::Submission;
 use firesteel_spark::{redact, uri};
 use serde_json::Value;
 
 use super::PlannedPod;
-use crate::setting_fields::SettingFields;
 
 /// Warns of a main file that is written as on the user's own machine. Spark's images keep theirs under `/opt`.
 pub fn main_file(submission: &Submission, field: &str, driver: &PlannedPod, advice: &mut Findings) {
@@ -36,32 +35,6 @@ pub fn literal_secrets(spec: &Value, advice: &mut Findings) {
                 let message = format!("seems to hold a secret, which all who may read the job can see; {way_out}");
                 advice.warn(format!("{root}.{map}[{}]", quoted(key)), message);
             }
-        }
-    }
-}
-
-/// Warns of each setting that names a file of the image's conf folder, over which Spark mounts its own.
-pub fn hidden_files(
-    submission: &Submission,
-    fields: &SettingFields,
-    driver: &PlannedPod,
-    hint: &str,
-    findings: &mut Findings,
-) {
-    let mounts = items(&driver.spark_container()["volumeMounts"]);
-    let folder = format!("{CONF_FOLDER}/");
-    if mounts.iter().any(|mount| text(&mount["mountPath"]).starts_with(&folder)) {
-        return;
-    }
-    let is_there =
-        |file: &str| file.is_empty() || file == PROPERTIES_FILE || submission.host.spark_conf_files.contains_key(file);
-    for (key, value) in submission.conf.iter().filter(|(key, _)| !key.contains(".volumes.")) {
-        let rests = value.split(&folder).skip(1);
-        let mut files = rests.filter_map(|rest| rest.split([' ', ',', ':', '"', '\'', '*', '#', '\n']).next());
-        if let Some(file) = files.find(|file| !is_there(file)) {
-            let problem =
-                format!("names {} in {CONF_FOLDER}, where Spark's own mount hides the image's files", quoted(file));
-            findings.warn(fields.of(key), format!("{problem}; {hint}"));
         }
     }
 }

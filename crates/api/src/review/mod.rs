@@ -1,6 +1,7 @@
 //! Checks the pods that a job will have, and reports each fault by the field that the user wrote.
 
 pub(crate) mod advice;
+mod hidden_files;
 mod plan;
 mod source;
 mod spark_pods;

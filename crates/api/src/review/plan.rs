@@ -114,7 +114,7 @@ impl<'a> PlannedPod<'a> {
         let subject = format!("the {what} {}", quoted(value));
         match [first, second].map(|place| self.field_behind(place)) {
             [Some(one), Some(other)] if one == other => {
-                Finding::error(one, format!("{subject} is given twice; keep one"))
+                Finding::error(one, format!("{subject} is given twice, or Spark gives it too; remove one"))
             }
             [Some(one), Some(other)] => Finding::error(other, format!("{subject} is also that of {one}; change one")),
             [Some(field), None] | [None, Some(field)] => {

@@ -56,7 +56,7 @@ impl Checker<'_> {
         let documents = read(path).map_or_else(|message| vec![Err(message)], |text| yaml::manifests(&text));
         let (is_alone, mut number, mut skipped) = (documents.len() == 1, 0, 0);
         for document in documents {
-            let Document { value, mut repeated } = match document {
+            let Document { value, repeated } = match document {
                 Ok(document) => document,
                 Err(message) => {
                     number += 1;
@@ -65,7 +65,7 @@ impl Checker<'_> {
                     continue;
                 }
             };
-            for object in unpack_list(&value) {
+            for (index, object) in unpack_list(&value).iter().enumerate() {
                 number += 1;
                 let place = match text(&object["metadata"]["name"]) {
                     "" => format!("{file}: document {number}"),
@@ -73,7 +73,10 @@ impl Checker<'_> {
                 };
                 match self.check_object(object, place) {
                     Some(mut checked) => {
-                        repeated.drain(..).for_each(|field| checked.findings.warn(field, REPEATED));
+                        let item = if value.is_array() { format!("[{index}].") } else { format!("items[{index}].") };
+                        let item = if std::ptr::eq(object, &value) { "" } else { &item };
+                        let own = repeated.iter().filter_map(|field| field.strip_prefix(item));
+                        own.for_each(|field| checked.findings.warn(field, REPEATED));
                         each(checked);
                     }
                     None => skipped += 1,

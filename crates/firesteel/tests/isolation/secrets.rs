@@ -92,5 +92,5 @@ fn a_refusal_keeps_the_path_that_spark_itself_sets() {
     let pod = json!({"containers": [{"volumeMounts": mounts}], "volumes": [{"name": "own", "emptyDir": {}}]});
     let job = scenario.apply("job", json!({"driverSpec": {"podTemplateSpec": {"spec": pod}}}));
     let message = job.entry("SchedulingFailure")["message"].take();
-    assert!(text(&message).contains(r#""/opt/spark/conf": must be unique"#), "{message}");
+    assert!(text(&message).contains(r#"the mount path "/opt/spark/conf""#), "{message}");
 }

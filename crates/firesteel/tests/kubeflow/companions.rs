@@ -131,13 +131,15 @@ fn a_tenant_cannot_name_another_namespace_master_or_file_and_its_secrets_stay_ou
     let conf = json!({
         "spark.kubernetes.namespace": "kube-system",
         "spark.master": "k8s://http://127.0.0.1:1",
-        "spark.kubernetes.driver.podTemplateFile": file,
         "spark.kubernetes.authenticate.driver.oauthTokenFile": file,
     });
     let job = apply(&scenario, "job", json!({"sparkConf": conf}));
     let made = job.driver(0).object.to_string() + &properties(&scenario);
     assert!(!made.contains(CANARY) && !made.contains("kube-system") && !made.contains("127.0.0.1"), "{made}");
     assert!(text(&job.event("SpecWarning")["message"]).contains("spark.master"));
+
+    let job = apply(&scenario, "file", json!({"sparkConf": {"spark.kubernetes.driver.podTemplateFile": file}}));
+    assert!(!job.says("opens no file").status().to_string().contains(CANARY));
 
     // The API server repeats a value that it refuses.
     let secret = json!({"arguments": [CANARY], "driver": {"env": [{"name": "PASSWORD", "value": CANARY}], "dnsConfig": {"nameservers": [CANARY]}}});

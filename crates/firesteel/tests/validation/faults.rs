@@ -108,6 +108,17 @@ fn no_mount_of_ours_or_sparks_hides_a_named_file_in_silence() {
     let job = apache(json!({"sparkConf": {"spark.driver.extraJavaOptions": option}}));
     site.finds(&job, &[r#"warning: …extraJavaOptions"]: names "log4j2.properties" in /opt/spark/conf"#]);
     site.finds(kubeflow(json!({"executor": {"javaOptions": option}})), &["warning: spec.executor.javaOptions: names"]);
+    let unmounted =
+        json!({"spark.kubernetes.executor.disableConfigMap": "true", "spark.files": "s3a://b/opt/spark/conf/a"});
+    for more in [json!({"sparkConfigMap": "logging"}), json!({"sparkConf": unmounted})] {
+        let mut job = kubeflow(more);
+        job["spec"]["executor"]["javaOptions"] = option.into();
+        site.finds(job, &[]);
+    }
+    site.finds(
+        kubeflow(json!({"mainApplicationFile": "local:///opt/spark/conf/a.jar"})),
+        &["warning: spec.mainApplicationFile: names"],
+    );
     let site = Site::with_defaults("");
     site.scratch.write("conf/log4j2.properties", "rootLogger.level = warn");
     site.finds(&job, &[]);
@@ -217,6 +228,13 @@ fn spark_2_gets_what_settings_can_carry_and_refuses_the_rest_by_field() {
         json!({"env": [{"name": "A", "value": "1"}, from_secret], "volumeMounts": [{"name": "a", "mountPath": "/in"}]}),
     );
     site.finds(&carried, &[]);
+    let (succeeded, converted, warnings) = site.run(&["convert", "--to", "apache"], &carried);
+    assert!(
+        succeeded && converted.contains("spark.executorEnv.A") && !warnings.contains("must be fixed"),
+        "{warnings}"
+    );
+    let twice = json!([{"name": "a", "mountPath": "/one"}, {"name": "a", "mountPath": "/two"}]);
+    site.finds(job(json!({"volumeMounts": twice})), &["error: spec.executor.volumeMounts[1]: a second mount"]);
     let built = site.render(carried);
     assert_eq!(built.executor_template, Value::Null);
     for (key, value) in [
@@ -267,4 +285,38 @@ fn no_placeholder_reaches_a_gang_or_a_workload_as_a_label() {
     assert_eq!(built.conf["spark.kubernetes.executor.label.run"], "{{APP_ID}}");
     let old = kubeflow(json!({"sparkVersion": "3.5.6", "executor": {"labels": {"run": "{{APP_ID}}"}}}));
     site.finds(old, &[r#"error: spec.executor.labels["run"]: …only from 4.0 on"#]);
+}
+
+#[test]
+fn one_fault_gives_one_finding_and_settings_that_are_not_used_give_none() {
+    const CLAIM: &str = "spark.kubernetes.executor.volumes.persistentVolumeClaim.d";
+    let (site, pasted) = (Site::new(), json!({"secretKeyRef": {"name": "aws", "key": "hunter2/hunter2"}}));
+    let claim = |name: &str, more: Value| {
+        let mut conf = json!({format!("{CLAIM}.mount.path"): "/d", format!("{CLAIM}.options.claimName"): name});
+        firesteel_testbed::merge(&mut conf, more);
+        json!({"sparkConf": conf, "executor": {"instances": 3}})
+    };
+    let made = json!({format!("{CLAIM}.options.storageClass"): "fast", format!("{CLAIM}.options.sizeLimit"): "1Gi"});
+    for (spec, expected) in [
+        (json!({"driver": {"memory": "2g", "memoryLimit": "2g"}}), &["error: spec.driver.memoryLimit"][..]),
+        (json!({"executor": {"memoryLimit": "1.5g"}}), &[]),
+        (json!({"executor": {"memory": "4g"}, "sparkConf": {"spark.executor.memory": "4096m"}}), &[]),
+        (json!({"executor": {"javaOptions": "-Dspark.a=b"}}), &["error: spec.executor.javaOptions: has -Dspark"]),
+        (json!({"driver": {"serviceLabels": {"a": "b c"}}}), &[r#"error: spec.driver.serviceLabels["a"]"#]),
+        (json!({"sparkConf": {format!("{CLAIM}.mount.path"): "/d"}}), &["error: …options.claimName"]),
+        (claim("data", made), &["warning: …lets only one executor start"]),
+        (claim("OnDemand", json!({})), &["error: …asks for a new claim"]),
+        (claim("OnDemand", json!({"spark.kubernetes.driver.master": "local[4]"})), &[]),
+    ] {
+        site.finds(kubeflow(spec), expected);
+    }
+    let (succeeded, report, _) =
+        site.run(&["validate"], kubeflow(json!({"driver": {"env": [{"name": "A", "valueFrom": pasted}]}})));
+    assert!(!succeeded && report.contains("secretKeyRef.key") && !report.contains("hunter2"), "{report}");
+    site.finds(
+        connect("job", json!({"sparkConf": {"spark.kubernetes.container.image": "other"}})),
+        &["warning: spec.sparkConf[…is replaced by spec.image"],
+    );
+    Site::with_defaults("spark.kubernetes.executor.podTemplateFile /opt/in-the-image.yaml")
+        .finds(connect("job", json!({})), &[]);
 }

@@ -26,6 +26,17 @@ fn a_repeated_key_has_its_last_value_and_a_warning() {
 }
 
 #[test]
+fn a_repeated_key_in_a_list_is_its_own_items() {
+    let second = apache(json!({"proxyUser": "here"})).to_string().replace("here", r#"a", "proxyUser": "b"#);
+    let list = format!(
+        r#"{{"kind": "List", "items": [{}, {}]}}"#,
+        apache(json!({})),
+        second.replace(r#""job""#, r#""second""#)
+    );
+    Site::new().finds(list, &["second: warning: spec.proxyUser: is given more than once"]);
+}
+
+#[test]
 fn a_malformed_document_hides_no_others_problems() {
     let faulty = PI.replace("Always", "Forever");
     let line = faulty.lines().count() + 3;
@@ -40,7 +51,7 @@ fn a_malformed_document_hides_no_others_problems() {
 }
 
 /// Lines as people write them. `KEY` is drawn from a few names, so that some repeat.
-const LINES: [&str; 16] = [
+const LINES: [&str; 18] = [
     "KEY: plain é text",
     "KEY: \"4g\"# tight",
     "KEY: [a, 'b']#tight",
@@ -57,6 +68,8 @@ const LINES: [&str; 16] = [
     "KEY:\tafter a tab",
     "KEY: 2026-01-01",
     "7: number",
+    "KEY:\n  a: own\n  <<: *base",
+    "KEY:\n  <<: [{a: first}, *base]",
 ];
 
 #[test]

@@ -66,6 +66,14 @@ impl<'a> Checker<'a> {
             "fieldRef" => self.required(&source.get("fieldPath"), POD_FIELD),
             "resourceFieldRef" => self.required(&source.get("resource"), AMOUNT),
             "fileKeyRef" => {}
+            // People paste the secret itself here, so what is wrong is not quoted.
+            "secretKeyRef" => {
+                for (at, format) in [(source.get("name"), OBJECT), (source.get("key"), DATA_KEY)] {
+                    if at.text().is_empty() || !(format.fits)(at.text()) {
+                        self.refuse(&at, format!("must give {}; use {}", format.name, format.rule));
+                    }
+                }
+            }
             _ => {
                 self.required(&source.get("name"), OBJECT);
                 self.required(&source.get("key"), DATA_KEY);

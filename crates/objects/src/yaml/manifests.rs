@@ -1,5 +1,6 @@
 //! Reads manifests as kubectl does: each document on its own, and a repeated key by its last value.
 
+use std::collections::HashSet;
 use std::fmt;
 
 use serde::de::{Deserialize, DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor};
@@ -7,7 +8,7 @@ use serde_json::Value;
 
 use super::{Failure, MAX_BYTES, MAX_DOCUMENTS, MAX_NODES, check_size, options, parse, without_marks};
 use crate::finding::Path;
-use crate::json::Object;
+use crate::json::{self, Object};
 
 /// A file is given up after this many malformed documents, since it is then hardly a manifest.
 const MOST_MALFORMED: usize = 20;
@@ -42,6 +43,7 @@ fn read(part: &str, whole: usize) -> Result<Vec<Document>, Failure> {
     let share = |limit: usize| (limit as f64 * (part.len() + 1) as f64 / (whole + 1) as f64) as usize;
     let mut options = options(share(MAX_NODES), share(MAX_BYTES));
     options.duplicate_keys = serde_saphyr::DuplicateKeyPolicy::PassThrough;
+    options.merge_keys = serde_saphyr::MergeKeyPolicy::AsOrdinary;
     parse(part, options, |document: &Document| &document.value)
 }
 
@@ -156,14 +158,26 @@ impl<'de> Visitor<'de> for Node<'_> {
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut entries: A) -> Result<Value, A::Error> {
-        let mut map = Object::new();
+        let (mut map, mut merged) = (Object::new(), HashSet::new());
         while let Some(key) = entries.next_key::<String>()? {
-            let path = Path::Field(&self.path, &key);
-            if map.contains_key(&key) && self.repeated.len() < MOST_REPEATED {
-                self.repeated.push(path.to_string());
+            let value =
+                entries.next_value_seed(Node { path: Path::Field(&self.path, &key), repeated: self.repeated })?;
+            let is_merge = key == "<<" && (value.is_object() || value.is_array());
+            // kubectl merges where `<<` stands, so unlike in YAML's standard it overrides the keys before it.
+            let added = match value {
+                Value::Object(fields) if is_merge => fields,
+                Value::Array(maps) if is_merge => maps.into_iter().rev().flat_map(json::into_object).collect(),
+                value => Object::from_iter([(key, value)]),
+            };
+            for (key, value) in added {
+                let was_merged = if is_merge { merged.contains(&key) } else { merged.remove(&key) };
+                if !map.contains_key(&key) {
+                    merged.extend(is_merge.then(|| key.clone()));
+                } else if !was_merged && self.repeated.len() < MOST_REPEATED {
+                    self.repeated.push(Path::Field(&self.path, &key).to_string());
+                }
+                map.insert(key, value);
             }
-            let value = entries.next_value_seed(Node { path, repeated: self.repeated })?;
-            map.insert(key, value);
         }
         Ok(map.into())
     }

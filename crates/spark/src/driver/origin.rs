@@ -37,7 +37,7 @@ pub fn in_container(conf: &Conf, role: &str, container: &Value, steps: &[Step]) 
         [Key("image")] => vec![format!("{own}container.image"), "spark.kubernetes.container.image".to_owned()],
         [Key("resources"), Key("limits"), Key("cpu")] => vec![format!("{own}limit.cores")],
         [Key("resources"), _, Key("cpu")] => vec![format!("{own}request.cores"), format!("spark.{role}.cores")],
-        [Key("resources"), _, Key("memory")] => vec![format!("spark.{role}.memory")],
+        [Key("resources"), _, Key("memory")] => Vec::new(),
         [Key("resources"), _, Key(device)] => {
             vec![format!("spark.{role}.resource.{}.vendor", device.rsplit('/').next().unwrap_or(device))]
         }
@@ -77,5 +77,7 @@ fn of_volume(own: &str, volume: &Value, setting: &str) -> Vec<String> {
         _ if name.starts_with("spark-local-dir-") => "spark.local.dir".to_owned(),
         _ => format!("{own}secrets.{}", name.strip_suffix("-volume").unwrap_or_default()),
     };
-    declared.into_iter().flatten().chain([implied]).collect()
+    // A volume's name is in all of its keys, but an option that is missing is in none.
+    let is_of_all = setting.ends_with(".name");
+    declared.into_iter().take(1 + usize::from(is_of_all)).flatten().chain([implied]).collect()
 }

@@ -9,6 +9,7 @@ use firesteel_objects::{Findings, quantity};
 use serde_json::{Value, json};
 
 use super::draft::Draft;
+use super::executors;
 use crate::conf::Conf;
 use crate::version::Rules;
 
@@ -161,9 +162,11 @@ fn claim(draft: &mut Draft, declaration: &Declaration, index: usize, access_mode
     name
 }
 
-/// Reports the volumes that Spark accepts though they are only half declared.
-pub fn check_declarations(conf: &Conf, findings: &mut Findings) {
-    for declaration in ["driver", "executor"].into_iter().flat_map(|role| Declaration::all(conf, role)) {
+/// Reports a role's volumes that Spark accepts though they are only half declared.
+pub fn check_declarations(conf: &Conf, role: &'static str, findings: &mut Findings) {
+    let is_single = conf.get("spark.executor.instances").is_some_and(|count| count.trim() == "1");
+    let has_many = role == executors::ROLE && (!is_single || executors::are_dynamic(conf));
+    for declaration in Declaration::all(conf, role) {
         for (option, _) in conf.under(&declaration.key("options.")).filter(|(option, _)| !OPTIONS.contains(option)) {
             let hint = closest(option, OPTIONS).map(|known| format!("; did you mean {known}?")).unwrap_or_default();
             findings.warn(declaration.key(&format!("options.{option}")), format!("is ignored by Spark{hint}"));
@@ -177,6 +180,10 @@ pub fn check_declarations(conf: &Conf, findings: &mut Findings) {
         };
         let key = declaration.key("options.claimName");
         match missing.len() {
+            0 if has_many && !name.contains(ON_DEMAND) && !name.contains("SPARK_EXECUTOR_ID") => findings.warn(
+                key,
+                format!("lets only one executor start, since Spark creates this claim for each; name it {ON_DEMAND}"),
+            ),
             0 => {}
             // One of Apache's own examples is written this way, and its driver starts.
             _ if name.contains(ON_DEMAND) && declaration.role == "executor" && missing == needed[..1] => {

@@ -239,7 +239,8 @@ fn names_in(pod: &Value) -> BTreeSet<&str> {
 pub fn holds_secret(key: &str, value: &str) -> bool {
     let is_literal = |text: &str| {
         let text = text.trim_matches(['"', '\'', '\\', ' ']);
-        let is_reference = ["$", "/", "{{", "file:", "local:", "jceks:"].iter().any(|start| text.starts_with(start));
+        let is_reference = ["$", "{{", "file:", "local:", "jceks:"].iter().any(|start| text.starts_with(start))
+            || (text.starts_with('/') && !key.ends_with("secret.key"));
         !is_reference && !["", "true", "false"].contains(&text)
     };
     let mut is_within = false;
@@ -247,7 +248,9 @@ pub fn holds_secret(key: &str, value: &str) -> bool {
     // Azure's keys end in the name of the storage account.
     let is_azures =
         key.contains("fs.azure.") && [".account.key.", ".client.secret."].iter().any(|part| key.contains(part));
-    is_within || ((is_azures || keys::mark(key) == Mark::Certain) && is_literal(value))
+    // A label or an annotation names a Secret, and `auth` names a method.
+    let is_a_name = key.ends_with(".auth") || key.contains(".annotation.") || key.contains(".label.");
+    is_within || (!is_a_name && (is_azures || keys::mark(key) == Mark::Certain) && is_literal(value))
 }
 
 /// Each setting as it may be shown.

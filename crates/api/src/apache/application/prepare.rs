@@ -14,7 +14,7 @@ use crate::apache::common::forbid_privilege_escalation;
 use crate::common::read_spec;
 use crate::job_api::NextAttempt;
 use crate::launch::{Companion, too_many_companions};
-use crate::review::{Described, Review, SparkPods, advice};
+use crate::review::{Described, Review, SparkPods};
 use crate::setting_fields::SettingFields;
 use crate::{Context, Launch, kueue};
 
@@ -93,7 +93,8 @@ fn check_labels(driver: &Value, spec: &Spec, findings: &mut Findings) {
 
 fn setting_fields(spec: &Spec, context: Context) -> SettingFields {
     let mut fields = SettingFields::of_site(&context.settings.site.defaults);
-    if spec.executor_spec.as_ref().is_some_and(|role| role.pod_template_spec.is_some()) {
+    let is_inline = spec.executor_spec.as_ref().is_some_and(|role| role.pod_template_spec.is_some());
+    if is_inline && !context.settings.site.defaults.contains(driver::EXECUTOR_TEMPLATE_KEY) {
         fields.insert(driver::EXECUTOR_TEMPLATE_KEY, "spec.executorSpec.podTemplateSpec");
     }
     spec.spark_conf.iter().flatten().for_each(|(key, _)| fields.remove(key));
@@ -129,11 +130,10 @@ fn check_pods(
         Language::Python => "spec.pyFiles",
         Language::R => "spec.sparkRFiles",
     };
-    advice::main_file(submission, main_field, &driver, &mut review.advice);
     let executor = describe(&spec.executor_spec, "spec.executorSpec", driver::EXECUTOR_TEMPLATE_KEY);
     let conf_files_hint = "mount conf files at another path and name them in Spark's settings, \
                            or have an administrator put them in the operator's --spark-conf-dir";
-    SparkPods { submission, fields, conf_files_hint, driver, executor }.check(review, findings);
+    SparkPods { submission, fields, conf_files_hint, main_field, driver, executor }.check(review, findings);
 }
 
 pub fn take_config_maps(spec: &mut Spec, findings: &mut Findings) -> Vec<Companion> {

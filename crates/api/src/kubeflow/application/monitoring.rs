@@ -77,6 +77,9 @@ pub fn configure(
         default_rules,
     );
     settings.force("spark.metrics.namespace", &format!("{}.{}", object.namespace(), object.name()));
+    if !settings.conf.contains("spark.metrics.conf") {
+        settings.fields.insert("spark.metrics.conf", "spec.monitoring");
+    }
     settings.force("spark.metrics.conf", &properties);
 
     let agent = format!("-javaagent:{}={port}:{rules}", given(&exporter.jmx_exporter_jar).unwrap_or_default());
@@ -88,6 +91,9 @@ pub fn configure(
         }
         let (role, conf) = (overlay.name, &mut settings.conf);
         let key = format!("spark.{role}.extraJavaOptions");
+        if !conf.contains(&key) {
+            settings.fields.insert(&key, "spec.monitoring.prometheus");
+        }
         conf.set(&key, conf.get(&key).map_or(agent.clone(), |options| format!("{options} {agent}")));
         for (annotation, value) in [("scrape", "true"), ("port", &port.to_string()), ("path", "/metrics")] {
             settings.set(

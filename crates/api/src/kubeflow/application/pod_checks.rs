@@ -9,7 +9,7 @@ use super::draft::{Checked, Draft};
 use super::pods::{Overlay, objects};
 use super::spec::Objects;
 use crate::kubeflow::conf::given;
-use crate::review::{Described, Review, Source, SparkPods, advice};
+use crate::review::{Described, Review, Source, SparkPods};
 
 pub fn check(
     checked: &Checked,
@@ -25,11 +25,11 @@ pub fn check(
         sources: sources(field, overlay, &checked.spec.volumes),
     };
     let driver = describe("spec.driver", &draft.driver).plan("driver", Cow::Borrowed(pod), container);
-    advice::main_file(&draft.submission, "spec.mainApplicationFile", &driver, &mut review.advice);
     let pods = SparkPods {
         submission: &draft.submission,
         fields: &draft.settings.fields,
         conf_files_hint: "bring conf files in a ConfigMap that spec.sparkConfigMap names, which is mounted at /etc/spark/conf",
+        main_field: "spec.mainApplicationFile",
         driver,
         executor: describe("spec.executor", &draft.executor),
     };

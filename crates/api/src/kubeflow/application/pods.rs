@@ -114,6 +114,7 @@ impl<'a> Overlay<'a> {
         ] {
             if let Some(config_map) = given(config_map) {
                 let path = format!("/etc/{kind}/conf");
+                overlay.env.retain(|own| own["name"] != variable);
                 overlay.env.push(json!({"name": variable, "value": path}));
                 let (field, volume) = (format!("spec.{kind}ConfigMap"), format!("{kind}-configmap-volume"));
                 overlay.config_maps.push(MountedConfigMap::new(field, &volume, config_map, &path, Some(variable)));
@@ -176,7 +177,14 @@ impl<'a> Overlay<'a> {
         let (name, role) = (self.name, self.role);
         for mounted in &self.config_maps {
             json::push(container, "volumeMounts", mounted.mount.clone());
-            mounted.variable.into_iter().for_each(|variable| remove_variable(container, variable));
+            let Some(variable) = mounted.variable else { continue };
+            remove_variable(container, variable);
+            if objects(&role.env).any(|own| own["name"] == variable && own["value"] != mounted.mount["mountPath"]) {
+                findings.warn(
+                    format!("spec.{name}.env[{variable:?}]"),
+                    format!("is replaced by {}; keep one", mounted.field),
+                );
+            }
         }
         self.env.iter().for_each(|variable| json::push(container, "env", variable.clone()));
         self.ports.iter().for_each(|port| json::push(container, "ports", port.clone()));

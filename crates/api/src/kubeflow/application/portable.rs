@@ -10,6 +10,7 @@ use serde_json::{Value, json};
 
 use super::draft::{Checked, Draft, Template, container_key, default_container};
 use super::pods::template_container;
+use super::spark2;
 use crate::Context;
 use crate::convert::{Portable, fields};
 use crate::kubeflow::conf::given;
@@ -23,13 +24,17 @@ pub fn read(context: Context, job: &Application, findings: &mut Findings) -> Opt
     let mut draft = Draft::new(&checked, given(&checked.spec.batch_scheduler), context, (0, ""), findings);
     draft.driver.align_driver_settings(&mut draft.settings, findings);
     let [mut driver, executor] = draft.templates(findings);
+    let has_templates = draft.submission.version.has_pod_templates();
+    if !has_templates {
+        spark2::move_to_settings(&mut draft, context, findings);
+    }
     draft.submission.conf = std::mem::take(&mut draft.settings.conf);
     draft.finish_driver(&mut driver.pod, &default_container("driver"), findings);
     draft.settings.report(findings);
 
     let Draft { mut submission, exporter, .. } = draft;
     submission.driver_template = carry_over("driver", driver, &mut submission.conf);
-    submission.executor_template = carry_over("executor", executor, &mut submission.conf);
+    submission.executor_template = carry_over("executor", executor, &mut submission.conf).filter(|_| has_templates);
     let is_named = submission.conf.get(driver::POD_NAME_KEY) != Some(&format!("{}-driver", context.object.name()));
     let is_operators = |key: &str| {
         let is_label =

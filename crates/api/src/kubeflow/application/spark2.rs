@@ -1,5 +1,7 @@
 //! Executors of Spark 2, which knows no pod templates. A field either becomes a setting, or is refused.
 
+use std::collections::BTreeSet;
+
 use firesteel_objects::Findings;
 use firesteel_objects::json::text;
 use serde_json::Value;
@@ -44,7 +46,10 @@ pub fn move_to_settings(draft: &mut Draft, context: Context, findings: &mut Find
         refuse(settings.fields.of(firesteel_spark::driver::EXECUTOR_TEMPLATE_KEY), "a pod template");
     }
     if executor.scheduler.is_some() && is_empty(&given["executor"]["schedulerName"]) {
-        refuse("spec.batchScheduler".to_owned(), "a scheduler");
+        match is_empty(&given["batchScheduler"]) {
+            true => refuse("spec.sparkVersion".to_owned(), "the operator's --default-batch-scheduler"),
+            false => refuse("spec.batchScheduler".to_owned(), "a scheduler"),
+        }
     }
     executor.config_maps.iter().for_each(|mounted| refuse(mounted.field.clone(), "a ConfigMap"));
     for (index, variable) in objects(&executor.role.env).enumerate() {
@@ -63,8 +68,11 @@ pub fn move_to_settings(draft: &mut Draft, context: Context, findings: &mut Find
         };
         settings.set(key, Some(value), "executor.env");
     }
+    let mut mounted = BTreeSet::new();
     for (index, mount) in objects(&executor.role.volume_mounts).enumerate() {
-        if !volumes.declare_for_spark2(mount, settings) {
+        if !mounted.insert(text(&mount["name"])) {
+            refuse(format!("spec.executor.volumeMounts[{index}]"), "a second mount of one volume");
+        } else if !volumes.declare_for_spark2(mount, settings) {
             let what = "any mount but a whole hostPath, emptyDir, claim or Secret";
             refuse(format!("spec.executor.volumeMounts[{index}]"), what);
         }

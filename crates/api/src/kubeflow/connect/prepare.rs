@@ -95,6 +95,7 @@ pub fn parts(context: Context, review: &mut Review, findings: &mut Findings) -> 
         submission: &submission,
         fields: &settings.fields,
         conf_files_hint: "mount conf files in the server's template, from where Spark sends them on to executors",
+        main_field: "spec",
         driver: of_server.plan("server", Cow::Borrowed(&pod), 0),
         executor: of_executors,
     };
@@ -147,8 +148,10 @@ fn describe(
         driver::check_template(&mut template, &field, findings);
         return (described(Some((field, template.clone()))), Some(template));
     }
-    // The server itself reads a file that the job names for executors, from its own container.
-    if role == "executor" && settings.fields.in_spec(&key).is_some() {
+    // The server itself reads the executors' file from its own container, unless the site keeps it with the operator.
+    let is_operators =
+        |location: &str| settings.fields.in_spec(&key).is_none() && (context.settings.read_template)(location).is_ok();
+    if role == "executor" && !settings.conf.get(&key).is_some_and(is_operators) {
         return (described(None), None);
     }
     settings.conf.remove(&key);
@@ -181,6 +184,15 @@ fn image(
             .or(settings.conf.get("spark.kubernetes.container.image"))
     };
     let image = own.or(given(&spec.image)).or_else(by_conf).map(str::to_owned);
+    let source = own.map(|_| format!("{field}.template")).or(given(&spec.image).map(|_| "image".to_owned()));
+    let keys = [format!("spark.kubernetes.{role}.container.image"), "spark.kubernetes.container.image".to_owned()];
+    for (key, source) in
+        keys.into_iter().take(if own.is_some() { 1 } else { 2 }).filter_map(|key| Some((key, source.as_ref()?)))
+    {
+        if settings.conf.contains(&key) {
+            settings.set(key, image.as_ref(), source);
+        }
+    }
     if image.is_none() {
         findings.error("spec.image", format!("is required, since the template of the {field} names none"));
     }
