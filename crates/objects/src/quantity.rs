@@ -19,6 +19,11 @@ pub struct Amounts(BTreeMap<String, u128>);
 /// Reads a quantity in thousandths of a unit, rounded up as Kubernetes does. Returns `None` if it is negative, or
 /// Kubernetes would not accept it.
 pub fn parse(text: &str) -> Option<u128> {
+    parse_to(3, text)
+}
+
+/// Like [`parse`], but keeps this many decimal places.
+pub fn parse_to(places: i64, text: &str) -> Option<u128> {
     let text = Some(text.trim()).filter(|text| !text.is_empty())?;
     let unsigned = text.strip_prefix(['+', '-']).unwrap_or(text);
     let (number, unit) = unsigned.split_at(unsigned.find(|c| !matches!(c, '0'..='9' | '.')).unwrap_or(unsigned.len()));
@@ -33,7 +38,7 @@ pub fn parse(text: &str) -> Option<u128> {
     let digits = digits.trim_start_matches('0');
     let (kept, dropped) = digits.split_at(digits.len().min(DIGITS));
     let amount = format!("0{kept}").parse::<u128>().ok().filter(|_| !dropped.contains('.'))? << shift;
-    let exponent = exponent + 3 + dropped.len() as i64 - fraction.len() as i64;
+    let exponent = exponent + places + dropped.len() as i64 - fraction.len() as i64;
     let scale = 10u128.saturating_pow(exponent.unsigned_abs().min(40) as u32);
     let amount = if exponent < 0 { amount.div_ceil(scale) } else { amount.saturating_mul(scale) };
     Some(amount).filter(|amount| *amount == 0 || !text.starts_with('-'))

@@ -2,9 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use firesteel_objects::Findings;
 use firesteel_objects::finding::quoted;
 use firesteel_objects::keys::{APP_ID_LABEL, ROLE_LABEL};
+use firesteel_objects::{Findings, limits};
 use firesteel_spark::{Conf, driver, size};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -185,7 +185,7 @@ impl Sourced {
 /// Whether a new value has all of an earlier one, taking both as lists or as sizes.
 fn covers(value: &str, earlier: &str) -> bool {
     let items = |text| str::split(text, [',', ' ']).filter(|item| !item.is_empty());
-    let held = BTreeSet::from_iter(items(value));
+    let held = BTreeSet::from_iter(items(value).take(limits::LIST_ITEMS));
     let is_same_size = || size::parse(value, size::MIB).is_ok_and(|bytes| size::parse(earlier, size::MIB) == Ok(bytes));
     items(earlier).all(|item| held.contains(item)) || is_same_size()
 }

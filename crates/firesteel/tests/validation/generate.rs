@@ -48,7 +48,7 @@ impl Generator {
     /// Mostly the usual value, in which `#` becomes a new number.
     fn text(&mut self, usual: &str, odd: &str) -> String {
         self.count += 1;
-        if self.sometimes(24) { self.any(odd) } else { usual.replace('#', &self.count.to_string()) }
+        if self.sometimes(50) { self.any(odd) } else { usual.replace('#', &self.count.to_string()) }
     }
 
     fn number(&mut self, usual: &str, odd: &str) -> i64 {
@@ -91,7 +91,7 @@ impl Generator {
             "protocol": self.text("TCP", "UDP|SCTP|tcp|HTTP|"),
         });
         if self.sometimes(5) {
-            port["hostPort"] = self.number("9000", "0|-1|65536").into();
+            port["hostPort"] = self.number("80#", "0|-1|65536|9000").into();
         }
         port
     }
@@ -103,7 +103,7 @@ impl Generator {
             if self.sometimes(5) {
                 let name = self.text(usual, odd);
                 for kind in ["limits", "requests"] {
-                    if !self.sometimes(6) {
+                    if !self.sometimes(15) {
                         resources[kind][&name] = self.text(amount, AMOUNTS).into();
                     }
                 }
@@ -139,7 +139,7 @@ impl Generator {
             ("subPathExpr", "$(NAME)", SUB_PATHS),
             ("mountPropagation", "HostToContainer", "None|Bidirectional|Both"),
         ] {
-            if self.sometimes(6) {
+            if self.sometimes(10) {
                 mount[field] = self.text(usual, odd).into();
             }
         }
@@ -184,8 +184,8 @@ impl Generator {
             let volume =
                 own(&format!("volumes.hostPath.{}", self.text("declared-#", "Upper|a_b|twin|spark-local-dir-1")));
             let prefix = if role == "driver" { "spark.kubernetes.driverEnv" } else { "spark.executorEnv" };
-            let settings = match self.random.u32(..20) {
-                0 => json!({own("limit.cores"): self.any("1|2|500m|1000m|0.9999|1.5|x")}),
+            let settings = match self.random.u32(..40) {
+                0 => json!({own("limit.cores"): self.any(if has_spark { "1|500m|1000m|0.9999|x" } else { "2|500m" })}),
                 1 => json!({own("request.cores"): self.any("1|2|100m|-1"), own("limit.cores"): "1500m"}),
                 2 => json!({own(&format!("label.{}", self.any(KEYS))): "value"}),
                 3 => json!({own("label.key"): self.any(if has_spark { VALUES } else { "a b|A_b" })}),
@@ -251,7 +251,7 @@ impl Generator {
             if self.random.bool() {
                 spec[role]["sidecars"] = template["spec"]["containers"].as_array_mut().unwrap().split_off(1).into();
             }
-            if self.sometimes(8) {
+            if self.sometimes(16) {
                 spec[role]["gpu"] = json!({"name": self.any("nvidia.com/gpu|gpu"), "quantity": 1});
                 spec[role]["configMaps"] = json!([{"name": self.text("files", NAMES), "path": self.any(PATHS)}]);
             }

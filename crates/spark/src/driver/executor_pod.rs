@@ -4,7 +4,7 @@
 
 use firesteel_objects::json::{self, text};
 use firesteel_objects::keys::{APP_ID_LABEL, ROLE_LABEL};
-use firesteel_objects::{Findings, names};
+use firesteel_objects::{Findings, names, quantity};
 use serde_json::json;
 
 use super::draft::{Draft, Driver};
@@ -51,6 +51,7 @@ fn configure_basics(draft: &mut Draft) {
     const PORT_KEY: &str = "spark.blockManager.port";
     name(draft);
     label(draft);
+    compare_cpu(draft);
     basics::restart_never_and_pull(draft);
     basics::limit_privileges(draft);
     let pull_policy = basics::pull_policy(draft);
@@ -75,6 +76,20 @@ fn configure_basics(draft: &mut Draft) {
     if draft.submission.version.is_at_least(3, 1) && !is_disabled {
         let volume = json!({"name": "spark-conf-volume-exec", "configMap": {"name": "spark-exec-conf-map"}});
         draft.add_volume(volume, json!({"mountPath": conf_map::MOUNT_PATH}));
+    }
+}
+
+/// Kubernetes rounds both amounts up to a thousandth before it compares them. From 4.1 on, Spark compares them first.
+fn compare_cpu(draft: &mut Draft) {
+    const KEY: &str = "spark.kubernetes.executor.limit.cores";
+    let resources = draft.container.get("resources").unwrap_or_default();
+    let [request, limit] = ["requests", "limits"].map(|kind| text(&resources[kind]["cpu"]));
+    let is_below = quantity::parse(limit) == quantity::parse(request)
+        && quantity::parse_to(9, limit) < quantity::parse_to(9, request);
+    if is_below && draft.rules() >= Rules::V4_1 && draft.conf().contains(KEY) {
+        let message =
+            format!("the cpu limit, {limit}, is below the request, {request}; raise the limit or lower the request");
+        draft.error(KEY, message);
     }
 }
 

@@ -23,7 +23,7 @@ pub fn in_pod(conf: &Conf, role: &str, pod: &Value, steps: &[Step]) -> Option<St
             [role, "driver"].map(|role| format!("spark.kubernetes.authenticate.{role}.serviceAccountName")).into()
         }
         [Key("spec"), Key("volumes"), Index(index), .., Key(field)] => {
-            of_volume(&own, &pod["spec"]["volumes"][index], &format!("options.{field}"))
+            return of_volume(conf, &own, &pod["spec"]["volumes"][index], &format!("options.{field}"));
         }
         _ => Vec::new(),
     };
@@ -48,7 +48,7 @@ pub fn in_container(conf: &Conf, role: &str, container: &Value, steps: &[Step]) 
         }
         [Key("volumeMounts"), Index(index), Key(field)] => {
             let setting = format!("mount.{}", if field == "mountPath" { "path" } else { field });
-            of_volume(&own, &container["volumeMounts"][index], &setting)
+            return of_volume(conf, &own, &container["volumeMounts"][index], &setting);
         }
         [Key("ports"), Index(index), Key("containerPort")] => {
             let keys: &[&str] = match text(&container["ports"][index]["name"]) {
@@ -66,18 +66,16 @@ pub fn in_container(conf: &Conf, role: &str, container: &Value, steps: &[Step]) 
     keys.into_iter().find(|key| conf.contains(key))
 }
 
-/// The keys that may have made a volume or its mount, the likeliest first.
-fn of_volume(own: &str, volume: &Value, setting: &str) -> Vec<String> {
+/// The key that made a volume or its mount. `setting` is the part of a volume's keys that is in question.
+fn of_volume(conf: &Conf, own: &str, volume: &Value, setting: &str) -> Option<String> {
     let name = text(&volume["name"]);
-    let kinds = ["emptyDir", "hostPath", "nfs", "persistentVolumeClaim"];
-    let declared =
-        [setting, "mount.path"].map(|setting| kinds.map(|kind| format!("{own}volumes.{kind}.{name}.{setting}")));
-    let implied = match name {
+    // A volume's name is in all of its keys.
+    let setting = if setting.ends_with(".name") { "mount.path" } else { setting };
+    let kinds = ["emptyDir", "hostPath", "nfs", "persistentVolumeClaim"].into_iter();
+    let implied = std::iter::once_with(|| match name {
         "hadoop-properties" => hadoop::CONFIG_MAP_KEY.to_owned(),
         _ if name.starts_with("spark-local-dir-") => "spark.local.dir".to_owned(),
         _ => format!("{own}secrets.{}", name.strip_suffix("-volume").unwrap_or_default()),
-    };
-    // A volume's name is in all of its keys, but an option that is missing is in none.
-    let is_of_all = setting.ends_with(".name");
-    declared.into_iter().take(1 + usize::from(is_of_all)).flatten().chain([implied]).collect()
+    });
+    kinds.map(|kind| format!("{own}volumes.{kind}.{name}.{setting}")).chain(implied).find(|key| conf.contains(key))
 }
