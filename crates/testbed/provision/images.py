@@ -21,8 +21,8 @@ ADD_USER = (
 )
 BASE_RECIPE = BASE_PACKAGES + ADD_USER
 SEARCH_PATH = "PATH=/usr/sbin:/usr/bin:/sbin:/bin"
-# These JVMs end before the optimising compiler has paid for itself.
-QUICK_JVM = "JAVA_TOOL_OPTIONS=-XX:TieredStopAtLevel=1"
+# These JVMs end before the optimising compiler has paid for itself, and Spark's classes need no verifying.
+QUICK_JVM = "JAVA_TOOL_OPTIONS=-XX:TieredStopAtLevel=1 -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote"
 KEYRING = Path("/usr/share/keyrings/debian-archive-keyring.gpg")
 
 

@@ -10,7 +10,8 @@ pub fn poll<T>(patience: Duration, mut probe: impl FnMut() -> Option<T>) -> Opti
     loop {
         match probe() {
             None if start.elapsed() < patience => {
-                std::thread::sleep((start.elapsed() / 10).clamp(Duration::from_millis(10), Duration::from_millis(250)));
+                // Most probes are requests, which take the cores from what they wait for.
+                std::thread::sleep((start.elapsed() / 5).clamp(Duration::from_millis(25), Duration::from_millis(250)));
             }
             result => return result,
         }

@@ -1,6 +1,8 @@
 //! Each kind of run is disturbed at each of the operator's writes in turn, and must end as it does
 //! when left alone, with one record for each attempt.
 
+use std::sync::LazyLock;
+
 use firesteel_testbed::{Application, Call, ControlPlane, Fault, Pod, Scenario, merge};
 use serde_json::{Value, json};
 
@@ -177,15 +179,22 @@ fn assert_mounts_exist(scenario: &Scenario, driver: &Pod) {
 
 const ALL_RUNS: [Run; 4] = [Run::Good, Run::Retried, Run::Deleted, Run::Edited];
 
-fn check(plane: &ControlPlane, disturbance: Disturbance, stride: usize) {
-    for (run, offset) in ALL_RUNS.into_iter().zip(0..) {
-        let (undisturbed, writes) = play(plane, run, disturbance, usize::MAX);
+/// How many writes each of [`ALL_RUNS`] takes when it is left alone.
+static WRITES: LazyLock<[usize; 4]> = LazyLock::new(|| {
+    ALL_RUNS.map(|run| {
+        let (undisturbed, writes) = play(control_plane(), run, Disturbance::Kill, usize::MAX);
         assert_eq!(undisturbed, expected(run));
         assert!(writes >= 8, "{run:?} made only {writes} writes");
+        writes
+    })
+});
+
+fn check(plane: &ControlPlane, disturbance: Disturbance, stride: usize) {
+    for (offset, (run, writes)) in ALL_RUNS.into_iter().zip(*WRITES).enumerate() {
         for at_write in (offset * 2 % stride..writes).step_by(stride) {
             assert_eq!(
                 play(plane, run, disturbance, at_write).0,
-                undisturbed,
+                expected(run),
                 "{run:?} with {disturbance:?} at write {at_write}"
             );
         }
