@@ -62,6 +62,8 @@ pub fn in_requests(options: &Options, api: Api, results: &mut Results) -> Result
     let (first, job) = (proxy.calls().len(), names("job", 1));
     stage.run_jobs(api, &job);
     let while_running = at_rest();
+    // Spark removes its executors before it ends. Otherwise the operator would, some seconds later.
+    stage.plane.kube.delete(&format!("{PODS}?labelSelector=spark-role%3Dexecutor&gracePeriodSeconds=0"));
     stage.finish_jobs(&job);
     results.add_ours(report::AT_REST, api, (while_running + at_rest()) as f64);
 
