@@ -30,18 +30,14 @@ spec:
       - org.apache.hadoop:hadoop-aws:3.5.0
   hadoopConf:
     fs.s3a.endpoint.region: eu-west-1
+    fs.s3a.access.key: ${secret:s3-keys/AWS_ACCESS_KEY_ID}
+    fs.s3a.secret.key: ${secret:s3-keys/AWS_SECRET_ACCESS_KEY}
   driver:
     serviceAccount: spark
     coreRequest: 200m
     configMaps:
       - name: s3-check-code
         path: /code
-    envFrom:
-      - secretRef:
-          name: s3-keys
   executor:
     instances: 1
     coreRequest: 200m
-    envFrom:
-      - secretRef:
-          name: s3-keys

@@ -1,5 +1,7 @@
 //! The few things that are looked up in a job's own JSON. A spec may be malformed, so none of them is required.
 
+use firesteel_objects::finding::quoted;
+use firesteel_spark::secret_reference::{Reference, references};
 use serde_json::Value;
 
 #[derive(Clone, Copy)]
@@ -16,6 +18,16 @@ impl<'a> Manifest<'a> {
 
     pub fn setting(self, key: &str) -> Option<&'a str> {
         self.spec()["sparkConf"][key].as_str()
+    }
+
+    /// The field of the first setting that refers to this Secret, and to this key of it if one is given.
+    pub fn setting_from_secret(self, name: &str, key: Option<&str>) -> Option<String> {
+        let is_it = |it: Reference| it.name == name && key.is_none_or(|key| it.key == key);
+        ["sparkConf", "hadoopConf"].into_iter().find_map(|map| {
+            let mut settings = self.spec()[map].as_object()?.iter();
+            let (setting, _) = settings.find(|(_, value)| references(value.as_str().unwrap_or_default()).any(is_it))?;
+            Some(format!("{map}[{}]", quoted(setting)))
+        })
     }
 
     /// The image that the spec gives a role, which is `driver` or `executor`.

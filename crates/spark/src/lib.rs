@@ -12,6 +12,7 @@ pub mod pod_set;
 pub mod properties;
 pub mod redact;
 mod script;
+pub mod secret_reference;
 pub mod size;
 pub mod standalone;
 pub mod uri;

@@ -4,7 +4,7 @@ import argparse
 import subprocess
 import sys
 
-from . import images, packages
+from . import images, maven, packages
 
 
 def main() -> None:
@@ -16,6 +16,7 @@ def main() -> None:
     things.add_parser("python").add_argument("name", choices=packages.PYTHON_ENVIRONMENTS)
     things.add_parser("browser").add_argument("name", choices=["chromium"])
     things.add_parser("spark").add_argument("name", metavar="VERSION")
+    things.add_parser("s3-connector").add_argument("name", choices=maven.S3_CONNECTORS)
     things.add_parser("image").add_argument("name", metavar="VERSION|pause")
     arguments = parser.parse_args()
     provide = {
@@ -25,6 +26,7 @@ def main() -> None:
         "python": packages.python_environment,
         "browser": packages.browser,
         "spark": packages.spark,
+        "s3-connector": maven.s3_connector,
         "image": images.image,
     }[arguments.thing]
     try:

@@ -14,6 +14,11 @@ pub fn spark(version: &str) -> Result<PathBuf> {
     provide("spark", version)
 }
 
+/// The folder of the jars with which a Spark release reads S3.
+pub fn s3_connector(spark_version: &str) -> Result<PathBuf> {
+    provide("s3-connector", spark_version)
+}
+
 pub fn image(name: &str) -> Result<PathBuf> {
     provide("image", name)
 }

@@ -10,7 +10,7 @@ use firesteel_objects::validation::Step::{Index, Key};
 use firesteel_objects::validation::{self, Place, Problem, Violation};
 use firesteel_objects::{Finding, Severity, names};
 use firesteel_spark::Conf;
-use firesteel_spark::driver::{CONF_FOLDER, ON_DEMAND, origin};
+use firesteel_spark::driver::{CONF_FOLDER, ON_DEMAND, SECRETS_CONTAINER, origin};
 use serde_json::Value;
 
 use super::Source;
@@ -89,7 +89,10 @@ impl<'a> PlannedPod<'a> {
     }
 
     pub(super) fn faults(&self, if_incomplete: Severity) -> Vec<Finding> {
-        let violations = validation::of_pod(&self.pod).into_iter();
+        // The init container for Secrets has copies of values that are reported for Spark's container.
+        let has_ours = self.pod["spec"]["initContainers"][0]["name"] == SECRETS_CONTAINER;
+        let is_copy = |place: &Place| has_ours && place.0.starts_with(&[Key("spec"), Key("initContainers"), Index(0)]);
+        let violations = validation::of_pod(&self.pod).into_iter().filter(|violation| !is_copy(&violation.place));
         let mut faults = Vec::from_iter(violations.map(|violation| self.describe(violation, if_incomplete)));
         faults.extend(self.unusable_volumes().chain(self.covered_mounts()).take(MOST_OF_A_KIND));
         faults

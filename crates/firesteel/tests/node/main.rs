@@ -13,6 +13,7 @@ mod kubeflow;
 mod operated;
 mod queued;
 mod remembered;
+mod secrets;
 mod specs;
 mod standalone;
 mod stopped;

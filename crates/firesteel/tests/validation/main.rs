@@ -7,6 +7,7 @@ mod common;
 mod faults;
 mod files;
 mod generate;
+mod secrets;
 mod server;
 mod warnings;
 

@@ -41,7 +41,10 @@ fn a_secret_in_conf_is_warned_of_and_never_shown() {
     ] {
         site.finds(
             &job,
-            &[r#"warning: …secret.key"]: seems to hold a secret"#, r#"warning: …db.url"]: seems to hold"#],
+            &[
+                r#"warning: …secret.key"]: seems to hold a secret…${secret:NAME/KEY}"#,
+                r#"warning: …db.url"]: seems to hold"#,
+            ],
         );
         assert!(!site.run(&["validate"], job).1.contains("hunter2"));
     }

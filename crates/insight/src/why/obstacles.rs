@@ -141,8 +141,13 @@ impl Explainer<'_> {
         let lack = key.map_or("does not exist".to_owned(), |key| format!("has no key {key}"));
         let summary = format!("{} cannot start, since the {kind} {name} {lack}.", self.who(role));
         let elsewhere = if matches!(setting, Setting::Account) { "" } else { " or spec.sparkConf" };
-        let remedy =
-            format!("Create it in the namespace {namespace}, or fix its name in {}{elsewhere}.", self.name(setting));
+        let spec = if self.details.is_run { "spec.template" } else { "spec" };
+        let referring = self.details.manifest().setting_from_secret(name, key).filter(|_| kind == "Secret");
+        let field = referring.map_or_else(|| format!("{}{elsewhere}", self.name(setting)), |it| format!("{spec}.{it}"));
+        let remedy = match key {
+            Some(_) => format!("Add the key to it in the namespace {namespace}, or fix the key's name in {field}."),
+            None => format!("Create it in the namespace {namespace}, or fix its name in {field}."),
+        };
         Some(Explanation::new(WhyCause::MissingObject, summary).shown_by(&clues).remedy(remedy))
     }
 

@@ -9,7 +9,9 @@ use serde_json::json;
 
 use super::draft::Draft;
 use super::ports::ports;
+use super::secret_refusals::DRIVER_VARIABLES;
 use super::{dependencies, resources};
+use crate::secret_reference;
 use crate::version::Rules;
 
 pub const POD_NAME_KEY: &str = "spark.kubernetes.driver.pod.name";
@@ -46,8 +48,8 @@ fn configure_container(draft: &mut Draft) {
     let proxy_user = submission.proxy_user.as_ref().filter(|_| draft.rules() >= Rules::V4_3);
     draft.add_env("SPARK_USER", proxy_user.unwrap_or(&submission.host.user));
     draft.add_env("SPARK_APPLICATION_ID", draft.app_id());
-    for (name, value) in draft.conf().under("spark.kubernetes.driverEnv.") {
-        draft.add_env(name, value);
+    for (name, value) in draft.conf().under(DRIVER_VARIABLES) {
+        json::push(&mut draft.container, "env", secret_reference::variable(name, value));
     }
     let pod_ip = json!({"fieldRef": {"apiVersion": "v1", "fieldPath": "status.podIP"}});
     json::push(&mut draft.container, "env", json!({"name": "SPARK_DRIVER_BIND_ADDRESS", "valueFrom": pod_ip}));

@@ -10,6 +10,7 @@ use crate::{properties, size};
 
 pub const MOUNT_PATH: &str = "/opt/spark/conf";
 pub const PROPERTIES_FILE: &str = "spark.properties";
+pub const VOLUME: &str = "spark-conf-volume-driver";
 const MAX_SIZE_KEY: &str = "spark.kubernetes.configMap.maxSize";
 /// Kubernetes' limit for one ConfigMap.
 const MAX_BYTES: usize = size::MIB as usize;
@@ -28,7 +29,7 @@ pub fn configure(draft: &mut Draft) {
     let items: Vec<_> = files.keys().map(|file| json!({"key": file, "path": file, "mode": READ_BY_ALL})).collect();
     draft.add_env("SPARK_CONF_DIR", MOUNT_PATH);
     draft.add_volume(
-        json!({"name": "spark-conf-volume-driver", "configMap": {"name": name, "items": items}}),
+        json!({"name": VOLUME, "configMap": {"name": name, "items": items}}),
         json!({"mountPath": MOUNT_PATH}),
     );
     files.insert(NAMESPACE_KEY, &draft.namespace);

@@ -8,6 +8,7 @@ use firesteel_objects::json::{self, Object, as_object, items, object_in, text};
 use serde_json::{Value, json};
 
 use super::draft::Draft;
+use super::secret_settings::SecretSettings;
 use super::{
     DEFAULT_CONTAINER, EXECUTOR_TEMPLATE_KEY, POD_NAME_KEY, Submission, conf_map, dependencies, hadoop, resources,
     templates,
@@ -126,14 +127,17 @@ fn set_command(draft: &mut Draft) {
     json::push(&mut draft.container, "env", json!({"name": "POD_IP", "valueFrom": pod_ip}));
     draft.add_env("SPARK_NO_DAEMONIZE", "true");
     let variables = draft.container.get("env").map(items).unwrap_or_default();
-    let variables = BTreeSet::from_iter(variables.iter().map(|one| text(&one["name"])));
-    let is_defined = |name: &str| draft.container.contains_key("envFrom") || variables.contains(name);
+    let variables = BTreeSet::from_iter(variables.iter().map(|one| text(&one["name"]).to_owned()));
+    let may_have_any = draft.container.contains_key("envFrom");
+    let is_defined = |name: &str| may_have_any || variables.contains(name);
+    let secrets = SecretSettings::take(draft).add_to_server(draft, |text| escaped(text, is_defined));
+    let prelude = format!("{BRACKET_IPV6}\n{secrets}");
     let settings = draft
         .properties
         .iter()
         .flat_map(|(key, value)| ["--conf".to_owned(), escaped(&format!("{key}={value}"), is_defined)]);
     let arguments: Vec<_> =
-        [script::server(BRACKET_IPV6, START), "connect-server".to_owned()].into_iter().chain(settings).collect();
+        [script::server(&prelude, START), "connect-server".to_owned()].into_iter().chain(settings).collect();
     let has_locale = draft.container.get("env").is_some_and(|all| items(all).iter().any(|one| one["name"] == "LC_ALL"));
     if !has_locale && !arguments.iter().all(|argument| argument.is_ascii()) {
         draft.add_env("LC_ALL", "C.UTF-8");
@@ -143,7 +147,7 @@ fn set_command(draft: &mut Draft) {
 }
 
 /// Doubles each `$`, since Kubernetes reads `$$` as one. A `$(NAME)` of a defined variable is left for Kubernetes to
-/// expand, which is how a setting gets its value from a Secret.
+/// expand.
 fn escaped(text: &str, is_defined: impl Fn(&str) -> bool) -> String {
     let mut pieces = text.split('$');
     let first = pieces.next().unwrap_or_default().to_owned();

@@ -15,6 +15,8 @@ mod local_dirs;
 pub mod origin;
 mod ports;
 mod resources;
+mod secret_refusals;
+mod secret_settings;
 mod secrets;
 mod service;
 mod submission;
@@ -33,6 +35,8 @@ pub use conf_map::{MOUNT_PATH as CONF_FOLDER, PROPERTIES_FILE, is_shipped_conf_f
 use draft::Draft;
 pub use draft::{Driver, NAMESPACE_KEY, Upload};
 pub use hadoop::CONFIG_MAP_KEY as HADOOP_CONFIG_MAP_KEY;
+use secret_settings::SecretSettings;
+pub use secret_settings::{NAME as SECRETS_CONTAINER, follow_spark};
 pub use submission::{
     FILE_KEYS, Host, Identity, Language, LocalFiles, NetworkPolicy, PYTHON_RUNNER, R_RUNNER, Submission,
 };
@@ -72,6 +76,7 @@ pub fn build(submission: &Submission, findings: &mut Findings) -> Option<Driver>
 pub fn assemble(submission: &Submission, findings: &mut Findings) -> Driver {
     let mut draft = Draft::new(submission, findings);
     templates::start_from_driver_template(&mut draft);
+    let secret_settings = SecretSettings::take(&mut draft);
     let skipped = skipped_steps(&mut draft);
     for (name, step) in STEPS {
         if !skipped.iter().any(|skipped| skipped == name) {
@@ -80,6 +85,7 @@ pub fn assemble(submission: &Submission, findings: &mut Findings) -> Driver {
     }
     dependencies::give_ivy_a_home(&mut draft);
     conf_map::configure(&mut draft);
+    secret_settings.add_init_container(&mut draft);
     draft.finish()
 }
 

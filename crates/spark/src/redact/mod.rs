@@ -15,6 +15,7 @@ use firesteel_objects::{Finding, Findings};
 use serde_json::Value;
 
 use crate::conf::Conf;
+use crate::secret_reference::Reference;
 pub use bulk::BulkRedactor;
 use keys::{Mark, Marker, PATTERN_KEY};
 
@@ -87,7 +88,8 @@ impl Redactor {
         let names = pod.map(names_in).unwrap_or_default();
         let mut visit = |key: &str, value: &str, used: Use| {
             let is_variable = used == Use::Variable || (used == Use::Setting && key.contains("Env."));
-            if is_variable && OWN_VARIABLES.contains(&key.rsplit('.').next().unwrap_or(key)) {
+            let is_own = is_variable && OWN_VARIABLES.contains(&key.rsplit('.').next().unwrap_or(key));
+            if is_own || Reference::whole(value).is_some() {
                 return;
             }
             let is_input = distrusts_inputs && (is_variable || used == Use::Argument) && !names.contains(value);

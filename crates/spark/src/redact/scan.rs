@@ -3,13 +3,20 @@
 use std::ops::Range;
 
 use super::keys::{Mark, mark};
+use crate::secret_reference::Reference;
 
 /// A word after `Bearer` or `Basic` that is shorter than this is prose, and not a token.
 const SHORTEST_TOKEN: usize = 16;
 const QUOTES: [&str; 4] = ["\\\"", "\"", "\\'", "'"];
 
 /// Calls `found` with the byte range of everything in `text` that looks like a secret.
-pub fn scan(text: &str, mut found: impl FnMut(Range<usize>)) {
+pub fn scan(text: &str, mut report: impl FnMut(Range<usize>)) {
+    // A reference only names a Secret, and people need to see which.
+    let mut found = |place: Range<usize>| {
+        if Reference::whole(text[place.clone()].trim_matches(['"', '\'', '\\'])).is_none() {
+            report(place);
+        }
+    };
     let mut start = 0;
     for word in text.split_inclusive(char::is_whitespace) {
         password_in_url(word).into_iter().for_each(|place| found(start + place.start..start + place.end));
@@ -64,6 +71,9 @@ fn next_name(text: &str) -> Option<(&str, &str, &str)> {
 fn value_of<'a>(before: &str, name: &str, after: &'a str) -> Option<(&'a str, &'a str)> {
     if is_scheme(name) {
         return token(after);
+    }
+    if name == "secret" && before.ends_with("${") {
+        return None;
     }
     let unquoted = QUOTES.iter().find_map(|quote| after.strip_prefix(quote)).unwrap_or(after);
     let (needed, rest) = if let Some(rest) = unquoted.trim_start_matches(' ').strip_prefix('=') {

@@ -1,7 +1,8 @@
-//! The shell scripts of the containers that run Spark through its `sbin` folder.
+//! The shell scripts of the containers that do not run the image's entry point.
 
 const COMMON: &str = include_str!("common.sh");
 const DAEMON: &str = include_str!("daemon.sh");
+const SECRET_SETTINGS: &str = include_str!("secret_settings.sh");
 
 /// A script that runs `prelude`, and then the command `start`, which stays in the foreground.
 pub fn server(prelude: &str, start: &str) -> String {
@@ -11,6 +12,12 @@ pub fn server(prelude: &str, start: &str) -> String {
 /// A script that runs `prelude`, and then the command `start`, which leaves a JVM of `class` in the background.
 pub fn daemon(prelude: &str, class: &str, start: &str) -> String {
     join(&[COMMON, DAEMON, prelude, &format!("supervise follow {class} {start}")])
+}
+
+/// A script that writes the settings from Secrets, and then forgets them. `arguments` are words of shell.
+pub fn secret_settings(arguments: &str) -> String {
+    let forget = r#"unset "${!FIRESTEEL_SECRET_@}" "${!FIRESTEEL_SETTING_@}""#;
+    join(&[SECRET_SETTINGS, &format!("write_secret_settings {arguments} || exit"), forget])
 }
 
 /// Comments are left out, since any change to a script replaces its pod at the next edit.

@@ -3,6 +3,7 @@
 use firesteel_objects::Findings;
 
 use crate::conf::Conf;
+use crate::secret_reference;
 
 /// Linux does not pass an environment variable much longer than this to a program.
 const VARIABLE_LIMIT: usize = 127 << 10;
@@ -21,6 +22,8 @@ pub fn write(conf: &Conf, findings: &mut Findings) -> Options {
     for (key, value) in conf.iter() {
         if key.is_empty() || key.contains(['=', '\0']) || value.contains('\0') {
             findings.error(key, "cannot be a JVM option; remove any NUL character, and any = from the key");
+        } else if secret_reference::references(value).next().is_some() {
+            findings.error(key, "cannot come from a Secret in a cluster; give it to the jobs that need it");
         } else if key.chars().chain(value.chars()).any(|character| character.len_utf16() > 1 || character == '\r') {
             let option = escaped(&format!("-D{key}={value}"), |character| matches!(character, '"' | '\\'));
             for_file.push(format!("\"{}\"", option.replace('\n', "\\n").replace('\r', "\\r")));

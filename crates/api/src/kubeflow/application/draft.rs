@@ -2,7 +2,7 @@
 
 use firesteel_objects::Findings;
 use firesteel_objects::json::{as_object, object_in, text};
-use firesteel_spark::driver::Submission;
+use firesteel_spark::driver::{self, Submission};
 use serde_json::{Value, json};
 
 use super::pods::{Overlay, template_container};
@@ -133,6 +133,7 @@ impl<'a> Draft<'a> {
         self.driver.apply(pod, container, findings);
         self.volumes.mount("driver", self.driver.role, pod, container, &self.submission.conf, findings);
         self.volumes.warn_of_unused(findings);
+        driver::follow_spark(pod, container);
     }
 }
 

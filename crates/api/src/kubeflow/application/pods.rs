@@ -9,6 +9,7 @@ use firesteel_objects::finding::quoted;
 use firesteel_objects::json::{self, Object, as_object, items, object_in, text};
 use firesteel_objects::{Findings, names};
 use firesteel_spark::Conf;
+use firesteel_spark::secret_reference::{self, Reference};
 use serde_json::{Value, json};
 
 use super::memory_limit;
@@ -227,7 +228,7 @@ impl<'a> Overlay<'a> {
                 |(secret, key)| json!({"name": name, "valueFrom": {"secretKeyRef": {"name": secret, "key": key}}}),
             );
             of_secret
-                .or_else(|| Some(json!({"name": name, "value": conf.get(&format!("{}{name}", env_prefix(role)))?})))
+                .or_else(|| Some(secret_reference::variable(name, conf.get(&format!("{}{name}", env_prefix(role)))?)))
         });
         let definitions = Vec::from_iter(definitions);
         self.copied = definitions.len();
@@ -256,6 +257,8 @@ impl<'a> Overlay<'a> {
             let field = format!("spec.{own}");
             settings.unset(&format!("spark.kubernetes.executor.secretKeyRef.{name}"), &own);
             let literal = variable["valueFrom"].is_null().then(|| text(&variable["value"]));
+            let is_copied_reference =
+                index < self.copied && settings.conf.get(&key).and_then(Reference::whole).is_some();
             let is_set_late =
                 SET_LATE_BY.iter().any(|(late, setting)| *late == name && settings.conf.contains(setting));
             if is_set_late || SET_LATE.contains(&name) || name.starts_with("SPARK_JAVA_OPT_") {
@@ -265,7 +268,7 @@ impl<'a> Overlay<'a> {
                 settings.set(key, Some(value), &own);
             } else if SET_EARLY.contains(&name) {
                 findings.warn(field, "is overridden by Spark's own, since only a literal value can be made to win");
-            } else if settings.conf.get(&key) == literal {
+            } else if settings.conf.get(&key) == literal || is_copied_reference {
                 settings.conf.remove(&key);
             } else {
                 settings.unset(&key, &own);
