@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use crate::common::binary;
 use crate::common::either::{Api, Fate, Retry, fate, name_of};
 use crate::common::user::User;
-use crate::{PATIENCE, as_stranger, config_map, with_node};
+use crate::{PATIENCE, config_map, with_node};
 
 /// Every value has this in it, which no escaping changes.
 const MARK: &str = "Zq7xK2mv";
@@ -31,6 +31,7 @@ fn manifest(api: Api, version: &str, s3: &S3, folder: &Path) -> Value {
         "spark.hadoop.fs.s3a.endpoint.region": "us-east-1",
         "spark.hadoop.fs.s3a.path.style.access": "true",
         "spark.hadoop.job.odd": from("odd"),
+        "spark.job.copy": "none",
         "spark.job.odd": from("odd"),
         "spark.job.padded": from("padded"),
         "spark.job.url": format!("db://me:{}@host/$(WORD)$$?$${{secret:a/b}}", from("key")),
@@ -55,7 +56,8 @@ fn manifest(api: Api, version: &str, s3: &S3, folder: &Path) -> Value {
     }
     let spark = json!({"name": "spark-kubernetes-driver", "volumeMounts": [{"name": "code", "mountPath": "/code"}]});
     let volumes = json!([{"name": "code", "configMap": {"name": "code"}}]);
-    let pod = json!({"containers": [spark], "volumes": volumes, "securityContext": as_stranger()});
+    let pod =
+        json!({"containers": [spark], "volumes": volumes, "securityContext": {"runAsUser": 4321, "runAsGroup": 185}});
     let mut manifest = api.with_driver(api.manifest("job", Retry::Never), pod);
     merge(&mut manifest["spec"], json!({"sparkConf": conf, "mainClass": null}));
     let apache = json!({
