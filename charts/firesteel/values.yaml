@@ -50,6 +50,8 @@ archive:
 # Files for every job, by name, such as spark-defaults.conf, log4j2.properties or core-site.xml.
 sparkConf: {}
 hadoopConf: {}
+# Defaults, enforced conf and maxima by namespace, as in the file for --profiles. A change needs no restart.
+profiles: []
 # Any other flag of the operator, as in `log-level: debug`.
 settings: {}
 # The text of the Apache operator's spark-operator.properties.

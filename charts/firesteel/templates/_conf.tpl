@@ -3,6 +3,7 @@
 {{- $folders := dict -}}
 {{- with .Values.sparkConf }}{{ $_ := set $folders "spark-conf" . }}{{ end -}}
 {{- with .Values.hadoopConf }}{{ $_ := set $folders "hadoop-conf" . }}{{ end -}}
+{{- with .Values.profiles }}{{ $_ := set $folders "profiles" (dict "profiles.yaml" (toYaml (dict "profiles" .))) }}{{ end -}}
 {{- with .Values.apacheProperties -}}
 {{- /* To Apache's operator, no list means `default`. Here it means all, and a later line wins. */ -}}
 {{- $all := or $.Values.namespaces $.Values.namespaceSelector | empty | ternary "spark.kubernetes.operator.watchedNamespaces=*\n" "" -}}
@@ -11,7 +12,7 @@
 {{- toJson $folders -}}
 {{- end }}
 
-{{/* Changes when the operator must restart to read a file, which it need not for its namespaces. */}}
+{{/* Changes when the operator must restart to read a file, which it need not for its namespaces or profiles. */}}
 {{- define "firesteel.confChecksum" -}}
 {{- $fixed := regexReplaceAll "(?m)^\\s*spark.kubernetes.operator.watchedNamespaces.*$" .Values.apacheProperties "" -}}
 {{- list .Values.sparkConf .Values.hadoopConf $fixed | toJson | sha256sum -}}
@@ -45,6 +46,7 @@
 {{- range $name, $value := $optional }}{{ with $value }}{{ $_ := set $flags $name . }}{{ end }}{{ end -}}
 {{- if .Values.sparkConf }}{{ $_ := set $flags "spark-conf-dir" "/etc/firesteel/spark-conf" }}{{ end -}}
 {{- if .Values.hadoopConf }}{{ $_ := set $flags "hadoop-conf-dir" "/etc/firesteel/hadoop-conf" }}{{ end -}}
+{{- if .Values.profiles }}{{ $_ := set $flags "profiles" "/etc/firesteel/profiles/profiles.yaml" }}{{ end -}}
 {{- if .Values.apacheProperties }}{{ $_ := set $flags "properties" "/etc/firesteel/properties/spark-operator.properties" }}{{ end -}}
 {{- range $name, $value := .Values.settings -}}
 {{- if or (hasKey $flags $name) (hasKey $optional $name) (has $name (list "leader-election" "health-probe-bind-address")) -}}

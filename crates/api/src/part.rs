@@ -1,6 +1,6 @@
 //! The objects that a long-running service consists of, and the annotations by which they are known.
 
-use firesteel_lifecycle::Part;
+use firesteel_lifecycle::{AppliedProfile, Part};
 use firesteel_objects::json::text;
 use firesteel_objects::keys::{GENERATION_ANNOTATION, WORKLOAD_ANNOTATION};
 use firesteel_objects::resource::{AUTOSCALER, BUDGET, CONFIG_MAP, NETWORK_POLICY, POD, SERVICE, STATEFUL_SET};
@@ -64,5 +64,6 @@ pub fn read(job_kind: Resource, kind: Resource, metadata: &Metadata) -> Part {
         generation: mark(GENERATION_ANNOTATION).and_then(|generation| generation.parse().ok()),
         total: mark(TOTAL_ANNOTATION).and_then(|total| total.parse().ok()).unwrap_or(0),
         was_admitted: mark(WORKLOAD_ANNOTATION).is_some(),
+        profile: AppliedProfile::of(metadata),
     }
 }

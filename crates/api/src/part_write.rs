@@ -3,7 +3,9 @@
 use firesteel_lifecycle::{Holder, JobIdentity};
 use firesteel_objects::Metadata;
 use firesteel_objects::json::{self, as_object, object_in};
-use firesteel_objects::keys::{FIELD_MANAGER, GENERATION_ANNOTATION, SPEC_HASH_ANNOTATION, WORKLOAD_ANNOTATION};
+use firesteel_objects::keys::{
+    FIELD_MANAGER, GENERATION_ANNOTATION, PROFILE_ANNOTATION, SPEC_HASH_ANNOTATION, WORKLOAD_ANNOTATION,
+};
 use firesteel_objects::resource::{AUTOSCALER, POD, STATEFUL_SET};
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -52,13 +54,11 @@ pub fn decide(
     }
     let spec_hash = |object: &Value| object["metadata"]["annotations"][SPEC_HASH_ANNOTATION].clone();
     if existing.is_inherited(generation) {
-        PartWrite::Relabel(relabelling(&existing, part, Some(generation)))
+        PartWrite::Relabel(without(&[PROFILE_ANNOTATION], relabelling(&existing, part, Some(generation))))
     } else if [POD, STATEFUL_SET].contains(&part.resource) && existing.is_up_to_date(job, part) {
-        // Another part is being repaired. This release may build other pods from the same spec than the last one did,
-        // which is no reason to restart them.
-        let mut patch = relabelling(&existing, part, None);
-        object_in(object_in(as_object(&mut patch), "metadata"), "annotations").remove(SPEC_HASH_ANNOTATION);
-        PartWrite::Relabel(patch)
+        // Another part is being repaired. This release or profile may build other pods from the same spec than the
+        // last one did, which is no reason to restart them.
+        PartWrite::Relabel(without(&[SPEC_HASH_ANNOTATION, PROFILE_ANNOTATION], relabelling(&existing, part, None)))
     } else if part.resource != POD {
         PartWrite::Apply(update(&existing, part, all))
     } else if spec_hash(&existing.object) == spec_hash(&part.object) {
@@ -66,6 +66,12 @@ pub fn decide(
     } else {
         PartWrite::Remove { uid: existing.metadata.uid }
     }
+}
+
+/// Leaves out of a patch the annotations that say what an object was built from, since it is not built anew.
+fn without(marks: &[&str], mut patch: Value) -> Value {
+    object_in(object_in(as_object(&mut patch), "metadata"), "annotations").retain(|key, _| !marks.contains(&&**key));
+    patch
 }
 
 impl Existing {
@@ -91,6 +97,9 @@ fn relabelling(existing: &Existing, part: &WantedPart, inherited_at: Option<i64>
     json::set(&mut metadata, "resourceVersion", &*existing.metadata.resource_version);
     let mark = json!(inherited_at.map(|generation| generation.to_string()));
     json::extend(&mut metadata, "annotations", [(INHERITED_ANNOTATION, mark)]);
+    if existing.metadata.annotations.contains_key(PROFILE_ANNOTATION) {
+        object_in(&mut metadata, "annotations").entry(PROFILE_ANNOTATION).or_insert(Value::Null);
+    }
     // We must own the fields that the former operator applied, or no later edit could remove any of them.
     let mut managers = json::items(&existing.object["metadata"]["managedFields"]).to_vec();
     let is_claimed = managers.iter().any(|entry| entry["manager"] == FIELD_MANAGER && entry["operation"] == "Apply");

@@ -2,7 +2,7 @@
 //!
 //! Each function adds every error and warning to `findings`, with the job's secrets cut out.
 
-use firesteel_lifecycle::{Job, Refusal};
+use firesteel_lifecycle::{AppliedProfile, Job, Refusal};
 use firesteel_objects::Findings;
 use firesteel_spark::redact::Redactor;
 use jiff::Timestamp;
@@ -29,13 +29,16 @@ impl Context<'_> {
         let (Form::Application(api), Job::Application(job)) = (self.api.form, &self.object.job) else {
             return Err(self.has_no("driver"));
         };
-        self.redacted(api.launch(self, NextAttempt { job, id: attempt }, review, findings), findings)
+        let launch = api.launch(self, NextAttempt { job, id: attempt }, review, findings);
+        self.redacted(self.judged(launch, review), findings)
     }
 
     /// The parts of a long-running service.
     pub fn parts(self, findings: &mut Findings) -> Result<Parts, Refusal> {
         let Form::Service(api) = self.api.form else { return Err(self.has_no("parts")) };
-        self.redacted(api.parts(self, &mut Review::default(), findings), findings)
+        let review = &mut Review::default();
+        let parts = api.parts(self, review, findings);
+        self.redacted(self.judged(parts, review), findings)
     }
 
     /// A schedule's run for this tick.
@@ -82,6 +85,14 @@ impl Context<'_> {
         Ok(request.map(|request| request.workload).into_iter().chain(objects).collect())
     }
 
+    /// Tells a job that is over a maximum from one that is invalid, since no API has that difference.
+    fn judged<T>(self, built: Result<T, Refusal>, review: &Review) -> Result<T, Refusal> {
+        built.map_err(|refusal| match self.settings.profile.as_ref().filter(|_| review.is_over_maximum) {
+            Some(profile) => Refusal::OverMaximum(refusal.problem().to_owned(), AppliedProfile::named(&profile.name)),
+            None => refusal,
+        })
+    }
+
     fn has_no(self, what: &str) -> Refusal {
         Refusal::Unlaunchable(format!("a {} has no {what}", self.api.resource.kind))
     }
@@ -98,6 +109,7 @@ impl Context<'_> {
         built.map_err(|refusal| match refusal {
             Refusal::InvalidSpec(_) => Refusal::InvalidSpec(findings.error_summary()),
             Refusal::Unlaunchable(_) => Refusal::Unlaunchable(findings.error_summary()),
+            Refusal::OverMaximum(_, profile) => Refusal::OverMaximum(findings.error_summary(), profile),
             other => other,
         })
     }

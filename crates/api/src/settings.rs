@@ -1,15 +1,18 @@
 //! The administrator's choices that shape every job's objects.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use firesteel_spark::{Conf, driver, uri};
 use jiff::SignedDuration;
 
 use crate::kubeflow;
+use crate::profile::Profile;
 use crate::site_conf::SiteConf;
 
-pub type ReadTemplate = Box<dyn Fn(&str) -> Result<Vec<u8>, String> + Send + Sync>;
+pub type ReadTemplate = Arc<dyn Fn(&str) -> Result<Vec<u8>, String> + Send + Sync>;
 
+#[derive(Clone)]
 pub struct LaunchSettings {
     pub operator_name: String,
     pub driver_finalizer: bool,
@@ -22,6 +25,8 @@ pub struct LaunchSettings {
     /// The run deadline of the applications that set none.
     pub run_deadline: Option<SignedDuration>,
     pub site: SiteConf,
+    /// The profile of one job's namespace. Set it with [`Self::under`], which also lays its conf over the site's.
+    pub profile: Option<Profile>,
     pub kubeflow: kubeflow::Settings,
 }
 
@@ -32,9 +37,10 @@ impl Default for LaunchSettings {
             driver_finalizer: true,
             kueue: false,
             network_policy: None,
-            read_template: Box::new(|_| Err("no folder of templates is set".to_owned())),
+            read_template: Arc::new(|_| Err("no folder of templates is set".to_owned())),
             run_deadline: None,
             site: SiteConf::default(),
+            profile: None,
             kubeflow: kubeflow::Settings::default(),
         }
     }

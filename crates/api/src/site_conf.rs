@@ -7,7 +7,7 @@ use firesteel_spark::driver::{self, Host};
 use firesteel_spark::{Conf, memory};
 
 /// These settings cannot be defaults: the operator chooses them, or they would give all jobs the same name.
-const OWN_TO_EACH_JOB: [&str; 7] = [
+pub(crate) const OWN_TO_EACH_JOB: [&str; 7] = [
     "spark.master",
     "spark.submit.deployMode",
     "spark.app.name",
@@ -17,6 +17,7 @@ const OWN_TO_EACH_JOB: [&str; 7] = [
     "spark.kubernetes.executor.podNamePrefix",
 ];
 
+#[derive(Clone)]
 pub struct SiteConf {
     /// The default Spark settings. A job's own settings override them.
     pub defaults: Conf,

@@ -1,5 +1,6 @@
 //! Marks a job's objects, so that they can be found, adopted and released.
 
+use firesteel_lifecycle::AppliedProfile;
 use firesteel_objects::json::{self, Object, as_object, object_in};
 use firesteel_objects::keys::{
     ATTEMPT_ANNOTATION, GENERATION_ANNOTATION, RESULT_FINALIZER, ROLE_LABEL, SPEC_HASH_ANNOTATION, WORKLOAD_ANNOTATION,
@@ -8,10 +9,10 @@ use firesteel_objects::names;
 use serde_json::{Value, json};
 
 use crate::job_api::{Context, JobApi};
-use crate::job_label_value;
 use crate::launch::Launch;
 use crate::object::JobObject;
 use crate::part::{Parts, TOTAL_ANNOTATION};
+use crate::{job_label_value, profile};
 
 /// A user may set only these fields in the metadata of a driver or a companion.
 pub(crate) const KEPT_METADATA: [&str; 4] = ["name", "labels", "annotations", "finalizers"];
@@ -55,6 +56,8 @@ impl Parts {
         let Context { api, object, .. } = context;
         let labels = json::into_object(json!({api.job_label: job_label_value(object.name()), part_label: value}));
         let (generation, total) = (object.job.meta().generation.to_string(), self.parts.len().to_string());
+        let applied = context.settings.profile.as_ref().map(|profile| AppliedProfile::named(&profile.name));
+        self.parts.iter_mut().for_each(|part| profile::mark(&mut part.object, applied.as_deref()));
         let objects = self.parts.iter_mut().map(|part| &mut part.object).collect();
         stamp(objects, context, &labels, [(GENERATION_ANNOTATION, generation), (TOTAL_ANNOTATION, total)]);
     }

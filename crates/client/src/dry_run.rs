@@ -1,19 +1,20 @@
 //! Asks the API server whether it would take a job's pods.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
 use firesteel_api::PlannedPod;
 use firesteel_objects::json::text;
-use firesteel_objects::resource::POD;
-use firesteel_objects::{Finding, Findings};
+use firesteel_objects::resource::{NAMESPACE, POD};
+use firesteel_objects::{AnyObject, Finding, Findings};
 use firesteel_spark::Conf;
 use firesteel_spark::redact::Redactor;
 use serde::de::IgnoredAny;
 use serde_json::Value;
 
 use crate::client::Client;
-use crate::error::Class;
+use crate::error::{ApiError, Class};
 use crate::kubeconfig::Target;
 use crate::path::Path;
 
@@ -26,6 +27,10 @@ impl DryRun {
 
     pub fn default_namespace(&self) -> &str {
         self.0.default_namespace()
+    }
+
+    pub async fn namespace_labels(&self, namespace: &str) -> Result<BTreeMap<String, String>, ApiError> {
+        Ok(self.0.get::<AnyObject>(&Path::collection(NAMESPACE, None).join(namespace)).await?.metadata.labels)
     }
 
     /// Adds an error for each refusal. It is a failure if the server gives no verdict, as without the right to ask.

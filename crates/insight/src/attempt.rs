@@ -30,6 +30,8 @@ pub struct AttemptSummary {
     pub schedule: Option<String>,
     pub tick: Option<Timestamp>,
     pub application_id: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub profile: Option<String>,
     /// When the job was created.
     pub created: Option<Timestamp>,
     /// When the driver pod was created.

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use firesteel_api::job_label_value;
 use firesteel_api::{JobObject, LaunchSettings};
 use firesteel_lifecycle::{
-    Application, Attempt, Entry, Job, Launched, Meta, Note, Phase, Reason, Record, Schedule, State,
+    Application, AppliedProfile, Attempt, Entry, Job, Launched, Meta, Note, Phase, Reason, Record, Schedule, State,
 };
 use firesteel_objects::{Metadata, RawObject, Shallow};
 use firesteel_spark::redact::Redactor;
@@ -66,6 +66,8 @@ impl JobView {
             ..Entry::new(1, state, *ended, &attempt.message)
         };
         let history = started.map(|at| Entry::new(0, State::DriverRequested, at, "")).into_iter().chain([outcome]);
+        let history =
+            history.map(|entry| Entry { profile: attempt.profile.as_deref().map(AppliedProfile::named), ..entry });
         let mut job = Self::read(attempt.kind(), RawObject { metadata, ..RawObject::default() });
         job.rewind(attempt.attempt.saturating_sub(1), history.collect(), attempt.application_id.clone());
         job
@@ -101,6 +103,14 @@ impl JobView {
     pub fn latest_attempt(&self) -> Option<i64> {
         let has_tried = self.record()?.has_tried();
         Some(self.attempt()? - i64::from(!has_tried)).filter(|number| *number > 0)
+    }
+
+    /// The profile of the attempt that [`Self::latest_attempt`] means, or of a service.
+    pub fn profile(&self) -> Option<&AppliedProfile> {
+        let record = self.record()?;
+        let awaits_retry = self.application().is_some() && !record.has_tried();
+        let earlier = record.previous.as_ref().filter(|_| awaits_retry).and_then(|past| past.history.first());
+        earlier.map_or(record.profile(), |first| first.profile.as_ref()).map(AsRef::as_ref)
     }
 
     /// The label value of the schedule that started the job.

@@ -32,6 +32,8 @@ pub struct Report {
     pub history_url: Option<String>,
     /// The number of the attempt that is shown.
     pub attempt: Option<i64>,
+    /// The profile that the attempt or the service was started under.
+    pub profile: Option<String>,
     /// That attempt's record in the archive.
     pub record: Option<Box<AttemptRecord>>,
     /// The job's attempts in the archive, oldest first.
@@ -102,6 +104,7 @@ impl Report {
             },
             history_url: history_url(details, &overview),
             attempt: details.job.latest_attempt(),
+            profile: details.job.profile().map(|profile| profile.name.clone()),
             record: archived.record.clone(),
             archived_attempts: archived.attempts.iter().map(AttemptLine::new).collect(),
             namesakes: archived.namesakes.iter().map(AttemptLine::new).collect(),

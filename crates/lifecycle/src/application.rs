@@ -64,8 +64,9 @@ impl Application {
     }
 
     pub(crate) fn restart_decision(&self, record: &Record) -> RestartDecision {
-        let was_killed = record.outcome().is_some_and(|outcome| outcome.cause == Some(Cause::Killed));
-        if self.is_killed || was_killed {
+        // A job over a maximum would be refused again, and under `Always` for ever.
+        let is_final = record.outcome().is_some_and(|it| matches!(it.cause, Some(Cause::Killed | Cause::OverMaximum)));
+        if self.is_killed || is_final {
             RestartDecision::NotWanted
         } else {
             self.policy.restart.restart_decision(record)

@@ -32,6 +32,8 @@ pub enum Cause {
     ReadyDeadline,
     ExecutorsDeadline,
     InvalidSpec,
+    /// The job asks for more than its profile allows.
+    OverMaximum,
     /// The cluster refused to create the driver or one of its companions.
     Refused,
     /// Another operator or a later release stored the outcome.

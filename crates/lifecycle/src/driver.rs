@@ -7,6 +7,7 @@ use jiff::Timestamp;
 
 use crate::ending::{End, Evidence, Stop};
 use crate::note::Note;
+use crate::profile::AppliedProfile;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Driver {
@@ -20,6 +21,7 @@ pub struct Driver {
     /// The revision of the spec that the driver was made from.
     pub revision: Option<u32>,
     pub generation: Option<i64>,
+    pub profile: Option<Arc<AppliedProfile>>,
     /// Spark's id for the attempt.
     pub app_id: Option<String>,
     /// The name of Spark's container, once that has started and so has a log.

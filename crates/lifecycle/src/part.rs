@@ -1,8 +1,11 @@
 //! A part: an object that a long-running service consists of, or a run of a schedule.
 
+use std::sync::Arc;
+
 use firesteel_objects::Owner;
 use jiff::Timestamp;
 
+use crate::profile::AppliedProfile;
 use crate::schedule::Run;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -26,6 +29,7 @@ pub struct Part {
     pub total: usize,
     /// The part was created under a Workload's admission.
     pub was_admitted: bool,
+    pub profile: Option<Arc<AppliedProfile>>,
 }
 
 impl Part {

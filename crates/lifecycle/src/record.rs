@@ -9,6 +9,7 @@ use crate::cause::{Cause, Symptom};
 use crate::diagnosis::{Diagnosis, LostExecutor};
 use crate::ending::{Ending, Stop};
 use crate::note::{Note, Reason};
+use crate::profile::AppliedProfile;
 use crate::state::{Phase, State, SuspendReason};
 use crate::summary::{ExecutorState, ExecutorStates, PodSummary};
 
@@ -26,6 +27,8 @@ pub struct Entry {
     pub message: String,
     /// The UID of the one pod that this attempt accounts for. Only a `DriverRequested` entry has it.
     pub driver_uid: Option<String>,
+    /// The profile that the attempt was started under. It is kept on the attempt's first entry.
+    pub profile: Option<Arc<AppliedProfile>>,
     /// Why the attempt ended. Only an outcome has a cause.
     pub cause: Option<Cause>,
     /// The cause was inferred from a message that another operator wrote, or that is in our status format 1. Such a
@@ -109,6 +112,7 @@ impl Entry {
             at,
             message,
             driver_uid: None,
+            profile: None,
             cause: None,
             is_inferred: false,
             exit_code: None,
@@ -149,6 +153,14 @@ impl Record {
 
     pub fn history(&self) -> impl DoubleEndedIterator<Item = &Entry> {
         self.earlier.iter().chain([&self.current])
+    }
+
+    pub fn profile(&self) -> Option<&Arc<AppliedProfile>> {
+        self.earlier.first().unwrap_or(&self.current).profile.as_ref()
+    }
+
+    pub fn set_profile(&mut self, profile: Option<Arc<AppliedProfile>>) {
+        self.earlier.first_mut().unwrap_or(&mut self.current).profile = profile;
     }
 
     /// This attempt's entries after its initial state, newest first.

@@ -1,12 +1,17 @@
 //! Why a job's objects were not created, where trying again would not help.
 
+use std::sync::Arc;
+
 use crate::cause::{Cause, Symptom};
+use crate::profile::AppliedProfile;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Refusal {
     InvalidSpec(String),
     /// The driver's objects could not be built from the spec.
     Unlaunchable(String),
+    /// The job asks for more than this profile allows.
+    OverMaximum(String, Arc<AppliedProfile>),
     /// The cluster refused to create one of the objects.
     Denied(String, Option<Symptom>),
     NamespaceTerminating,
@@ -16,6 +21,7 @@ impl Refusal {
     pub fn problem(&self) -> &str {
         match self {
             Self::InvalidSpec(problem) | Self::Unlaunchable(problem) | Self::Denied(problem, _) => problem,
+            Self::OverMaximum(problem, _) => problem,
             Self::NamespaceTerminating => "The namespace is being deleted.",
         }
     }
@@ -23,7 +29,15 @@ impl Refusal {
     pub(crate) fn cause(&self) -> Cause {
         match self {
             Self::InvalidSpec(_) | Self::Unlaunchable(_) => Cause::InvalidSpec,
+            Self::OverMaximum(..) => Cause::OverMaximum,
             Self::Denied(..) | Self::NamespaceTerminating => Cause::Refused,
+        }
+    }
+
+    pub(crate) fn profile(&self) -> Option<Arc<AppliedProfile>> {
+        match self {
+            Self::OverMaximum(_, profile) => Some(profile.clone()),
+            _ => None,
         }
     }
 

@@ -31,6 +31,8 @@ pub const GENERATION_ANNOTATION: &str = "firesteel.dev/generation";
 pub const SUMMARY_ANNOTATION: &str = "firesteel.dev/summary";
 /// The Workload that admitted a driver or a part.
 pub const WORKLOAD_ANNOTATION: &str = "firesteel.dev/workload";
+/// The profile that a driver or a part was made under, with what the attempt needs of it, as JSON.
+pub const PROFILE_ANNOTATION: &str = "firesteel.dev/profile";
 /// The installation that put its finalizer on a driver or a Workload.
 pub const INSTANCE_ANNOTATION: &str = "firesteel.dev/instance";
 

@@ -11,6 +11,7 @@ mod http;
 pub mod lease;
 pub mod metrics;
 mod namespaces;
+pub mod profiles;
 pub mod queue;
 pub mod selection;
 mod settings;
@@ -50,6 +51,10 @@ pub async fn run(
     let queue =
         |given: &history::Settings| metrics.add_archive().map(|it| history::Queue::new(given.archive.clone(), it));
     let archive = settings.archive.as_ref().map(queue).transpose()?;
+    // A standby follows the file too, so that it has the last good one when it takes over.
+    if let Some(file) = &settings.profiles {
+        file.follow(metrics.add_profiles()?);
+    }
     let (workers, log_turns, lacks_log_right) = Default::default();
     let shared = Arc::new(Shared { settings, health, metrics, workers, archive, log_turns, lacks_log_right });
     listeners.into_iter().for_each(|listener| drop(steady.spawn(http::serve(shared.clone(), listener))));

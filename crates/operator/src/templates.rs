@@ -2,6 +2,7 @@
 
 use std::io::Read;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use firesteel_api::ReadTemplate;
 use firesteel_spark::uri;
@@ -11,7 +12,7 @@ const MAX_BYTES: u64 = 1 << 20;
 
 /// Reads templates from under `folder`, and with no folder reads none.
 pub fn reader(folder: Option<PathBuf>) -> ReadTemplate {
-    Box::new(move |location| match &folder {
+    Arc::new(move |location| match &folder {
         Some(folder) => read(folder, location),
         None => Err("the operator opens no file that a job names; put the template in the spec, or ask the \
                      administrator to keep it in the folder of --template-dir"

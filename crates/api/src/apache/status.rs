@@ -314,7 +314,13 @@ fn write_entry(entry: &Entry, note: Option<&Note>, facts: Facts, dialect: Dialec
     let reason = (entry.state == State::Suspended).then(|| reason.to_owned());
     let (suspend_reason, suspension) = if dialect.knows_suspension { (reason, None) } else { (None, reason) };
     let state = if suspension.is_some() { State::Submitted } else { entry.state };
-    let facts = Facts { driver_uid: entry.driver_uid.clone(), generation: entry.generation, suspension, ..facts };
+    let facts = Facts {
+        driver_uid: entry.driver_uid.clone(),
+        generation: entry.generation,
+        suspension,
+        profile: entry.profile.clone(),
+        ..facts
+    };
     let stored = StateEntry {
         current_state_summary: Some(state_name(state).to_owned()),
         suspend_reason,

@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::conf::{Map, entries, given};
 use crate::Context;
 
-const DRIVER_KEY: &str = "spark.kubernetes.authenticate.driver.serviceAccountName";
+pub const DRIVER_KEY: &str = "spark.kubernetes.authenticate.driver.serviceAccountName";
 
 /// Gives an application's driver the default account, unless its `field`, its `sparkConf` or its template names one.
 /// The default wins over the site's `spark-defaults.conf`, as any setting that an operator passes to Spark does.

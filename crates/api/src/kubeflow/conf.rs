@@ -11,7 +11,8 @@ use serde::Deserialize;
 
 use crate::Context;
 use crate::common::force_setting;
-use crate::setting_fields::SettingFields;
+use crate::profile::Profile;
+use crate::setting_fields::{Origin, SettingFields};
 
 /// The API server's address that a driver inside the cluster uses in any case.
 const MASTER: &str = "k8s://https://kubernetes.default.svc:443";
@@ -59,7 +60,7 @@ pub fn entries(map: &Map) -> impl Iterator<Item = (&String, &String)> {
 impl Sourced {
     pub fn new(context: Context) -> Self {
         let conf = context.settings.site.defaults.clone();
-        let mut fields = SettingFields::of_site(&conf);
+        let mut fields = SettingFields::of_site(context.settings);
         if !conf.contains(IMAGE_KEY) {
             fields.insert(IMAGE_KEY, "spec.image");
         }
@@ -104,7 +105,15 @@ impl Sourced {
     }
 
     pub fn force(&mut self, key: &str, value: &str) {
-        force_setting(&mut self.conf, key, value, &mut self.findings);
+        match self.fields.origin(key) {
+            // The profile puts its own value back, and warns of that.
+            Some(Origin::Enforced) => self.conf.set(key, value),
+            _ => force_setting(&mut self.conf, key, value, &mut self.findings),
+        }
+    }
+
+    pub fn settle(&mut self, profile: &Profile, findings: &mut Findings) {
+        profile.settle(&mut self.conf, &mut self.fields, findings);
     }
 
     /// Takes `sparkConf`, and then puts back what a job may not choose.
@@ -164,8 +173,9 @@ impl Sourced {
                 findings.warn(format!("spec.dynamicAllocation.{field}"), "has no effect unless enabled is true");
             }
         }
-        if given.enabled == Some(false) && is_site_default {
+        if given.enabled == Some(false) && is_site_default && self.conf.is_true(DYNAMIC_ALLOCATION_KEY) {
             self.conf.remove(DYNAMIC_ALLOCATION_KEY);
+            self.fields.insert(DYNAMIC_ALLOCATION_KEY, "spec.dynamicAllocation.enabled");
         }
         if is_enabled {
             self.set(DYNAMIC_ALLOCATION_KEY, Some(true), "dynamicAllocation.enabled");

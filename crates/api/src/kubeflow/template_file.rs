@@ -26,7 +26,8 @@ impl TemplateFile {
         let (key, defaults) = (key(role), &context.settings.site.defaults);
         let own = |key: &str| spark_conf.as_ref()?.get(key).map(String::as_str);
         let location = own(&key).or(defaults.get(&key))?;
-        let fields = if own(&key).is_some() { SettingFields::default() } else { SettingFields::of_site(defaults) };
+        let fields =
+            if own(&key).is_some() { SettingFields::default() } else { SettingFields::of_site(context.settings) };
         let mut by_key = Findings::default();
         let content = (context.settings.read_template)(location).map_err(|problem| by_key.error(&key, problem));
         let pod = content.ok().and_then(|content| driver::parse_template(&key, &content, &mut by_key));

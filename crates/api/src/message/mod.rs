@@ -6,8 +6,10 @@
 
 mod prose;
 
+use std::sync::Arc;
+
 use firesteel_lifecycle::{
-    Asked, Cause, Diagnosis, Entry, LostExecutor, MESSAGE_LIMIT, Note, Reason, State, Stop, Symptom,
+    AppliedProfile, Asked, Cause, Diagnosis, Entry, LostExecutor, MESSAGE_LIMIT, Note, Reason, State, Stop, Symptom,
 };
 use firesteel_objects::text::one_line;
 use jiff::Timestamp;
@@ -39,6 +41,8 @@ pub struct Facts {
     pub stop: Option<Cause>,
     pub stop_reason: Option<String>,
     pub stop_at: Option<Timestamp>,
+    /// The profile that the attempt was started under.
+    pub profile: Option<Arc<AppliedProfile>>,
     /// How many retries of disruptions have been used.
     pub disruptions: Option<i64>,
     /// How many submissions in a row have failed.
@@ -144,7 +148,7 @@ pub fn split(message: &str) -> Option<Message> {
 impl Message {
     /// Builds the history entry that this message belongs to.
     pub fn entry(&self, number: u64, state: State, at: Timestamp) -> Entry {
-        let entry = Entry::new(number, state, at, &self.text);
+        let entry = Entry { profile: self.facts.profile.clone(), ..Entry::new(number, state, at, &self.text) };
         let Facts { cause, exit_code, symptom, .. } = self.facts;
         match state {
             State::Succeeded => Entry { cause: Some(Cause::Completed), ..entry },

@@ -3,6 +3,7 @@
 pub(crate) mod advice;
 mod hidden_files;
 mod plan;
+mod sizes;
 mod source;
 mod spark_pods;
 
@@ -10,7 +11,9 @@ use std::collections::HashSet;
 
 use firesteel_objects::{Finding, Findings, Severity};
 
+use crate::profile::{Count, Profile, Size};
 pub use plan::PlannedPod;
+pub(crate) use sizes::Measured;
 pub(crate) use source::Source;
 pub(crate) use spark_pods::{Described, SparkPods};
 
@@ -23,9 +26,29 @@ pub struct Review {
     pub pods: Option<Vec<PlannedPod<'static>>>,
     /// Warnings about a job that may well run. They would be noise as events on every run.
     pub advice: Findings,
+    /// Among the errors is one of a maximum of the job's profile.
+    pub is_over_maximum: bool,
 }
 
 impl Review {
+    /// Holds a job's lead, and its executors or workers, against the profile's maxima.
+    pub(crate) fn check_maxima(
+        &mut self,
+        profile: &Profile,
+        lead: &Measured,
+        members: Option<(&Measured, Count)>,
+        findings: &mut Findings,
+    ) {
+        let of_lead: &dyn Fn(&str) -> Size = &|resource| lead.size(resource);
+        self.is_over_maximum |= match members {
+            Some((member, count)) => {
+                let of_member: &dyn Fn(&str) -> Size = &|resource| member.size(resource);
+                profile.judge((lead.plan.role, of_lead), Some(((member.plan.role, of_member), count)), findings)
+            }
+            None => profile.judge((lead.plan.role, of_lead), None, findings),
+        };
+    }
+
     pub(crate) fn check(&mut self, pod: PlannedPod, findings: &mut Findings) {
         // A value that has been refused already would be reported again, or cause faults that are not the user's.
         let refused = HashSet::<String>::from_iter(findings.errors().map(|finding| finding.field.clone()));

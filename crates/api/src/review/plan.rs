@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use firesteel_objects::finding::quoted;
 use firesteel_objects::json::{self, as_object, items, object_in, text};
-use firesteel_objects::validation::Step::{Index, Key};
+use firesteel_objects::validation::Step::{self, Index, Key};
 use firesteel_objects::validation::{self, Place, Problem, Violation};
 use firesteel_objects::{Finding, Severity, names};
 use firesteel_spark::Conf;
@@ -26,7 +26,7 @@ pub struct PlannedPod<'a> {
     /// The field of the spec for the role as a whole.
     pub(super) field: String,
     /// The position of Spark's container.
-    container: usize,
+    pub(super) container: usize,
     sources: Vec<Source>,
     settings: Option<Arc<Settings>>,
     is_nested: bool,
@@ -170,13 +170,26 @@ impl<'a> PlannedPod<'a> {
         })
     }
 
-    fn field_behind(&self, Place(steps): &Place) -> Option<String> {
-        let in_container = steps.strip_prefix(&[Key("spec"), Key("containers"), Index(self.container)]);
-        let (built, steps) = in_container.map_or((&*self.pod, &steps[..]), |steps| (self.spark_container(), steps));
-        let mut sources = self.sources.iter().filter(|source| source.is_of_container == in_container.is_some());
-        sources.find_map(|source| source.field_behind(built, steps)).or_else(|| {
+    /// Whether a place is in Spark's container, then that container or else the pod, and the steps from there.
+    fn locate<'p>(&self, Place(steps): &'p Place) -> (bool, &Value, &'p [Step<'p>]) {
+        match steps.strip_prefix(&[Key("spec"), Key("containers"), Index(self.container)]) {
+            Some(steps) => (true, self.spark_container(), steps),
+            None => (false, &self.pod, steps),
+        }
+    }
+
+    /// The field that a value was copied from, unless it came from a setting.
+    pub(super) fn given_at(&self, place: &Place) -> Option<String> {
+        let (is_in_container, built, steps) = self.locate(place);
+        let mut sources = self.sources.iter().filter(|source| source.is_of_container == is_in_container);
+        sources.find_map(|source| source.field_behind(built, steps))
+    }
+
+    fn field_behind(&self, place: &Place) -> Option<String> {
+        self.given_at(place).or_else(|| {
+            let (is_in_container, built, steps) = self.locate(place);
             let Settings { keys, fields, .. } = self.settings.as_deref()?;
-            let find = if in_container.is_some() { origin::in_container } else { origin::in_pod };
+            let find = if is_in_container { origin::in_container } else { origin::in_pod };
             Some(fields.of(&find(keys, self.role, built, steps)?))
         })
     }

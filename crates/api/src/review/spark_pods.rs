@@ -6,13 +6,15 @@ use std::sync::Arc;
 use firesteel_objects::Findings;
 use firesteel_objects::json::text;
 use firesteel_objects::validation::{self, Problem, Step, Violation};
-use firesteel_spark::driver::{self, Submission, executor_pod};
+use firesteel_spark::driver::{self, Driver, Submission, executor_pod};
 use firesteel_spark::{Conf, java_options};
 use serde_json::{Value, json};
 
 use super::hidden_files::HiddenFiles;
 use super::plan::Settings;
+use super::sizes::{Measured, Sizing};
 use super::{PlannedPod, Review, Source, advice};
+use crate::profile::Profile;
 use crate::setting_fields::SettingFields;
 
 pub(crate) struct SparkPods<'a> {
@@ -25,6 +27,9 @@ pub(crate) struct SparkPods<'a> {
     /// The driver or the server.
     pub driver: PlannedPod<'a>,
     pub executor: Described,
+    pub profile: Option<&'a Profile>,
+    /// The limits that `memoryLimit` gives the driver and the executors.
+    pub memory_limits: [Option<u128>; 2],
 }
 
 /// What a spec says of one role's pods, apart from Spark's settings.
@@ -48,16 +53,31 @@ impl Described {
 
 impl SparkPods<'_> {
     pub fn check(self, review: &mut Review, findings: &mut Findings) {
-        let Self { submission, fields, conf_files_hint, main_field, mut driver, executor } = self;
+        let Self { submission, fields, conf_files_hint, main_field, mut driver, executor, profile, memory_limits } =
+            self;
         let (conf, mut by_key) = (&submission.conf, Findings::default());
         java_options::check(conf, &submission.version, &mut by_key);
         let keys = Conf::from_iter(conf.iter().map(|(key, _)| (key, "")));
         let settings = Arc::new(Settings { keys, fields: fields.clone(), conf_files_hint });
-        let executor = executor_pod::build(submission, &mut by_key).map(|built| {
-            driver::check_declarations(conf, "executor", &mut by_key);
+        let profile = profile.filter(|profile| !profile.maxima.is_empty());
+        let built = executor_pod::build(submission, &mut by_key);
+        let is_whole = built.is_some();
+        let built = built.or_else(|| executor_as_far_as_known(submission, profile?, &mut by_key));
+        let executor = built.map(|built| {
             let container = built.position();
             executor.plan("executor", Cow::Owned(built.pod), container).built_from(&settings)
         });
+        if let Some(profile) = profile {
+            let sizing = Sizing { submission, fields };
+            let measured = |plan, memory_limit| Measured { plan, sizing: Some(sizing), memory_limit };
+            let executors = executor.as_ref().map(|plan| measured(plan, memory_limits[1]));
+            let executors = executors.as_ref().map(|each| (each, sizing.count(&mut by_key)));
+            review.check_maxima(profile, &measured(&driver, memory_limits[0]), executors, findings);
+        }
+        let executor = executor.filter(|_| is_whole);
+        if is_whole {
+            driver::check_declarations(conf, "executor", &mut by_key);
+        }
         if !submission.is_client_mode {
             driver::check_declarations(conf, "driver", &mut by_key);
             check_service_labels(conf, &mut by_key);
@@ -69,6 +89,19 @@ impl SparkPods<'_> {
         fields.report(&by_key, findings);
         [driver].into_iter().chain(executor).for_each(|pod| review.check(pod, findings));
     }
+}
+
+/// An executor without what only the image can add to it. Returns `None` if executors are not pods.
+fn executor_as_far_as_known(submission: &Submission, profile: &Profile, by_key: &mut Findings) -> Option<Driver> {
+    let mut known = submission.clone();
+    let template = submission.is_client_mode.then_some(driver::EXECUTOR_TEMPLATE_KEY);
+    for key in template.into_iter().chain(["spark.kubernetes.executor.pod.featureSteps"]) {
+        if known.conf.remove(key).is_some() {
+            let title = profile.title();
+            by_key.warn(key, format!("what it adds to executors is not held against the maxima of {title}"));
+        }
+    }
+    executor_pod::build(&known, by_key)
 }
 
 fn check_service_labels(conf: &Conf, by_key: &mut Findings) {

@@ -124,6 +124,7 @@ fn describe(report: &Report, is_wide: bool) -> String {
         ("Executors:", job.executors.map(|count| format!("{} of {} running", count.running, count.total))),
         ("Reserved:", report.record.as_deref().map(reserved)),
         ("Queue:", job.queue.clone()),
+        ("Profile:", report.profile.clone()),
         ("Application id:", job.application_id.clone()),
         ("History:", report.history_url.clone()),
         ("Spark UI:", report.spark_ui.as_ref().map(|ui| ui.url.as_ref().unwrap_or(&ui.command).clone())),

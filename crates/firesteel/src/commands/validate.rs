@@ -5,12 +5,15 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use firesteel_api::LaunchSettings;
+use firesteel_api::profile::Labels;
 use firesteel_client::{DryRun, Target};
 use firesteel_objects::Severity;
 
-use crate::files::check::{Checked, Checker};
+use crate::files::check::{Checked, Checker, Source};
 use crate::files::manifests;
+use crate::files::profiles::ProfileFinder;
 use crate::flags::job_options::JobOptions;
+use crate::flags::profile_options;
 use crate::terminal::output;
 
 #[derive(clap::Args)]
@@ -36,6 +39,10 @@ pub struct Input {
     /// The namespace to assume for manifests that do not set one [default: default, or with --server the context's]
     #[arg(short, long)]
     namespace: Option<String>,
+    /// The labels to assume for each namespace, such as team=data,tier=gold, or '' for none. They are needed if a
+    /// profile selects by label [default: unknown, or with --server the cluster's]
+    #[arg(long, value_name = "LABELS", requires = "profiles", value_parser = profile_options::labels)]
+    namespace_labels: Option<Labels>,
     #[command(flatten)]
     jobs: JobOptions,
 }
@@ -52,13 +59,15 @@ pub struct Tally {
 impl Input {
     pub fn check(&self, mut each: impl FnMut(Checked)) -> Result<Tally> {
         let (settings, mut tally) = self.start()?;
+        let profiles = self.profiles()?;
         let checker = Checker {
-            namespace: self.namespace.as_deref().unwrap_or("default"),
+            namespace: self.namespace.as_deref(),
+            profiles: profiles.as_ref(),
             settings: &settings,
             has_server: false,
         };
         for path in self.paths() {
-            tally.skipped += checker.check_file(&path, |checked| {
+            tally.skipped += checker.check_file(Source::read(&path), |checked| {
                 tally.add(&checked);
                 each(checked);
             });
@@ -68,15 +77,26 @@ impl Input {
 
     async fn check_on_server(&self, target: &Target) -> Result<Tally> {
         let (settings, mut tally) = self.start()?;
+        let mut profiles = self.profiles()?;
         let server = DryRun::connect(target).await?;
         let namespace = self.namespace.as_deref().unwrap_or(server.default_namespace());
         for path in self.paths() {
-            let mut jobs = Vec::new();
-            tally.skipped +=
-                Checker { namespace, settings: &settings, has_server: true }.check_file(&path, |job| jobs.push(job));
+            let (source, mut jobs) = (Source::read(&path), Vec::new());
+            if let Some(profiles) = &mut profiles {
+                for own in source.namespaces() {
+                    profiles.learn(if own.is_empty() { namespace } else { own }, &server).await;
+                }
+            }
+            let checker = Checker {
+                namespace: Some(namespace),
+                profiles: profiles.as_ref(),
+                settings: &settings,
+                has_server: true,
+            };
+            tally.skipped += checker.check_file(source, |job| jobs.push(job));
             for mut job in jobs {
                 if !job.findings.has_errors() {
-                    server.check(&job.pods, &job.spec, &settings.site.defaults, &mut job.findings).await?;
+                    server.check(&job.pods, &job.spec, &job.given_conf, &mut job.findings).await?;
                 }
                 tally.add(&job);
             }
@@ -88,6 +108,10 @@ impl Input {
         let (settings, warnings) = self.jobs.settings()?;
         warnings.iter().for_each(|warning| output::tell(format_args!("warning: {warning}")));
         Ok((settings, Tally { warnings: warnings.len(), ..Tally::default() }))
+    }
+
+    fn profiles(&self) -> Result<Option<ProfileFinder>> {
+        Ok(self.jobs.profiles.open()?.map(|file| ProfileFinder::new(file.profiles(), self.namespace_labels.clone())))
     }
 
     fn paths(&self) -> Vec<PathBuf> {

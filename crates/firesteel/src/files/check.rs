@@ -9,11 +9,13 @@ use firesteel_objects::json::{self, Object, text};
 use firesteel_objects::validation::{self, Problem, Violation};
 use firesteel_objects::yaml::{self, Document};
 use firesteel_objects::{Findings, RawObject, names, shape};
+use firesteel_spark::Conf;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::manifests::{NO_OBJECT, REPEATED, name_of, read, unpack_list};
+use super::profiles::ProfileFinder;
 
 /// One document of our kinds, or one that could not be read.
 #[derive(Default)]
@@ -26,12 +28,38 @@ pub struct Checked {
     /// The pods that the job would have, whoever creates them, if a cluster is to judge them.
     pub pods: Vec<PlannedPod<'static>>,
     pub spec: Value,
+    /// The conf that the site and the profile give the job, if a cluster is to judge it.
+    pub given_conf: Conf,
+}
+
+/// The documents of one file, or why they cannot be read.
+pub struct Source {
+    name: String,
+    documents: Vec<Result<Document, String>>,
+}
+
+impl Source {
+    pub fn read(path: &Path) -> Self {
+        let documents = read(path).map_or_else(|message| vec![Err(message)], |text| yaml::manifests(&text));
+        Self { name: name_of(path), documents }
+    }
+
+    /// The namespace of each job, or an empty text for one that names none.
+    pub fn namespaces(&self) -> impl Iterator<Item = &str> {
+        let objects = self.documents.iter().flatten().flat_map(|document| unpack_list(&document.value));
+        objects.filter(|object| api_of(object).is_some()).map(|job| text(&job["metadata"]["namespace"]))
+    }
+}
+
+fn api_of(object: &Value) -> Option<&'static JobApi> {
+    JOB_APIS.into_iter().find(|api| api.resource.describes(text(&object["apiVersion"]), text(&object["kind"])))
 }
 
 /// What manifests are checked against.
 pub struct Checker<'a> {
-    /// The namespace of the manifests that set none.
-    pub namespace: &'a str,
+    /// The namespace of the manifests that set none, if the user or the cluster names one.
+    pub namespace: Option<&'a str>,
+    pub profiles: Option<&'a ProfileFinder>,
     pub settings: &'a LaunchSettings,
     /// A cluster will judge the pods too, with whatever its webhooks add.
     pub has_server: bool,
@@ -51,9 +79,7 @@ struct Manifest {
 
 impl Checker<'_> {
     /// Checks each job in a file, and returns how many documents were skipped for being of other kinds.
-    pub fn check_file(&self, path: &Path, mut each: impl FnMut(Checked)) -> usize {
-        let file = name_of(path);
-        let documents = read(path).map_or_else(|message| vec![Err(message)], |text| yaml::manifests(&text));
+    pub fn check_file(&self, Source { name: file, documents }: Source, mut each: impl FnMut(Checked)) -> usize {
         let (is_alone, mut number, mut skipped) = (documents.len() == 1, 0, 0);
         for document in documents {
             let Document { value, repeated } = match document {
@@ -89,14 +115,20 @@ impl Checker<'_> {
     /// Returns `None` for an object of another kind.
     fn check_object(&self, object: &Value, place: String) -> Option<Checked> {
         let (api_version, kind) = (text(&object["apiVersion"]), text(&object["kind"]));
-        if let Some(api) = JOB_APIS.iter().find(|api| api.resource.describes(api_version, kind)) {
+        if let Some(api) = api_of(object) {
             let mut review = Review {
                 assumes_no_webhooks: !self.has_server,
                 pods: self.has_server.then(Vec::new),
                 ..Review::default()
             };
             let mut findings = Findings::default();
-            let objects = self.prepare(api, object.clone(), &mut review, &mut findings);
+            let namespace = self.namespace_of(object, &mut findings);
+            let profile = self.profiles.and_then(|profiles| {
+                profiles.find(namespace).map_err(|problem| findings.error("metadata.namespace", problem)).ok()?
+            });
+            let of_profile = profile.map(|profile| self.settings.under(profile));
+            let settings = of_profile.as_ref().unwrap_or(self.settings);
+            let objects = Self::prepare(api, object.clone(), (namespace, settings), &mut review, &mut findings);
             review.advice.iter().for_each(|advice| findings.add(advice.clone()));
             let objects = objects.filter(|_| !findings.has_errors()).unwrap_or_default();
             return Some(Checked {
@@ -105,6 +137,7 @@ impl Checker<'_> {
                 objects,
                 pods: review.pods.unwrap_or_default(),
                 spec: object["spec"].clone(),
+                given_conf: if self.has_server { settings.site.defaults.clone() } else { Conf::default() },
             });
         }
         if api_version.is_empty() || kind.is_empty() {
@@ -115,10 +148,18 @@ impl Checker<'_> {
         Some(problem(place, "kind", format!("{api_version} has no {}; did you mean {known}?", quoted(kind))))
     }
 
+    fn namespace_of<'o>(&'o self, job: &'o Value, findings: &mut Findings) -> &'o str {
+        let known = Some(text(&job["metadata"]["namespace"])).filter(|own| !own.is_empty()).or(self.namespace);
+        if known.is_none() && self.profiles.is_some() {
+            findings.warn("metadata.namespace", "is unset, so the profile is that of \"default\"; set it, or pass -n");
+        }
+        known.unwrap_or("default")
+    }
+
     fn prepare(
-        &self,
         api: &JobApi,
         mut document: Value,
+        (namespace, settings): (&str, &LaunchSettings),
         review: &mut Review,
         findings: &mut Findings,
     ) -> Option<Vec<Value>> {
@@ -130,14 +171,14 @@ impl Checker<'_> {
         } else if manifest.api_version != api.resource.api_version {
             findings.warn("apiVersion", format!("is deprecated; use {}", api.resource.api_version));
         }
-        let metadata = known_metadata(manifest.metadata.unwrap_or_default(), self.namespace, findings);
+        let metadata = known_metadata(manifest.metadata.unwrap_or_default(), namespace, findings);
         let object = json!({"metadata": metadata, "spec": manifest.spec});
         for Violation { place, problem } in validation::of_metadata(&object) {
             if let Problem::Invalid(message) = problem {
                 findings.error(place.to_string(), message);
             }
         }
-        let (object, settings) = (serde_json::from_str::<RawObject>(&object.to_string()).ok()?, self.settings);
+        let object = serde_json::from_str::<RawObject>(&object.to_string()).ok()?;
         let job = api.read(object, settings);
         let is_queued = job.queueing.is_some();
         if is_queued && !settings.kueue {

@@ -3,3 +3,4 @@
 pub mod check;
 pub mod conf_folder;
 pub mod manifests;
+pub mod profiles;

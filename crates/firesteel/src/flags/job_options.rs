@@ -15,6 +15,7 @@ use jiff::tz::TimeZone;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
 
+use crate::flags::profile_options::ProfileOptions;
 use crate::flags::site_options::SiteOptions;
 
 const PRECISIONS: [(&str, Precision); 5] = [
@@ -51,6 +52,8 @@ pub struct JobOptions {
     default_run_deadline: Option<SignedDuration>,
     #[command(flatten)]
     pub site: SiteOptions,
+    #[command(flatten)]
+    pub profiles: ProfileOptions,
     #[command(flatten)]
     kubeflow: KubeflowOptions,
 }
@@ -174,6 +177,7 @@ impl JobOptions {
             read_template: templates::reader(self.template_dir.clone()),
             run_deadline: self.default_run_deadline.filter(|deadline| !deadline.is_zero()),
             site,
+            profile: None,
             kubeflow,
         };
         Ok((settings, warnings))

@@ -6,5 +6,6 @@ pub mod cluster;
 pub mod format;
 pub mod job;
 pub mod job_options;
+pub mod profile_options;
 pub mod site_options;
 pub mod timeout;

@@ -17,7 +17,9 @@ fn excerpt(block: &str) -> Option<(&str, &str)> {
 /// Each manifest, with the file that it is in.
 fn manifests() -> Vec<(String, String)> {
     let read = |file: std::path::PathBuf| (file.display().to_string(), std::fs::read_to_string(file).unwrap());
-    let mut all = Vec::from_iter(files_in("examples", "yaml").into_iter().map(read));
+    // The example of profiles is no manifest, and the tests of profiles use it.
+    let examples = files_in("examples", "yaml").into_iter().filter(|file| !file.ends_with("profiles.yaml"));
+    let mut all = Vec::from_iter(examples.map(read));
     for page in pages() {
         let whole = page.blocks_in("yaml").filter(|block| excerpt(block).is_none());
         all.extend(whole.map(|block| (page.path.display().to_string(), block.to_owned())));

@@ -8,6 +8,7 @@ mod faults;
 mod files;
 mod generate;
 mod secrets;
+mod profiles;
 mod server;
 mod warnings;
 

@@ -60,6 +60,8 @@ pub enum WhyCause {
     Exception,
     /// The manifest is invalid.
     InvalidSpec,
+    /// The job asks for more than its profile allows.
+    OverMaximum,
     /// A deleted driver has not gone yet.
     DriverTerminating,
     /// The job is being deleted, and waits for its finalizers.

@@ -125,7 +125,7 @@ impl Explainer<'_> {
             Cause::RunDeadline => (
                 WhyCause::Deadline,
                 "It ran past its deadline.",
-                "Raise the annotation firesteel.dev/run-deadline.".to_owned(),
+                format!("Raise the annotation firesteel.dev/run-deadline.{}", self.default_of("run-deadline")),
             ),
             Cause::PodDeadline => (
                 WhyCause::Deadline,
@@ -135,7 +135,10 @@ impl Explainer<'_> {
             Cause::StartDeadline => (
                 WhyCause::Deadline,
                 "The driver did not start in time.",
-                "If it is only slow, raise the annotation firesteel.dev/start-deadline.".to_owned(),
+                format!(
+                    "If it is only slow, raise the annotation firesteel.dev/start-deadline.{}",
+                    self.default_of("start-deadline")
+                ),
             ),
             Cause::ReadyDeadline => (
                 WhyCause::Deadline,
@@ -162,6 +165,13 @@ impl Explainer<'_> {
                 "The driver could not keep its labels, so the operator stopped it.",
                 "Exempt Spark's pods from the admission webhook or policy that changes their labels.".to_owned(),
             ),
+            Cause::OverMaximum => (
+                WhyCause::OverMaximum,
+                "It asks for more than its namespace's profile allows.",
+                "Lower the field in the evidence, or ask the administrator to raise the maximum. \
+                 It is not tried again by itself."
+                    .to_owned(),
+            ),
             cause if cause == Cause::InvalidSpec || outcome.symptom == Some(Symptom::Invalid) => (
                 WhyCause::InvalidSpec,
                 "Its spec is invalid.",
@@ -178,6 +188,13 @@ impl Explainer<'_> {
             _ => return None,
         };
         Some(Explanation::new(cause, summary).shown_by(self.status_line()).remedy(remedy))
+    }
+
+    /// A sentence on the profile's default for an annotation, which the job's manifest does not show.
+    fn default_of(&self, annotation: &str) -> String {
+        let profile = self.details.job.profile();
+        let default = profile.and_then(|it| Some((&it.name, it.annotations.get(annotation)?)));
+        default.map(|(name, value)| format!(" Its default is {value}, from the profile {name}.")).unwrap_or_default()
     }
 
     fn failed_init_container(&self) -> &str {

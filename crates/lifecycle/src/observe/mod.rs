@@ -16,6 +16,7 @@ use crate::diagnosis::LostExecutor;
 use crate::driver::{Driver, Progress};
 use crate::ending::{End, Ending};
 use crate::note::Note;
+use crate::profile::AppliedProfile;
 use crate::resize::ExecutorSize;
 use crate::summary::ExecutorState;
 use crate::words;
@@ -98,6 +99,7 @@ impl Driver {
             attempt: annotation(ATTEMPT_ANNOTATION).and_then(|attempt| attempt.parse().ok()),
             revision: annotation(REVISION_ANNOTATION).and_then(|revision| revision.parse().ok()),
             generation: annotation(GENERATION_ANNOTATION).and_then(|generation| generation.parse().ok()),
+            profile: AppliedProfile::of(metadata),
             app_id: metadata.labels.get(APP_ID_LABEL).cloned(),
             log_container: pod.has_log(pod.spark_container()).then(|| pod.spark_container().to_owned()),
             summary: annotation(SUMMARY_ANNOTATION)

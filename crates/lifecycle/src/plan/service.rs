@@ -97,7 +97,7 @@ impl Planner<'_> {
     }
 
     fn fail_set_up(&mut self, job: &Service, mut record: Record, refusal: &Refusal) {
-        if job.policy.retries_refusals && !matches!(refusal, Refusal::InvalidSpec(_)) {
+        if job.policy.retries_refusals && !matches!(refusal, Refusal::InvalidSpec(_) | Refusal::OverMaximum(..)) {
             return self.try_later(words::set_up_refused(refusal));
         }
         // The parts that were created before the refusal must be read live, so that they can be deleted.
@@ -108,6 +108,7 @@ impl Planner<'_> {
         record.end(State::SchedulingFailure, cause, self.now, refusal.problem()).symptom = symptom;
         let failed = record.end(State::Failed, cause, self.now, &words::not_set_up(refusal));
         (failed.symptom, failed.generation) = (symptom, Some(job.meta.generation));
+        record.set_profile(refusal.profile());
         self.store(record);
     }
 
@@ -144,6 +145,7 @@ impl Planner<'_> {
         if let Some(reason) = self.stop_reason_or_look_up(&job.meta) {
             return self.suspend(&job.meta, record, reason);
         }
+        self.store_profile(job, &record);
         let pods = &self.view.pods;
         if job.policy.summarizes_pods {
             self.store_pod_summary_when_due(job, &record);
@@ -165,6 +167,17 @@ impl Planner<'_> {
             }
         }
         self.report_readiness(&job.meta, pods.master == Some(Progress::Ready));
+    }
+
+    /// Records the profile that the service's pods were last made under.
+    fn store_profile(&mut self, job: &Service, record: &Record) {
+        let parts = self.own_parts(&job.meta).filter(|part| part.makes_pods);
+        let Some(newest) = parts.max_by_key(|part| (part.created, &part.name)) else { return };
+        if newest.profile.as_ref() != record.profile() {
+            let mut record = record.clone();
+            record.set_profile(newest.profile.clone());
+            self.store(record);
+        }
     }
 
     fn store_pod_summary_when_due(&mut self, job: &Service, record: &Record) {

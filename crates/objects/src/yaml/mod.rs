@@ -36,6 +36,16 @@ pub fn template_documents(text: &str) -> Result<Vec<Value>, String> {
     read(text, options)
 }
 
+/// Reads a small file of settings. Only `true` and `false` are booleans, and where `T` wants text, it gets any scalar
+/// as that is written.
+pub fn settings<T: DeserializeOwned>(text: &str) -> Result<Vec<T>, String> {
+    const NODES: usize = 200_000;
+    let mut options = options(NODES, 8 << 20);
+    options.strict_booleans = true;
+    let read = serde_saphyr::from_multiple_with_options(&without_marks(text), options);
+    read.map_err(|error| explain(&error, text, NODES).message)
+}
+
 fn read(text: &str, options: serde_saphyr::Options) -> Result<Vec<Value>, String> {
     check_size(text.len())?;
     let mut documents = parse(&without_marks(text), options, |document| document).map_err(|failure| failure.message)?;

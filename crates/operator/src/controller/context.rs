@@ -14,6 +14,8 @@ use crate::cache::Key;
 pub struct JobMemory {
     pub memory: Memory,
     pub companions: Option<String>,
+    /// The revision of the profiles at the start of the job's last pass that finished.
+    pub profiles_revision: u64,
     pub backoff: Backoff,
     pub failing_since: Option<Instant>,
     /// When the status began to show a transient error, and the text that it shows.

@@ -25,9 +25,10 @@ impl Controller {
         attempt: i64,
         workload: Option<&Workload>,
     ) -> Answer<Pods> {
-        let grant = self.grant_for(object, attempt, workload).await?;
+        let profile = self.profile_of(object).await?;
+        let grant = self.grant_for(object, profile.as_ref(), attempt, workload).await?;
         let (mut launch, findings) =
-            self.prepare(object, grant, move |job, findings| job.launch(attempt, findings)).await?;
+            self.prepare_under(profile, object, grant, move |job, findings| job.launch(attempt, findings)).await?;
         let (pods, left_out) = match self.create_objects(context, object, &mut launch).await {
             Ok(created) => created,
             Err(error) => {

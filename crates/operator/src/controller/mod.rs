@@ -17,6 +17,7 @@ pub mod pod_events;
 mod pod_warnings;
 mod pods;
 mod prepare;
+mod profile;
 mod quota;
 mod reconcile;
 mod resize;
@@ -33,6 +34,7 @@ use std::time::{Duration, Instant};
 use firesteel_api::{Form, JobApi};
 use firesteel_client::Client;
 use firesteel_objects::Resource;
+use futures::future::OptionFuture;
 use tokio::sync::{Notify, watch};
 use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
@@ -140,6 +142,7 @@ impl Controller {
     /// Starts passes until the round ends, and returns those that are still under way.
     async fn dispatch(self: &Arc<Self>, mut namespaces: watch::Receiver<Namespaces>) -> JoinSet<()> {
         let (mut passes, mut jobs_by_task) = (JoinSet::new(), HashMap::new());
+        let mut profiles = self.settings().profiles.as_ref().map(|file| file.subscribe());
         loop {
             let next_timer = {
                 let mut state = self.state();
@@ -153,6 +156,7 @@ impl Controller {
                 () = self.round.cancelled() => return passes,
                 () = self.has_work.notified() => {}
                 () = selection::changed(&mut namespaces) => self.state().note_namespaces_and_wake(namespaces.borrow().clone()),
+                Some(()) = OptionFuture::from(profiles.as_mut().map(selection::changed)) => self.state().wake_queued(),
                 () = tokio::time::sleep_until(next_timer.into()) => {}
                 Some(ended) = passes.join_next_with_id() => {
                     let task = ended.as_ref().map_or_else(tokio::task::JoinError::id, |(task, ())| *task);

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use firesteel_api::part_write::{self, PartWrite};
+use firesteel_api::profile::Maxima;
 use firesteel_api::{Form, JobObject, Parts, WantedPart};
 use firesteel_client::{ApiError, Class, Patch, Path};
 use firesteel_lifecycle::{Failure, Part, Phase, Pods, Workload};
@@ -57,8 +58,14 @@ impl Controller {
         object: &Arc<JobObject>,
         workload: Option<&Workload>,
     ) -> Answer<Pods> {
-        let grant = self.grant_for(object, 0, workload).await?;
-        let (Parts { parts, .. }, findings) = self.prepare(object, grant, |job, findings| job.parts(findings)).await?;
+        let mut profile = self.profile_of(object).await?;
+        // A maximum that has been lowered must not keep a running service's other parts from being repaired.
+        if let Some(profile) = profile.as_mut().filter(|_| self.has_its_pods(object, &context.pass.pods().parts)) {
+            profile.maxima = Maxima::default();
+        }
+        let grant = self.grant_for(object, profile.as_ref(), 0, workload).await?;
+        let (Parts { parts, .. }, findings) =
+            self.prepare_under(profile, object, grant, |job, findings| job.parts(findings)).await?;
         let pods = match self.apply_parts(context, object, &parts).await {
             Ok(pods) => pods,
             Err(error) => {

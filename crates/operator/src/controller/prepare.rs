@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use firesteel_api::kueue::{Admission, Grant};
+use firesteel_api::profile::Profile;
 use firesteel_api::{Context, JobObject};
 use firesteel_client::{ApiError, Class, Path};
 use firesteel_lifecycle::Refusal;
@@ -43,11 +44,24 @@ impl Controller {
         grant: Option<Grant>,
         build: impl FnOnce(Context, &mut Findings) -> Result<T, Refusal> + Send + 'static,
     ) -> Result<(T, Findings), Refusal> {
+        self.prepare_under(None, object, grant, build).await
+    }
+
+    /// Like [`Self::prepare`], for whatever has pods.
+    pub(super) async fn prepare_under<T: Send + 'static>(
+        &self,
+        profile: Option<Profile>,
+        object: &Arc<JobObject>,
+        grant: Option<Grant>,
+        build: impl FnOnce(Context, &mut Findings) -> Result<T, Refusal> + Send + 'static,
+    ) -> Result<(T, Findings), Refusal> {
         let (api, shared, job) = (self.api, self.shared.clone(), object.clone());
         let prepare = move || {
             let admission = grant.as_ref().map_or(Admission::NotNeeded, Admission::Granted);
             let mut findings = Findings::default();
-            let context = Context { api, object: &job, admission, settings: &shared.settings.launch };
+            let of_profile = profile.map(|profile| shared.settings.launch.under(profile));
+            let settings = of_profile.as_ref().unwrap_or(&shared.settings.launch);
+            let context = Context { api, object: &job, admission, settings };
             Ok((build(context, &mut findings)?, findings))
         };
         self.shared.workers.run(&object.namespace().into(), prepare).await
@@ -65,9 +79,9 @@ impl Controller {
     pub(super) async fn redact(&self, object: &Arc<JobObject>, driver: Option<Value>, message: String) -> String {
         let (job, shared) = (object.clone(), self.shared.clone());
         let clean = move || {
-            let defaults = &shared.settings.launch.site.defaults;
-            let spec = job.parsed_spec();
-            Redactor::of_launch(&spec, driver.as_ref()).and_defaults(defaults, &spec).clean(&message)
+            let (given, spec) = (shared.settings.given_conf(job.namespace()), job.parsed_spec());
+            let own = Redactor::of_launch(&spec, driver.as_ref());
+            given.iter().fold(own, |all, conf| all.and_defaults(conf, &spec)).clean(&message)
         };
         self.shared.workers.run(&object.namespace().into(), clean).await
     }

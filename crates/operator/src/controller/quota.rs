@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use firesteel_api::JobObject;
 use firesteel_api::kueue::{self, Change, Grant, PriorityClass, QUEUE_LABEL, RESOURCE_FLAVOR, Request, WORKLOAD};
+use firesteel_api::profile::Profile;
 use firesteel_client::{ApiError, Class, Patch, Path};
 use firesteel_lifecycle::{Failure, Phase, Refusal, Symptom, Workload, WorkloadChange};
 use firesteel_objects::json::text;
@@ -35,19 +36,25 @@ impl Controller {
     pub(super) async fn grant_for(
         &self,
         object: &Arc<JobObject>,
+        profile: Option<&Profile>,
         attempt: i64,
         workload: Option<&Workload>,
     ) -> Answer<Option<Grant>> {
         let Some(workload) = workload else { return Ok(None) };
         // This comes before the grant is applied, since a spec that has outgrown it may well contradict it.
-        match self.request_of(object, attempt).await? {
+        match self.request_of(object, profile.cloned(), attempt).await? {
             Some(request) if kueue::fits(workload, &request) => Ok(Some(self.read_grant(workload).await?)),
             _ => Err(Failure::Outgrown.into()),
         }
     }
 
-    async fn request_of(&self, object: &Arc<JobObject>, attempt: i64) -> Result<Option<Request>, Refusal> {
-        Ok(self.prepare(object, None, move |job, _| job.request(attempt)).await?.0)
+    async fn request_of(
+        &self,
+        object: &Arc<JobObject>,
+        profile: Option<Profile>,
+        attempt: i64,
+    ) -> Result<Option<Request>, Refusal> {
+        Ok(self.prepare_under(profile, object, None, move |job, _| job.request(attempt)).await?.0)
     }
 
     pub(super) fn announce_admission(&self, object: &JobObject, workload: Option<&Workload>) {
@@ -93,7 +100,8 @@ impl Controller {
         existing: Option<&Workload>,
     ) -> Answer<Option<Arc<Workload>>> {
         let attempt = object.job.record().map_or(0, |record| record.attempt.id);
-        let mut request = self.request_of(object, attempt).await?.ok_or(Failure::Stale)?;
+        let profile = self.profile_of(object).await?;
+        let mut request = self.request_of(object, profile, attempt).await?.ok_or(Failure::Stale)?;
         self.resolve_priority(&mut request).await?;
         self.mark_as_ours(&mut request.workload);
         let name = text(&request.workload["metadata"]["name"]);

@@ -14,7 +14,7 @@ use futures::FutureExt;
 
 use super::answer::EffectError;
 use super::context::{JobMemory, PassContext};
-use super::{Controller, LONGEST_SLEEP};
+use super::{Controller, LONGEST_SLEEP, profile};
 use crate::cache::Key;
 use crate::events::Subject;
 
@@ -63,7 +63,7 @@ impl Controller {
     }
 
     async fn run_pass(&self, job: Key) {
-        let (clock, stop) = (self.client.clock(), &self.round);
+        let (clock, stop, profiles_revision) = (self.client.clock(), &self.round, self.profiles_revision());
         let (mut context, mut kept, is_unwatched) = {
             let mut state = self.state();
             let mut kept = state.memories.remove(&job).unwrap_or_default();
@@ -75,6 +75,7 @@ impl Controller {
                 _ if state.cannot_watch_workloads(&job) => Quota::Unknown,
                 cached => cached.map_or(Quota::Absent, Quota::Present),
             };
+            let quota = if kept.profiles_revision == profiles_revision { quota } else { profile::outdated(quota) };
             let misses_parts = state.cannot_watch_parts(&job) && is_served;
             if misses_parts || state.has_suspects(&job) {
                 memory.doubt_pods();
@@ -128,7 +129,7 @@ impl Controller {
             memory,
             companions,
             stalled_until: None,
-            ..if is_unfinished { kept } else { JobMemory::default() }
+            ..if is_unfinished { kept } else { JobMemory { profiles_revision, ..JobMemory::default() } }
         };
         let mut state = self.state();
         if let Some(pause) =

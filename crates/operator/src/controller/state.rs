@@ -98,6 +98,12 @@ impl ControllerState {
         moved.iter().for_each(|job| self.wake(job));
     }
 
+    /// Wakes the jobs that wait for quota.
+    pub fn wake_queued(&mut self) {
+        let waiting = self.workloads.values().filter(|cached| !cached.object.has_reservation);
+        Vec::from_iter(waiting.map(|cached| cached.job().clone())).iter().for_each(|job| self.wake(job));
+    }
+
     pub fn workload(&self, job: &Key) -> Option<Arc<Workload>> {
         self.workloads.of_job(job).next().map(|cached| cached.object.clone())
     }

@@ -44,20 +44,21 @@ pub struct Materials {
 }
 
 impl Materials {
-    /// `defaults` are the site's conf, whose secrets a message or a log may quote too.
-    pub fn into_entry(mut self, archive: &Archive, defaults: &Conf) -> anyhow::Result<archive::Entry> {
+    /// `defaults` are the conf of the site and the profiles, whose secrets a message or a log may quote too.
+    pub fn into_entry(mut self, archive: &Archive, defaults: &[Conf]) -> anyhow::Result<archive::Entry> {
         let raw = self.spec.as_deref().or(self.tally.launched_from.as_ref().and_then(|object| object.spec.as_deref()));
         let raw = raw.map(RawValue::get).filter(|spec| limits::check_json(spec, "spec").is_ok());
         let (spec, is_small) =
             (raw.and_then(|spec| serde_json::from_str(spec).ok()), raw.is_some_and(|it| it.len() <= SPEC_BYTES));
         let described = spec.as_ref().or(self.pod.as_ref()).unwrap_or(&Value::Null);
-        let secrets = Redactor::of(described).and_defaults(defaults, described);
+        let with_defaults = |own: Redactor| defaults.iter().fold(own, |all, conf| all.and_defaults(conf, described));
+        let secrets = with_defaults(Redactor::of(described));
 
         let mut record = self.record();
         record.summary.message = one_line(&secrets.clean(&record.summary.message), MESSAGE_LIMIT);
         if !record.warnings.is_empty() || !record.failed_executors.is_empty() {
             // These are the cluster's words, which may quote any part of a pod.
-            let inputs = Redactor::of_launch(described, None).and_defaults(defaults, described);
+            let inputs = with_defaults(Redactor::of_launch(described, None));
             let of_executors = record.failed_executors.iter_mut().map(|failed| &mut failed.message);
             let messages = record.warnings.iter_mut().map(|warning| &mut warning.message).chain(of_executors);
             messages.for_each(|message| *message = one_line(&inputs.clean(message), MESSAGE_LIMIT));
@@ -112,6 +113,8 @@ impl Materials {
             application_id: driver
                 .and_then(|(it, _)| it.app_id.clone())
                 .or(stored.and_then(|it| it.launched.app_id.clone())),
+            profile: (driver.and_then(|(it, _)| it.profile.as_ref()).or(stored.and_then(Record::profile)))
+                .map(|profile| profile.name.clone()),
             created: object.map(|object| object.job.meta().created),
             started: driver
                 .map(|(driver, _)| driver.created)

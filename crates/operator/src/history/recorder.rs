@@ -109,8 +109,8 @@ impl Recorder {
             executor_logs: executor_logs.into_iter().flatten().collect(),
             now: self.client.clock().now(),
         };
-        let (shared, queue) = (self.shared.clone(), self.queue.clone());
-        let assemble = move || materials.into_entry(&queue.archive, &shared.settings.launch.site.defaults);
+        let (shared, queue, namespace) = (self.shared.clone(), self.queue.clone(), job.namespace.clone());
+        let assemble = move || materials.into_entry(&queue.archive, &shared.settings.given_conf(&namespace));
         self.shared.workers.run(&job.namespace, assemble).await
     }
 

@@ -3,6 +3,7 @@
 mod archive;
 mod calls;
 mod inherited;
+mod profiles;
 mod registry;
 
 use std::sync::{Arc, Mutex, PoisonError, Weak};

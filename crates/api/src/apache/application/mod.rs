@@ -4,6 +4,7 @@ mod exposure;
 mod policy;
 pub(crate) mod portable;
 mod prepare;
+mod profile;
 mod spec;
 mod submission;
 
@@ -45,7 +46,12 @@ fn read(object: RawObject, settings: &LaunchSettings) -> JobObject {
             meta,
             is_killed: annotations::is_killed(metadata),
             revision: None,
-            policy: policy::read_live(spec, &annotations::ours(metadata), settings),
+            policy: policy::read_live(
+                spec,
+                &annotations::ours(metadata),
+                stored.record.as_ref().and_then(Record::profile),
+                settings,
+            ),
             record: stored.record,
             record_was_trimmed: stored.was_trimmed,
         })

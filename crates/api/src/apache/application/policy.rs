@@ -1,6 +1,8 @@
 //! Reads `applicationTolerations` into the lifecycle's [`Policy`].
 
-use firesteel_lifecycle::{Policy, RestartPolicy, RestartWhen, Retain, Thresholds, Timeouts};
+use std::sync::Arc;
+
+use firesteel_lifecycle::{AppliedProfile, Policy, RestartPolicy, RestartWhen, Retain, Thresholds, Timeouts};
 use firesteel_objects::{Findings, shape};
 use jiff::SignedDuration;
 use serde::Deserialize;
@@ -8,6 +10,7 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::spec::{self, InstanceConfig, RestartConfig, TimeoutConfig, Tolerations};
+use crate::profile::default_annotations;
 use crate::{LaunchSettings, annotations};
 
 const FIELD: &str = "spec.applicationTolerations";
@@ -31,7 +34,12 @@ struct LiveConf {
 }
 
 /// Reads the policy, and uses defaults for whatever is invalid. The next launch reports those errors.
-pub fn read_live(spec: Option<&RawValue>, annotations: &[(String, String)], settings: &LaunchSettings) -> Policy {
+pub fn read_live(
+    spec: Option<&RawValue>,
+    annotations: &[(String, String)],
+    profile: Option<&Arc<AppliedProfile>>,
+    settings: &LaunchSettings,
+) -> Policy {
     let mut spec: LiveSpec = spec.and_then(|spec| serde_json::from_str(spec.get()).ok()).unwrap_or_default();
     let ignored = &mut Findings::default();
     let tolerations = shape::read::<Option<Tolerations>>(&mut spec.application_tolerations, FIELD, ignored);
@@ -41,8 +49,18 @@ pub fn read_live(spec: Option<&RawValue>, annotations: &[(String, String)], sett
     };
     let is_dynamic = is_on(&spec.spark_conf.dynamic_allocation, "spark.dynamicAllocation.enabled")
         || is_on(&spec.spark_conf.streaming_allocation, "spark.streaming.dynamicAllocation.enabled");
-    let mut policy = read(tolerations.flatten().unwrap_or_default(), is_dynamic, ignored);
+    let is_dynamic = profile.and_then(|profile| profile.dynamic).unwrap_or(is_dynamic);
+    let tolerations = tolerations.flatten().unwrap_or_default();
+    let timeouts = tolerations.application_timeout_config.as_ref();
+    let has_start_timeout = timeouts.is_some_and(|given| given.driver_start_timeout_millis.is_some());
+    let mut policy = read(tolerations, is_dynamic, ignored);
     (policy.timeouts.run, policy.holds_results) = (settings.run_deadline, settings.driver_finalizer);
+    // The job's field says the same as the annotation for the start deadline, so it too wins over a default.
+    let own_start = policy.timeouts.driver_start;
+    annotations::apply(&default_annotations(profile), &mut policy, ignored);
+    if has_start_timeout {
+        policy.timeouts.driver_start = own_start;
+    }
     annotations::apply(annotations, &mut policy, ignored);
     if spec.deployment_mode == "ClientMode" {
         policy.restart.when = RestartWhen::Never;

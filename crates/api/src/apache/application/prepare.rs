@@ -9,7 +9,7 @@ use firesteel_spark::driver::{self, Driver, Language, Submission};
 use serde_json::{Value, json};
 
 use super::spec::{DeploymentMode, RoleSpec, Spec};
-use super::{exposure, policy, submission};
+use super::{exposure, policy, profile, submission};
 use crate::apache::common::forbid_privilege_escalation;
 use crate::common::read_spec;
 use crate::job_api::NextAttempt;
@@ -37,15 +37,20 @@ pub fn launch(
 
     // Spark's rules run even on an invalid spec, so that every problem is reported at once.
     let mut conf_findings = Findings::default();
-    let mut submission = submission::build(&spec, context, attempt, &mut conf_findings);
+    let (mut conf, mut fields) = (submission::conf(&spec, context), setting_fields(&spec, context));
+    let profile = context.settings.profile.as_ref();
+    profile.iter().for_each(|profile| profile.settle(&mut conf, &mut fields, findings));
+    let mut submission = submission::build(&spec, &conf, context, attempt, &mut conf_findings);
+    profile
+        .iter()
+        .for_each(|profile| profile::settle_templates(profile, &spec, &mut submission, &mut fields, findings));
     exposures.iter_mut().for_each(|exposure| exposure.fit_to_ui(&mut submission.conf, findings));
     let executors =
         kueue::application::plan_executors(context, attempt.job, &mut submission, &mut conf_findings, findings);
     let mut driver = driver::assemble(&submission, &mut conf_findings);
-    let fields = setting_fields(&spec, context);
     fields.report(&conf_findings, findings);
     check_labels(&driver.pod, &spec, findings);
-    check_pods(&spec, &submission, &fields, &driver, review, findings);
+    check_pods(&spec, context, &submission, &fields, &driver, review, findings);
     let request = kueue::application::plan_driver(context, &mut driver.pod, executors, findings);
     if findings.has_errors() {
         let refusal = if is_spec_valid { Refusal::Unlaunchable } else { Refusal::InvalidSpec };
@@ -58,6 +63,7 @@ pub fn launch(
     launch.companions.extend(config_maps);
     launch.companions.extend(exposures.into_iter().flat_map(|exposure| exposure.companions(&labels)));
     launch.check_companions(findings);
+    crate::profile::mark(&mut launch.driver, profile.map(|it| profile::applied(it, &submission.conf)).as_ref());
     launch.stamp(context, attempt.id, None);
     if findings.has_errors() { Err(Refusal::InvalidSpec(findings.error_summary())) } else { Ok(launch) }
 }
@@ -92,31 +98,44 @@ fn check_labels(driver: &Value, spec: &Spec, findings: &mut Findings) {
 }
 
 fn setting_fields(spec: &Spec, context: Context) -> SettingFields {
-    let mut fields = SettingFields::of_site(&context.settings.site.defaults);
+    let mut fields = SettingFields::of_site(context.settings);
     let is_inline = spec.executor_spec.as_ref().is_some_and(|role| role.pod_template_spec.is_some());
     if is_inline && !context.settings.site.defaults.contains(driver::EXECUTOR_TEMPLATE_KEY) {
         fields.insert(driver::EXECUTOR_TEMPLATE_KEY, "spec.executorSpec.podTemplateSpec");
     }
-    spec.spark_conf.iter().flatten().for_each(|(key, _)| fields.remove(key));
+    for (key, _) in spec.spark_conf.iter().flatten() {
+        fields.insert(key, format!("spec.sparkConf[{}]", quoted(key)));
+    }
     fields
+}
+
+/// A role's template as the user wrote it, inline or in the file that the setting `key` names, and its field.
+pub fn given_template(
+    (role, field, key): (&Option<RoleSpec>, &str, &str),
+    submission: &Submission,
+    fields: &SettingFields,
+) -> Option<(String, Value)> {
+    let inline = role.as_ref().and_then(|role| role.pod_template_spec.clone());
+    let in_file = || {
+        let content = submission.host.files.get(key)?.as_ref().ok()?;
+        Some((fields.of(&format!("{key}: pod")), driver::parse_template(key, content, &mut Findings::default())?))
+    };
+    inline.map(|template| (format!("{field}.podTemplateSpec"), template.0)).or_else(in_file)
 }
 
 fn check_pods(
     spec: &Spec,
+    context: Context,
     submission: &Submission,
     fields: &SettingFields,
     built: &Driver,
     review: &mut Review,
     findings: &mut Findings,
 ) {
-    let describe = |role: &Option<RoleSpec>, field, key| {
-        let inline = role.as_ref().and_then(|role| role.pod_template_spec.clone());
-        let in_file = || {
-            let content = submission.host.files.get(key)?.as_ref().ok()?;
-            Some((fields.of(&format!("{key}: pod")), driver::parse_template(key, content, &mut Findings::default())?))
-        };
-        let template = inline.map(|template| (format!("{field}.podTemplateSpec"), template.0)).or_else(in_file);
-        Described { field, template, sources: Vec::new() }
+    let describe = |role: &Option<RoleSpec>, field, key| Described {
+        field,
+        template: given_template((role, field, key), submission, fields),
+        sources: Vec::new(),
     };
     let mut pod = Cow::Borrowed(&built.pod);
     if review.pods.is_some() {
@@ -133,7 +152,9 @@ fn check_pods(
     let executor = describe(&spec.executor_spec, "spec.executorSpec", driver::EXECUTOR_TEMPLATE_KEY);
     let conf_files_hint = "mount conf files at another path and name them in Spark's settings, \
                            or have an administrator put them in the operator's --spark-conf-dir";
-    SparkPods { submission, fields, conf_files_hint, main_field, driver, executor }.check(review, findings);
+    let (profile, memory_limits) = (context.settings.profile.as_ref(), [None; 2]);
+    SparkPods { submission, fields, conf_files_hint, main_field, driver, executor, profile, memory_limits }
+        .check(review, findings);
 }
 
 pub fn take_config_maps(spec: &mut Spec, findings: &mut Findings) -> Vec<Companion> {

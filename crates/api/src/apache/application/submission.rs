@@ -30,11 +30,16 @@ pub fn check(spec: &Spec, findings: &mut Findings) {
     check_versions(spec.runtime_versions.as_ref(), findings);
 }
 
-pub fn build(spec: &Spec, context: Context, attempt: NextAttempt, findings: &mut Findings) -> Submission {
+/// The job's settings over the site's and the profile's.
+pub fn conf(spec: &Spec, context: Context) -> Conf {
+    let own = spec.spark_conf.iter().flatten().map(|(key, value)| (key.as_str(), value.as_str()));
+    context.settings.site.defaults.iter().chain(own).collect()
+}
+
+pub fn build(spec: &Spec, conf: &Conf, context: Context, attempt: NextAttempt, findings: &mut Findings) -> Submission {
     let version = spark_version(spec.runtime_versions.as_ref());
     let site = &context.settings.site;
-    let own = spec.spark_conf.iter().flatten().map(|(key, value)| (key.as_str(), value.as_str()));
-    let mut conf = with_version(site.defaults.iter().chain(own), &version);
+    let mut conf = with_version(conf.iter(), &version);
     memory::normalize(&mut conf, findings);
     let identity = identity(&conf, context.object, attempt.id, findings);
     conf.set_if_missing("spark.app.id", &identity.app_id);

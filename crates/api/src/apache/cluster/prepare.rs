@@ -22,7 +22,8 @@ use crate::common::{force_setting, read_spec, warn_of_annotations};
 use crate::job_label_value;
 use crate::kueue::{Request, drop_claims};
 use crate::part::Parts;
-use crate::review::Review;
+use crate::profile::Count;
+use crate::review::{Measured, Review};
 use crate::schema::Whole;
 
 const COUNTS: &str = "spec.clusterTolerations.instanceConfig";
@@ -44,9 +45,14 @@ pub fn parts(context: Context, review: &mut Review, findings: &mut Findings) -> 
     }
     let master_pod = finish_set(context, "master", &mut master, findings);
     let worker_pod = finish_set(context, "worker", &mut workers, findings);
-    for (role, set, given) in [("master", &master, &cluster.master), ("worker", &workers, &cluster.worker)] {
-        review.check(pod_checks::plan(role, set, given, &cluster.namespace), findings);
+    let plans = [("master", &master, &cluster.master), ("worker", &workers, &cluster.worker)]
+        .map(|(role, set, given)| pod_checks::plan(role, set, given, &cluster.namespace));
+    if let Some(profile) = &context.settings.profile {
+        let [master, worker] = plans.each_ref().map(|plan| Measured { plan, sizing: None, memory_limit: None });
+        let field = format!("{COUNTS}.{}", if fewest < count { "maxWorkers" } else { "initWorkers" });
+        review.check_maxima(profile, &master, Some((&worker, Count { most: Some(count), field })), findings);
     }
+    plans.into_iter().for_each(|plan| review.check(plan, findings));
     let sets = [PodSet::single("master", master_pod), PodSet { role: "worker", count, fewest, pod: worker_pod }];
     let request = context.admission.is_needed().then(|| Request::new(context.api, context.object, &sets, findings));
     if findings.has_errors() {
@@ -107,8 +113,9 @@ fn describe(spec: Spec, context: Context, conf_findings: &mut Findings, findings
         worker: templates("spec.workerSpec", worker_parts, findings),
         autoscaler: checked::<HorizontalPodAutoscalerSpec>(field, worker.horizontal_pod_autoscaler_spec, findings),
         scrapers: worker.network_policy.and_then(|policy| scrapers::read(policy, findings)),
-        // Pods that request nothing would not count against any quota, so a queued cluster gets default requests.
-        fills_in_requests: context.admission.is_needed(),
+        // Pods that request nothing would not count against any quota or maximum, so they get default requests.
+        fills_in_requests: context.admission.is_needed()
+            || context.settings.profile.as_ref().is_some_and(|it| !it.maxima.is_empty()),
     }
 }
 

@@ -5,13 +5,14 @@
 use firesteel_objects::json::{self, Object, as_object, items, object_in, text};
 use firesteel_objects::{Findings, quantity};
 use firesteel_spark::driver::{EXECUTOR_TEMPLATE_KEY, Submission, executors};
-use firesteel_spark::{memory, size};
+use firesteel_spark::memory;
 use serde_json::{Value, json};
 
 use super::draft::{Draft, container_key, default_container};
 use super::pods::template_container;
 use super::spec::Role;
 use crate::kubeflow::conf::given;
+use crate::memory_amount::parse;
 
 const DRIVER_FIELD: &str = "spec.driver.memoryLimit";
 const EXECUTOR_FIELD: &str = "spec.executor.memoryLimit";
@@ -59,19 +60,6 @@ fn read(role: &Role, field: &str, findings: &mut Findings) -> Option<u128> {
         findings.error(field, "is not an amount of memory; use one such as 4g or 1.5Gi");
     }
     limit
-}
-
-/// Reads a whole number of bytes, in thousandths as every quantity is.
-fn parse(given: &str) -> Option<u128> {
-    // Spark's units are tried first, since `m` and `G` mean other amounts to Kubernetes.
-    let given = given.trim();
-    let in_kubernetes = match given.strip_suffix('b').unwrap_or(given) {
-        fraction if fraction.ends_with(['k', 'm', 'g', 't']) => format!("{}i", fraction.to_uppercase()),
-        _ => given.to_owned(),
-    };
-    let bytes =
-        size::parse(given, 1).map(u128::from).ok().or_else(|| Some(quantity::parse(&in_kubernetes)?.div_ceil(1000)))?;
-    i64::try_from(bytes).is_ok().then(|| bytes * 1000)
 }
 
 fn check_against_request(limit: u128, request: Option<u128>, field: &str, findings: &mut Findings) {

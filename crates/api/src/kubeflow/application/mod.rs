@@ -13,6 +13,7 @@ mod pods;
 mod policy;
 pub(crate) mod portable;
 mod prepare;
+mod profile;
 mod revision;
 mod spark2;
 pub(super) mod spec;
@@ -32,6 +33,7 @@ use super::{APP_LABEL, EVENT_SOURCE};
 use crate::job_api::{ApplicationApi, NextAttempt, StatusFormat};
 use crate::kueue::Queueing;
 use crate::measure::InheritedMetrics;
+use crate::profile::default_annotations;
 use crate::{Context, Form, JobApi, JobEvent, JobObject, Launch, LaunchSettings, Review, annotations, common, raw};
 pub use status::handed_back;
 pub(super) use status::stored_state;
@@ -79,13 +81,17 @@ fn read(RawObject { metadata, spec, status }: RawObject, settings: &LaunchSettin
     let mut job = Application {
         meta,
         is_killed: annotations::is_killed(&metadata),
-        policy: policy::read(&parsed, &annotations::ours(&metadata), settings),
+        policy: policy::read(&parsed, settings),
         revision: raw_revision.or_else(|| Some(revision::of(parsed))),
         ..Application::default()
     };
     match status.map_or(Some(None), |status| status::read(status.get(), &job, &metadata.managed_fields)) {
         Some(record) => job.record = record,
         None => job.meta.status_is_unreadable = true,
+    }
+    // The job's own annotations come last, and so override the defaults of the attempt's profile.
+    for layer in [default_annotations(job.record.as_ref().and_then(Record::profile)), annotations::ours(&metadata)] {
+        annotations::apply(&layer, &mut job.policy, &mut Findings::default());
     }
     let is_over = job.record.as_ref().is_some_and(|record| record.state().phase() == Phase::Retained);
     let object = JobObject::new(metadata, Job::Application(job));

@@ -9,11 +9,14 @@ use super::draft::{Checked, Draft};
 use super::pods::{Overlay, objects};
 use super::spec::Objects;
 use crate::kubeflow::conf::given;
+use crate::memory_amount;
+use crate::profile::Profile;
 use crate::review::{Described, Review, Source, SparkPods};
 
 pub fn check(
     checked: &Checked,
     draft: &Draft,
+    profile: Option<&Profile>,
     pod: &Value,
     container: usize,
     review: &mut Review,
@@ -32,6 +35,9 @@ pub fn check(
         main_field: "spec.mainApplicationFile",
         driver,
         executor: describe("spec.executor", &draft.executor),
+        profile,
+        memory_limits: [&checked.driver, &checked.executor]
+            .map(|role| memory_amount::parse(given(&role.memory_limit)?)),
     };
     pods.check(review, findings);
 }

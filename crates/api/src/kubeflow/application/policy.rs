@@ -7,12 +7,12 @@ use serde_json::Value;
 
 use super::memory_limit;
 use super::spec::{self, Spec};
-use crate::{LaunchSettings, annotations};
+use crate::LaunchSettings;
 
 const GROWTH: Growth = Growth { cap: SignedDuration::from_mins(5), calm_after: SignedDuration::from_mins(10) };
 
 /// Reads the policy, and uses defaults for whatever is invalid. The next launch reports those errors.
-pub fn read(spec: &Value, annotations: &[(String, String)], settings: &LaunchSettings) -> Policy {
+pub fn read(spec: &Value, settings: &LaunchSettings) -> Policy {
     let given = &spec["restartPolicy"];
     let when = match given["type"].as_str() {
         Some("Always") => RestartWhen::Always,
@@ -22,7 +22,7 @@ pub fn read(spec: &Value, annotations: &[(String, String)], settings: &LaunchSet
     let limit = |field: &str| (when != RestartWhen::Always).then(|| given[field].as_i64().unwrap_or(0));
     let interval = |field: &str| Some(SignedDuration::from_secs(given[field].as_i64().unwrap_or(5).max(1)));
     let time_to_live = spec["timeToLiveSeconds"].as_i64().map(|seconds| SignedDuration::from_secs(seconds.max(0)));
-    let mut policy = Policy {
+    Policy {
         restart: RestartPolicy {
             when,
             limit: i64::MAX,
@@ -50,9 +50,7 @@ pub fn read(spec: &Value, annotations: &[(String, String)], settings: &LaunchSet
         has_no_released_state: true,
         tracked_executors: settings.kubeflow.tracked_executors,
         ..Policy::default()
-    };
-    annotations::apply(annotations, &mut policy, &mut Findings::default());
-    policy
+    }
 }
 
 /// Warns of the retry fields that have no effect.

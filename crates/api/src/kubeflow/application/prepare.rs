@@ -15,21 +15,25 @@ use super::pods::template_container;
 use super::spec::Spec;
 use super::status::{DriverInfo, Summary};
 use super::submission_id::SubmissionId;
-use super::{checks, pod_checks, spark2};
+use super::{checks, pod_checks, profile, spark2};
 use crate::job_api::NextAttempt;
 use crate::job_label_value;
 use crate::kubeflow::conf::given;
 use crate::kubeflow::{APP_LABEL, CREATED_LABEL, SUBMISSION_LABEL, account, template_file};
 use crate::launch::DriverSummary;
+use crate::profile::Profile;
 use crate::settings::settle_files;
 use crate::{Companion, Context, Launch, Review, kueue};
 
 pub fn launch(context: Context, attempt: NextAttempt, review: &mut Review, findings: &mut Findings) -> Option<Launch> {
     let mut checked = Checked::read(context, attempt.id, findings)?;
     checked.read_template_files(context, findings);
+    let profile = context.settings.profile.as_ref();
+    profile.iter().for_each(|profile| profile::clear_fields(profile, &mut checked, findings));
     let (spec, submission_id) = (&checked.spec, submission_id(attempt));
     let scheduler = gang::scheduler_name(spec, context);
     let mut draft = Draft::new(&checked, scheduler, context, (attempt.id, &submission_id), findings);
+    profile.iter().for_each(|profile| profile::settle(profile, &checked, &mut draft, findings));
     checks::advise(&checked, &draft.settings, context, &mut review.advice);
     memory::normalize(&mut draft.settings.conf, &mut draft.settings.findings);
 
@@ -57,7 +61,7 @@ pub fn launch(context: Context, attempt: NextAttempt, review: &mut Review, findi
     let container = Some(driver.container.as_str()).filter(|name| !name.is_empty()).unwrap_or(DEFAULT_CONTAINER);
     let position = driver.position();
     draft.finish_driver(&mut driver.pod, container, findings);
-    pod_checks::check(&checked, &draft, &driver.pod, position, review, findings);
+    pod_checks::check(&checked, &draft, profile, &driver.pod, position, review, findings);
     if findings.has_errors() {
         return None;
     }
@@ -76,6 +80,7 @@ pub fn launch(context: Context, attempt: NextAttempt, review: &mut Review, findi
     let incidental = group.into_iter().chain(budget).chain(exposer.objects);
     launch.companions.extend(incidental.filter_map(|object| Companion::new(object, Need::Incidental)));
     launch.check_companions(findings);
+    crate::profile::mark(&mut launch.driver, profile.map(Profile::applied).as_ref());
     label_and_stamp(&mut launch, context, attempt.id, &submission_id);
     Some(launch)
 }
@@ -86,7 +91,9 @@ fn submission_id(NextAttempt { job, id }: NextAttempt) -> String {
 }
 
 fn add_templates(draft: &mut Draft, context: Context, findings: &mut Findings) {
-    let [driver, executor] = draft.templates(findings);
+    let [driver, mut executor] = draft.templates(findings);
+    let profile = context.settings.profile.as_ref();
+    profile.iter().for_each(|profile| _ = profile.drop_account("executor", &mut executor.pod));
     for (role, template) in [("driver", &driver), ("executor", &executor)] {
         draft.settings.conf.remove(&template_file::key(role));
         draft.settings.set(container_key(role), Some(&template.container), &format!("{role}.template"));
@@ -97,6 +104,8 @@ fn add_templates(draft: &mut Draft, context: Context, findings: &mut Findings) {
     } else {
         spark2::move_to_settings(draft, context, findings);
     }
+    // The exposures, the gang and the templates have changed settings since they were first settled.
+    profile.iter().for_each(|profile| draft.settings.settle(profile, findings));
 }
 
 /// Puts the template's security context back. A job that names no version gets the newest Spark's rules, which forbid

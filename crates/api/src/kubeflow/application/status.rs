@@ -151,7 +151,7 @@ fn trouble(record: &Record) -> Option<&Entry> {
 }
 
 fn is_refusal(cause: Option<Cause>) -> bool {
-    matches!(cause, Some(Cause::Refused | Cause::InvalidSpec))
+    matches!(cause, Some(Cause::Refused | Cause::InvalidSpec | Cause::OverMaximum))
 }
 
 /// What upstream puts before the cause of a refused submission. A message that was stored with a preamble keeps it.
@@ -195,6 +195,7 @@ pub fn write(job: &Meta, record: &Record) -> Value {
         // The count of failed submissions is stored only while they fail, since a successful one resets it anyway.
         refusals: Some(record.attempt.scheduling_failures).filter(|count| *count > 0 && state == "SUBMISSION_FAILED"),
         restored: record.stands_in.then_some(true),
+        profile: record.profile().cloned(),
         ..trouble(record).map(Facts::of_outcome).unwrap_or_default().with_interruption(record.interruption.as_ref())
     };
     let note = record.note.as_ref().filter(|note| note.reason != Reason::Held);

@@ -19,6 +19,7 @@ use crate::kubeflow::conf::{Sourced, entries, given};
 use crate::kubeflow::template_file::{self, TemplateFile};
 use crate::kubeflow::{CREATED_LABEL, LAUNCHED_LABEL, account};
 use crate::part::Parts;
+use crate::profile::{Profile, Template};
 use crate::review::{Described, Review, SparkPods};
 use crate::schema::Whole;
 use crate::{Context, JobObject};
@@ -45,14 +46,23 @@ pub fn parts(context: Context, review: &mut Review, findings: &mut Findings) -> 
     settings.set("spark.executor.cores", executor.cores, "executor.cores");
     settings.set("spark.executor.memory", given(&executor.memory), "executor.memory");
     settings.set("spark.executor.instances", executor.instances, "executor.instances");
+    let profile = context.settings.profile.as_ref();
+    profile.iter().for_each(|profile| settings.settle(profile, findings));
     memory::normalize(&mut settings.conf, &mut settings.findings);
     let (of_server, driver_template) =
         describe(server.template, ("spec.server", "driver"), &spec, context, &mut settings, findings);
-    let (of_executors, executor_template) =
+    let (of_executors, mut executor_template) =
         describe(executor.template, ("spec.executor", "executor"), &spec, context, &mut settings, findings);
-    let image = image(driver_template.as_ref(), ("server", "driver"), &spec, &mut settings, findings);
+    if let Some((profile, template)) =
+        profile.zip(given_template(&of_executors, "executor", "spark-kubernetes-executor"))
+    {
+        profile.yield_to(&template, &mut settings.conf, &mut settings.fields);
+        profile.warn_of_template(&template, findings);
+        executor_template.iter_mut().for_each(|pod| _ = profile.drop_account("executor", pod));
+    }
+    let image = image(driver_template.as_ref(), ("server", "driver"), &spec, profile, &mut settings, findings);
     let executor_image =
-        self::image(executor_template.as_ref(), ("executor", "executor"), &spec, &mut settings, findings);
+        self::image(executor_template.as_ref(), ("executor", "executor"), &spec, profile, &mut settings, findings);
     settings.conf.set("spark.kubernetes.container.image", &executor_image);
     settings.conf.set("spark.kubernetes.executor.container.image", executor_image);
 
@@ -71,6 +81,13 @@ pub fn parts(context: Context, review: &mut Review, findings: &mut Findings) -> 
     let Server { mut pod, config_map, ports } = connect::build(&submission, &image, &mut settings.findings);
     settings.report(findings);
     account::for_server(&mut pod, &server.service_account, &settings.conf, context, findings);
+    if let Some(profile) = profile {
+        let template = given_template(&of_server, "driver", driver::DEFAULT_CONTAINER);
+        profile.impose_on_server(&mut pod, template.as_ref(), findings);
+        if given(&server.service_account).is_some_and(|own| pod["spec"]["serviceAccountName"] != own) {
+            profile.warn_of_override("spec.server.serviceAccount", account::DRIVER_KEY, findings);
+        }
+    }
     account::advise(&pod, &mut review.advice);
 
     if object_in(as_object(&mut pod), "spec").remove("restartPolicy").is_some_and(|policy| policy != "Always") {
@@ -98,6 +115,8 @@ pub fn parts(context: Context, review: &mut Review, findings: &mut Findings) -> 
         main_field: "spec",
         driver: of_server.plan("server", Cow::Borrowed(&pod), 0),
         executor: of_executors,
+        profile,
+        memory_limits: [None; 2],
     };
     pods.check(review, findings);
 
@@ -160,11 +179,16 @@ fn describe(
     (described(file.map(|file| (file.field, file.pod))), template)
 }
 
+fn given_template<'a>(described: &'a Described, role: &'static str, container: &'a str) -> Option<Template<'a>> {
+    described.template.as_ref().map(|(field, pod)| Template { role, field, pod, container })
+}
+
 /// A role's image. `field` is the spec's name for the role, and `role` is Spark's.
 fn image(
     template: Option<&Value>,
     (field, role): (&str, &str),
     spec: &Spec,
+    profile: Option<&Profile>,
     settings: &mut Sourced,
     findings: &mut Findings,
 ) -> String {
@@ -185,6 +209,12 @@ fn image(
     };
     let image = own.or(given(&spec.image)).or_else(by_conf).map(str::to_owned);
     let source = own.map(|_| format!("{field}.template")).or(given(&spec.image).map(|_| "image".to_owned()));
+    if let Some((profile, (key, enforced))) = profile.and_then(|it| Some((it, it.enforced_image(role)?))) {
+        if let Some(source) = source.filter(|_| image.as_deref() != Some(enforced)) {
+            profile.warn_of_override(&format!("spec.{source}"), &key, findings);
+        }
+        return enforced.to_owned();
+    }
     let keys = [format!("spark.kubernetes.{role}.container.image"), "spark.kubernetes.container.image".to_owned()];
     for (key, source) in
         keys.into_iter().take(if own.is_some() { 1 } else { 2 }).filter_map(|key| Some((key, source.as_ref()?)))

@@ -96,7 +96,8 @@ pub fn write(object: &JobObject, record: &Record) -> Value {
         "Failed" => ("False", "ServerPodNotReady", current.message.as_str()),
         _ => ("False", "ServerPodNotReady", "The server pod is not ready."),
     };
-    let facts = Facts { generation: current.generation, ..Facts::of_outcome(current) };
+    let facts =
+        Facts { generation: current.generation, profile: record.profile().cloned(), ..Facts::of_outcome(current) };
     let condition = Condition {
         r#type: Some(CONDITION.to_owned()),
         status: Some(status.to_owned()),

@@ -57,6 +57,7 @@ async fn serve(
     });
     arguments.jobs.site.inherit_environment();
     let (mut launch, findings) = arguments.jobs.settings()?;
+    let profiles = arguments.jobs.profiles.open()?.map(Arc::new);
     arguments.metrics.set_buckets(&mut launch.kubeflow)?;
     let warnings = warnings.into_iter().chain(arguments.ignored.warnings());
     warnings.chain(findings).for_each(|warning| tracing::warn!("{warning}"));
@@ -90,6 +91,7 @@ async fn serve(
         },
         wants_event: Arc::new(move |reason| events.borrow().lets_through(reason)),
         launch,
+        profiles,
         archive,
     };
     let listeners = listen(&arguments, steady).await?;

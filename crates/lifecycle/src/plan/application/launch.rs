@@ -51,6 +51,7 @@ impl Planner<'_> {
     pub(super) fn record_driver(&mut self, job: &Application, mut record: Record, driver: &Arc<Driver>) {
         record.enter(State::DriverRequested, self.now, &words::driver_created(driver)).driver_uid =
             Some(driver.uid.clone());
+        record.set_profile(driver.profile.clone());
         let (driver_name, summary) = (Some(driver.name.clone()), driver.summary.clone());
         // A restored job counts its generations anew.
         let generation = driver.generation.filter(|_| !driver.is_restored);
@@ -89,9 +90,10 @@ impl Planner<'_> {
         }
         let state = match refusal {
             Refusal::Unlaunchable(_) | Refusal::Denied(..) => State::SchedulingFailure,
-            Refusal::InvalidSpec(_) | Refusal::NamespaceTerminating => State::Failed,
+            Refusal::InvalidSpec(_) | Refusal::OverMaximum(..) | Refusal::NamespaceTerminating => State::Failed,
         };
         record.end(state, refusal.cause(), self.now, refusal.problem()).symptom = refusal.symptom();
+        record.set_profile(refusal.profile());
         job.stamp(&mut record.launched);
         self.store(record);
     }
