@@ -45,7 +45,7 @@ pub fn apply(annotations: &[(String, String)], policy: &mut Policy, findings: &m
                 }
             }
             KILL if value != "true" && value.parse::<i64>().is_err() => refuse("\"true\" or a generation"),
-            KILL | TICK => {}
+            KILL | TICK | crate::convert::script::ORIGIN => {}
             _ => {
                 let known = [DISRUPTION_RETRIES, SIDECAR_GRACE_PERIOD, START_DEADLINE, RUN_DEADLINE, KILL]
                     .map(|known| &known[PREFIX.len()..]);

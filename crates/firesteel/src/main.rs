@@ -33,7 +33,7 @@ struct Arguments {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Apply a manifest, show the job's progress and log, and exit with its outcome
+    /// Run a script or a manifest, show the job's progress and log, and exit with its outcome
     #[command(after_help = wait::EXIT_STATUSES)]
     Run(run::Arguments),
     /// List the jobs of both APIs, with their outcomes

@@ -6,21 +6,27 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail};
+use firesteel_api::convert::code::{self, Content};
 use firesteel_spark::driver::Upload;
 use firesteel_spark::hadoop::Settings;
 use firesteel_spark::uri;
 use object_store::buffered::BufWriter;
 use object_store::local::LocalFileSystem;
 use object_store::{ObjectStore, ObjectStoreExt};
-use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use sha2::{Digest, Sha256};
+use tokio::fs::File;
+use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
 use tokio::sync::Mutex;
 use url::{Position, Url};
 
+use crate::code::hexadecimal;
 use crate::local::{check_length, read_file};
 use crate::stores;
 
 const SILENCE: Duration = Duration::from_secs(30);
-const CHUNK_BYTES: usize = 256 << 10;
+/// An older copy is written again, since a bucket's rule may be about to expire it.
+const FRESH_SECONDS: i64 = 3600;
+pub(crate) const CHUNK_BYTES: usize = 256 << 10;
 
 type Place = (Arc<dyn ObjectStore>, object_store::path::Path);
 
@@ -87,7 +93,8 @@ impl Storage {
                 bytes_done += bytes as u64;
                 report(UploadProgress { file: uri::file_name(&upload.path), bytes_done, bytes_in_all: total });
             };
-            if let Err(error) = self.upload_one(upload, advance).await {
+            let copied = async { self.copy(File::open(&upload.path).await?, &upload.destination, None, advance).await };
+            if let Err(error) = copied.await {
                 bail!("cannot upload {} to spark.kubernetes.file.upload.path: {error}", upload.path);
             }
             self.uploaded.push(upload.destination.clone());
@@ -95,26 +102,62 @@ impl Storage {
         Ok(())
     }
 
-    async fn upload_one(&self, upload: &Upload, mut advance: impl FnMut(usize)) -> Result<()> {
-        let (store, path) = self.locate(&upload.destination).await?;
-        let mut source = tokio::fs::File::open(&upload.path).await?;
-        let mut sink = BufWriter::new(store, path).with_max_concurrency(2);
-        let mut chunk = vec![0; CHUNK_BYTES];
-        loop {
-            let copied = async {
-                let length = source.read(&mut chunk).await?;
-                sink.write_all(&chunk[..length]).await.map(|()| length)
-            };
-            match copied.await {
-                Ok(0) => return Ok(sink.shutdown().await?),
-                Ok(length) => advance(length),
-                Err(error) => {
-                    // The parts of an unfinished upload would be stored, and billed, unseen.
-                    let _ = sink.abort().await;
-                    return Err(error.into());
+    /// Whether the file was uploaded a short while ago. Any trouble is left for [`Self::store`] to report.
+    pub async fn has(&self, code::Upload { file, destination }: &code::Upload) -> bool {
+        let Ok((store, path)) = self.locate(destination).await else { return false };
+        let oldest = jiff::Timestamp::now().as_second() - FRESH_SECONDS;
+        let found = store.head(&path).await;
+        found.is_ok_and(|found| found.size == file.content.size() && found.last_modified.timestamp() > oldest)
+    }
+
+    /// Uploads a file under its hash. It is never taken back, since another job may have the same file.
+    pub async fn store(
+        &self,
+        code::Upload { file, destination }: &code::Upload,
+        report: impl Fn(UploadProgress),
+    ) -> Result<()> {
+        let mut bytes_done = 0;
+        let advance = |bytes: usize| {
+            bytes_done += bytes as u64;
+            report(UploadProgress { file: &file.name, bytes_done, bytes_in_all: file.content.size() });
+        };
+        let copied = async {
+            match &file.content {
+                Content::Held(bytes) => self.copy(&bytes[..], destination, None, advance).await,
+                Content::OnDisk { path, digest, .. } => {
+                    self.copy(File::open(path).await?, destination, Some(digest), advance).await
                 }
             }
+        };
+        copied.await.map_err(|error| anyhow!("cannot upload {} to {}: {error}", file.source, code::UPLOAD_PATH_KEY))
+    }
+
+    /// Stores nothing if the source does not have the `digest`.
+    async fn copy(
+        &self,
+        mut source: impl AsyncRead + Unpin,
+        destination: &str,
+        digest: Option<&str>,
+        mut advance: impl FnMut(usize),
+    ) -> Result<()> {
+        let (store, path) = self.locate(destination).await?;
+        let mut sink = BufWriter::new(store, path).with_max_concurrency(2);
+        let copied = async {
+            let (mut chunk, mut hash) = (vec![0; CHUNK_BYTES], digest.map(|_| Sha256::new()));
+            while let length @ 1.. = source.read(&mut chunk).await? {
+                hash.iter_mut().for_each(|hash| hash.update(&chunk[..length]));
+                sink.write_all(&chunk[..length]).await?;
+                advance(length);
+            }
+            anyhow::ensure!(hash.map(hexadecimal).as_deref() == digest, "it has changed meanwhile; run this again");
+            Ok(())
+        };
+        if let Err(error) = copied.await {
+            // The parts of an unfinished upload would be stored, and billed, unseen.
+            let _ = sink.abort().await;
+            return Err(error);
         }
+        Ok(sink.shutdown().await?)
     }
 
     pub async fn remove_uploads(&self, warn: impl Fn(&str)) {

@@ -1,9 +1,11 @@
 //! Files on this machine and in object stores: uploads, and the archive. Nothing here prints.
 
 pub mod archive;
+mod code;
 mod files;
 mod local;
 mod stores;
 
+pub use code::{Collector, Program};
 pub use files::{Storage, UploadProgress};
 pub use local::{MAX_READ_BYTES, read_file, read_properties};

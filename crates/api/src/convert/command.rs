@@ -18,7 +18,7 @@ const OF_THE_SUBMITTER: [&str; 4] = [
     "spark.kubernetes.file.upload.path",
 ];
 
-type ReadFile<'a> = &'a dyn Fn(&str) -> Result<String, String>;
+pub type ReadFile<'a> = &'a dyn Fn(&str) -> Result<String, String>;
 
 /// Converts a command line. `conf` holds every setting from the flags and their properties files.
 pub fn command(
@@ -29,30 +29,46 @@ pub fn command(
     to: Dialect,
     mut findings: Findings,
 ) -> Converted {
-    let Some(main) = flags.main_resource.as_deref().filter(|_| flags.action == Action::Submit) else {
-        findings.error("main resource", "is missing; name a jar, a Python file or an R file after the options");
+    let namespace = conf.remove(driver::NAMESPACE_KEY);
+    let Some(portable) = portable(flags, conf, version, read_template, &mut findings) else {
         return Converted { objects: Vec::new(), findings };
     };
-    drop_submitter_settings(flags, &mut conf, &mut findings);
+    let (conf, main) = (&portable.submission.conf, flags.main_resource.as_deref().unwrap_or_default());
     let listed = PATH_LIST_KEYS.into_iter().flat_map(|key| list_items(conf.get(key).unwrap_or_default()));
     for location in listed.chain([main]).filter(|location| uri::submitter_path(location).is_some()) {
         let message =
             "is not uploaded, and now means a path in the driver's container; put it in the image or on storage";
         findings.warn(quoted(location), message);
     }
+    let stem = uri::file_name(main).split('.').next().unwrap_or_default();
+    let class = flags.main_class.as_deref().and_then(|class| class.rsplit('.').next());
+    let name = names::slug(conf.get("spark.app.name").or(class).unwrap_or(stem)).trim_matches('-').to_owned();
+    let metadata = fields(json!({"name": names::subdomain(&name), "namespace": namespace}));
+    write(portable, json::into_object(metadata), to, findings)
+}
+
+/// The job that a command line asks for, if it names something to run.
+pub(super) fn portable(
+    flags: &Flags,
+    mut conf: Conf,
+    version: Option<&str>,
+    read_template: ReadFile,
+    findings: &mut Findings,
+) -> Option<Portable> {
+    let Some(main) = flags.main_resource.as_deref().filter(|_| flags.action == Action::Submit) else {
+        findings.error("main resource", "is missing; name a jar, a Python file or an R file after the options");
+        return None;
+    };
+    drop_submitter_settings(flags, &mut conf, findings);
     let language = match main.rsplit_once('.') {
         Some((_, "py")) => Language::Python,
         Some((_, "R" | "r")) => Language::R,
         _ => Language::Jvm,
     };
-    let stem = uri::file_name(main).split('.').next().unwrap_or_default();
-    let class = flags.main_class.as_deref().and_then(|class| class.rsplit('.').next());
-    let name = names::slug(conf.get("spark.app.name").or(class).unwrap_or(stem)).trim_matches('-').to_owned();
-    let metadata = fields(json!({"name": names::subdomain(&name), "namespace": conf.remove(driver::NAMESPACE_KEY)}));
     let [driver_template, executor_template] = [driver::DRIVER_TEMPLATE_KEY, driver::EXECUTOR_TEMPLATE_KEY]
-        .map(|key| inline_template(key, &mut conf, read_template, &mut findings));
+        .map(|key| inline_template(key, &mut conf, read_template, findings));
     let submission = Submission {
-        version: spark_version(version, &conf, &mut findings),
+        version: spark_version(version, &conf, findings),
         main_resource: Some(main.to_owned()).filter(|main| main != uri::NO_RESOURCE),
         main_class: flags.main_class.clone().filter(|_| language == Language::Jvm),
         arguments: flags.arguments.clone(),
@@ -63,7 +79,7 @@ pub fn command(
         executor_template,
         ..Submission::default()
     };
-    write(Portable { submission, ..Portable::default() }, json::into_object(metadata), to, findings)
+    Some(Portable { submission, ..Portable::default() })
 }
 
 fn drop_submitter_settings(flags: &Flags, conf: &mut Conf, findings: &mut Findings) {

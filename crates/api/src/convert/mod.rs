@@ -1,6 +1,8 @@
 //! Converts a job of one API, or a command line, into a manifest of either API. Both go through [`Portable`].
 
+pub mod code;
 mod command;
+pub mod script;
 
 use firesteel_lifecycle::RestartPolicy;
 use firesteel_objects::json::{self, Object, as_object, items, object_in, text};
@@ -40,6 +42,12 @@ pub(crate) struct Portable {
 }
 
 impl Dialect {
+    /// The API of an application's manifest.
+    fn of(job: &Value) -> Self {
+        let is_apache = Self::Apache.api().resource.describes(text(&job["apiVersion"]), text(&job["kind"]));
+        if is_apache { Self::Apache } else { Self::Kubeflow }
+    }
+
     fn api(self) -> &'static JobApi {
         if self == Self::Apache { &apache::APPLICATION } else { &kubeflow::APPLICATION }
     }
@@ -103,10 +111,30 @@ fn read(dialect: Dialect, metadata: &Object, spec: &Value) -> JobObject {
     dialect.api().read(object.unwrap_or_default(), &LaunchSettings::default())
 }
 
-fn write(mut portable: Portable, mut metadata: Object, to: Dialect, mut findings: Findings) -> Converted {
+fn write(portable: Portable, metadata: Object, to: Dialect, mut findings: Findings) -> Converted {
+    let objects = compose(portable, metadata, to, &mut findings);
+    for Finding { field, message, severity } in objects.last().map(|job| try_launch(job, to)).unwrap_or_default().iter()
+    {
+        let must = if *severity == Severity::Error { "must be fixed: " } else { "" };
+        findings.warn(format!("in the result, {field}"), format!("{must}{message}"));
+    }
+    Converted { objects, findings }
+}
+
+/// Tries a launch, to learn whatever the API would override or refuse.
+fn try_launch(job: &Value, dialect: Dialect) -> Findings {
+    let (mut findings, settings) = (Findings::default(), LaunchSettings::default());
+    let job = read(dialect, &json::into_object(job["metadata"].clone()), &job["spec"]);
+    let context = Context { api: dialect.api(), object: &job, admission: Admission::NotNeeded, settings: &settings };
+    let _ = context.launch(0, &mut findings);
+    findings
+}
+
+/// The application comes last.
+fn compose(mut portable: Portable, mut metadata: Object, to: Dialect, findings: &mut Findings) -> Vec<Value> {
     let mut objects = Vec::new();
     let mut spec = match to {
-        Dialect::Apache => apache::portable::write(portable, &mut findings),
+        Dialect::Apache => apache::portable::write(portable, findings),
         Dialect::Kubeflow => {
             for mut config_map in std::mem::take(&mut portable.config_maps) {
                 let field = format!("ConfigMap {}", text(&config_map["metadata"]["name"]));
@@ -115,7 +143,7 @@ fn write(mut portable: Portable, mut metadata: Object, to: Dialect, mut findings
                 json::extend(as_object(&mut config_map), "metadata", namespace);
                 objects.push(config_map);
             }
-            kubeflow::portable::write(portable, &mut findings)
+            kubeflow::portable::write(portable, findings)
         }
     };
     metadata.retain(|_, value| !is_empty(value));
@@ -124,19 +152,10 @@ fn write(mut portable: Portable, mut metadata: Object, to: Dialect, mut findings
         let problem = format!("gives no name yet, so {name} stands where the job's name would; fix those places");
         findings.warn("metadata.generateName", problem);
     }
-    // Try a launch of the result, to warn of whatever the new API would override or refuse.
-    let mut of_result = Findings::default();
-    let (job, settings) = (read(to, &metadata, &spec), LaunchSettings::default());
-    let context = Context { api: to.api(), object: &job, admission: Admission::NotNeeded, settings: &settings };
-    let _ = context.launch(0, &mut of_result);
-    for Finding { field, message, severity } in of_result.iter() {
-        let must = if *severity == Severity::Error { "must be fixed: " } else { "" };
-        findings.warn(format!("in the result, {field}"), format!("{must}{message}"));
-    }
     let resource = to.api().resource;
     objects
         .push(json!({"apiVersion": resource.api_version, "kind": resource.kind, "metadata": metadata, "spec": spec}));
-    Converted { objects, findings }
+    objects
 }
 
 fn is_empty(value: &Value) -> bool {

@@ -3,11 +3,13 @@
 mod apply;
 mod cache;
 mod change;
+mod code;
 mod details;
 mod driver_logs;
 mod find;
 mod follow;
 mod rerun;
+mod script;
 
 use std::time::Duration;
 
@@ -22,11 +24,13 @@ use crate::kubeconfig::Target;
 use crate::path::Path;
 pub use apply::{Start, application_kind};
 pub use cache::{JobCache, JobId, View};
+pub use code::JobCode;
 pub use driver_logs::LogOptions;
 pub(crate) use driver_logs::NoPod;
 pub(crate) use find::{NoSuchJob, split_name};
 pub use follow::Progress;
-pub use rerun::Replacement;
+pub use rerun::{Replacement, rename_copy};
+pub use script::{Origin, ScriptStart};
 
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(30);
 /// This bounds how long a dead connection goes unnoticed.

@@ -3,10 +3,13 @@
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, ensure};
+use firesteel_api::convert::code;
+use firesteel_api::convert::script::ORIGIN;
 use firesteel_api::{RESTORE_LABELS, annotations};
 use firesteel_insight::JobView;
-use firesteel_objects::Shallow;
+use firesteel_objects::finding::quoted;
 use firesteel_objects::json::{self, as_object, object_in, text};
+use firesteel_objects::{Shallow, names};
 use firesteel_spark::driver::POD_NAME_KEY;
 use serde::de::IgnoredAny;
 use serde_json::Value;
@@ -41,13 +44,10 @@ impl JobClient {
         Ok(manifest)
     }
 
-    /// Creates the job under another name, and leaves the old one as it is.
-    pub async fn create_copy(&self, old: &JobView, mut manifest: Value, name: &str) -> Result<FoundJob> {
-        for (parent, pod_name) in [("/spec/driver", "podName"), ("/spec/sparkConf", POD_NAME_KEY)] {
-            manifest.pointer_mut(parent).map(|parent| as_object(parent).remove(pod_name));
-        }
-        json::extend(as_object(&mut manifest), "metadata", [("name", name)]);
-        let created = self.client.create(&collection_of(old), &manifest).await;
+    /// Creates a job that has been through [`rename_copy`], and leaves the old one as it is.
+    pub async fn create_copy(&self, old: &JobView, manifest: &Value) -> Result<FoundJob> {
+        let created = self.client.create(&collection_of(old), manifest).await;
+        let name = text(&manifest["metadata"]["name"]);
         Ok(FoundJob::new(old.kind, created.with_context(|| format!("cannot create {name}"))?))
     }
 
@@ -85,10 +85,29 @@ impl Replacement {
         let (client, path, uid) = (&self.client, path_of(&self.old), &self.old.meta().uid);
         match client.find::<Shallow>(&path).await? {
             Some(found) if text(&found.0["metadata"]["uid"]) == uid => client.remove(&path, uid).await.map(|()| None),
-            Some(successor) => Ok(Some(successor)),
+            Some(successor) if is_made_from(&successor.0, &self.manifest) => Ok(Some(successor)),
+            Some(_) => Err(ApiError::new(Class::AlreadyExists, "another job has taken its name meanwhile")),
             None => client.create(&collection_of(&self.old), &self.manifest).await.map(Some),
         }
     }
+}
+
+/// Whether a job is this manifest's, as far as a script's origin and code tell. The server may have changed the rest.
+fn is_made_from(job: &Value, manifest: &Value) -> bool {
+    let origin = |object: &Value| object["metadata"]["annotations"][ORIGIN].clone();
+    origin(job) == origin(manifest) && code::mounted(job) == code::mounted(manifest)
+}
+
+/// Gives a manifest another name, and removes what belongs to the old one.
+pub fn rename_copy(manifest: &mut Value, name: &str) -> Result<()> {
+    ensure!(names::is_subdomain(name), "cannot create {}: a name has only a-z, digits, dashes and dots", quoted(name));
+    for (parent, key) in
+        [("/spec/driver", "podName"), ("/spec/sparkConf", POD_NAME_KEY), ("/metadata/annotations", ORIGIN)]
+    {
+        manifest.pointer_mut(parent).map(|parent| as_object(parent).remove(key));
+    }
+    json::extend(as_object(manifest), "metadata", [("name", name)]);
+    Ok(())
 }
 
 /// Removes from an object everything that the cluster added to its manifest.

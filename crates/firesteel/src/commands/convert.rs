@@ -8,7 +8,7 @@ use firesteel_api::convert::{self, Converted, Dialect};
 use firesteel_objects::json::text;
 use firesteel_objects::{Findings, Severity, yaml};
 use firesteel_spark::command_line::{self, Flags};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::spark_submit;
 use crate::files::manifests;
@@ -62,12 +62,16 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
         return Ok(ExitCode::FAILURE);
     }
     let objects = Vec::from_iter(results.into_iter().flat_map(|(_, converted)| converted.objects));
-    output::print(&match (arguments.output, &objects[..]) {
-        (ManifestFormat::Yaml, _) => yaml::write(&objects)?,
+    output::print(&written(&objects, arguments.output)?)?;
+    Ok(ExitCode::SUCCESS)
+}
+
+pub fn written(objects: &[Value], format: ManifestFormat) -> Result<String> {
+    Ok(match (format, objects) {
+        (ManifestFormat::Yaml, _) => yaml::write(objects)?,
         (ManifestFormat::Json, [only]) => format!("{only:#}\n"),
         (ManifestFormat::Json, _) => format!("{:#}\n", json!({"apiVersion": "v1", "kind": "List", "items": objects})),
-    })?;
-    Ok(ExitCode::SUCCESS)
+    })
 }
 
 fn of_file(path: &Path, arguments: &Arguments, dialect: Dialect) -> Result<Vec<(String, Converted)>> {
@@ -84,7 +88,7 @@ fn of_file(path: &Path, arguments: &Arguments, dialect: Dialect) -> Result<Vec<(
         return Ok(vec![(file, converted)]);
     }
     let objects = objects.map_err(|problem| anyhow!(problem))?.into_iter();
-    let place = |object: &serde_json::Value| format!("{file}: {}", text(&object["metadata"]["name"]));
+    let place = |object: &Value| format!("{file}: {}", text(&object["metadata"]["name"]));
     Ok(objects.map(|object| (place(&object), convert::manifest(&object, dialect))).collect())
 }
 

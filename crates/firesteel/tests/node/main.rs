@@ -11,6 +11,7 @@ mod explained;
 mod getting_started;
 mod kubeflow;
 mod operated;
+mod own_code;
 mod queued;
 mod remembered;
 mod secrets;

@@ -4,6 +4,7 @@ use firesteel_objects::yaml;
 use firesteel_testbed::{ControlPlane, Scenario, stdout_of, upstream_fixture};
 use serde_json::{Value, json};
 
+use crate::common::user::User;
 use crate::common::{
     GOOD_RUN, STARTS, binary, control_plane, documents_in, kueue_crds, our_crds, queued, scenario, text,
 };
@@ -65,6 +66,15 @@ fn jobs_run_on_upstreams_crds_and_survive_the_change_to_ours() {
     let good = scenario.apply("good", json!({}));
     good.running_driver(0).exit(0);
     good.ends_with_history(GOOD_RUN);
+
+    // This cluster has only one API, so a script needs no flag to choose it.
+    let user = User::of(&scenario);
+    scenario.scratch.write("main.py", "code");
+    user.is_refused("run main.py --api kubeflow", "the cluster has no CRD");
+    user.start("run main.py").await_log("is created");
+    let script = scenario.application(&scenario.get("sparkapplications/main").unwrap());
+    assert!(script.driver(0).object["spec"]["volumes"].to_string().contains("main-code-"));
+    user.start("run main.py").await_log("is already under way");
 
     let annotations = json!({"firesteel.dev/disruption-retries": "1"});
     let job = scenario

@@ -56,6 +56,11 @@ fn local_files_reach_s3_and_a_failed_submission_takes_them_back() {
     let script = text(scenario.driver(2).spark_container()["args"].as_array().unwrap().last().unwrap()).to_owned();
     assert_eq!(s3.read(&script).unwrap(), "print('hello')\n");
 
+    // Only the driver can read a Secret, so the upload has the user's own keys.
+    let mut with_secret = submit(&s3, &scenario, "${secret:s3/key}");
+    let (succeeded, log) = finish(with_secret.envs(s3.environment()).env_remove("AWS_SESSION_TOKEN").arg("job.py"));
+    assert!(succeeded, "{log}");
+
     let before = objects(&scenario);
     let (succeeded, log) = finish(submit(&s3, &scenario, "wrong").arg("job.py"));
     assert!(!succeeded && log.contains("cannot upload") && log.contains("403"), "{log}");

@@ -7,6 +7,8 @@ mod common;
 mod completion;
 mod convert;
 mod listing;
+mod own_code;
+mod packing;
 mod page;
 mod running;
 mod why_endings;

@@ -77,10 +77,7 @@ pub struct Flags {
 impl Flags {
     /// Parses `spark-submit`'s arguments. `extra_flags` are flags that the caller adds, each of which takes a value.
     pub fn parse(words: impl IntoIterator<Item = String>, extra_flags: &[&str]) -> Result<Self, Finding> {
-        let value_flags = || {
-            let setting_flags = SETTING_FLAGS.iter().map(|(flag, _)| *flag);
-            setting_flags.chain(OTHER_VALUE_FLAGS).chain(extra_flags.iter().copied())
-        };
+        let value_flags = || value_flags().chain(extra_flags.iter().copied());
         let mut flags = Self::default();
         let mut words = words.into_iter();
         while let Some(word) = words.next() {
@@ -135,6 +132,11 @@ impl Flags {
         }
         Ok(())
     }
+}
+
+/// The flags of `spark-submit` that take a value.
+pub fn value_flags<'a>() -> impl Iterator<Item = &'a str> {
+    SETTING_FLAGS.into_iter().map(|(flag, _)| flag).chain(OTHER_VALUE_FLAGS)
 }
 
 /// A setting's name in messages, with the flag that also sets it.

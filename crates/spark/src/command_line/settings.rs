@@ -137,6 +137,18 @@ fn check(flags: &Flags, conf: &mut Conf, rules: Rules, findings: &mut Findings) 
         let message = "must be cluster: client mode runs the driver here, in a JVM; pass --deploy-mode cluster";
         findings.error(describe("spark.submit.deployMode"), message);
     }
+    check_sizes(flags, conf, rules, findings);
+    if flags.proxy_user.is_some() && conf.contains("spark.kerberos.principal") {
+        findings.error("--proxy-user", "cannot be combined with --principal; keep one");
+    }
+    let total_cores = flags.total_executor_cores.as_ref().map(|_| "--total-executor-cores");
+    for flag in flags.ignored.iter().map(String::as_str).chain(total_cores) {
+        findings.warn(flag, "has no effect on Kubernetes");
+    }
+}
+
+/// Checks the amounts of memory, cores and executors.
+pub fn check_sizes(flags: &Flags, conf: &Conf, rules: Rules, findings: &mut Findings) {
     for key in ["spark.driver.memory", "spark.executor.memory"] {
         match conf.get(key).map(|text| size::parse_under(rules, text, 1)) {
             Some(Err(problem)) => findings.error(describe(key), problem),
@@ -155,12 +167,5 @@ fn check(flags: &Flags, conf: &mut Conf, rules: Rules, findings: &mut Findings) 
         if let Some(text) = text.filter(|text| !text.parse::<i32>().is_ok_and(|count| count > 0)) {
             findings.error(describe(key), format!("{} is not a whole number above zero", quoted(text)));
         }
-    }
-    if flags.proxy_user.is_some() && conf.contains("spark.kerberos.principal") {
-        findings.error("--proxy-user", "cannot be combined with --principal; keep one");
-    }
-    let total_cores = flags.total_executor_cores.as_ref().map(|_| "--total-executor-cores");
-    for flag in flags.ignored.iter().map(String::as_str).chain(total_cores) {
-        findings.warn(flag, "has no effect on Kubernetes");
     }
 }

@@ -1,5 +1,6 @@
 //! Hadoop's settings as Spark's submitter sees them.
 
+mod secrets;
 mod site;
 #[cfg(test)]
 mod tests;
@@ -49,8 +50,9 @@ impl Settings {
         site.load("hdfs-site.xml", &folders);
         hive.load("hive-site.xml", &folders);
         let mut values = site.values;
-        let copied = copied_variables(&host.environment, rules).collect();
-        for source in [copied, hive.values, conf.under("spark.hadoop.").collect()] {
+        let copied: Conf = copied_variables(&host.environment, rules).collect();
+        let others = values.iter().chain(copied.iter()).chain(hive.values.iter()).collect();
+        for source in [copied, hive.values, secrets::for_this_machine(conf, &others)] {
             for (_, new) in RENAMED.into_iter().filter(|(old, _)| source.contains(old)) {
                 values.remove(new);
             }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::Texts;
+use super::{Texts, secrets};
 use crate::conf::Conf;
 
 /// Hadoop's own limit.
@@ -13,6 +13,10 @@ const MAX_STEPS: usize = 20;
 pub fn substitute(value: &str, settings: &Conf, environment: &Texts) -> Result<String, String> {
     let mut text = value.to_owned();
     for _ in 0..MAX_STEPS {
+        if text.contains(secrets::REFERENCE) {
+            let way_out = "write the value out, or give it for this machine in core-site.xml";
+            return Err(format!("it refers to a Secret, which only the driver can read; {way_out}"));
+        }
         let Some(name) = first_reference(&text) else { return Ok(text) };
         let value = look_up(&text[name.clone()], settings, environment)?.to_owned();
         text.replace_range(name.start - "${".len()..=name.end, &value);

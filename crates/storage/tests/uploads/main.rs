@@ -4,10 +4,12 @@
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
 
 mod azure;
+mod by_hash;
 mod google;
 mod links;
 mod s3;
 mod s3_identity;
+mod secrets;
 mod server;
 
 use firesteel_spark::driver::{Host, Upload};

@@ -39,7 +39,7 @@ fn section(mut command: Command) -> String {
     let usage = command.render_usage().to_string();
     text += &format!("\n```text\n{}\n```\n\n", usage.replace("Usage: ", "firesteel "));
     let is_shared = |flag: &&Arg| flag.get_help_heading().is_some_and(|heading| heading.starts_with(SHARED_HEADING));
-    let own = command.get_arguments().filter(|flag| flag.get_id() != "help" && !is_shared(flag));
+    let own = command.get_arguments().filter(|flag| flag.get_id() != "help" && !flag.is_hide_set() && !is_shared(flag));
     text = text + flags::HEADER + &String::from_iter(own.map(flags::row));
     if command.get_arguments().any(|flag| is_shared(&flag)) {
         text +=

@@ -34,13 +34,8 @@ pub fn properties_files(flags: &Flags, environment: &Environment) -> Result<Prop
     named.chain(defaults.filter(|path| wants_defaults && path.is_file())).map(|path| read_properties(&path)).collect()
 }
 
-pub async fn survey(
-    flags: &Flags,
-    conf: &Conf,
-    environment: Environment,
-    version: &SparkVersion,
-    findings: &mut Findings,
-) -> Host {
+/// This machine's user, variables and conf folders.
+pub fn machine(environment: Environment, proxy_user: Option<&String>, findings: &mut Findings) -> Host {
     let spark_conf_files = conf_folder(&environment).map(|folder| text_files(&folder, is_shipped_conf_file, findings));
     let spark_conf_files = spark_conf_files.unwrap_or_default();
     if spark_conf_files.contains_key("spark-env.sh") {
@@ -48,9 +43,19 @@ pub async fn survey(
     }
     let hadoop_conf_files =
         environment.get("HADOOP_CONF_DIR").map(|folder| text_files(Path::new(folder), |_| true, findings));
-    let user = user(&environment, flags.proxy_user.as_ref());
-    let mut host =
-        Host { has_no_ticket: false, user, environment, files: BTreeMap::new(), spark_conf_files, hadoop_conf_files };
+    let user = user(&environment, proxy_user);
+    Host { has_no_ticket: false, user, environment, files: BTreeMap::new(), spark_conf_files, hadoop_conf_files }
+}
+
+/// The machine, with the files that the settings name.
+pub async fn survey(
+    flags: &Flags,
+    conf: &Conf,
+    environment: Environment,
+    version: &SparkVersion,
+    findings: &mut Findings,
+) -> Host {
+    let mut host = machine(environment, flags.proxy_user.as_ref(), findings);
     let storage = Storage::new(hadoop::Settings::new(conf, &host, version.rules()));
     for key in FILE_KEYS {
         let location = Reader { conf, environment: &host.environment, rules: version.rules(), findings }.text(key);

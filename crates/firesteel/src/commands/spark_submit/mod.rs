@@ -13,7 +13,7 @@ use firesteel_client::drivers::{self, Creation};
 use firesteel_objects::{Findings, Severity};
 use firesteel_spark::command_line::{self, Action, Flags};
 use firesteel_spark::conf::Reader;
-use firesteel_spark::driver::{self, Identity, LocalFiles, Submission, Upload};
+use firesteel_spark::driver::{self, Identity, LocalFiles, Submission};
 use firesteel_spark::redact::{self, Redactor};
 use firesteel_spark::{Conf, SparkVersion, hadoop};
 use firesteel_storage::{Storage, UploadProgress};
@@ -22,7 +22,7 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use crate::terminal::output::{self, tell};
 use crate::terminal::signals::{INTERRUPTED, Signals};
 use host::Environment;
-pub use host::properties_files;
+pub use host::{environment, machine, main_class, properties_files};
 
 const OWN_FLAGS: [&str; 3] = ["--spark-version", "--kubeconfig", "--context"];
 
@@ -73,7 +73,7 @@ async fn act(flags: &Flags, version: SparkVersion, environment: Environment, tar
 }
 
 /// Prints the findings, and returns whether none of them is an error.
-fn report_findings(mut findings: Findings, redactor: &Redactor) -> bool {
+pub fn report_findings(mut findings: Findings, redactor: &Redactor) -> bool {
     redactor.clean_findings(&mut findings);
     for finding in findings.iter() {
         tell(format_args!("{}: {finding}", if finding.severity == Severity::Error { "error" } else { "warning" }));
@@ -127,7 +127,7 @@ async fn submit(
 
     let mut creation = Creation::new(&client, &submission.identity.app_id, &warn);
     let launch = async {
-        upload(&mut storage, &driver.uploads).await?;
+        storage.upload(&driver.uploads, progress_bar()?).await?;
         let redactor =
             Redactor::of_launch(&Redactor::spec_of(&submission.conf, &submission.arguments), Some(&driver.pod));
         creation.run(driver).await.map_err(|error| anyhow!(redactor.clean(&error.message)))
@@ -168,15 +168,15 @@ async fn submit(
     }
 }
 
-async fn upload(storage: &mut Storage, uploads: &[Upload]) -> Result<()> {
+/// Shows an upload's progress on a terminal, until the result is dropped.
+pub fn progress_bar() -> Result<impl Fn(UploadProgress)> {
     let style = ProgressStyle::with_template("Uploading {msg} {wide_bar} {bytes}/{total_bytes}")?;
     let bar = ProgressBar::no_length().with_style(style).with_finish(ProgressFinish::AndClear);
-    let report = |progress: UploadProgress| {
+    Ok(move |progress: UploadProgress| {
         bar.set_length(progress.bytes_in_all);
         bar.set_message(output::harmless(progress.file));
         bar.set_position(progress.bytes_done);
-    };
-    storage.upload(uploads, report).await
+    })
 }
 
 fn warn(problem: &str) {
