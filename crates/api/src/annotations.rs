@@ -5,6 +5,9 @@ use firesteel_objects::finding::{closest, quoted};
 use firesteel_objects::{Findings, Metadata};
 use jiff::SignedDuration;
 
+use crate::convert::script::ORIGIN;
+use crate::fallbacks::FALLBACKS;
+
 pub const PREFIX: &str = "firesteel.dev/";
 const DISRUPTION_RETRIES: &str = "firesteel.dev/disruption-retries";
 pub const SIDECAR_GRACE_PERIOD: &str = "firesteel.dev/sidecar-grace-period";
@@ -45,7 +48,8 @@ pub fn apply(annotations: &[(String, String)], policy: &mut Policy, findings: &m
                 }
             }
             KILL if value != "true" && value.parse::<i64>().is_err() => refuse("\"true\" or a generation"),
-            KILL | TICK | crate::convert::script::ORIGIN => {}
+            FALLBACKS if value != "true" => refuse("\"true\""),
+            KILL | TICK | ORIGIN | FALLBACKS => {}
             _ => {
                 let known = [DISRUPTION_RETRIES, SIDECAR_GRACE_PERIOD, START_DEADLINE, RUN_DEADLINE, KILL]
                     .map(|known| &known[PREFIX.len()..]);

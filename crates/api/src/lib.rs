@@ -6,6 +6,7 @@ pub mod annotations;
 pub mod apache;
 mod common;
 pub mod convert;
+mod fallbacks;
 mod job_api;
 pub mod kubeflow;
 pub mod kueue;

@@ -8,6 +8,7 @@ use firesteel_spark::redact::Redactor;
 use jiff::Timestamp;
 use serde_json::Value;
 
+use crate::fallbacks;
 use crate::job_api::{Context, Form, NextAttempt};
 use crate::kueue::{Admission, Request};
 use crate::launch::Launch;
@@ -29,7 +30,9 @@ impl Context<'_> {
         let (Form::Application(api), Job::Application(job)) = (self.api.form, &self.object.job) else {
             return Err(self.has_no("driver"));
         };
-        let launch = api.launch(self, NextAttempt { job, id: attempt }, review, findings);
+        let with_fallbacks = fallbacks::settings(self);
+        let context = Context { settings: with_fallbacks.as_ref().unwrap_or(self.settings), ..self };
+        let launch = api.launch(context, NextAttempt { job, id: attempt }, review, findings);
         self.redacted(self.judged(launch, review), findings)
     }
 

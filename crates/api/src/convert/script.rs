@@ -9,11 +9,10 @@ use serde_json::Value;
 
 use super::command::{self, ReadFile};
 use super::{Dialect, compose, try_launch};
+use crate::fallbacks::{DEFAULT_VERSION, FALLBACKS};
 
 /// Marks a job that `run SCRIPT` made. The value is `USER@HOST:FOLDER`.
 pub const ORIGIN: &str = "firesteel.dev/origin";
-/// The version of the manual's examples.
-pub const DEFAULT_VERSION: &str = "4.2.0";
 const IMAGE_KEY: &str = "spark.kubernetes.container.image";
 const NAME_KEY: &str = "spark.app.name";
 
@@ -46,10 +45,7 @@ impl Script<'_> {
     pub fn manifest(&self, to: Dialect, findings: &mut Findings) -> Option<Value> {
         let mut conf = self.conf.clone();
         let has_image = conf.contains(IMAGE_KEY) || conf.contains("spark.kubernetes.driver.container.image");
-        if !has_image {
-            conf.set(IMAGE_KEY, format!("apache/spark:{}", self.version.unwrap_or(DEFAULT_VERSION)));
-        }
-        add_defaults(&mut conf);
+        let version = self.version.or((!has_image).then_some(DEFAULT_VERSION));
         // The job's name is Spark's too. The Kubeflow API sees to that itself.
         match to {
             Dialect::Apache => conf.set_if_missing(NAME_KEY, self.name),
@@ -57,9 +53,10 @@ impl Script<'_> {
         }
         let mut metadata = json::Object::new();
         json::set(&mut metadata, "name", self.name);
+        json::extend(&mut metadata, "annotations", [(FALLBACKS, "true")]);
         metadata.extend(conf.remove(NAMESPACE_KEY).map(|name| ("namespace".to_owned(), name.into())));
 
-        let portable = command::portable(self.flags, conf, self.version, self.read_template, findings)?;
+        let portable = command::portable(self.flags, conf, version, self.read_template, findings)?;
         let submission = &portable.submission;
         command_line::check_sizes(self.flags, &submission.conf, submission.version.rules(), findings);
         if submission.language == Language::R && !has_image {
@@ -76,22 +73,15 @@ impl Script<'_> {
             // This API would delete the driver as it ends, and its log with it.
             let spec = json::object_in(as_object(&mut job), "spec");
             json::extend(spec, "applicationTolerations", [("resourceRetainPolicy", "Always")]);
+        } else {
+            // A conversion writes Spark's defaults out, but here they would outrank the site's and the profile's.
+            for (role, field) in [("driver", "cores"), ("executor", "cores"), ("executor", "instances")] {
+                if !self.conf.contains(&format!("spark.{role}.{field}")) {
+                    as_object(&mut job["spec"][role]).remove(field);
+                }
+            }
         }
         try_launch(&job, to).iter().for_each(|finding| findings.add(finding.clone()));
         Some(job).filter(|_| !findings.has_errors())
-    }
-}
-
-/// With Spark's own defaults, the driver may not create executors, and three whole cores do not fit a laptop's cluster.
-fn add_defaults(conf: &mut Conf) {
-    conf.set_if_missing("spark.kubernetes.authenticate.driver.serviceAccountName", "spark");
-    if !conf.is_true("spark.dynamicAllocation.enabled") {
-        conf.set_if_missing("spark.executor.instances", "1");
-    }
-    for role in ["driver", "executor"] {
-        let sizes = [format!("spark.{role}.cores"), format!("spark.kubernetes.{role}.limit.cores")];
-        if !sizes.iter().any(|key| conf.contains(key)) {
-            conf.set_if_missing(format!("spark.kubernetes.{role}.request.cores"), "200m");
-        }
     }
 }

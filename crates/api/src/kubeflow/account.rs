@@ -49,6 +49,6 @@ pub fn advise(server: &Value, advice: &mut Findings) {
 }
 
 /// Kubernetes still reads the field's old name, `serviceAccount`.
-fn names_account(pod: &Value) -> bool {
+pub fn names_account(pod: &Value) -> bool {
     ["serviceAccountName", "serviceAccount"].iter().any(|field| !text(&pod["spec"][field]).is_empty())
 }

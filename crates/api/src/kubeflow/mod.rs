@@ -1,6 +1,6 @@
 //! `sparkoperator.k8s.io`: SparkApplication, ScheduledSparkApplication and SparkConnect.
 
-mod account;
+pub(crate) mod account;
 mod application;
 mod conf;
 mod connect;

@@ -100,16 +100,19 @@ fn flags_go_before_or_after_the_script_and_outrank_the_conf_folder() {
     let mut command = dry_run(&folder, &Vec::from_iter(line.split(' ')));
     let list: Value = serde_json::from_str(&stdout_of(command.env("SPARK_CONF_DIR", "conf"), "").unwrap()).unwrap();
     let (metadata, spec) = (&list["items"][1]["metadata"], &list["items"][1]["spec"]);
-    assert_eq!(*metadata, json!({"name": "q1-sums", "namespace": "team"}));
+    assert_eq!(
+        *metadata,
+        json!({"name": "q1-sums", "namespace": "team", "annotations": {"firesteel.dev/fallbacks": "true"}})
+    );
     assert_eq!([&spec["image"], &spec["sparkVersion"]], ["team/spark:3.5.10", "3.5.10"]);
     assert_eq!([&spec["driver"]["memory"], &spec["driver"]["javaOptions"]], ["2g", "-Da=b"]);
-    assert_eq!(spec["executor"], json!({"cores": 4, "instances": 1, "memory": "3g"}));
+    assert_eq!(spec["executor"], json!({"cores": 4, "memory": "3g"}));
     assert_eq!(spec["arguments"], json!(["--name", "x", "-n"]));
 
     let first_job = std::fs::read_to_string(project_file("examples/kubeflow-pi.yaml")).unwrap();
     let default = objects(&folder, &["main.py"]).1;
     assert!(
-        first_job.contains(&format!("image: {}\n", text(&default["spec"]["image"]))),
+        first_job.contains(&format!("image: apache/spark:{}\n", text(&default["spec"]["sparkVersion"]))),
         "the image must be pulled already"
     );
 }

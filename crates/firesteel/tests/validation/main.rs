@@ -7,8 +7,8 @@ mod common;
 mod faults;
 mod files;
 mod generate;
-mod secrets;
 mod profiles;
+mod secrets;
 mod server;
 mod warnings;
 

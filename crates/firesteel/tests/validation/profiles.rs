@@ -2,12 +2,12 @@
 
 use firesteel_api::profile::{Labels, Profiles};
 use firesteel_objects::yaml;
-use firesteel_testbed::merge;
+use firesteel_testbed::{merge, stdout_of};
 use serde_json::{Value, json};
 
 use crate::common::kubeflow::{connect, schedule};
 use crate::common::user::User;
-use crate::common::{project_file, scenario_without_operator, workers};
+use crate::common::{firesteel, project_file, scenario_without_operator, workers};
 use crate::{Site, apache, kubeflow};
 
 fn site_with(file: impl AsRef<[u8]>) -> Site {
@@ -358,6 +358,31 @@ fn a_value_is_read_as_it_is_written_and_no_damage_to_a_file_is_a_panic() {
         match Profiles::parse(&damaged) {
             Ok(profiles) => assert!(profiles.select("team", Some(&Labels::new())).is_ok()),
             Err(problem) => assert!(!problem.is_empty()),
+        }
+    }
+}
+
+#[test]
+fn a_scripts_job_gets_the_teams_defaults_and_fallbacks_only_for_the_rest() {
+    let keys =
+        ["kubernetes.container.image", "kubernetes.authenticate.driver.serviceAccountName", "executor.instances"];
+    let keys = [&keys[..], &["kubernetes.driver.request.cores", "kubernetes.executor.request.cores"]].concat();
+    let defaults = json!({
+        "spark.kubernetes.container.image": "team/spark", "spark.executor.instances": "4", "spark.executor.cores": "2",
+        "spark.kubernetes.authenticate.driver.serviceAccountName": "team",
+    });
+    for api in ["--api=apache", "--api=kubeflow"] {
+        for (site, flags, wanted) in [
+            (Site::new(), &[][..], "apache/spark:4.2.0 spark 1 200m 200m"),
+            (Site::new(), &["--spark-version=3.5.10", "--driver-cores=2"], "apache/spark:3.5.10 spark 1 - 200m"),
+            (under(json!({"defaults": {"sparkConf": defaults}})), &[], "team/spark team 4 200m -"),
+            (under(json!({"defaults": {"sparkConf": defaults}})), &["--image=own:4.2.0"], "own:4.2.0 team 4 200m -"),
+        ] {
+            let mut run = firesteel();
+            run.args(["run", "--dry-run", api]).arg(site.scratch.write("main.py", "")).args(flags);
+            let conf = site.render(stdout_of(&mut run, "").unwrap()).conf;
+            let found = keys.iter().map(|key| conf.get(&format!("spark.{key}")).map_or("-", String::as_str));
+            assert_eq!(Vec::from_iter(found).join(" "), wanted, "{api} {flags:?}");
         }
     }
 }

@@ -3,8 +3,7 @@
 use std::collections::BTreeSet;
 
 use crate::conf::Conf;
-
-pub const REFERENCE: &str = "${secret:";
+use crate::secret_reference::START;
 
 /// The job's own Hadoop settings, without the credentials that are in a Secret. The rest of such an identity goes too,
 /// since half of the job's keys with half of the user's would be nobody's.
@@ -13,11 +12,11 @@ pub const REFERENCE: &str = "${secret:";
 /// read: without its endpoint or its encryption key, a file would go to the wrong place or unprotected.
 pub fn for_this_machine(conf: &Conf, others: &Conf) -> Conf {
     let own = || conf.under("spark.hadoop.");
-    let hidden = own().filter(|(_, value)| value.contains(REFERENCE));
+    let hidden = own().filter(|(_, value)| value.contains(START));
     let identities = BTreeSet::from_iter(hidden.filter_map(|(key, _)| identity_of(key)));
     let is_usable = |(key, value): &(&str, &str)| match identity_of(key) {
         Some(identity) => !identities.contains(&identity),
-        None => !(value.contains(REFERENCE) && others.contains(key)),
+        None => !(value.contains(START) && others.contains(key)),
     };
     own().filter(is_usable).collect()
 }

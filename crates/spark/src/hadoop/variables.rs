@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 
-use super::{Texts, secrets};
+use super::Texts;
 use crate::conf::Conf;
+use crate::secret_reference;
 
 /// Hadoop's own limit.
 const MAX_STEPS: usize = 20;
@@ -13,7 +14,7 @@ const MAX_STEPS: usize = 20;
 pub fn substitute(value: &str, settings: &Conf, environment: &Texts) -> Result<String, String> {
     let mut text = value.to_owned();
     for _ in 0..MAX_STEPS {
-        if text.contains(secrets::REFERENCE) {
+        if text.contains(secret_reference::START) {
             let way_out = "write the value out, or give it for this machine in core-site.xml";
             return Err(format!("it refers to a Secret, which only the driver can read; {way_out}"));
         }
