@@ -81,3 +81,42 @@ groups:
         annotations:
           summary: The archive has a damaged file, or cannot be merged and pruned.
           description: The operator's log names the file, or has the store's answer.
+      - alert: FiresteelScheduledRunFailed
+        # A failure shows for 15 minutes even if a success follows at once. A suspended schedule has no success due.
+        expr: |
+          max without (instance, pod) (
+            firesteel_schedule_last_failure_timestamp_seconds > time() - 900
+              or (firesteel_schedule_last_failure_timestamp_seconds > firesteel_schedule_last_success_timestamp_seconds
+                and firesteel_schedule_success_due_timestamp_seconds))
+        labels: {severity: warning}
+        annotations:
+          summary: A run of the schedule {{ $labels.namespace }}/{{ $labels.schedule }} has failed.
+          description: "For the cause: firesteel why schedule/{{ $labels.schedule }} -n {{ $labels.namespace }}"
+      - alert: FiresteelScheduleHasNoRecentSuccess
+        expr: max without (instance, pod) (firesteel_schedule_success_due_timestamp_seconds) < time()
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: The schedule {{ $labels.namespace }}/{{ $labels.schedule }} has gone a whole period with no success.
+          description: "For the cause: firesteel why schedule/{{ $labels.schedule }} -n {{ $labels.namespace }}"
+      - alert: FiresteelJobIsStuck
+        expr: max without (instance, pod) (firesteel_job_stuck_since_timestamp_seconds)
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: The {{ $labels.kind }} {{ $labels.namespace }}/{{ $labels.name }} is stuck at its {{ $labels.stage }}.
+          description: "For the cause: firesteel why {{ $labels.name }} -n {{ $labels.namespace }}"
+      - alert: FiresteelSchedulesLackMetrics
+        expr: max by (namespace, job) (firesteel_omitted_objects{of="schedules"}) > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $value }} schedules are past the cap on metrics, so no alert covers them."
+          description: Delete schedules that are not needed, or divide the namespaces among several installations.
+      - alert: FiresteelProfilesAreRefused
+        expr: min by (namespace, job) (firesteel_profiles_valid) == 0
+        for: 2m
+        labels: {severity: warning}
+        annotations:
+          summary: firesteel has refused its file of profiles, and keeps to the last good one.
+          description: A replica that restarts will not start with this file. The operator's log names the mistake.

@@ -1,6 +1,6 @@
 //! firesteel's own options for a job. They are annotations so that they also work with upstream's CRDs.
 
-use firesteel_lifecycle::Policy;
+use firesteel_lifecycle::{Hold, LONGEST_HOLD, Policy};
 use firesteel_objects::finding::{closest, quoted};
 use firesteel_objects::{Findings, Metadata};
 use jiff::SignedDuration;
@@ -17,6 +17,13 @@ const RUN_DEADLINE: &str = "firesteel.dev/run-deadline";
 pub const KILL: &str = "firesteel.dev/kill";
 /// A schedule puts this on each of its runs. The value is the time at which the run was due.
 pub const TICK: &str = "firesteel.dev/tick";
+/// `trigger` puts this on the runs that it starts, so that the timetable does not take it for its own.
+pub const TRIGGERED: &str = "firesteel.dev/triggered";
+/// This keeps a run until its back-fill is complete. The value is a [`Hold`], as [`hold_text`] writes it.
+pub const BACKFILL: &str = "firesteel.dev/backfill";
+const FORCED: &str = " forced";
+/// A run outlasts its end by at least this long, so that its schedule sees the outcome.
+const SHORTEST_LIFE_OF_A_RUN: SignedDuration = SignedDuration::from_secs(3);
 
 pub(crate) fn ours(job: &Metadata) -> Vec<(String, String)> {
     let ours = job.annotations.iter().filter(|(key, _)| key.starts_with(PREFIX));
@@ -49,7 +56,11 @@ pub fn apply(annotations: &[(String, String)], policy: &mut Policy, findings: &m
             }
             KILL if value != "true" && value.parse::<i64>().is_err() => refuse("\"true\" or a generation"),
             FALLBACKS if value != "true" => refuse("\"true\""),
-            KILL | TICK | ORIGIN | FALLBACKS => {}
+            TICK | TRIGGERED => policy.time_to_live = policy.time_to_live.map(|time| time.max(SHORTEST_LIFE_OF_A_RUN)),
+            BACKFILL if hold(value).is_some() => {
+                policy.time_to_live = policy.time_to_live.map(|time| time.max(LONGEST_HOLD));
+            }
+            KILL | BACKFILL | ORIGIN | FALLBACKS => {}
             _ => {
                 let known = [DISRUPTION_RETRIES, SIDECAR_GRACE_PERIOD, START_DEADLINE, RUN_DEADLINE, KILL]
                     .map(|known| &known[PREFIX.len()..]);
@@ -59,6 +70,15 @@ pub fn apply(annotations: &[(String, String)], policy: &mut Policy, findings: &m
             }
         }
     }
+}
+
+pub fn hold_text(hold: Hold) -> String {
+    format!("{}/{}{}", hold.from, hold.to, if hold.is_forced { FORCED } else { "" })
+}
+
+pub fn hold(text: &str) -> Option<Hold> {
+    let (from, to) = text.strip_suffix(FORCED).unwrap_or(text).split_once('/')?;
+    Some(Hold { from: from.parse().ok()?, to: to.parse().ok()?, is_forced: text.ends_with(FORCED) })
 }
 
 /// Parses a duration that is not negative, such as `2m`. A bare number counts seconds.

@@ -69,6 +69,7 @@ impl Context<'_> {
     pub fn review(self, review: &mut Review, findings: &mut Findings) -> Result<Vec<Value>, Refusal> {
         let objects = self.reviewed_objects(review, findings);
         advice::literal_secrets(&self.object.parsed_spec(), &mut review.advice);
+        crate::kubeflow::warn_of_placeholders(self, &mut review.advice);
         self.redact(&mut review.advice);
         self.redacted(objects, findings)
     }

@@ -58,7 +58,7 @@ enum Command {
     Resume(OneJob),
     /// Run an application again after it has ended
     Rerun(rerun::Arguments),
-    /// Start a run of a schedule now
+    /// Start a run of a schedule now, or run its past ticks
     Trigger(trigger::Arguments),
     /// Serve a read-only web page of the jobs, on localhost
     Ui(ui::Arguments),

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use firesteel_objects::names;
 use jiff::civil::{Date, DateTime};
 use jiff::tz::{AmbiguousOffset, TimeZone};
 use jiff::{SignedDuration, Timestamp};
@@ -11,6 +12,7 @@ const WEEKDAYS: [&str; 7] = ["sun", "mon", "tue", "wed", "thu", "fri", "sat"];
 /// The search must reach from one 29 February to the next, even across a year such as 2100, which has none.
 const DAYS_SEARCHED: usize = 9 * 366;
 const LONGEST_TEXT: usize = 1000;
+const SECOND: SignedDuration = SignedDuration::from_secs(1);
 const EVERY_HOUR: u64 = (1 << 24) - 1;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -44,7 +46,7 @@ impl Cron {
             return Err(format!("is longer than {LONGEST_TEXT} bytes"));
         }
         let mut words: Vec<_> = text.split_whitespace().collect();
-        let named = words.first().and_then(|word| word.strip_prefix("CRON_TZ=").or(word.strip_prefix("TZ=")));
+        let named = Self::zone_named_in(text);
         let zone = named.map_or(Ok(zone), Self::zone)?;
         words.drain(..usize::from(named.is_some()));
         let fields = match words[..] {
@@ -69,6 +71,11 @@ impl Cron {
         Ok(Self::Calendar(calendar))
     }
 
+    /// The name after a leading `CRON_TZ=` or `TZ=`.
+    pub fn zone_named_in(text: &str) -> Option<&str> {
+        text.split_whitespace().next().and_then(|word| word.strip_prefix("CRON_TZ=").or(word.strip_prefix("TZ=")))
+    }
+
     pub fn zone(name: &str) -> Result<TimeZone, String> {
         TimeZone::get(name).map_err(|_| format!("{name:?} is not a time zone; use a name such as Europe/Paris or UTC"))
     }
@@ -80,6 +87,48 @@ impl Cron {
         }
     }
 
+    /// The next tick that someone can ask for. Unlike [`Self::next_after`], it gives one to a day whose times the
+    /// clocks all skip, since that date could otherwise never be run. An interval has no fixed ticks.
+    pub fn following_tick(&self, time: Timestamp) -> Option<Timestamp> {
+        const DAY: SignedDuration = SignedDuration::from_hours(24);
+        let Self::Calendar(calendar) = self else { return None };
+        let (regular, zone) = (calendar.next_after(time)?, &calendar.zone);
+        let changes = zone.following(time.checked_sub(DAY).ok()?).map(|change| change.timestamp());
+        let days = changes
+            .take_while(|change| change.duration_since(regular) < DAY)
+            .filter_map(|change| Some(zone.to_offset(change.checked_sub(SECOND).ok()?).to_datetime(change).date()));
+        days.filter_map(|day| Some(calendar.made_up_on(day)?.1)).filter(|tick| *tick > time).chain([regular]).min()
+    }
+
+    /// The tick that stands in for a local time that the clocks skip.
+    pub(crate) fn made_up_for(&self, local: DateTime) -> Option<Timestamp> {
+        let Self::Calendar(calendar) = self else { return None };
+        calendar.made_up_on(local.date()).filter(|(skipped, _)| *skipped == local).map(|(_, tick)| tick)
+    }
+
+    /// Whether a run can stand for this time. With an interval, any time will do.
+    pub fn has_tick(&self, time: Timestamp) -> bool {
+        let following = || self.following_tick(time.checked_sub(SECOND).ok()?);
+        matches!(self, Self::Every(_)) || following() == Some(time)
+    }
+
+    /// A short text that changes when the ticks do. It is a stored format.
+    pub fn fingerprint(&self) -> String {
+        let Self::Calendar(Calendar { minutes, hours, days, months, weekdays, zone }) = self else {
+            return "every".to_owned();
+        };
+        let fields = [minutes, hours, days, months, weekdays].map(|field| format!("{} {} ", field.bits, field.is_open));
+        let text = fields.concat() + Self::name_of(zone).unwrap_or("UTC");
+        names::hex_digest(text.as_bytes())[..8].to_owned()
+    }
+
+    /// A zone's name, which is empty if it has none. UTC goes by many names, and gives `None`.
+    pub fn name_of(zone: &TimeZone) -> Option<&str> {
+        let start = Timestamp::UNIX_EPOCH;
+        let is_utc = zone.to_offset(start).is_zero() && zone.following(start).next().is_none();
+        (!is_utc).then(|| zone.iana_name().unwrap_or_default())
+    }
+
     /// The tick to wait for. `stored` was computed earlier, perhaps from another cron expression, so it counts only as
     /// far as this expression agrees. `previous` is the start of the last run, or else the schedule's creation.
     pub(crate) fn due(&self, stored: Option<Timestamp>, previous: Timestamp, now: Timestamp) -> Option<Timestamp> {
@@ -88,7 +137,7 @@ impl Cron {
         Some(match self {
             Self::Every(_) => stored.min(upcoming).max(self.next_after(previous)?),
             Self::Calendar(_) => {
-                let is_tick = self.next_after(stored.checked_sub(SignedDuration::from_secs(1)).ok()?) == Some(stored);
+                let is_tick = self.next_after(stored.checked_sub(SECOND).ok()?) == Some(stored);
                 if is_tick && stored > previous { stored.min(upcoming) } else { upcoming }
             }
         })
@@ -157,6 +206,21 @@ impl Calendar {
             repeat = repeat.or(second.filter(|second| *second > time));
         }
         repeat
+    }
+
+    /// If the clocks skip all of a day's times, the first of them and the tick that stands in for it on that day.
+    fn made_up_on(&self, date: Date) -> Option<(DateTime, Timestamp)> {
+        let hours = (0..24).filter(|hour| self.hours.has(*hour));
+        let mut times = hours.flat_map(|hour| {
+            (0..60).filter(|minute| self.minutes.has(*minute)).map(move |minute| date.at(hour, minute, 0, 0))
+        });
+        let first = times.clone().next().filter(|_| self.runs_on(date))?;
+        if times.any(|local| self.ticks_at(local)[0].is_some()) {
+            return None;
+        }
+        let skipped = self.zone.to_ambiguous_timestamp(first);
+        let mut choices = [skipped.later(), skipped.earlier()].into_iter().flatten();
+        Some((first, choices.find(|tick| self.zone.to_datetime(*tick).date() == date)?))
     }
 
     fn runs_on(&self, date: Date) -> bool {

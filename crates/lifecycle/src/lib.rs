@@ -33,6 +33,7 @@ mod restart;
 mod schedule;
 mod service;
 mod state;
+mod stuck;
 mod summary;
 mod view;
 pub mod words;
@@ -62,8 +63,13 @@ pub use record::{Attempt, Entry, HISTORY_LIMIT, Launched, MESSAGE_LIMIT, PastAtt
 pub use refusal::Refusal;
 pub use resize::{ExecutorSize, Miss, Resize, ResizeObstacle, Resized};
 pub use restart::{Growth, RestartPolicy, RestartWhen};
-pub use schedule::{ConcurrencyPolicy, Run, Schedule, ScheduleStatus, TickHistory, Unserved};
+pub use schedule::{
+    BACKFILL_LIMIT, Backfill, BackfillStep, ConcurrencyPolicy, Conventions, Hold, LONGEST_HOLD, Moment, Pace,
+    Precision, Run, STREAKS_KEPT, Schedule, ScheduleStatus, Streak, SucceededTicks, TickHistory, TickProgress,
+    TickRange, Unserved, time_in,
+};
 pub use service::{Service, ServicePolicy};
 pub use state::{Phase, State, SuspendReason};
+pub use stuck::Stall;
 pub use summary::{ExecutorState, ExecutorStates, PodSummary};
 pub use workload::{Quota, Readiness, Workload, WorkloadChange};

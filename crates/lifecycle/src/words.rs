@@ -1,5 +1,7 @@
 //! Turns causes and reasons into sentences. They are output only: nothing reads them back.
 
+mod ticks;
+
 use jiff::{SignedDuration, Timestamp};
 
 use crate::cause::{Cause, Symptom};
@@ -14,6 +16,8 @@ use crate::refusal::Refusal;
 use crate::resize::ResizeObstacle;
 use crate::state::SuspendReason;
 use crate::workload::Workload;
+pub(crate) use ticks::run_after_backfill;
+pub use ticks::ticks_missed;
 
 pub(crate) const APPLICATION_ACCEPTED: &str = "The application is accepted.";
 pub(crate) const CLUSTER_ACCEPTED: &str = "The cluster is accepted.";

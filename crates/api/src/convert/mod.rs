@@ -77,7 +77,13 @@ pub fn manifest(object: &Value, to: Dialect) -> Converted {
     let mut metadata = json::into_object(metadata);
     metadata
         .retain(|field, _| ["name", "generateName", "namespace", "labels", "annotations"].contains(&field.as_str()));
-    let of_its_life = ["kubectl.kubernetes.io/last-applied-configuration", annotations::KILL, annotations::TICK];
+    let of_its_life = [
+        "kubectl.kubernetes.io/last-applied-configuration",
+        annotations::KILL,
+        annotations::TICK,
+        annotations::TRIGGERED,
+        annotations::BACKFILL,
+    ];
     object_in(&mut metadata, "annotations").retain(|key, _| !of_its_life.contains(&key.as_str()));
 
     let (job, settings) = (read(from, &metadata, &object["spec"]), LaunchSettings::default());

@@ -12,8 +12,10 @@ mod template_file;
 pub(crate) use application::portable;
 pub use application::{APPLICATION, handed_back};
 pub use connect::CONNECT;
-pub use schedule::{SCHEDULE, manual_run};
-pub use settings::{Precision, Settings};
+pub use firesteel_lifecycle::Precision;
+pub use schedule::{SCHEDULE, Trigger, UnknownZone, read_run};
+pub(crate) use schedule::{ScheduleFacts, warn_of_placeholders};
+pub use settings::Settings;
 
 pub const GROUP: &str = "sparkoperator.k8s.io";
 const EVENT_SOURCE: &str = "spark-application-controller";

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use firesteel_lifecycle::{Conventions, Cron, Precision};
 use jiff::SignedDuration;
 use jiff::tz::TimeZone;
 use serde_json::Value;
@@ -35,17 +36,6 @@ pub struct Settings {
     pub start_latency_buckets: Vec<f64>,
 }
 
-/// The unit of the time in a run's name.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Precision {
-    #[default]
-    Nanos,
-    Micros,
-    Millis,
-    Seconds,
-    Minutes,
-}
-
 impl Default for Settings {
     fn default() -> Self {
         Self {
@@ -73,15 +63,8 @@ impl Default for Settings {
     }
 }
 
-impl Precision {
-    pub(super) fn count(self, seconds: i64) -> i128 {
-        let seconds = i128::from(seconds);
-        match self {
-            Self::Nanos => seconds * 1_000_000_000,
-            Self::Micros => seconds * 1_000_000,
-            Self::Millis => seconds * 1000,
-            Self::Seconds => seconds,
-            Self::Minutes => seconds / 60,
-        }
+impl Settings {
+    pub(super) fn conventions(&self) -> Conventions {
+        Conventions { zone: Cron::name_of(&self.zone).map(str::to_owned), precision: self.run_name_precision }
     }
 }

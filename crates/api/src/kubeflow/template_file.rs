@@ -31,6 +31,7 @@ impl TemplateFile {
         let mut by_key = Findings::default();
         let content = (context.settings.read_template)(location).map_err(|problem| by_key.error(&key, problem));
         let pod = content.ok().and_then(|content| driver::parse_template(&key, &content, &mut by_key));
+        let pod = pod.map(|pod| super::schedule::with_time_of_run(pod, spark_conf));
         fields.report(&by_key, findings);
         let container_key = format!("spark.kubernetes.{role}.podTemplateContainerName");
         let container = own(&container_key).or(defaults.get(&container_key)).map(str::to_owned);

@@ -55,6 +55,7 @@ pub struct Facts {
     pub restored: Option<bool>,
     /// The tick whose run a schedule is creating, and a resource version from before that.
     pub starting: Option<(Timestamp, u64)>,
+    pub schedule: Option<Box<crate::kubeflow::ScheduleFacts>>,
     /// The outcome's facts were inferred from the text and can be again, so they alone need no line of facts.
     #[serde(skip)]
     pub is_inferred: bool,

@@ -4,6 +4,7 @@
 mod fields;
 mod memory_limit;
 mod objects;
+mod schedules;
 mod stored;
 
 use firesteel_api::kueue::Admission;

@@ -1,14 +1,11 @@
-//! Kills, suspends and resumes a job, and triggers a schedule.
+//! Kills, suspends and resumes a job.
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
-use firesteel_api::{annotations, kubeflow};
-use firesteel_insight::{JobView, Kind};
-use firesteel_lifecycle::ConcurrencyPolicy;
-use firesteel_objects::RawObject;
+use anyhow::{Context, Result, bail, ensure};
+use firesteel_api::annotations;
+use firesteel_insight::JobView;
 use serde_json::{Value, json};
 
 use super::{FoundJob, JobClient, path_of};
-use crate::path::Path;
 use crate::verbs::Patch;
 
 impl JobClient {
@@ -41,27 +38,6 @@ impl JobClient {
             self.hints.kubectl("apply -f -")
         );
         Ok(true)
-    }
-
-    /// Creates a run of a schedule now. Unless it is forced, it respects the schedule's `concurrencyPolicy`.
-    pub async fn trigger(&self, schedule: &FoundJob, is_forced: bool) -> Result<FoundJob> {
-        schedule.ensure_within_limits()?;
-        let kind = Kind::KubeflowApplication;
-        let runs = Path::collection(kind.api().resource, Some(&self.namespace));
-        let policy = schedule.view.schedule().map(|schedule| schedule.concurrency).unwrap_or_default();
-        if policy != ConcurrencyPolicy::Allow && !is_forced {
-            let own = runs.clone().with("labelSelector", &schedule.view.selector());
-            let listed = self.client.list_all(&own, |run: RawObject| JobView::read(kind, run)).await;
-            if let Some(run) = listed.context("cannot list its runs")?.1.iter().find(|run| !run.is_at_rest()) {
-                let (name, kill) = (run.name(), self.hint("kill", run));
-                bail!(
-                    "its run {name} has not ended, and concurrencyPolicy is {policy:?}; wait, pass --force, or run `{kill}`"
-                );
-            }
-        }
-        let run = kubeflow::manual_run(&schedule.json);
-        let run = run.ok_or_else(|| anyhow!("spec.template is required; give the spec of a run"))?;
-        Ok(FoundJob::new(kind, self.client.create(&runs, &run).await.context("cannot create the run")?))
     }
 
     async fn patch(&self, job: &JobView, mut patch: Value) -> Result<FoundJob> {

@@ -10,6 +10,7 @@ mod find;
 mod follow;
 mod rerun;
 mod script;
+mod trigger;
 
 use std::time::Duration;
 
@@ -31,6 +32,7 @@ pub(crate) use find::{NoSuchJob, split_name};
 pub use follow::Progress;
 pub use rerun::{Replacement, rename_copy};
 pub use script::{Origin, ScriptStart};
+pub use trigger::{BackfillNews, TickRun, Ticks};
 
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(30);
 /// This bounds how long a dead connection goes unnoticed.

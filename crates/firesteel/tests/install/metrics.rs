@@ -1,13 +1,20 @@
 //! The metrics, and the dashboard and alerts that are built on them.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::process::Command;
 
 use firesteel_objects::json::items;
 use firesteel_objects::yaml;
-use firesteel_testbed::{Fault, Scenario, Scratch, free_port, http_get, provision, stdout_of, until};
+use firesteel_testbed::{Application, Fault, Scenario, Scratch, free_port, http_get, provision, stdout_of, until};
 use serde_json::{Value, json};
 
+use crate::common::user::User;
 use crate::common::{kubeflow, project_file, scenario_without_operator, text};
+
+const SUCCESS: &str = "firesteel_schedule_last_success_timestamp_seconds";
+const FAILURE: &str = "firesteel_schedule_last_failure_timestamp_seconds";
+const DUE: &str = "firesteel_schedule_success_due_timestamp_seconds";
+const STUCK: &str = "firesteel_job_stuck_since_timestamp_seconds";
 
 fn promtool() -> Command {
     Command::new(provision::tool("promtool").unwrap())
@@ -101,6 +108,49 @@ fn a_backlog_and_a_blocked_job_show() {
     await_values(&scenario, &[("firesteel_queue_depth", 4.0)]);
 }
 
+/// Applies a job whose driver has been pending since 2020.
+fn stuck_job<'a>(scenario: &'a Scenario) -> Application<'a> {
+    let job = scenario.apply_manifest(&kubeflow::application("stuck", json!({})));
+    job.until("it has a driver", || job.status()["lastSubmissionAttemptTime"].as_str().map(drop));
+    job.set_status(json!({"lastSubmissionAttemptTime": "2020-01-01T00:00:00Z"}));
+    let series = format!(
+        r#"{STUCK}{{api="sparkoperator.k8s.io",kind="SparkApplication",name="stuck",namespace="{}",stage="start"}}"#,
+        scenario.namespace
+    );
+    await_values(scenario, &[(&series, 1_577_836_800.0)]);
+    job
+}
+
+#[test]
+fn a_schedules_outcomes_outlast_its_runs_and_a_restart_and_go_with_it() {
+    let scenario = scenario_without_operator().with_operator(&[]);
+    let spec = json!({"schedule": "@every 24h", "successfulRunHistoryLimit": 0, "failedRunHistoryLimit": 0});
+    let (schedule, user) = (scenario.apply_manifest(&kubeflow::schedule("s", spec)), User::of(&scenario));
+    let [success, failure] =
+        [SUCCESS, FAILURE].map(|name| format!(r#"{name}{{namespace="{}",schedule="s"}}"#, scenario.namespace));
+    await_values(&scenario, &[(&success, 0.0), (&failure, 0.0)]);
+    let began = jiff::Timestamp::now().as_second() as f64;
+    let [failed, succeeded] = [(0, 1, &failure), (1, 0, &success)].map(|(nth, code, series)| {
+        user.ok("trigger s");
+        scenario.driver(nth).exit(code);
+        until("the outcome shows", || scenario.operator().metric(series).filter(|time| *time >= began))
+    });
+    until("the runs are gone", || {
+        scenario.kube.list(&kubeflow::applications_in(&scenario.namespace)).is_empty().then_some(())
+    });
+    scenario.start_operator();
+    await_values(&scenario, &[(&success, succeeded), (&failure, failed), (DUE, succeeded + 2.0 * 86_400.0)]);
+
+    let is_gone =
+        |series: &str| until("the series is gone", || scenario.operator().metric(series).is_none().then_some(()));
+    user.ok("suspend s");
+    is_gone(DUE);
+    schedule.delete("Background");
+    [SUCCESS, FAILURE].into_iter().for_each(is_gone);
+    stuck_job(&scenario).running_driver(0);
+    is_gone(STUCK);
+}
+
 #[test]
 fn kubeflows_flags_shape_its_metrics_and_tenants_cannot_multiply_them() {
     let port = free_port();
@@ -124,7 +174,11 @@ fn kubeflows_flags_shape_its_metrics_and_tenants_cannot_multiply_them() {
 #[test]
 fn promtool_accepts_them_and_the_dashboard_and_alerts_use_no_others() {
     let archive = Scratch::new().unwrap();
-    let scenario = busy_scenario(&["--archive", &archive.path().to_string_lossy()]);
+    let profiles = archive.write("profiles.yaml", "profiles: []");
+    let scenario =
+        busy_scenario(&["--archive", &archive.path().to_string_lossy(), "--profiles", &profiles.to_string_lossy()]);
+    scenario.apply_manifest(&kubeflow::schedule("s", json!({"schedule": "@yearly"}))).reaches("Scheduled");
+    stuck_job(&scenario);
     let metrics = scenario.operator().metrics();
     let is_ours = |line: &&str| line.contains("firesteel_");
     let ours = String::from_iter(metrics.lines().filter(is_ours).map(|line| format!("{line}\n")));
@@ -179,6 +233,17 @@ fn each_alert_fires_on_its_trouble_and_none_on_a_good_day() {
         ("FiresteelArchiveIsBehind", vec![("firesteel_archive_oldest_wait_seconds", "0+60x30")]),
         ("FiresteelArchiveLosesRecords", vec![(r#"firesteel_archive_records_total{result="dropped"}"#, "0x20 1x10")]),
         ("FiresteelArchiveIsUntidy", vec![(r#"firesteel_archive_errors_total{work="upkeep"}"#, "0+1x30")]),
+        ("FiresteelProfilesAreRefused", vec![("firesteel_profiles_valid", "1x20 0x10")]),
+        ("FiresteelScheduledRunFailed", vec![(FAILURE, "700x30")]),
+        // A success has followed the failure at once.
+        ("FiresteelScheduledRunFailed", vec![(FAILURE, "0x25 1500x5"), (SUCCESS, "0x25 1510x5")]),
+        ("FiresteelScheduleHasNoRecentSuccess", vec![(DUE, "800x30")]),
+        // The schedule has never had a run that ended.
+        ("FiresteelScheduleHasNoRecentSuccess", vec![(DUE, "800x30"), (SUCCESS, "0x30"), (FAILURE, "0x30")]),
+        ("FiresteelJobIsStuck", vec![(STUCK, "1x30")]),
+        ("FiresteelSchedulesLackMetrics", vec![(r#"firesteel_omitted_objects{of="schedules"}"#, "3x30")]),
+        // The schedule was suspended after a failure.
+        ("", vec![(FAILURE, "700x30"), (DUE, "800x15 stale")]),
         ("", vec![]),
     ];
     let good_day = [
@@ -193,14 +258,22 @@ fn each_alert_fires_on_its_trouble_and_none_on_a_good_day() {
         (r#"firesteel_archive_records_total{result="written"}"#, "0+9x30"),
         (r#"firesteel_archive_errors_total{work="upkeep"}"#, "0x20 1x10"),
         ("firesteel_blocked_jobs", "0x30"),
+        ("firesteel_profiles_valid", "1x30"),
+        (SUCCESS, "600x30"),
+        (FAILURE, "300x30"),
+        (DUE, "1500x30"),
+        (STUCK, "_x25 1200x5"),
+        (r#"firesteel_omitted_objects{of="schedules"}"#, "0x30"),
         ("firesteel_queue_depth", "5x30"),
         (r#"firesteel_time_to_driver_seconds_bucket{held="false",le="30"}"#, "0+9x30"),
         (r#"firesteel_time_to_driver_seconds_bucket{held="false",le="60"}"#, "0+9x30"),
         (r#"firesteel_time_to_driver_seconds_bucket{held="false",le="+Inf"}"#, "0+9x30"),
     ];
-    assert_eq!(items(&chart_file("alerts.yaml")["groups"][0]["rules"]).len(), troubles.len() - 1);
+    let (rules, tested) = (chart_file("alerts.yaml"), troubles.iter().map(|(alert, _)| *alert));
+    let shipped = items(&rules["groups"][0]["rules"]).iter().map(|rule| text(&rule["alert"]));
+    assert_eq!(BTreeSet::from_iter(shipped.chain([""])), BTreeSet::from_iter(tested));
     let tests = troubles.map(|(alert, changed)| {
-        let series = std::collections::BTreeMap::from_iter(good_day.into_iter().chain(changed));
+        let series = BTreeMap::from_iter(good_day.into_iter().chain(changed));
         let firing = (!alert.is_empty()).then(|| json!({"labels": format!("{{alertname=\"{alert}\"}}"), "value": 1}));
         json!({
             "interval": "1m",

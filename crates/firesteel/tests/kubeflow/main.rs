@@ -1,6 +1,7 @@
 //! The Kubeflow API: the real operator against a real API server, with the test playing the kubelet.
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
 
+mod backfills;
 #[path = "../common/mod.rs"]
 mod common;
 mod companions;

@@ -3,6 +3,7 @@
 
 mod airflow;
 mod awkward;
+mod backfill;
 mod chart;
 #[path = "../common/mod.rs"]
 mod common;

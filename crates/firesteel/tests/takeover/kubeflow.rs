@@ -3,8 +3,9 @@
 use firesteel_testbed::{Application, stdout_of};
 use serde_json::{Value, json};
 
-use crate::common::kubeflow::{application, applications_in};
+use crate::common::kubeflow::{application, applications_in, schedule};
 use crate::common::text;
+use crate::common::user::User;
 use crate::replay::Replay;
 use crate::{assert_at_rest, scenario, succeed_unseen};
 
@@ -106,6 +107,21 @@ fn a_schedule_keeps_its_runs_and_waits_for_the_one_that_is_going() {
     schedule.until("the next run has started", || (schedule.status()["lastRunName"] != going).then_some(()));
     schedule
         .until("the last one is listed", || (schedule.status()["pastSuccessfulRunNames"][0] == going).then_some(()));
+}
+
+#[test]
+fn upstreams_crds_keep_all_that_a_past_tick_needs() {
+    let scenario = scenario().with_environment(vec![("TZ", "Asia/Tokyo".into())]).with_operator(&[]);
+    let (user, template) = (User::of(&scenario), json!({"arguments": ["{{SCHEDULED_TIME}}"]}));
+    let spec = json!({"schedule": "@yearly", "successfulRunHistoryLimit": 0, "template": template});
+    scenario.apply_manifest(&schedule("s", spec));
+    user.ok("trigger s --at 2025-01-01");
+    let container = scenario.driver(0).exit(0).spark_container().to_string();
+    assert_eq!(container.matches("2025-01-01T00:00:00+09:00").count(), 2, "{container}");
+    firesteel_testbed::until("the run is pruned", || {
+        scenario.kube.list(&applications_in(&scenario.namespace)).is_empty().then_some(())
+    });
+    user.is_refused("trigger s --at 2025-01-01", "has succeeded already");
 }
 
 #[test]

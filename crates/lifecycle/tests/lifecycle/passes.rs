@@ -352,6 +352,7 @@ fn overdue(has_run: bool) -> Situation {
         concurrency: ConcurrencyPolicy::Allow,
         successes_kept: 1,
         failures_kept: 1,
+        conventions: Default::default(),
         status,
     };
     Situation::in_states(Form::Schedule, &[]).job(|job| job.schedule = Some(Box::new(schedule)))

@@ -1,5 +1,8 @@
 //! Schedules against a model of their own: tables, and a seeded simulation.
 
+mod backfills;
+mod moments;
+
 use std::sync::Arc;
 
 use fastrand::Rng;
@@ -43,6 +46,7 @@ impl Model {
             concurrency,
             successes_kept: 1,
             failures_kept: 1,
+            conventions: Default::default(),
             status: ScheduleStatus::default(),
         };
         Self {

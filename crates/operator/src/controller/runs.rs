@@ -6,7 +6,7 @@ use std::time::Duration;
 use firesteel_api::job_label_value;
 use firesteel_api::{Form, JobApi, JobObject};
 use firesteel_client::{ApiError, Class, Path, Watch, WatchEvent};
-use firesteel_lifecycle::{Driver, Failure, Part, StartedRun, TickHistory, Unserved};
+use firesteel_lifecycle::{Driver, Failure, Part, StartedRun, TickHistory, Unserved, words};
 use firesteel_objects::json::text;
 use firesteel_objects::keys::ROLE_LABEL;
 use firesteel_objects::resource::POD;
@@ -65,6 +65,10 @@ impl Controller {
                     run = name,
                     "a run is started"
                 );
+                let now = self.client.clock().now();
+                if let Some(missed) = schedule.job.schedule().and_then(|it| words::ticks_missed(it, tick, now)) {
+                    self.publish(schedule, "TicksMissed", true, &missed);
+                }
             }
             // The name is derived from the tick, so this tick already has its run.
             Err(error) if error.class == Class::AlreadyExists => drop(self.look_up_parts(job, &[kind]).await?),

@@ -1,6 +1,7 @@
-//! Prometheus metrics. No label of ours takes a value from a user's object.
+//! Prometheus metrics. Only those of `by_name` have a label whose value comes from a user's object.
 
 mod archive;
+mod by_name;
 mod calls;
 mod inherited;
 mod profiles;
@@ -17,6 +18,7 @@ use prometheus::{
 
 use crate::health::Health;
 pub(crate) use archive::ArchiveMetrics;
+use by_name::ByName;
 pub(crate) use calls::Calls;
 use inherited::{Inherited, inherited_metrics};
 pub use prometheus::Error;
@@ -54,6 +56,7 @@ struct Gauges {
     blocked: IntGaugeVec,
     queued: IntGaugeVec,
     silence: Gauge,
+    by_name: ByName,
 }
 
 /// A controller, which is asked for its gauges at each scrape.
@@ -99,6 +102,7 @@ impl Metrics {
             blocked: gauges("blocked_jobs", "Objects held up by a persistent error.", &["api", "kind"])?,
             queued: gauges("queue_depth", "Objects that wait for their turn.", &["api", "kind", "lane"])?,
             silence: add(&registry, Gauge::with_opts(silence))?,
+            by_name: ByName::new(&registry)?,
         };
         let to_driver = "From an application's creation to its first driver.";
         let metrics = Self {
@@ -179,6 +183,7 @@ impl Metrics {
         self.inherited.reset_gauges();
         gauges.silence.set(health.longest_silence().as_secs_f64());
         let size = |count: usize| i64::try_from(count).unwrap_or(i64::MAX);
+        let mut all = Vec::new();
         for controller in gauges.controllers.iter().filter_map(Weak::upgrade) {
             let Snapshot { api, jobs, blocked, queued } = controller.snapshot();
             let (group, kind) = (api.resource.group(), api.resource.kind);
@@ -192,7 +197,9 @@ impl Metrics {
             for (lane, count) in queued {
                 gauges.queued.with_label_values(&[group, kind, lane]).set(size(count));
             }
+            all.extend(jobs.into_iter().map(|job| (api, job)));
         }
+        gauges.by_name.fill(&all, Timestamp::now());
         TextEncoder::new().encode_to_string(&[self.registry.gather(), self.inherited.gather()].concat())
     }
 }

@@ -1,8 +1,8 @@
 //! Starts one run for each tick of a schedule, and deletes old runs beyond the history limits.
 
+mod history;
 mod tick;
 
-use std::cmp::Reverse;
 use std::sync::Arc;
 
 use jiff::{SignedDuration, Timestamp};
@@ -14,17 +14,16 @@ use crate::part::Part;
 use crate::schedule::{ConcurrencyPolicy, Run, Schedule, ScheduleStatus};
 use crate::words;
 
-/// The most runs that each list in the status names. This keeps the status small, however many runs are kept.
-const NAMES_LISTED: usize = 200;
 const RUN_WAITING: Option<Notice> = Some(Notice::Warning("RunWaiting"));
 
 impl<'a> Planner<'a> {
     pub(super) fn plan_schedule(&mut self, schedule: &Schedule) {
+        let mut status = ScheduleStatus { conventions: schedule.conventions.clone(), ..schedule.status.clone() };
+        self.record_outcomes(schedule, &mut status);
         if schedule.meta.is_suspended {
-            self.plan.note = None;
-            return;
+            return self.plan_suspended_schedule(schedule, status);
         }
-        let mut status = ScheduleStatus { is_valid: Some(schedule.cron.is_ok()), ..schedule.status.clone() };
+        status.is_valid = Some(schedule.cron.is_ok());
         let mut notice = None;
         let cron = schedule.cron.as_ref();
         if let Err(problem) = cron {
@@ -38,6 +37,7 @@ impl<'a> Planner<'a> {
             let is_new = schedule.status.is_valid.is_none() && schedule.meta.generation == 1;
             let stored = status.next_run.or_else(|| cron.next_after(schedule.meta.created).filter(|_| is_new));
             status.next_run = cron.due(stored, status.last_run.unwrap_or(schedule.meta.created), self.now);
+            status.next_run = self.first_tick_without_run(schedule, cron, &status);
         }
         // A refused create made no run, and the history that would prove so may not last until the next try.
         status.starting.take_if(|starting| Some(starting.tick) != status.next_run || self.view.refusal.is_some());
@@ -58,6 +58,18 @@ impl<'a> Planner<'a> {
         surplus.into_iter().for_each(|run| self.add(PodsEffect::DeletePart(run.clone())));
     }
 
+    /// Starts and deletes nothing. `trigger` still works, so the status must have what that relies on.
+    fn plan_suspended_schedule(&mut self, schedule: &Schedule, mut status: ScheduleStatus) {
+        self.plan.note = None;
+        if status.is_valid.is_none() {
+            status.is_valid = Some(schedule.cron.is_ok());
+            status.note = schedule.cron.as_ref().err().map(|problem| Note::new(Reason::InvalidSpec, None, problem));
+        }
+        if status != schedule.status {
+            self.add(JobEffect::StoreSchedule { status: Box::new(status), notice: None });
+        }
+    }
+
     /// The schedule's runs, including those that are being deleted.
     pub(super) fn runs(&self, schedule: &Schedule) -> impl Iterator<Item = &'a Arc<Part>> + use<'a> {
         let (uid, is_restored) = (schedule.meta.uid.clone(), schedule.meta.is_restored);
@@ -66,29 +78,15 @@ impl<'a> Planner<'a> {
         self.view.pods.parts.iter().filter(move |part| part.is_owned_by(&uid) || was_restored_with_it(part))
     }
 
-    /// Lists the runs that have ended in `status`, and returns the runs that are beyond the history limits.
-    fn list_ended_runs(&self, schedule: &Schedule, status: &mut ScheduleStatus) -> Vec<&'a Arc<Part>> {
-        let mut surplus = Vec::new();
-        for (succeeded, limit, names) in [
-            (true, schedule.successes_kept, &mut status.successes),
-            (false, schedule.failures_kept, &mut status.failures),
-        ] {
-            let ended_so = |part: &&Arc<Part>| part.run.is_some_and(|run| run.succeeded == Some(succeeded));
-            let mut runs: Vec<_> = self.runs(schedule).filter(|part| !part.is_deleted).filter(ended_so).collect();
-            runs.sort_by_key(|run| Reverse((run.created, &run.name)));
-            surplus.extend(runs.split_off(limit.min(runs.len())));
-            *names = runs.iter().take(NAMES_LISTED).map(|run| run.name.clone()).collect();
-        }
-        surplus
-    }
-
     fn start_run(&mut self, schedule: &Schedule, tick: Timestamp) {
         let concurrency = schedule.concurrency;
-        let is_live = |run: Run| run.succeeded.is_none() && !run.awaits_status;
         let is_in_the_way =
-            |part: &&Arc<Part>| concurrency != ConcurrencyPolicy::Allow && part.run.is_some_and(is_live);
+            |part: &&Arc<Part>| concurrency != ConcurrencyPolicy::Allow && part.run.is_some_and(Run::is_live);
         let unfinished: Vec<_> = self.runs(schedule).filter(is_in_the_way).collect();
         if let Some(first) = unfinished.first() {
+            if let Some(held) = unfinished.iter().find(|part| part.run.is_some_and(|run| run.hold.is_some())) {
+                return self.note(words::run_after_backfill(tick, held), RUN_WAITING);
+            }
             if concurrency == ConcurrencyPolicy::Forbid {
                 return self.note(words::run_forbidden(tick, first), RUN_WAITING);
             }

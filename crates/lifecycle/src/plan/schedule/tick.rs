@@ -1,5 +1,7 @@
 //! Gives a schedule's tick only one run, even if that run is deleted before it can be recorded.
 
+use std::collections::BTreeSet;
+
 use jiff::Timestamp;
 
 use crate::cron::Cron;
@@ -36,9 +38,33 @@ impl<'a> Planner<'a> {
         self.add(Effect::StartRun { tick });
     }
 
+    /// The tick in `status`, unless that is overdue and someone has run it by hand meanwhile, as they may while the
+    /// schedule is suspended.
+    pub(super) fn first_tick_without_run(
+        &self,
+        schedule: &Schedule,
+        cron: &Cron,
+        status: &ScheduleStatus,
+    ) -> Option<Timestamp> {
+        let mut tick = status.next_run?;
+        // An interval's tick follows from the last start alone. The name of its run keeps it from running twice.
+        if tick > self.now || matches!(cron, Cron::Every(_)) {
+            return Some(tick);
+        }
+        let runs = self.runs(schedule).filter_map(|part| part.run.filter(|run| run.is_triggered)?.tick);
+        let triggered = BTreeSet::from_iter(runs);
+        while tick <= self.now {
+            let streak = status.succeeded.streak_of(cron, tick).map(|streak| streak.last.min(self.now));
+            let Some(last) = streak.or(triggered.get(&tick).copied()) else { break };
+            tick = cron.next_after(last)?;
+        }
+        Some(tick)
+    }
+
     /// Records the latest run in `status`. A run proves that its tick was served, even if the status write was lost.
     pub(super) fn record_start(&self, schedule: &Schedule, cron: &Cron, status: &mut ScheduleStatus) -> Option<Notice> {
-        let seen = self.runs(schedule).filter_map(|part| Some((part.run?.tick?, part.created, Some(&part.name))));
+        let regular = self.runs(schedule).filter(|part| part.run.is_some_and(|run| !run.is_triggered));
+        let seen = regular.filter_map(|part| Some((part.run?.tick?, part.created, Some(&part.name))));
         let remembered = self.tick_memory(schedule).and_then(|known| match &known.state {
             TickState::Served { at, name } => Some((known.tick, *at, Some(name))),
             TickState::Unknowable => Some((known.tick, self.now, None)),
@@ -49,6 +75,9 @@ impl<'a> Planner<'a> {
         let unrecorded = seen.chain(remembered).filter(|(tick, ..)| Some(*tick) > status.last_run);
         let (tick, created, name) = unrecorded.max_by_key(|(tick, _, name)| (*tick, name.is_some()))?;
         let start = Timestamp::from_second(created.max(tick).as_second()).unwrap_or(tick);
+        // Runs before the last one may be from before outcomes were stored, and may have succeeded.
+        let since = status.unsuccessful_since.or(status.last_run).unwrap_or(schedule.meta.created);
+        status.unsuccessful_since = status.last_success.is_none().then_some(since);
         (status.last_run, status.next_run, status.starting) = (Some(start), cron.next_after(start), None);
         status.note = name.is_none().then(|| words::tick_skipped(&schedule.meta, tick));
         status.last_run_name = name.cloned().or(status.last_run_name.take());
