@@ -29,12 +29,17 @@ data:
   resource.customizations.health.sparkoperator.k8s.io_SparkApplication: |
     local state = (obj.status or {}).applicationState or {}
     local health = {RUNNING = "Healthy", COMPLETED = "Healthy", FAILED = "Degraded", SUSPENDED = "Suspended"}
-    return {status = health[state.state] or "Progressing", message = state.errorMessage or state.state}
+    local message = state.errorMessage or ""
+    -- A message that is only the line of facts is not for people. Argo CD gives a check no string library.
+    if message == "" or (message >= "Facts v" and message < "Facts w") then message = state.state end
+    return {status = health[state.state] or "Progressing", message = message}
   resource.customizations.health.sparkoperator.k8s.io_ScheduledSparkApplication: |
     local status = obj.status or {}
     local health = {Scheduled = "Healthy", FailedValidation = "Degraded"}
     local known = health[status.scheduleState]
-    return {status = (obj.spec or {}).suspend and "Suspended" or known or "Progressing", message = status.reason}
+    local message = status.reason or ""
+    if message >= "Facts v" and message < "Facts w" then message = nil end
+    return {status = (obj.spec or {}).suspend and "Suspended" or known or "Progressing", message = message}
   resource.customizations.health.sparkoperator.k8s.io_SparkConnect: |
     local status = obj.status or {}
     local condition = (status.conditions or {})[1] or {}

@@ -21,13 +21,17 @@ fn as_lua(value: &Value) -> String {
     }
 }
 
-/// Argo CD gives a script the object, and few of Lua's libraries.
 fn health_of(object: &Value) -> String {
+    answer(object, "status")
+}
+
+/// Argo CD gives a script the object, and few of Lua's libraries.
+fn answer(object: &Value, field: &str) -> String {
     let checks = yaml::documents(&std::fs::read_to_string(project_file("deploy/argocd-health.yaml")).unwrap()).unwrap();
     let group = text(&object["apiVersion"]).split('/').next().unwrap();
     let check = text(&checks[0]["data"][format!("resource.customizations.health.{group}_{}", text(&object["kind"]))]);
     let program = format!(
-        "io.write(load([==[{check}]==], 'check', 't', {{obj = {}, pairs = pairs, tonumber = tonumber}})().status)",
+        "io.write(load([==[{check}]==], 'check', 't', {{obj = {}, pairs = pairs, tonumber = tonumber}})().{field} or '')",
         as_lua(object)
     );
     stdout_of(Command::new(provision::programs("lua").unwrap().join("bin/lua")).arg("-"), &program).unwrap()
@@ -66,8 +70,10 @@ fn the_other_kinds_are_judged_by_their_state() {
     let schedule = |name: &str, times: &str| kubeflow::schedule(name, json!({"schedule": times}));
     let cluster = scenario.apply_cluster("cluster", json!({}));
     assert_eq!(health(&cluster, "RunningHealthy"), "Healthy");
-    assert_eq!(health(&scenario.apply_manifest(&schedule("good", "@daily")), "Scheduled"), "Healthy");
-    assert_eq!(health(&scenario.apply_manifest(&schedule("bad", "never")), "FailedValidation"), "Degraded");
+    let [good, bad] = [schedule("good", "@daily"), schedule("bad", "never")].map(|one| scenario.apply_manifest(&one));
+    assert_eq!([health(&good, "Scheduled"), health(&bad, "FailedValidation")], ["Healthy", "Degraded"]);
+    assert_eq!(answer(&good.current().unwrap(), "message"), "");
+    assert!(answer(&bad.current().unwrap(), "message").contains("spec.schedule"));
     let server = scenario.apply_manifest(&kubeflow::connect("connect", json!({})));
     assert_eq!(health(&server, "NotReady"), "Progressing");
     Pod::new(&scenario.kube, until("it has a pod", || scenario.get("pods/connect-server"))).run();
