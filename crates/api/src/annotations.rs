@@ -7,6 +7,7 @@ use jiff::SignedDuration;
 
 use crate::convert::script::ORIGIN;
 use crate::fallbacks::FALLBACKS;
+use crate::suspend_annotation;
 
 pub const PREFIX: &str = "firesteel.dev/";
 const DISRUPTION_RETRIES: &str = "firesteel.dev/disruption-retries";
@@ -61,6 +62,7 @@ pub fn apply(annotations: &[(String, String)], policy: &mut Policy, findings: &m
                 policy.time_to_live = policy.time_to_live.map(|time| time.max(LONGEST_HOLD));
             }
             KILL | BACKFILL | ORIGIN | FALLBACKS => {}
+            suspend_annotation::KEY => findings.warn(field, suspend_annotation::MISUSE),
             _ => {
                 let known = [DISRUPTION_RETRIES, SIDECAR_GRACE_PERIOD, START_DEADLINE, RUN_DEADLINE, KILL]
                     .map(|known| &known[PREFIX.len()..]);

@@ -7,7 +7,7 @@ use firesteel_objects::{Findings, Metadata, limits, shape};
 use firesteel_spark::Conf;
 use serde::de::DeserializeOwned;
 
-use crate::{JobObject, raw};
+use crate::{JobObject, raw, suspend_annotation};
 
 pub const STATUS_LIMIT: usize = 128 << 10;
 pub const RESTORE_LABELS: [&str; 2] = [RESTORE_LABEL, "velero.io/backup-name"];
@@ -66,6 +66,8 @@ pub fn force_setting(conf: &mut Conf, key: &str, value: &str, findings: &mut Fin
 /// Warns of each `firesteel.dev/` annotation, for a kind on which none of them has an effect.
 pub fn warn_of_annotations(object: &JobObject, findings: &mut Findings) {
     for (key, _) in &object.annotations {
-        findings.warn(format!("metadata.annotations[{key:?}]"), "has an effect on applications only");
+        let is_suspend = key == suspend_annotation::KEY;
+        let message = if is_suspend { suspend_annotation::MISUSE } else { "has an effect on applications only" };
+        findings.warn(format!("metadata.annotations[{key:?}]"), message);
     }
 }

@@ -27,7 +27,8 @@ mod setting_fields;
 mod settings;
 mod site_conf;
 pub mod stamp;
-mod ui_path;
+pub mod suspend_annotation;
+pub mod ui_path;
 
 pub use common::{RESTORE_LABELS, STATUS_LIMIT};
 pub use job_api::{

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use futures::TryStreamExt;
 use http::header::{ACCEPT, AUTHORIZATION, CONTENT_TYPE, DATE, USER_AGENT};
-use http::{Method, Request, Response, StatusCode};
+use http::{HeaderName, Method, Request, Response, StatusCode};
 use http_body_util::BodyExt;
 use jiff::Timestamp;
 use kube::client::Body;
@@ -154,11 +154,22 @@ impl Client {
         call: &Call<'_>,
         read: impl Fn(Body) -> F,
     ) -> Result<T, ApiError> {
+        self.exchange_with(verb, call, &[], move |response| read(response.into_body())).await
+    }
+
+    /// Like [`Self::exchange`], with more headers and the whole response, as an upgrade of the connection needs.
+    pub(crate) async fn exchange_with<T, F: Future<Output = Result<T, ApiError>>>(
+        &self,
+        verb: &str,
+        call: &Call<'_>,
+        headers: &[(HeaderName, &str)],
+        read: impl Fn(Response<Body>) -> F,
+    ) -> Result<T, ApiError> {
         let mut may_repeat = true;
         loop {
             let (credential, connections) = self.sign_in().await.map_err(|it| ApiError::new(Class::Transient, it))?;
             let (start, in_flight) = (Instant::now(), self.pace.begin_call());
-            let answer = async { read(self.send(call, &credential, &connections).await?.into_body()).await };
+            let answer = async { read(self.send(call, headers, &credential, &connections).await?).await };
             let result = tokio::time::timeout(self.deadline, answer).await.unwrap_or_else(|_| {
                 // Whatever broke this connection has probably broken the idle ones too. They are all dropped, since
                 // finding out would cost a timeout for each.
@@ -185,6 +196,7 @@ impl Client {
     async fn send(
         &self,
         Call { method, path, accept, body }: &Call<'_>,
+        headers: &[(HeaderName, &str)],
         credential: &Credential,
         connections: &Connections,
     ) -> Result<Response<Body>, ApiError> {
@@ -193,6 +205,9 @@ impl Client {
             .uri(&path.text)
             .header(ACCEPT, *accept)
             .header(USER_AGENT, concat!("firesteel/", env!("CARGO_PKG_VERSION")));
+        for (name, value) in headers {
+            request = request.header(name, *value);
+        }
         if let Some(authorization) = &credential.authorization {
             request = request.header(AUTHORIZATION, authorization);
         }
@@ -202,7 +217,7 @@ impl Client {
         };
         let (request, sent) = (request.map_err(|it| ApiError::new(Class::Refused, it.to_string()))?, Timestamp::now());
         let response = connections.client.send(request).await.map_err(|error| ApiError::transport(&error))?;
-        if response.status().is_success() {
+        if response.status().is_success() || response.status() == StatusCode::SWITCHING_PROTOCOLS {
             if let Some(date) = response.headers().get(DATE) {
                 self.clock.set(date.as_bytes(), sent, Timestamp::now());
             }

@@ -12,6 +12,7 @@ pub mod drivers;
 mod dry_run;
 mod error;
 mod fence;
+pub mod forward;
 pub mod history;
 pub mod jobs;
 mod kubeconfig;

@@ -13,8 +13,8 @@ use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use firesteel_client::Target;
 
 use commands::{
-    completion, convert, crds, kill, list, logs, migrate_values, operator, reference, release, render, rerun, run,
-    spark_submit, status, suspend, trigger, ui, usage, validate, wait, why,
+    completion, convert, crds, kill, list, logs, migrate_values, open, operator, reference, release, render, rerun,
+    run, spark_submit, status, suspend, trigger, ui, usage, validate, wait, why,
 };
 use flags::api::Api;
 use flags::cluster::ClusterFlags;
@@ -45,6 +45,9 @@ enum Command {
     Why(status::Arguments),
     /// Print or follow the log of a job's driver or of an executor
     Logs(logs::Arguments),
+    /// Forward a job's Spark UI or a Connect server to this machine, or link a finished job's history
+    #[command(after_help = open::AFTER_HELP)]
+    Open(open::Arguments),
     /// Add up the runs, failures and reserved resources in the archive; needs no cluster
     Usage(usage::Arguments),
     /// Wait for a job to end, and exit with its outcome
@@ -126,6 +129,7 @@ fn dispatch(arguments: Arguments, words: Vec<OsString>) -> Result<ExitCode> {
         Command::Status(arguments) => block_on(status::run(&arguments, target)),
         Command::Why(arguments) => block_on(why::run(&arguments, target)),
         Command::Logs(arguments) => block_on(logs::run(&arguments, target)),
+        Command::Open(arguments) => block_on(open::run(&arguments, target)),
         Command::Usage(arguments) => block_on(usage::run(&arguments)),
         Command::Wait(arguments) => block_on(wait::run(&arguments, target)),
         Command::Kill(job) => block_on(kill::run(&job, target)),

@@ -5,6 +5,7 @@
 
 pub mod attempt;
 mod details;
+pub mod endpoints;
 mod hints;
 mod job_view;
 mod kind;
@@ -16,6 +17,7 @@ mod report;
 mod spec;
 mod status;
 mod timeline;
+pub mod ui_prefix;
 pub mod usage;
 mod why;
 

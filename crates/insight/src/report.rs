@@ -195,11 +195,7 @@ impl SparkUi {
                 .manifest()
                 .ui_address()
                 .filter(|url| url.starts_with("http://") || url.starts_with("https://")),
-            command: details.hints.kubectl(&format!(
-                "port-forward -n {} pod/{} {port}",
-                details.job.namespace(),
-                lead.name()
-            )),
+            command: details.hints.for_job("open", &details.job),
             port,
         })
     }

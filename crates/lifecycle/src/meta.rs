@@ -22,6 +22,8 @@ pub struct Meta {
     /// The job came from a backup.
     pub is_restored: bool,
     pub is_suspended: bool,
+    /// An annotation suspends this kind of job, which has no `spec.suspend`.
+    pub suspends_by_annotation: bool,
     /// A hash of all that the job's Workload is made from, or `None` if the job asks for no queue.
     pub request: Option<String>,
     /// The job has a status that we cannot read, so what has happened so far is unknown.

@@ -62,8 +62,11 @@ pub(crate) fn released(detail: &str) -> String {
 }
 
 /// The message for a suspension. `workload` is the Workload that no longer admits the job, if the job still has one.
-pub(crate) fn suspension(reason: SuspendReason, workload: Option<&Workload>) -> String {
+pub(crate) fn suspension(job: &Meta, reason: SuspendReason, workload: Option<&Workload>) -> String {
     let cause = match (reason, workload) {
+        (SuspendReason::Spec, _) if job.suspends_by_annotation => {
+            "The annotation firesteel.dev/suspend is set.".to_owned()
+        }
         (SuspendReason::Spec, _) => "spec.suspend is set.".to_owned(),
         (SuspendReason::Edited, _) => EDITED.to_owned(),
         (SuspendReason::LostQuota, None) => "Its Workload was deleted.".to_owned(),
@@ -257,6 +260,11 @@ pub(crate) fn no_master() -> Note {
 
 pub fn held() -> Note {
     Note::new(Reason::Held, None, "It is held by spec.suspend, and has no pods. Set that to false to go on.")
+}
+
+pub(crate) fn hold_of(job: &Meta) -> Note {
+    let text = "It is held by the annotation firesteel.dev/suspend, and has no pods. Remove that to go on.";
+    if job.suspends_by_annotation { Note::new(Reason::Held, None, text) } else { held() }
 }
 
 pub(crate) fn restored(Meta { name, namespace, .. }: &Meta) -> Note {

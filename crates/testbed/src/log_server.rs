@@ -19,6 +19,8 @@ struct Log {
     is_closed: bool,
     is_removed: bool,
     hangs: bool,
+    /// An answer breaks off rather than send more lines than this.
+    longest_answer: Option<usize>,
     /// How many requests have been answered so far, in part or in whole.
     readers: usize,
 }
@@ -84,6 +86,11 @@ impl LogServer {
         self.change(pod, |log| log.hangs = hangs);
     }
 
+    /// Cuts the connection of every answer that would be longer than so many lines.
+    pub fn break_off_after(&self, pod: &Pod, lines: usize) {
+        self.change(pod, |log| log.longest_answer = Some(lines));
+    }
+
     /// Ends the log and removes it, as a kubelet does once the container of a deleted or evicted pod has stopped.
     /// Whoever has it open can still read it to its end.
     pub fn remove(&self, pod: &Pod) {
@@ -118,6 +125,7 @@ fn serve(stream: tls::Stream, logs: &Logs) -> std::io::Result<()> {
     let mut all = logs.1.wait_while(logs.0.lock().unwrap(), |all| all[pod].hangs).unwrap();
     let log = all.get_mut(pod).unwrap();
     let (mut next, is_removed) = (log.length().saturating_sub(tail), log.is_removed);
+    let first = next;
     log.readers += 1;
     drop(all);
     stream.write_all(b"HTTP/1.1 200 OK\r\nConnection: close\r\nTransfer-Encoding: chunked\r\n\r\n")?;
@@ -127,6 +135,9 @@ fn serve(stream: tls::Stream, logs: &Logs) -> std::io::Result<()> {
         let all =
             logs.1.wait_while(logs.0.lock().unwrap(), |all| goes_on(&all[pod]) && all[pod].length() == next).unwrap();
         let (log, end) = (&all[pod], all[pod].length().min(next + LINES_IN_A_CHUNK));
+        if log.longest_answer.is_some_and(|longest| end - first > longest) {
+            return Ok(());
+        }
         let new = (next..end).map(|index| log.line(index)).filter(|(at, _)| *at >= since);
         let has_times = parameter("timestamps") == Some("true");
         let mut chunk =

@@ -22,11 +22,7 @@ pub fn listen_as(
     key: &Path,
     serve: impl Fn(Stream) -> std::io::Result<()> + Clone + Send + 'static,
 ) -> u16 {
-    let chain = vec![CertificateDer::from_pem_file(certificate).unwrap()];
-    let provider = Arc::new(rustls::crypto::aws_lc_rs::default_provider());
-    let tls = rustls::ServerConfig::builder_with_provider(provider).with_safe_default_protocol_versions().unwrap();
-    let tls = tls.with_no_client_auth();
-    let tls = Arc::new(tls.with_single_cert(chain, PrivateKeyDer::from_pem_file(key).unwrap()).unwrap());
+    let tls = config(certificate, key);
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let port = listener.local_addr().unwrap().port();
     std::thread::spawn(move || {
@@ -36,4 +32,12 @@ pub fn listen_as(
         }
     });
     port
+}
+
+pub(crate) fn config(certificate: &Path, key: &Path) -> Arc<rustls::ServerConfig> {
+    let chain = vec![CertificateDer::from_pem_file(certificate).unwrap()];
+    let provider = Arc::new(rustls::crypto::aws_lc_rs::default_provider());
+    let tls = rustls::ServerConfig::builder_with_provider(provider).with_safe_default_protocol_versions().unwrap();
+    let tls = tls.with_no_client_auth();
+    Arc::new(tls.with_single_cert(chain, PrivateKeyDer::from_pem_file(key).unwrap()).unwrap())
 }

@@ -9,6 +9,7 @@ use axum::http::header::{self, CONTENT_TYPE, HOST};
 use axum::http::{HeaderMap, Method, StatusCode, Uri};
 use axum::response::{IntoResponse, Response};
 use firesteel_client::Path;
+use firesteel_client::forward::is_loopback;
 use firesteel_client::jobs::{FoundJob, JobClient};
 use firesteel_insight::Report;
 use firesteel_objects::names;
@@ -41,13 +42,6 @@ pub struct Site {
 
 pub fn router(site: Arc<Site>) -> Router {
     Router::new().fallback(answer).with_state(site)
-}
-
-/// Whether a `Host` header names this machine. Any other name may be a foreign page that uses DNS rebinding. Any port
-/// is accepted, so that tunnels work.
-fn is_loopback(host: &str) -> bool {
-    let name = host.rsplit_once(':').filter(|(_, port)| port.parse::<u16>().is_ok()).map_or(host, |(name, _)| name);
-    ["localhost", "127.0.0.1", "[::1]"].iter().any(|known| name.eq_ignore_ascii_case(known))
 }
 
 async fn answer(State(site): State<Arc<Site>>, method: Method, uri: Uri, headers: HeaderMap) -> impl IntoResponse {

@@ -11,7 +11,7 @@ mod template_file;
 
 pub(crate) use application::portable;
 pub use application::{APPLICATION, handed_back};
-pub use connect::CONNECT;
+pub use connect::{CONNECT, server_pod_name};
 pub use firesteel_lifecycle::Precision;
 pub use schedule::{SCHEDULE, Trigger, UnknownZone, read_run};
 pub(crate) use schedule::{ScheduleFacts, warn_of_placeholders};

@@ -20,7 +20,8 @@ pub fn main_file(submission: &Submission, field: &str, driver: &PlannedPod, advi
     };
     let mounts = items(&driver.spark_container()["volumeMounts"]).iter().map(|mount| text(&mount["mountPath"]));
     if !mounts.chain(["/opt"]).any(|folder| std::path::Path::new(&path).starts_with(folder)) {
-        let way_out = "send it with `firesteel run --upload -f`, or write local:// for a file in the image or a mounted volume";
+        let way_out =
+            "send it with `firesteel run --upload -f`, or write local:// for a file in the image or a mounted volume";
         let problem = "looks like a path on your own machine, but the driver looks in its container";
         advice.warn(field, format!("{} {problem}; {way_out}", quoted(location)));
     }

@@ -10,6 +10,7 @@ mod find;
 mod follow;
 mod rerun;
 mod script;
+mod suspend_server;
 mod trigger;
 
 use std::time::Duration;
@@ -36,7 +37,7 @@ pub use trigger::{BackfillNews, TickRun, Ticks};
 
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(30);
 /// This bounds how long a dead connection goes unnoticed.
-const WATCH_TIMEOUT: Duration = Duration::from_secs(20);
+pub(crate) const WATCH_TIMEOUT: Duration = Duration::from_secs(20);
 
 /// A client, with the namespace and the kinds in which the user's names are looked for.
 #[derive(Clone)]

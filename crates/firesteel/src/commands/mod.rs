@@ -7,6 +7,7 @@ pub mod kill;
 pub mod list;
 pub mod logs;
 pub mod migrate_values;
+pub mod open;
 pub mod operator;
 pub mod reference;
 pub mod release;

@@ -10,8 +10,11 @@ use crate::flags::job::OneJob;
 use crate::terminal::output;
 
 pub async fn run(job: &OneJob, is_wanted: bool, target: &Target) -> Result<ExitCode> {
-    let (jobs, found) = job.find(target, |kind| kind != Kind::Connect).await?;
-    let has_changed = jobs.set_suspended(&found.view, is_wanted).await?;
+    let (jobs, found) = job.find(target, |_| true).await?;
+    let has_changed = match found.view.kind {
+        Kind::Connect => jobs.set_server_suspended(&found.view, is_wanted).await?,
+        _ => jobs.set_suspended(&found.view, is_wanted).await?,
+    };
     let state = match (is_wanted, has_changed) {
         (true, true) => "suspended",
         (true, false) => "suspended already",

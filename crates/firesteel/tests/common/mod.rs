@@ -7,6 +7,7 @@ pub mod kubeflow;
 pub mod markdown;
 pub mod schemas;
 pub mod user;
+pub mod visit;
 
 use std::io::Write;
 use std::path::{Path, PathBuf};

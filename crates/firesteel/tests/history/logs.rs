@@ -74,3 +74,27 @@ fn a_log_past_the_cap_keeps_its_start_and_its_end_and_one_that_starts_late_is_no
     driver.set_status(json!({"phase": "Succeeded", "containerStatuses": [status]}));
     assert_eq!(archive.record(&job, 1)["log"]["gap"], "rotated");
 }
+
+#[test]
+fn a_log_that_cannot_be_read_through_keeps_its_end_whether_its_driver_failed_or_was_deleted() {
+    let (scenario, archive) = archived_scenario();
+    let node = LogServer::start(scenario.control_plane);
+    // The first log is read to within its last 2,000 lines.
+    for (name, filler) in [("overlapping", 3500), ("long", 500_000), ("deleted", 500_000)] {
+        let job = Api::Apache.apply(&scenario, name, Retry::Never);
+        let driver = start(&node, &job, 0, TRACEBACK);
+        node.fill(&driver, filler * 100);
+        node.break_off_after(&driver, 3000);
+        if name == "deleted" {
+            driver.delete();
+            until("the log is being read", || (node.readers(&driver) > 1).then_some(()));
+        }
+        node.exit(&driver, 1);
+        let record = archive.record(&job, 1);
+        let log = archive.log(&record);
+        assert!(log.ends_with(&format!("{TRACEBACK}\n")), "{name} ends with {:?}", log.lines().last());
+        let numbers = Vec::from_iter(log.lines().filter_map(|line| line.split(' ').nth(5)?.parse::<usize>().ok()));
+        assert!(numbers[0] == 0 && numbers.is_sorted_by(|one, next| one < next), "{name}");
+        assert_eq!((log.matches("[firesteel: ").count(), &record["log"]["gap"]), (1, &json!("interrupted")), "{name}");
+    }
+}

@@ -3,9 +3,12 @@
 use firesteel_testbed::{Application, Pod, Scenario, until};
 use serde_json::{Value, json};
 
-use crate::common::kubeflow::connect;
+use crate::common::kubeflow::{connect, with_metadata};
+use crate::common::user::User;
 use crate::common::{scenario, text};
 use crate::forbid_pods;
+
+const NONE: Value = Value::Null;
 
 /// The server's pod, once it is another than `old`.
 fn server(scenario: &Scenario, old: Option<&Pod>) -> Pod {
@@ -136,4 +139,56 @@ fn a_release_that_would_build_another_pod_leaves_the_server_running_until_an_edi
     assert!(pod.current().unwrap()["metadata"]["deletionTimestamp"].is_null());
     connect.patch(json!({"spec": {"server": {"service": {"metadata": {"annotations": {"a": "b"}}}}}}));
     pod.await_terminating();
+}
+
+#[test]
+fn a_suspended_server_has_no_pods_keeps_its_address_and_resumes_with_the_spec_as_it_is_then() {
+    let scenario = scenario();
+    let (user, (connect, pod)) = (User::of(&scenario), ready(&scenario, json!({})));
+    let (executor, service) = (pod.add_executor(1), scenario.get("services/c-server").unwrap());
+    assert_eq!(user.ok("suspend c"), "The connect c is suspended.\n");
+    assert_eq!(user.ok("suspend c"), "The connect c is suspended already.\n");
+    pod.await_terminating();
+    pod.force_delete();
+    executor.await_gone();
+    let status = connect.says("held by the annotation firesteel.dev/suspend").status();
+    assert_eq!((text(&status["state"]), &status["server"], &status["executors"]), ("Suspended", &NONE, &NONE));
+    assert!(user.ok("list").contains("Suspended") && user.ok("status c").contains("Suspended"));
+    user.learns("c", "suspended", &["firesteel.dev/suspend", "firesteel resume connect/c"]);
+
+    scenario.start_operator();
+    connect.patch(json!({"spec": {"sparkVersion": "4.1.0"}}));
+    scenario.settle();
+    assert_eq!((connect.status(), connect.owned()), (status, vec!["services/c-server".to_owned()]));
+    user.ok("resume c");
+    assert_eq!(server(&scenario, Some(&pod)).run().object["metadata"]["labels"]["spark-version"], "4.1.0");
+    connect.reaches("Ready");
+    let now = scenario.get("services/c-server").unwrap();
+    assert_eq!((&now["metadata"]["uid"], &now["spec"]), (&service["metadata"]["uid"], &service["spec"]));
+    assert_eq!(connect.warnings(), [""; 0]);
+}
+
+#[test]
+fn a_manifest_can_hold_a_server_from_the_start_and_a_wrong_value_is_warned_of() {
+    let scenario = scenario();
+    let marked = |value: &str| json!({"annotations": {"firesteel.dev/suspend": value}});
+    let connect = scenario.apply_manifest(&with_metadata(connect("c", json!({})), marked("true")));
+    connect.reaches("Suspended");
+    scenario.settle();
+    assert_eq!(connect.owned(), [""; 0]);
+    connect.patch(json!({"metadata": marked("false")}));
+    let pod = server(&scenario, None);
+    pod.bind().run();
+    connect.reaches("Ready").patch(json!({"metadata": marked("yes")}));
+    assert!(text(&connect.event("SpecWarning")["message"]).contains(r#"it is "true" or "false""#));
+
+    // A server that is resumed while its pod still stops gets no second one beside it.
+    connect.patch(json!({"metadata": marked("true")}));
+    pod.await_terminating();
+    connect.patch(json!({"metadata": marked("false")}));
+    scenario.settle();
+    assert_eq!(connect.state(), "Suspended");
+    pod.force_delete();
+    server(&scenario, Some(&pod)).run();
+    connect.reaches("Ready");
 }

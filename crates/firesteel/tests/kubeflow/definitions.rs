@@ -44,6 +44,15 @@ fn all_three_kinds_run_on_upstreams_crds_and_survive_the_change_to_ours() {
     let connect = scenario.apply_manifest(&connect("c", json!({})));
     Pod::new(&scenario.kube, until("there is a server", || scenario.get("pods/c-server"))).run();
     connect.reaches("Ready");
+    for (is_suspended, state) in [("true", "Suspended"), ("false", "NotReady")] {
+        connect.patch(json!({"metadata": {"annotations": {"firesteel.dev/suspend": is_suspended}}}));
+        until("the server follows", || {
+            (scenario.get("pods/c-server").is_none() == (state == "Suspended")).then_some(())
+        });
+        connect.reaches(state);
+    }
+    Pod::new(&scenario.kube, scenario.get("pods/c-server").unwrap()).run();
+    connect.reaches("Ready");
     schedule.says("Forbid");
 
     let statuses = || [&good, &stream, &schedule, &connect].map(|one| one.status());

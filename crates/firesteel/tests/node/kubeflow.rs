@@ -1,11 +1,15 @@
 //! The Kubeflow API.
 
+use std::process::Command;
+
 use firesteel_objects::yaml;
 use firesteel_testbed::{Application, Pod, Scenario, merge, provision, stdout_of, upstream_fixture};
 use serde_json::{Value, json};
 
 use crate::common::kubeflow::{GOOD_RUN, application, applications_in, connect, schedule};
 use crate::common::text;
+use crate::common::user::User;
+use crate::common::visit::{Visit, fetch};
 use crate::{as_stranger, assert_stops_in_order, config_map, on_node, specs};
 
 /// Runs a script of the ConfigMap `code`, and leaves room on the node.
@@ -101,7 +105,7 @@ fn a_schedule_fires_twice() {
 }
 
 #[test]
-fn a_real_client_runs_a_query_through_spark_connect_which_then_stops_in_order() {
+fn a_real_client_runs_a_query_through_spark_connect_by_its_service_and_by_open_and_a_suspension_stops_it_in_order() {
     const AWKWARD: &str = r#"a "b" 'c' \d $HOME $(OTHER) é"#;
     on_node(|scenario| {
         let conf = json!({"spark.kubernetes.executor.request.cores": "100m", "spark.odd": AWKWARD});
@@ -109,18 +113,27 @@ fn a_real_client_runs_a_query_through_spark_connect_which_then_stops_in_order() 
         let server = json!({"template": {"spec": {"securityContext": as_stranger()}}});
         let spec = json!({"sparkConf": conf, "server": server, "executor": executor});
         let connect = scenario.apply_manifest(&connect("c", spec));
+        let user = User::of(scenario);
+        let mut visit = Visit::start(scenario, "user", "c");
         connect.reaches("Ready");
         let address = scenario.get("services/c-server").unwrap()["spec"]["clusterIP"].take();
         let python = provision::python_environment("connect").unwrap().join("bin/python");
-        let mut client = scenario.control_plane.command_inside(&python);
-        client.env("PYTHONPATH", provision::spark("4.2.0").unwrap().parent().unwrap()).env("PYTHONUTF8", "1");
-        client.args(["-B", "-c", include_str!("jobs/queries_a_server.py"), &format!("sc://{}:15002", text(&address))]);
-        assert_eq!(stdout_of(&mut client, "").unwrap(), format!("the sum is 45 and the setting is {AWKWARD}\n"));
+        let inside = (scenario.control_plane.command_inside(&python), format!("sc://{}:15002", text(&address)));
+        for (mut client, address) in [inside, (Command::new(&python), visit.address())] {
+            client.env("PYTHONPATH", provision::spark("4.2.0").unwrap().parent().unwrap()).env("PYTHONUTF8", "1");
+            client.args(["-B", "-c", include_str!("jobs/queries_a_server.py"), &address]);
+            assert_eq!(stdout_of(&mut client, "").unwrap(), format!("the sum is 45 and the setting is {AWKWARD}\n"));
+        }
+        assert!(fetch(&visit.ui_address(), "/jobs/").contains("Completed Jobs"));
         connect.until("its executor is counted", || {
             (connect.status()["executors"] == json!({"running": 1})).then_some(())
         });
         assert_eq!(specs::executors(scenario)[0]["metadata"]["labels"]["from"], "template");
         let server = Pod::new(&scenario.kube, scenario.get("pods/c-server").unwrap());
-        assert_stops_in_order(scenario, &server, "Successfully stopped SparkContext", || connect.delete("Background"));
+        assert_stops_in_order(scenario, &server, "Successfully stopped SparkContext", || drop(user.ok("suspend c")));
+        connect.says("held by the annotation");
+        assert_eq!(scenario.list("pods"), [""; 0]);
+        connect.delete("Background");
+        visit.exits(1, "the connect c was deleted");
     });
 }

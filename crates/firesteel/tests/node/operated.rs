@@ -1,9 +1,11 @@
 //! Jobs that the operator runs.
 
 use firesteel_objects::yaml;
-use firesteel_testbed::{Pod, upstream_fixture};
+use firesteel_testbed::{Browser, Pod, stdout_of, upstream_fixture};
 use serde_json::{Value, json};
 
+use crate::common::user::User;
+use crate::common::visit::{Visit, fetch};
 use crate::common::{GOOD_RUN, STARTS, text};
 use crate::on_node;
 use crate::specs::{RETAINED, assert_succeeds_printing, executors, python_job, small_job};
@@ -82,8 +84,18 @@ fn dynamic_allocation_adds_executors_and_takes_them_away() {
     });
 }
 
+/// The table of executors is drawn by scripts, from the REST API, so it shows only if every kind of link works.
+fn assert_ui_works_in_a_browser(address: &str) {
+    let browser = Browser::start();
+    browser.open(address);
+    browser.await_text("body", |text| text.contains("Spark Jobs"));
+    browser.evaluate(r#"document.querySelector('a[href="/team/templates/executors/"]').click()"#);
+    browser.await_text("#active-executors-table", |text| text.contains("driver") && text.contains("Active"));
+    assert!(fetch(address, "/api/v1/applications").contains(r#""completed" : false"#));
+}
+
 #[test]
-fn both_templates_a_secret_and_a_volume_reach_the_driver_and_its_executor() {
+fn both_templates_a_secret_and_a_volume_reach_the_driver_and_its_executor_and_open_reaches_its_ui() {
     let script = include_str!("jobs/looks_around.py");
     for version in ["3.5.10", "4.2.0"] {
         on_node(|scenario| {
@@ -104,7 +116,18 @@ fn both_templates_a_secret_and_a_volume_reach_the_driver_and_its_executor() {
                 spec["sparkConf"][format!("spark.kubernetes.{role}.volumes.emptyDir.scratch.mount.path")] =
                     json!("/scratch");
             }
-            let job = scenario.apply("templates", spec);
+            spec["sparkConf"]["spark.ui.port"] = json!("4055");
+            spec["sparkConf"]["spark.ui.proxyBase"] = json!("/team/templates");
+            spec["sparkConf"]["spark.ui.proxyRedirectUri"] = json!("https://spark.example");
+            let (job, _user) = (scenario.apply("templates", spec), User::of(scenario));
+            let mut visit = Visit::start(scenario, "user", "templates");
+            let address = visit.address();
+            job.until("it has done its work", || job.driver(0).log().contains("executor sesame").then_some(()));
+            assert_ui_works_in_a_browser(&address);
+            let mut touch = scenario.control_plane.kubectl();
+            touch.args(["exec", "-n", &scenario.namespace, job.driver(0).name(), "--", "touch", "/tmp/go"]);
+            stdout_of(&mut touch, "").unwrap();
+            visit.exits(0, "has ended (Succeeded)");
             assert_succeeds_printing(&job, r"driver sesame | executor sesame | 'a=b\\c\n#\xe9\U0001f600'");
             assert_eq!(executors(scenario)[0]["metadata"]["labels"]["from"], "template");
         });

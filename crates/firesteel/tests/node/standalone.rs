@@ -3,6 +3,8 @@
 use firesteel_testbed::{Pod, Scenario};
 use serde_json::{Value, json};
 
+use crate::common::user::User;
+use crate::common::visit::{Visit, fetch};
 use crate::specs::{assert_succeeds_printing, python_job};
 use crate::{as_stranger, assert_stops_in_order, on_node};
 
@@ -33,11 +35,15 @@ fn a_worker_registers_and_runs_a_job_and_settings_arrive_intact_and_both_stop_in
             })
         };
         shows(AWKWARD);
+        let _user = User::of(scenario);
+        let visit = Visit::start(scenario, "user", "small");
+        assert!(fetch(&visit.address(), "/").contains("Workers"));
         let with_emoji = format!("{AWKWARD}\n😀");
         assert_stops_in_order(scenario, &cluster.members("master", 1)[0], TOLD_TO_STOP, || {
             cluster.patch(titled(&with_emoji))
         });
         shows(&with_emoji);
+        cluster.until("open leads to the new master", || fetch(&visit.address(), "/").contains('😀').then_some(()));
 
         let conf = json!({
             "spark.master": "spark://small-master-svc:7077",

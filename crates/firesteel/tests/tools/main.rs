@@ -7,6 +7,7 @@ mod common;
 mod completion;
 mod convert;
 mod listing;
+mod opening;
 mod own_code;
 mod packing;
 mod page;

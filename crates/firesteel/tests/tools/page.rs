@@ -134,7 +134,7 @@ fn a_jobs_page_has_its_story_as_text_and_without_its_secrets() {
     let path = format!("kubeflow/application/{}/story", scenario.namespace);
     browser.prefer_color_scheme("dark");
     browser.open(&format!("http://{address}/#/job/{path}"));
-    let forward = format!("kubectl port-forward -n {} pod/story-driver 4040", scenario.namespace);
+    let forward = format!("firesteel open story -n {} --api kubeflow", scenario.namespace);
     let parts =
         ["RUNNING", "story-driver-exec-1", "SparkDriverRunning", "signing with [redacted] as [redacted]", &forward];
     browser.await_text("main", |text| parts.iter().all(|part| text.contains(part)));

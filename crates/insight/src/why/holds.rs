@@ -1,8 +1,8 @@
 //! Explains what holds a job up even though nothing is wrong with its pods.
 
 use firesteel_api::annotations::SIDECAR_GRACE_PERIOD;
-use firesteel_api::job_label_value;
 use firesteel_api::kueue::{QUEUE_LABEL, workload_name};
+use firesteel_api::{job_label_value, suspend_annotation};
 use firesteel_lifecycle::{Phase, State, SuspendReason, Symptom};
 use firesteel_objects::Pod;
 use firesteel_objects::keys::{RESTORE_LABEL, RESULT_FINALIZER};
@@ -175,7 +175,7 @@ impl Explainer<'_> {
 
     fn suspension(&self) -> Option<Explanation> {
         let job = &self.details.job;
-        let resume = self.details.command("resume");
+        let (resume, by_annotation) = (self.details.command("resume"), job.meta().suspends_by_annotation);
         let remedy = match job
             .labels
             .get(QUEUE_LABEL)
@@ -184,9 +184,14 @@ impl Explainer<'_> {
             Some(queue) => {
                 format!("If Kueue's own integration set it, it waits in the queue {queue}. Otherwise run {resume}.")
             }
+            None if by_annotation => format!("Run {resume}, which removes the annotation."),
             None => format!("Run {resume}, which sets spec.suspend to false."),
         };
-        let explanation = Explanation::new(WhyCause::Suspended, "It is suspended.").shown_by(["spec.suspend: true"]);
+        let evidence = match by_annotation {
+            true => format!("metadata.annotations: {}", suspend_annotation::KEY),
+            false => "spec.suspend: true".to_owned(),
+        };
+        let explanation = Explanation::new(WhyCause::Suspended, "It is suspended.").shown_by([evidence]);
         (self.status == JobStatus::Suspended).then(|| explanation.remedy(remedy))
     }
 

@@ -20,7 +20,7 @@ impl Planner<'_> {
 
     pub(super) fn suspend(&mut self, job: &Meta, mut record: Record, reason: SuspendReason) {
         let workload = self.own_workload(job).filter(|_| reason == SuspendReason::LostQuota).map(|own| &**own);
-        let entry = record.enter(State::Suspended, self.now, &words::suspension(reason, workload));
+        let entry = record.enter(State::Suspended, self.now, &words::suspension(job, reason, workload));
         (entry.suspend_reason, entry.symptom) = (Some(reason), workload.and_then(|workload| workload.symptom()));
         self.store(record);
     }
@@ -39,14 +39,14 @@ impl Planner<'_> {
         }
         match enters_suspended {
             true => self.suspend(job, record.clone(), SuspendReason::Spec),
-            false => self.note(words::held(), HELD),
+            false => self.note(words::hold_of(job), HELD),
         }
     }
 
     /// What a job that has stopped and given its quota back is waiting for, if anything.
     fn resting_note(&self, job: &Meta) -> Option<(Note, Option<Notice>)> {
         match self.own_workload(job) {
-            None => job.is_suspended.then(|| (words::held(), HELD)),
+            None => job.is_suspended.then(|| (words::hold_of(job), HELD)),
             Some(own) => {
                 let is_settled = !job.is_suspended && job.request.is_some() && !own.is_deleted && !own.owes_quota();
                 (is_settled && own.is_deactivated).then(|| (words::deactivated(own), None))

@@ -63,6 +63,7 @@ impl ModelJob {
             outside_scope_of: self.outside_scope_of.clone(),
             is_restored: self.is_restored,
             is_suspended: self.is_suspended,
+            suspends_by_annotation: false,
             request: self.request.clone(),
             status_is_unreadable: self.status_is_unreadable,
         }

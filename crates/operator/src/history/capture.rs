@@ -1,5 +1,9 @@
 //! Copies one container's log for the archive.
 
+mod ending;
+#[cfg(test)]
+mod tests;
+
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -12,6 +16,7 @@ use tokio_util::sync::CancellationToken;
 use tokio_util::task::AbortOnDropHandle;
 
 use super::logs::{LogTurns, Source};
+use ending::Ending;
 
 /// Together they are above the 10 MiB at which a kubelet rotates a log by default.
 const OF_DRIVER: LogLimits = LogLimits { start: 4 << 20, end: 12 << 20 };
@@ -65,48 +70,81 @@ impl Capture {
 
 impl Request {
     async fn copy(self, turns: Arc<LogTurns>, budget: LogBudget, stop: CancellationToken) -> Option<Captured> {
-        let turns = if self.follows { &turns.following } else { &turns.reading };
-        let _turn = stop.run_until_cancelled(turns.take(&self.source.namespace)).await?;
-        let limits = if self.is_of_driver { OF_DRIVER } else { OF_EXECUTOR };
-        let copying = async {
-            let mut best = None::<LogCopy>;
-            for _ in 0..TRIES {
-                let mut copy = LogCopy::new(limits, budget.clone());
-                let error = match stop.run_until_cancelled(self.read(&mut copy)).await {
-                    Some(Ok(())) => return Some((copy, true)),
-                    broken => broken.and_then(Result::err),
-                };
-                if copy.bytes() > best.as_ref().map_or(0, LogCopy::bytes) {
-                    best = Some(copy);
+        let (ending, needs_no_more) = (Ending::of(&self), stop.child_token());
+        let from_start = async {
+            let turns = if self.follows { &turns.following } else { &turns.reading };
+            let turn = stop.run_until_cancelled(turns.take(&self.source.namespace)).await?;
+            let copying = async {
+                let copied = self.copy_from_start(&budget, &stop, &ending).await;
+                if matches!(copied, Some((_, true))) {
+                    needs_no_more.cancel()
+                } else {
+                    ending.want()
                 }
-                let (namespace, pod) = (&*self.source.namespace, &self.source.pod);
-                error.iter().for_each(|error| tracing::debug!(namespace, pod, %error, "a log cannot be copied"));
-                if error.is_none_or(|error| error.class != Class::Transient) {
-                    break;
-                }
-                tokio::time::sleep(PAUSE).await;
-            }
-            best.map(|copy| (copy, false))
+                copied
+            };
+            let (copied, is_rotated) = tokio::join!(copying, stop.run_until_cancelled(self.starts_late()));
+            // The ending of a followed log has no turn of its own, and so keeps this one.
+            Some((copied, is_rotated == Some(true), self.follows.then_some(turn)))
         };
-        let (copied, is_rotated) = tokio::join!(copying, stop.run_until_cancelled(self.starts_late()));
-        let (copy, reached_end) = copied?;
-        let gap = match (reached_end && !self.is_left_running, is_rotated) {
-            (false, _) => Some(LogGap::Interrupted),
-            _ if !self.is_of_driver
-                && copy.tail(usize::MAX).split(|byte| *byte == b'\n').count() > LAST_LINES_OF_EXECUTOR =>
-            {
-                Some(LogGap::Cap)
+        let from_end = needs_no_more.run_until_cancelled(ending.read(&turns.endings, &budget));
+        let (started, _) = tokio::join!(from_start, from_end);
+        let (copied, is_rotated) = started.map_or((None, false), |(copied, is_rotated, _)| (copied, is_rotated));
+        let (copy, has_all) = match (copied, ending.take()) {
+            (Some((copy, true)), _) => (copy, true),
+            (start, Some(ending)) => {
+                let start = start.map_or_else(|| LogCopy::new(OF_DRIVER, budget), |(copy, _)| copy);
+                (tokio::task::spawn_blocking(|| start.end_with(ending)).await.ok()?, false)
             }
-            (_, Some(true)) => Some(LogGap::Rotated),
-            _ => None,
+            (copied, None) => copied?,
+        };
+        let lines = || copy.tail(usize::MAX).split(|byte| *byte == b'\n').count();
+        let gap = match has_all && !self.is_left_running {
+            false => Some(LogGap::Interrupted),
+            true if !self.is_of_driver && lines() > LAST_LINES_OF_EXECUTOR => Some(LogGap::Cap),
+            true => is_rotated.then_some(LogGap::Rotated),
         };
         Some(Captured { copy, gap })
     }
 
-    async fn read(&self, copy: &mut LogCopy) -> Result<(), ApiError> {
+    /// The longest copy of a few tries, and whether it reaches the log's end.
+    async fn copy_from_start(
+        &self,
+        budget: &LogBudget,
+        stop: &CancellationToken,
+        ending: &Ending<'_>,
+    ) -> Option<(LogCopy, bool)> {
+        let (limits, mut best) = (if self.is_of_driver { OF_DRIVER } else { OF_EXECUTOR }, None::<LogCopy>);
+        for _ in 0..TRIES {
+            let mut copy = LogCopy::new(limits, budget.clone());
+            let error = match stop.run_until_cancelled(self.read(&mut copy, ending)).await {
+                Some(Ok(())) => match stop.run_until_cancelled(ending.is_missing_from(&copy)).await {
+                    Some(true) => Some(ApiError::new(Class::Transient, "the answer stopped before the log's end")),
+                    _ => return Some((copy, true)),
+                },
+                broken => broken.and_then(Result::err),
+            };
+            if copy.bytes() > best.as_ref().map_or(0, LogCopy::bytes) {
+                best = Some(copy);
+            }
+            let (namespace, pod) = (&*self.source.namespace, &self.source.pod);
+            error.iter().for_each(|error| tracing::debug!(namespace, pod, %error, "a log cannot be copied"));
+            if error.is_none_or(|error| error.class != Class::Transient) {
+                break;
+            }
+            tokio::time::sleep(PAUSE).await;
+        }
+        best.map(|copy| (copy, false))
+    }
+
+    async fn read(&self, copy: &mut LogCopy, ending: &Ending<'_>) -> Result<(), ApiError> {
         let follow = ("follow", if self.follows { "true" } else { "false" });
         if self.is_of_driver {
             let mut chunks = self.source.open(&[follow]).await?;
+            if self.follows {
+                // The log goes with its container, so its end cannot be asked for later.
+                ending.want();
+            }
             while !copy.is_cut() {
                 let Some(chunk) = chunks.try_next().await? else { return Ok(()) };
                 copy.push(&chunk).await;

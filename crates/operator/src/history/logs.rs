@@ -39,6 +39,8 @@ pub struct LogTurns {
     pub reading: Turns,
     /// The turns for logs of stopping pods, which stay open until they end.
     pub following: Turns,
+    /// The turns for the last lines of logs that have ended, which must not wait behind slow copies.
+    pub endings: Turns,
 }
 
 impl Default for LogTurns {
@@ -48,7 +50,7 @@ impl Default for LogTurns {
             for_one_namespace,
             namespaces: Mutex::default(),
         };
-        Self { reading: turns(96, 32), following: turns(384, 128) }
+        Self { reading: turns(96, 32), following: turns(384, 128), endings: turns(48, 16) }
     }
 }
 

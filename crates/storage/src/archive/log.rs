@@ -17,6 +17,7 @@ use object_store::PutPayload;
 use tokio_util::bytes::Bytes;
 
 const BLOCK: usize = 128 << 10;
+const COMPARED_BYTES: usize = 4 << 10;
 const GAP_LINE: &[u8] = b"[firesteel: part of the log is left out here]\n";
 
 /// How many bytes are kept of a log's start and of its end, before compression.
@@ -103,6 +104,25 @@ fn compress(text: &[u8]) -> Vec<u8> {
     compressed
 }
 
+/// For each byte of `before`, the length of the longest start of `after` that ends there. This takes linear time, by
+/// the method of Knuth, Morris and Pratt.
+fn overlaps(before: &[u8], after: &[u8]) -> impl Iterator<Item = usize> {
+    let step = move |borders: &[usize], mut length: usize, byte: &u8| {
+        while length > 0 && after.get(length) != Some(byte) {
+            length = borders[length - 1];
+        }
+        length + usize::from(after.get(length) == Some(byte))
+    };
+    let mut borders = vec![0];
+    for byte in after.iter().skip(1) {
+        borders.push(step(&borders, borders[borders.len() - 1], byte));
+    }
+    before.iter().scan(0, move |length, byte| {
+        *length = step(&borders, *length, byte);
+        Some(*length)
+    })
+}
+
 impl LogCopy {
     pub fn new(limits: LogLimits, budget: LogBudget) -> Self {
         Self { limits, budget, start: Vec::new(), end: VecDeque::new(), open: Vec::new(), is_cut: false }
@@ -148,6 +168,43 @@ impl LogCopy {
         self.end.clear();
         self.open.clear();
         self.is_cut = true;
+    }
+
+    /// Whether this copy got as far as the end of `other`, which is of the same log.
+    pub fn reaches(&self, other: &Self) -> bool {
+        let (own, others) = (self.tail(2 * BLOCK), other.tail(COMPARED_BYTES));
+        let last = &others[others.len().saturating_sub(COMPARED_BYTES)..];
+        own.ends_with(last) || overlaps(&own, last).any(|length| length == last.len())
+    }
+
+    /// Completes a copy that broke off with `ending`, which was read apart and reaches the log's end. The gap between
+    /// them is marked, and whatever both may have is kept only once. This compresses on the caller's thread.
+    pub fn end_with(mut self, ending: Self) -> Self {
+        // A copy marks one gap, so what followed an earlier one is given up.
+        if self.is_cut {
+            self.skip_to_end();
+        }
+        let (mut blocks, mut last) = (std::mem::take(&mut self.start), std::mem::take(&mut self.open));
+        blocks.extend(self.end.drain(..));
+        let ending_text = ending.tail(usize::MAX);
+        while last.len() <= ending_text.len()
+            && let Some(block) = blocks.pop()
+        {
+            last.splice(..0, block.text());
+        }
+        // A log that repeats itself may overlap by less than it seems to, but never by more.
+        let overlap = overlaps(&last, &ending_text).last().unwrap_or(0);
+        last.truncate(last.len() - overlap);
+        // Half a line could have half a secret, which would not be recognized.
+        last.truncate(last.iter().rposition(|byte| *byte == b'\n').map_or(0, |at| at + 1));
+        let compressed = compress(&last);
+        blocks.push(Block { _share: self.budget.take(compressed.len()), compressed, bytes: last.len() });
+        let room = (self.limits.start + self.limits.end).saturating_sub(ending_text.len());
+        while blocks.iter().map(|block| block.bytes).sum::<usize>() > room {
+            blocks.pop();
+        }
+        let end = ending.start.into_iter().filter(|_| !ending.is_cut).chain(ending.end).collect();
+        Self { start: blocks, end, open: ending.open, is_cut: true, ..self }
     }
 
     /// The last `limit` bytes or so.

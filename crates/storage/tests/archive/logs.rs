@@ -80,3 +80,25 @@ async fn a_secret_of_many_lines_is_cut_out_wherever_a_block_ends() {
     let text = text_of(&copy.finish(None, BulkRedactor::new(&Redactor::of(&spec)).as_ref()).unwrap());
     assert!(!String::from_utf8(text).unwrap().contains("private"));
 }
+
+#[tokio::test]
+async fn a_copy_that_broke_off_anywhere_is_completed_by_its_ending_with_no_line_twice() {
+    for seed in 0..40 {
+        let (mut random, budget) = (fastrand::Rng::with_seed(seed), LogBudget::new(usize::MAX));
+        let (count, kinds) = ([3, 300, 9000][seed as usize % 3], [1, 2, usize::MAX][random.usize(..3)]);
+        let lines = Vec::from_iter((0..count).map(|number| format!("{:079}\n", number % kinds)));
+        let (log, ending) = (lines.concat(), lines[count - random.usize(1..=count.min(2000))..].concat());
+        let read = log.len() - random.usize(..=log.len()) / [1, 8][random.usize(..2)];
+        let mut last = LogCopy::new(LogLimits { start: 0, ..LIMITS }, budget.clone());
+        last.push(ending.as_bytes()).await;
+        let copy = copy_of(&log.as_bytes()[..read], &budget, &mut random).await;
+        assert!(kinds < usize::MAX || copy.reaches(&last) == (read == log.len()), "seed {seed}");
+        let is_all_kept = kinds == usize::MAX && read < LIMITS.end;
+        let text = String::from_utf8(text_of(&copy.end_with(last).finish(None, None).unwrap())).unwrap();
+        let (start, end) = text.split_once("[firesteel: part of the log is left out here]\n").unwrap();
+        let before_ending = &log[..log.len() - ending.len()];
+        assert!(end == ending && before_ending.starts_with(start) && start.len() % 80 == 0, "seed {seed}");
+        assert!(start.len() + end.len() <= LIMITS.start + LIMITS.end, "seed {seed}");
+        assert!(!is_all_kept || start.len() == before_ending.len().min(read / 80 * 80), "seed {seed}");
+    }
+}

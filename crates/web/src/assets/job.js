@@ -39,9 +39,9 @@ function facts(job) {
   );
 }
 
-function sparkUi({ url, command, port }) {
+function sparkUi({ url, command }) {
   const link = (href) => element("a", { href, target: "_blank", rel: "noreferrer", "data-key": href }, href);
-  const forwarded = [element("code", {}, command), ", and then open ", link(`http://localhost:${port}`)];
+  const forwarded = [element("code", {}, command), ", which prints its address"];
   return element("div", {}, url ? ["Open ", link(url), ". Or run "] : "Run ", forwarded, ".");
 }
 

@@ -4,7 +4,7 @@ mod prepare;
 mod spec;
 mod status;
 
-use firesteel_lifecycle::{Job, Record, Refusal, Service, ServicePolicy};
+use firesteel_lifecycle::{Job, Meta, Record, Refusal, Service, ServicePolicy};
 use firesteel_objects::resource::{CONFIG_MAP, SERVICE, resource};
 use firesteel_objects::{Findings, RawObject, Resource};
 use serde_json::Value;
@@ -14,7 +14,8 @@ use super::{CREATED_LABEL, EVENT_SOURCE};
 use crate::job_api::{JobEvent, ServiceApi, StatusFormat, Topology};
 use crate::part::Parts;
 use crate::schema::structural;
-use crate::{Context, Form, JobApi, JobObject, LaunchSettings, Review, common};
+use crate::{Context, Form, JobApi, JobObject, LaunchSettings, Review, common, suspend_annotation};
+pub use prepare::pod_name as server_pod_name;
 
 const RESOURCE: Resource = resource("sparkoperator.k8s.io/v1alpha1", "SparkConnect", "sparkconnects");
 const CONNECT_LABEL: &str = "sparkoperator.k8s.io/connect-name";
@@ -39,10 +40,11 @@ fn definition() -> Value {
     definition::of(RESOURCE, "sparkconn", description, [structural::<spec::Spec>(), status::schema()], &columns)
 }
 
-fn read(RawObject { metadata, spec, status }: RawObject, _: &LaunchSettings) -> JobObject {
+fn read(RawObject { mut metadata, spec, status }: RawObject, _: &LaunchSettings) -> JobObject {
     let labels = Vec::from_iter(common::labels_to_pass_on(&metadata));
     let service_name = spec.as_deref().and_then(spec::service_name);
-    let meta = common::meta(&metadata, None);
+    let is_suspended = suspend_annotation::take(&mut metadata) == Some(true);
+    let meta = Meta { is_suspended, suspends_by_annotation: true, ..common::meta(&metadata, None) };
     let record = status.and_then(|status| status::read(status.get(), meta.created));
     let policy = ServicePolicy { summarizes_pods: true, retries_refusals: true };
     let job = Job::Service(Service { meta, policy, record, record_was_trimmed: false });

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use firesteel_lifecycle::{Entry, ExecutorState, Phase, PodSummary, Record, State};
+use firesteel_lifecycle::{Entry, ExecutorState, Phase, PodSummary, Reason, Record, State, SuspendReason};
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -26,7 +26,7 @@ const PHASES: [(ExecutorState, &str); 4] = [
 #[derive(Default, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 struct Status {
-    /// The server's state: Ready, NotReady, or Failed if the spec is invalid.
+    /// The server's state: Ready, NotReady, Suspended, or Failed if the spec is invalid.
     state: Option<String>,
     /// A single condition, of the type ServerPodReady.
     conditions: Option<Vec<Condition>>,
@@ -84,16 +84,21 @@ pub fn shown_state(record: &Record) -> &'static str {
     match record.state() {
         state if state.phase() == Phase::Running && is_ready => "Ready",
         state if state.is_failure() => "Failed",
+        State::Suspended => "Suspended",
+        _ if record.waits_for(Reason::Held) => "Suspended",
         _ => "NotReady",
     }
 }
 
 pub fn write(object: &JobObject, record: &Record) -> Value {
-    let (current, pod_summary) = (&record.current, record.pod_summary.as_deref());
-    let (has_started, state) = (current.state.phase() == Phase::Running, shown_state(record));
+    // The summary of a server that has been suspended is of pods that are gone.
+    let (current, is_running) = (&record.current, record.state().phase() == Phase::Running);
+    let pod_summary = record.pod_summary.as_deref().filter(|_| is_running);
+    let state = shown_state(record);
     let (status, reason, text) = match state {
         "Ready" => ("True", CONDITION, "The server pod is ready."),
         "Failed" => ("False", "ServerPodNotReady", current.message.as_str()),
+        "Suspended" => ("False", "ServerPodNotReady", "The server is suspended."),
         _ => ("False", "ServerPodNotReady", "The server pod is not ready."),
     };
     let facts =
@@ -114,14 +119,14 @@ pub fn write(object: &JobObject, record: &Record) -> Value {
     json!(Status {
         state: Some(state.to_owned()),
         conditions: Some(vec![condition]),
-        server: has_started.then(|| Server {
+        server: is_running.then(|| Server {
             pod_name: Some(pod_name(object)),
             pod_ip: pod_summary.and_then(|pod_summary| pod_summary.lead_address.clone()),
             service_name: Some(service_name(object)),
         }),
         executors: Some(PHASES.into_iter().filter_map(counted).collect::<BTreeMap<_, _>>())
             .filter(|counts| !counts.is_empty()),
-        start_time: has_started.then(|| time_text(current.at)),
+        start_time: is_running.then(|| time_text(current.at)),
         last_update_time: Some(time_text(pod_summary.map_or(current.at, |pod_summary| pod_summary.taken))),
     })
 }
@@ -140,10 +145,12 @@ pub fn read(text: &str, created: Timestamp) -> Option<Record> {
     let time = |text: &Option<String>| text.as_ref().and_then(|text| text.parse().ok()).unwrap_or(created);
     let (state, at) = match (status.state.as_deref()?, &status.start_time) {
         ("Failed", _) if generation.is_some() => (State::Failed, &status.last_update_time),
+        ("Suspended", _) => (State::Suspended, &status.last_update_time),
         (_, Some(_)) => (State::RunningHealthy, &status.start_time),
         _ => (State::Submitted, &status.last_update_time),
     };
-    let mut record = Record::starting_at(Entry { generation, ..message.entry(0, state, time(at)) });
+    let suspend_reason = (state == State::Suspended).then_some(SuspendReason::Spec);
+    let mut record = Record::starting_at(Entry { generation, suspend_reason, ..message.entry(0, state, time(at)) });
     record.note = message.note;
     let counts = status.executors.unwrap_or_default();
     let counted = |(state, name): (ExecutorState, &str)| Some((state, u32::try_from(*counts.get(name)?).ok()?));

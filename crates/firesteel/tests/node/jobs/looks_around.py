@@ -1,4 +1,5 @@
 import os
+import time
 from pathlib import Path
 
 from pyspark import SparkContext
@@ -10,5 +11,8 @@ def look(_):
 
 
 spark = SparkContext()
-print(look(0), "|", spark.parallelize([0], 1).map(look).first(), "|", ascii(spark.getConf().get("spark.odd")))
+of_executor = spark.parallelize([0], 1).map(look).first()
+print(look(0), "|", of_executor, "|", ascii(spark.getConf().get("spark.odd")), flush=True)
+while not os.path.exists("/tmp/go"):
+    time.sleep(0.2)
 spark.stop()
