@@ -3063,7 +3063,8 @@ spec:
                 type: boolean
               template:
                 description: The spec of the SparkApplication that is created for
-                  each run.
+                  each run. In its values, {{SCHEDULED_DATE}} and {{SCHEDULED_TIME}}
+                  become the date and the time at which the run was due.
                 properties:
                   arguments:
                     description: The job's command-line arguments.
@@ -4243,8 +4244,8 @@ spec:
                 format: date-time
                 type: string
               state:
-                description: 'The server''s state: Ready, NotReady, or Failed if the
-                  spec is invalid.'
+                description: 'The server''s state: Ready, NotReady, Suspended, or
+                  Failed if the spec is invalid.'
                 type: string
             type: object
         required:

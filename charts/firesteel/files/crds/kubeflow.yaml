@@ -1100,7 +1100,10 @@ spec:
                   schedule is resumed. The default is false.
                 type: boolean
               template:
-                description: The spec of the SparkApplication that is created for each run.
+                description: >-
+                  The spec of the SparkApplication that is created for each run. In its values,
+                  {{SCHEDULED_DATE}} and {{SCHEDULED_TIME}} become the date and the time at which
+                  the run was due.
                 properties:
                   arguments:
                     description: The job's command-line arguments.
@@ -2259,7 +2262,7 @@ spec:
                 format: date-time
                 type: string
               state:
-                description: "The server's state: Ready, NotReady, or Failed if the spec is invalid."
+                description: "The server's state: Ready, NotReady, Suspended, or Failed if the spec is invalid."
                 type: string
             type: object
         required:

@@ -120,6 +120,7 @@ impl StatusFormat for Faulty {
 fn start_operator(scenarios: &[&Scenario]) -> (DropGuard, u16) {
     let namespaces = Vec::from_iter(scenarios.iter().map(|scenario| scenario.namespace.clone()));
     let settings = Settings {
+        profiles: None,
         wants_event: std::sync::Arc::new(|_| true),
         archive: None,
         kinds: vec![&FAULTY],

@@ -10,6 +10,7 @@ use crate::common::kubeflow::{GOOD_RUN, application, applications_in, connect, s
 use crate::common::text;
 use crate::common::user::User;
 use crate::common::visit::{Visit, fetch};
+use crate::secrets::{MARK, ODD, PADDED, objects, secret};
 use crate::{as_stranger, assert_stops_in_order, config_map, on_node, specs};
 
 /// Runs a script of the ConfigMap `code`, and leaves room on the node.
@@ -108,7 +109,16 @@ fn a_schedule_fires_twice() {
 fn a_real_client_runs_a_query_through_spark_connect_by_its_service_and_by_open_and_a_suspension_stops_it_in_order() {
     const AWKWARD: &str = r#"a "b" 'c' \d $HOME $(OTHER) é"#;
     on_node(|scenario| {
-        let conf = json!({"spark.kubernetes.executor.request.cores": "100m", "spark.odd": AWKWARD});
+        scenario.create(&secret("db", json!({"odd": ODD, "padded": PADDED})));
+        let conf = json!({
+            "spark.kubernetes.executor.request.cores": "100m",
+            "spark.driver.extraJavaOptions": "-Dkept=yes",
+            "spark.redaction.regex": "hidden",
+            "spark.hidden": MARK.to_lowercase(),
+            "spark.odd": AWKWARD,
+            "spark.first": format!("{AWKWARD}${{secret:db/odd}}"),
+            "spark.second": "${secret:db/padded}",
+        });
         let executor = json!({"instances": 1, "template": {"metadata": {"labels": {"from": "template"}}}});
         let server = json!({"template": {"spec": {"securityContext": as_stranger()}}});
         let spec = json!({"sparkConf": conf, "server": server, "executor": executor});
@@ -122,14 +132,24 @@ fn a_real_client_runs_a_query_through_spark_connect_by_its_service_and_by_open_a
         for (mut client, address) in [inside, (Command::new(&python), visit.address())] {
             client.env("PYTHONPATH", provision::spark("4.2.0").unwrap().parent().unwrap()).env("PYTHONUTF8", "1");
             client.args(["-B", "-c", include_str!("jobs/queries_a_server.py"), &address]);
-            assert_eq!(stdout_of(&mut client, "").unwrap(), format!("the sum is 45 and the setting is {AWKWARD}\n"));
+            assert_eq!(
+                stdout_of(&mut client, "").unwrap(),
+                format!("the sum is 45 and the settings are {AWKWARD}|{AWKWARD}{ODD}|{PADDED}\n")
+            );
         }
         assert!(fetch(&visit.ui_address(), "/jobs/").contains("Completed Jobs"));
+        let environment = fetch(&visit.ui_address(), "/environment/");
+        assert!(
+            ["spark.first", "spark.second", ">kept<"].iter().all(|word| environment.contains(word)),
+            "{environment}"
+        );
+        assert!(!environment.to_lowercase().contains(&MARK.to_lowercase()), "{environment}");
         connect.until("its executor is counted", || {
             (connect.status()["executors"] == json!({"running": 1})).then_some(())
         });
         assert_eq!(specs::executors(scenario)[0]["metadata"]["labels"]["from"], "template");
         let server = Pod::new(&scenario.kube, scenario.get("pods/c-server").unwrap());
+        assert!(!server.log().contains(MARK) && !objects(scenario).contains(MARK));
         assert_stops_in_order(scenario, &server, "Successfully stopped SparkContext", || drop(user.ok("suspend c")));
         connect.says("held by the annotation");
         assert_eq!(scenario.list("pods"), [""; 0]);

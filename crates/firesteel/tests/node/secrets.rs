@@ -15,10 +15,10 @@ use crate::common::user::User;
 use crate::{PATIENCE, config_map, with_node};
 
 /// Every value has this in it, which no escaping changes.
-const MARK: &str = "Zq7xK2mv";
+pub const MARK: &str = "Zq7xK2mv";
 const S3_KEY: &str = "s3/Zq7xK2mv+key";
-const ODD: &str = "Zq7xK2mv \"'\\ \\E \\u0041 $HOME $$ $(WORD) ${secret:job/odd} `id` &#!=: é😀\r\n\tend\n";
-const PADDED: &str = " \tZq7xK2mv \"'\\ # é😀\n ";
+pub const ODD: &str = "Zq7xK2mv \"'\\ \\E \\u0041 $HOME $$ $(WORD) ${secret:job/odd} `id` &#!=: é😀\r\n\tend\n";
+pub const PADDED: &str = " \tZq7xK2mv \"'\\ # é😀\n ";
 
 fn manifest(api: Api, version: &str, s3: &S3, folder: &Path) -> Value {
     let secret = format!("{api:?}").to_lowercase();
@@ -71,12 +71,12 @@ fn manifest(api: Api, version: &str, s3: &S3, folder: &Path) -> Value {
     api.with_spec(manifest, apache, kubeflow)
 }
 
-fn secret(name: &str, data: Value) -> Value {
+pub fn secret(name: &str, data: Value) -> Value {
     json!({"apiVersion": "v1", "kind": "Secret", "metadata": {"name": name}, "stringData": data})
 }
 
 /// Every object of the namespace but its Secrets.
-fn objects(scenario: &Scenario) -> String {
+pub fn objects(scenario: &Scenario) -> String {
     let kubectl = |words: &[&str]| stdout_of(scenario.control_plane.kubectl().args(words), "").unwrap();
     let kinds = kubectl(&["api-resources", "--namespaced", "--verbs=list", "--output=name"]);
     let kinds = Vec::from_iter(kinds.lines().filter(|kind| *kind != "secrets")).join(",");
@@ -131,7 +131,7 @@ fn jobs_wait_for_their_secrets_and_read_s3_with_them_and_no_value_shows_anywhere
         for (place, content, words) in [
             ("objects", objects(&scenario), ["SPARK_EXECUTOR_MEMORY", "spark.properties"]),
             ("logs", logs, ["Running task", "spark.job.padded"]),
-            ("event logs", files(&out, "spark-*") + &files(&out, "events_*"), ["spark.job.copy", "TaskEnd"]),
+            ("event logs", files(&out, "spark-*") + &files(&out, "events_*"), ["spark.job.copy", "signer"]),
             ("UI", files(&out, "ui-*"), ["[\"job.odd\",", "[\"kept\",\"yes\"]"]),
             ("archive", files(&archive, "*"), ["a task read", "coreSeconds"]),
             ("operator's log", scenario.operator().process.log(), ["apache-job", "kubeflow-job"]),

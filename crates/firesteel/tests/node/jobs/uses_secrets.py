@@ -26,12 +26,13 @@ def in_task(_):
 spark = SparkSession.builder.getOrCreate()
 print("the driver has", digests([*map(spark.conf.get, KEYS), os.environ["WORD"]]))
 
-# A job passes a secret on without meaning to show it: under another name, and in a query.
+# A job passes a secret on without meaning to show it: under another name, as an option, and in a plan that it logs.
 key = spark.conf.get("spark.hadoop.fs.s3a.secret.key")
 spark.conf.set("spark.job.copy", key)
-rows = spark.read.schema("word string").option("signer", key).text("s3a://data/words.txt")
-spark.sql("select 1").collect()
-for row in rows.select("word", in_task(lit(key))).collect():
+rows = spark.read.schema("word string").text("s3a://data/words.txt")
+rows.write.option("signer", key).mode("ignore").text("/tmp")
+rows.select(lit(key)).explain()
+for row in rows.select("word", in_task("word")).collect():
     print("a task read", row[0], "and has", row[1])
 
 context = spark.sparkContext
