@@ -22,6 +22,7 @@ def s3_connector(spark_version: str) -> Path:
     def fill(folder: Path) -> None:
         require_system_programs({"mvn": "maven"})
         for artifact in S3_CONNECTORS[spark_version]:
-            run("mvn", "--batch-mode", "--quiet", "dependency:copy", f"-Dartifact={artifact}", f"-DoutputDirectory={folder}")
+            options = [f"-Dartifact={artifact}", f"-DoutputDirectory={folder}"]
+            run("mvn", "--batch-mode", "--quiet", "dependency:copy", *options)
 
     return cached(f"s3-connectors/{spark_version}", repr(S3_CONNECTORS[spark_version]), fill)

@@ -90,7 +90,7 @@ impl JobClient {
 
         let (title, status) = (old.view.title(), old.view.status());
         let has_ended = old.view.has_ended() || old.view.awaits_status();
-        if !origin.made(&old.json) && !(has_ended && replaces_any) {
+        if !(origin.made(&old.json) || (has_ended && replaces_any)) {
             let maker = match old.json["metadata"]["annotations"][ORIGIN].as_str() {
                 Some(other) => format!("was run from {}", quoted(other)),
                 None => "was not made by this command".to_owned(),

@@ -48,7 +48,8 @@ impl<'a> Visit<'a> {
     #[track_caller]
     pub fn address(&self) -> String {
         let address = poll(self.scenario.patience, || Some(self.stdout().strip_suffix('\n')?.to_owned()));
-        address.unwrap_or_else(|| panic!("it printed no address:\n{}", self.process.log_tail()))
+        assert!(address.is_some(), "it printed no address:\n{}", self.process.log_tail());
+        address.unwrap()
     }
 
     /// The address of a Connect server's UI.

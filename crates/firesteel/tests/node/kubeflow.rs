@@ -138,9 +138,10 @@ fn a_real_client_runs_a_query_through_spark_connect_by_its_service_and_by_open_a
             );
         }
         assert!(fetch(&visit.ui_address(), "/jobs/").contains("Completed Jobs"));
-        let environment = fetch(&visit.ui_address(), "/environment/");
+        let id = specs::executors(scenario)[0]["metadata"]["labels"]["spark-app-selector"].take();
+        let environment = fetch(&visit.ui_address(), &format!("/api/v1/applications/{}/environment", text(&id)));
         assert!(
-            ["spark.first", "spark.second", ">kept<"].iter().all(|word| environment.contains(word)),
+            ["spark.first", "spark.second", "\"kept\""].iter().all(|word| environment.contains(word)),
             "{environment}"
         );
         assert!(!environment.to_lowercase().contains(&MARK.to_lowercase()), "{environment}");

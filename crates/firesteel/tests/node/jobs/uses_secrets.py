@@ -36,7 +36,7 @@ for row in rows.select("word", in_task("word")).collect():
     print("a task read", row[0], "and has", row[1])
 
 context = spark.sparkContext
+paths = PAGES + [f"api/v1/applications/{context.applicationId}/{resource}" for resource in RESOURCES]
 with open(f"{sys.argv[1]}/ui-{context.applicationId}", "wb") as saved:
-    for path in PAGES + [f"api/v1/applications/{context.applicationId}/{resource}" for resource in RESOURCES]:
-        saved.write(urllib.request.urlopen(f"http://localhost:4040/{path}").read())
+    saved.writelines(urllib.request.urlopen(f"http://localhost:4040/{path}").read() for path in paths)
 spark.stop()
