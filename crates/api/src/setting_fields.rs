@@ -11,8 +11,8 @@ use crate::profile::Profile;
 
 const SITE_FILE: &str = "spark-defaults.conf";
 
-/// Who gave a setting its value.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// Who gave a setting its value, from the weakest to the strongest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Origin {
     Site,
     /// The profile, as a default.

@@ -59,13 +59,9 @@ impl ProfileFile {
         let file = Arc::downgrade(self);
         is_valid.set(1);
         std::thread::spawn(move || {
-            let (mut seen, mut is_judged) = (None, false);
+            let mut readings = Readings::default();
             while let Some(file) = file.upgrade() {
-                // Only what has stayed the same for a whole pause counts, since half a file may be a valid one.
-                let content = read(&file.path);
-                if seen.as_ref() != Some(&content) {
-                    (seen, is_judged) = (Some(content), false);
-                } else if !std::mem::replace(&mut is_judged, true) {
+                if let Some(content) = readings.steady(read(&file.path)) {
                     file.take(content.and_then(|content| Profiles::parse(&content)), &is_valid);
                 }
                 drop(file);
@@ -103,8 +99,44 @@ impl ProfileFile {
     }
 }
 
-fn read(path: &Path) -> Result<Vec<u8>, String> {
+/// The file's bytes, or why they cannot be read.
+type Content = Result<Vec<u8>, String>;
+
+#[derive(Default)]
+struct Readings {
+    last: Option<Content>,
+    is_judged: bool,
+}
+
+impl Readings {
+    /// Returns a content once, when it is read for the second time in a row, since half a file may be a valid one.
+    fn steady(&mut self, content: Content) -> Option<Content> {
+        if self.last.as_ref() != Some(&content) {
+            *self = Self { last: Some(content), is_judged: false };
+            return None;
+        }
+        (!std::mem::replace(&mut self.is_judged, true)).then_some(content)
+    }
+}
+
+fn read(path: &Path) -> Content {
     let mut content = Vec::new();
     let read = std::fs::File::open(path).and_then(|file| file.take(MAX_BYTES as u64 + 1).read_to_end(&mut content));
     read.map(|_| content).map_err(|error| format!("cannot be read: {error}"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_file_that_is_being_written_is_not_taken() {
+        const WHOLE: &str = "profiles:\n- name: p\n  namespaces: [a]\n  maxima:\n    job:\n      executors: 50";
+        let half = &WHOLE[..WHOLE.len() - 1];
+        assert!(Profiles::parse(half.as_bytes()).is_ok());
+        let mut readings = Readings::default();
+        let taken = ["", half, WHOLE, WHOLE, WHOLE, half, WHOLE, WHOLE].map(|text| readings.steady(Ok(text.into())));
+        let whole = || Some(Ok(WHOLE.into()));
+        assert_eq!(taken, [None, None, None, whole(), None, None, None, whole()]);
+    }
 }

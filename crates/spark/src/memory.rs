@@ -8,6 +8,11 @@ use crate::size::{MIB, parse, without_iec_suffix};
 /// Spark reserves 300 MiB of each heap for itself, and refuses to start with less than half as much again.
 const SMALLEST_HEAP: u64 = 450 * MIB;
 
+/// Spark still reads a role's `memoryOverhead` under this name if the new one is unset, also on Kubernetes.
+pub fn old_overhead_key(role: &str) -> String {
+    format!("spark.yarn.{role}.memoryOverhead")
+}
+
 /// Rewrites the memory settings in forms that both Spark and the JVM read, and reports those that would be refused
 /// only once the driver runs.
 pub fn normalize(conf: &mut Conf, findings: &mut Findings) {

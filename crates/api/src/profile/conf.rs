@@ -1,13 +1,33 @@
 //! Puts a profile's conf in its place: its defaults under all that a job says, and its enforced values over that.
 
+use std::collections::BTreeSet;
+
 use firesteel_objects::Findings;
 use firesteel_objects::finding::quoted;
-use firesteel_spark::{Conf, size};
+use firesteel_spark::{Conf, memory, size};
 
 use super::Profile;
 use crate::setting_fields::{Origin, SettingFields};
 
 pub(super) const ROLES: [&str; 2] = ["driver", "executor"];
+/// The settings that decide the number and size of executors start with these.
+const SIZING: [&str; 15] = [
+    "spark.executor.instances",
+    "spark.executor.cores",
+    "spark.executor.memory",
+    "spark.executor.minMemoryOverhead",
+    "spark.executor.pyspark.memory",
+    "spark.executor.resource.",
+    "spark.yarn.executor.memoryOverhead",
+    "spark.memory.offHeap.",
+    "spark.dynamicAllocation.enabled",
+    "spark.streaming.dynamicAllocation.enabled",
+    "spark.kubernetes.executor.request.",
+    "spark.kubernetes.executor.limit.",
+    "spark.kubernetes.executor.pod.",
+    "spark.kubernetes.executor.podTemplate",
+    "spark.kubernetes.memoryOverheadFactor",
+];
 
 /// The settings that Spark prefers to `key`, where they say the same thing for one role or in another way.
 fn outranking(key: &str) -> Vec<String> {
@@ -21,12 +41,15 @@ fn outranking(key: &str) -> Vec<String> {
     match (scope, setting, setting.strip_prefix("driverEnv.")) {
         ("kubernetes", ..) if is_shared => for_each_role(&|role| format!("spark.kubernetes.{role}.{setting}")),
         ("kubernetes", "memoryOverheadFactor", _) => {
-            let amounts = for_each_role(&|role| format!("spark.{role}.memoryOverhead"));
-            [for_each_role(&|role| format!("spark.{role}.memoryOverheadFactor")), amounts].concat()
+            let factors = for_each_role(&|role| format!("spark.{role}.memoryOverheadFactor"));
+            factors.iter().flat_map(|factor| outranking(factor)).chain(factors.clone()).collect()
         }
         ("kubernetes", _, Some(name)) => vec![format!("spark.kubernetes.driver.secretKeyRef.{name}")],
         ("executorEnv", name, _) => vec![format!("spark.kubernetes.executor.secretKeyRef.{name}")],
-        ("driver" | "executor", "memoryOverheadFactor", _) => vec![format!("spark.{scope}.memoryOverhead")],
+        ("driver" | "executor", "memoryOverheadFactor", _) => {
+            vec![format!("spark.{scope}.memoryOverhead"), memory::old_overhead_key(scope)]
+        }
+        ("yarn", "driver.memoryOverhead" | "executor.memoryOverhead", _) => vec![format!("spark.{setting}")],
         ("driver" | "executor", "cores", _) => vec![format!("spark.kubernetes.{scope}.request.cores")],
         _ => Vec::new(),
     }
@@ -36,27 +59,6 @@ fn is_same(key: &str, one: &str, other: &str) -> bool {
     let bytes = |text: &str| size::parse(size::without_iec_suffix(text).as_deref().unwrap_or(text), size::MIB).ok();
     let is_size = key.ends_with(".memory") || key.ends_with(".memoryOverhead");
     one.trim() == other.trim() || (is_size && bytes(one).is_some() && bytes(one) == bytes(other))
-}
-
-/// Moves a default number of executors into the range that the job has given, since Spark would refuse to start.
-fn fit_default_counts(conf: &mut Conf, fields: &SettingFields) {
-    const MOST: &str = "spark.dynamicAllocation.maxExecutors";
-    const AT_START: [&str; 3] = [
-        "spark.executor.instances",
-        "spark.dynamicAllocation.minExecutors",
-        "spark.dynamicAllocation.initialExecutors",
-    ];
-    let count = |conf: &Conf, key: &str| conf.get(key)?.trim().parse::<u32>().ok();
-    for key in AT_START.into_iter().filter(|_| conf.is_true("spark.dynamicAllocation.enabled")).collect::<Vec<_>>() {
-        let Some((first, most)) = count(conf, key).zip(count(conf, MOST)).filter(|(first, most)| first > most) else {
-            continue;
-        };
-        match (fields.origin(key), fields.origin(MOST)) {
-            (Some(Origin::Default), Some(Origin::Job)) => conf.set(key, most.to_string()),
-            (Some(Origin::Job), Some(Origin::Default)) => conf.set(MOST, first.to_string()),
-            _ => {}
-        }
-    }
 }
 
 impl Profile {
@@ -76,24 +78,58 @@ impl Profile {
                 conf.remove(&rival);
             }
         }
+        self.warn_of_outranked(conf, fields, findings);
         for (key, value) in self.enforced.iter() {
             if conf.get(key).is_none_or(|given| !is_same(key, given, value)) {
                 self.warn_of_override(fields.in_spec(key).unwrap_or("spec"), key, findings);
             }
             conf.set(key, value);
             fields.insert_of_profile(key, self, Origin::Enforced);
-
-            // A Connect server gets `KEY=VALUE` as one argument, so a key with `=` in it would set another.
-            let disguised = conf.under(&format!("{key}=")).map(|(rest, _)| format!("{key}={rest}"));
-            for rival in Vec::from_iter(outranking(key).into_iter().chain(disguised)) {
+            for rival in outranking(key) {
                 let removed = if self.enforced.contains(&rival) { None } else { conf.remove(&rival) };
                 if let Some(field) = fields.in_spec(&rival).filter(|_| removed.is_some_and(|given| given != value)) {
                     self.warn_of_override(field, key, findings);
                 }
             }
         }
-        fit_default_counts(conf, fields);
+        self.fit_counts(conf, fields, findings);
         self.refuse_excluded_steps(conf, fields, findings);
+    }
+
+    /// Warns of each setting of the job's to which Spark will prefer an enforced one.
+    fn warn_of_outranked(&self, conf: &Conf, fields: &SettingFields, findings: &mut Findings) {
+        // Beside an enforced request, `cores` still says how many tasks run at once.
+        for (key, given) in conf.iter().filter(|(key, _)| !key.ends_with(".cores") && !self.enforced.contains(key)) {
+            let Some(field) = fields.in_spec(key) else { continue };
+            let differs = |rival: &String| self.enforced.get(rival).is_some_and(|value| !is_same(key, given, value));
+            if let Some(rival) = outranking(key).into_iter().find(differs) {
+                self.warn_of_override(field, &rival, findings);
+            }
+        }
+    }
+
+    /// Spark refuses to start with more executors than `maxExecutors`, so where the profile gave one of the two numbers,
+    /// the weaker moves to the stronger.
+    fn fit_counts(&self, conf: &mut Conf, fields: &SettingFields, findings: &mut Findings) {
+        const MOST: &str = "spark.dynamicAllocation.maxExecutors";
+        const AT_START: [&str; 3] = [
+            "spark.executor.instances",
+            "spark.dynamicAllocation.minExecutors",
+            "spark.dynamicAllocation.initialExecutors",
+        ];
+        if !conf.is_true("spark.dynamicAllocation.enabled") {
+            return;
+        }
+        for key in AT_START {
+            let given = |key| Some((fields.origin(key)?, conf.get(key)?.trim().parse::<u32>().ok()?, key));
+            let Some((first, most)) = given(key).zip(given(MOST)) else { continue };
+            let has_a_say = [first.0, most.0].iter().any(|it| matches!(it, Origin::Default | Origin::Enforced));
+            if has_a_say && first.0 != most.0 && first.1 > most.1 {
+                let ((.., weaker), (_, count, stronger)) = (first.min(most), first.max(most));
+                conf.set(weaker, count.to_string());
+                fields.in_spec(weaker).into_iter().for_each(|field| self.warn_of_override(field, stronger, findings));
+            }
+        }
     }
 
     /// Without these steps a pod is what its template says, and no setting sizes or places it.
@@ -117,6 +153,13 @@ impl Profile {
     /// Whether a setting that the operator cannot see could take a job past what the profile allows.
     pub(crate) fn must_see_all_conf(&self) -> bool {
         !self.maxima.is_empty() || self.enforced.iter().any(|(key, _)| !outranking(key).is_empty())
+    }
+
+    /// Tells whether one such setting could.
+    pub(crate) fn must_see(&self) -> impl Fn(&str) -> bool + use<> {
+        let rivals = BTreeSet::from_iter(self.enforced.iter().flat_map(|(key, _)| outranking(key)));
+        let sizing: &[&str] = if self.maxima.is_empty() { &[] } else { &SIZING };
+        move |key| rivals.contains(key) || sizing.iter().any(|start| key.starts_with(start))
     }
 
     /// The enforced image of a role, with its key.

@@ -6,6 +6,7 @@ mod plan;
 mod sizes;
 mod source;
 mod spark_pods;
+mod unseen;
 
 use std::collections::HashSet;
 

@@ -6,6 +6,7 @@ use firesteel_objects::validation::Step::{self, Index, Key};
 use firesteel_objects::{Findings, quantity};
 use firesteel_spark::conf::Reader;
 use firesteel_spark::driver::Submission;
+use firesteel_spark::memory;
 use serde_json::Value;
 
 use super::PlannedPod;
@@ -121,7 +122,9 @@ impl Sizing<'_> {
             "memory" => {
                 let ignored = &mut Findings::default();
                 let mut read = self.reader(ignored);
-                let sizes = ["memory", "memoryOverhead", "minMemoryOverhead", "pyspark.memory"].map(own);
+                let overhead = Some(own("memoryOverhead")).filter(|key| conf.contains(key));
+                let overhead = overhead.unwrap_or_else(|| memory::old_overhead_key(role));
+                let sizes = [own("memory"), overhead, own("minMemoryOverhead"), own("pyspark.memory")];
                 let mut shares = Vec::from(sizes.map(|key| (read.mebibytes(&key).unwrap_or(0), key)));
                 let off_heap = "spark.memory.offHeap.size";
                 let is_off_heap = role == "executor" && read.flag("spark.memory.offHeap.enabled") == Some(true);

@@ -53,6 +53,7 @@ impl Described {
 
 impl SparkPods<'_> {
     pub fn check(self, review: &mut Review, findings: &mut Findings) {
+        self.profile.iter().for_each(|profile| self.refuse_unseen_settings(profile, findings));
         let Self { submission, fields, conf_files_hint, main_field, mut driver, executor, profile, memory_limits } =
             self;
         let (conf, mut by_key) = (&submission.conf, Findings::default());

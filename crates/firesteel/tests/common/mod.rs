@@ -5,6 +5,7 @@ pub mod archive;
 pub mod either;
 pub mod kubeflow;
 pub mod markdown;
+pub mod profiles;
 pub mod schemas;
 pub mod user;
 pub mod visit;

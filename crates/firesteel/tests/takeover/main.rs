@@ -6,6 +6,7 @@ mod apache;
 #[path = "../common/mod.rs"]
 mod common;
 mod kubeflow;
+mod profiles;
 mod replay;
 mod states;
 mod upgrade;

@@ -56,6 +56,8 @@ fn the_site_loses_to_a_default_that_to_the_job_and_that_to_what_is_enforced() {
         let warning = r#"warning: spec.sparkConf["spark.db.password"]: is overridden, since the profile "p" enforces"#;
         assert!(report.contains(warning) && !report.contains("-word"), "{report}");
     }
+    let quoting = with_conf(json!({"spark.executor.cores": "${spark.db.password}"}));
+    site.finds(quoting, &[r#"error: …"[redacted]" is not a whole number"#]);
 }
 
 #[test]
@@ -144,8 +146,8 @@ fn an_enforced_value_beats_every_way_of_saying_otherwise_and_each_is_named() {
     }
 
     let server = json!({"template": {"spec": {"nodeSelector": pool}}});
-    let of_connect = connect("c", json!({"server": server, "sparkConf": {"spark.hadoop.fs.x=2 #": ""}}));
-    let fields = ["image", "server.template.spec.nodeSelector.pool", "sparkConf[\"spark.hadoop.fs.x=2 #\"]"];
+    let of_connect = connect("c", json!({"server": server, "hadoopConf": {"fs.x": "2"}}));
+    let fields = ["image", "server.template.spec.nodeSelector.pool", "hadoopConf"];
     site.finds(&of_connect, &Vec::from_iter(overridden(&fields).iter().map(String::as_str)));
     let pod = site.render(of_connect).driver["spec"].take();
     assert_eq!([&pod["containers"][0]["image"], &pod["nodeSelector"]["pool"]], ["approved", "team"]);
@@ -153,7 +155,66 @@ fn an_enforced_value_beats_every_way_of_saying_otherwise_and_each_is_named() {
 }
 
 #[test]
-fn a_default_number_of_executors_fits_into_the_jobs_range() {
+fn a_setting_that_loses_to_an_enforced_one_of_another_name_is_named() {
+    let site = under(json!({"enforced": {"sparkConf": {
+        "spark.kubernetes.driver.container.image": "approved", "spark.kubernetes.driver.secretKeyRef.TOKEN": "s:k",
+        "spark.driver.memoryOverheadFactor": "0.5", "spark.executor.memoryOverhead": "1g",
+        "spark.kubernetes.securityContext.allowPrivilegeEscalation": "false",
+    }}}));
+    let conf = json!({"spark.yarn.driver.memoryOverhead": "9g", "spark.yarn.executor.memoryOverhead": "9g"});
+    let driver = json!({"envVars": {"TOKEN": "own"}, "securityContext": {"allowPrivilegeEscalation": true}});
+    let job = kubeflow(json!({"sparkConf": conf, "driver": driver}));
+    let fields = ["spec.image", "envVars", "yarn.driver", "yarn.executor", "driver.securityContext"];
+    let warnings = fields.map(|field| format!("warning: …{field}…is overridden"));
+    site.finds(&job, &warnings.each_ref().map(String::as_str));
+    let rendered = site.render(job);
+    assert_eq!(rendered.container()["resources"]["limits"]["memory"], "1536Mi");
+    assert_eq!(rendered.container()["securityContext"]["allowPrivilegeEscalation"], false);
+}
+
+#[test]
+fn a_setting_that_the_profile_must_see_is_refused_outside_the_conf() {
+    let site = under(json!({
+        "maxima": {"job": {"executors": 5}}, "enforced": {"sparkConf": {"spark.kubernetes.container.image": "apache/spark:4.2.0"}},
+    }));
+    let driver = |role: Value| kubeflow(json!({"driver": role}));
+    let of_server = |key: &str| connect("c", json!({"sparkConf": {key: "5000"}}));
+    let image = json!([{"name": "JAVA_TOOL_OPTIONS", "value": "-Dspark.kubernetes.executor.container.image=own"}]);
+    for (job, error) in [
+        (
+            with_conf(json!({"spark.driver.extraJavaOptions": "-Da=b '-Dspark.executor.instances=5000'"})),
+            r#"sparkConf["spark.driver.extraJavaOptions"]: sets "spark.executor.instances", where the profile "p""#,
+        ),
+        (driver(json!({"javaOptions": "-Dspark.dynamicAllocation.enabled=true"})), "driver.javaOptions: sets"),
+        (driver(json!({"env": image})), "driver.env[0]…container.image"),
+        (
+            with_conf(json!({"spark.kubernetes.driverEnv.SPARK_EXECUTOR_MEMORY": "900g"})),
+            r#"sparkConf[…SPARK_EXECUTOR_MEMORY"]: sets "spark.executor.memory""#,
+        ),
+        (apache(json!({"jars": "--num-executors=5000"})), "jars: would be a flag"),
+        (of_server("spark.executor.instances$(EMPTY)"), "sparkConf…cannot tell which setting"),
+        (of_server("spark.kubernetes.container.image=own:"), "sparkConf…cannot tell which setting"),
+        (
+            connect(
+                "c",
+                json!({"executor": {"instances": 6}, "sparkConf": {"spark.kubernetes.driver.master": "spark://a"}}),
+            ),
+            "executor.instances: asks for 6",
+        ),
+    ] {
+        let report = site.run(&["validate"], job).1;
+        let fits = |line: &str| format!("error: spec.{error}").split('…').all(|part| line.contains(part));
+        assert!(report.lines().any(fits), "{error} is missing from:\n{report}");
+    }
+    // Spark prefers its conf to a system property.
+    site.finds(
+        driver(json!({"javaOptions": "-Dspark.executor.instances=9 -Dspark.executor.heartbeatInterval=5s"})),
+        &[],
+    );
+}
+
+#[test]
+fn the_weaker_number_of_executors_fits_into_the_stronger_range() {
     const MOST: &str = "spark.dynamicAllocation.maxExecutors";
     let defaults = json!({"spark.dynamicAllocation.enabled": "true", "spark.executor.instances": "4", MOST: "8"});
     let site = under(json!({"defaults": {"sparkConf": defaults}, "maxima": {"job": {"executors": 10}}}));
@@ -161,6 +222,11 @@ fn a_default_number_of_executors_fits_into_the_jobs_range() {
     let many = site.render(with_conf(json!({"spark.executor.instances": "9"})));
     assert_eq!([&few.conf["spark.executor.instances"], &many.conf[MOST]], ["2", "9"]);
     site.finds(kubeflow(json!({"executor": {"instances": 11}})), &["error: spec.executor.instances: asks for 11"]);
+
+    let capped = under(json!({"enforced": {"sparkConf": {MOST: "5"}}}));
+    let job = kubeflow(json!({"dynamicAllocation": {"enabled": true, "minExecutors": 8}}));
+    capped.finds(&job, &["warning: spec.dynamicAllocation.minExecutors: is overridden…maxExecutors"]);
+    assert_eq!(capped.render(job).conf["spark.dynamicAllocation.minExecutors"], "5");
 }
 
 #[test]
@@ -205,6 +271,15 @@ fn a_pod_over_a_maximum_is_named_by_the_field_behind_most_of_it() {
         (
             with_conf(json!({"spark.executor.memoryOverheadFactor": "9"})),
             r#"sparkConf["spark.executor.memoryOverheadFactor"]: "#,
+        ),
+        (with_conf(json!({"spark.yarn.driver.memoryOverhead": "8g"})), r#"sparkConf["spark.yarn.driver.…9Gi"#),
+        (with_conf(json!({"spark.yarn.executor.memoryOverhead": "8192"})), r#"sparkConf["spark.yarn.executor.…9Gi"#),
+        (
+            connect(
+                "c",
+                json!({"sparkConf": {"spark.kubernetes.resource.type": "python", "spark.executor.pyspark.memory": "7g"}}),
+            ),
+            r#"sparkConf["spark.executor.pyspark.memory"]: "#,
         ),
         (with_conf(gpus), r#"sparkConf["spark.driver.resource.gpu.amount"]: "#),
         (

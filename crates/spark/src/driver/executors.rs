@@ -60,7 +60,9 @@ pub(super) fn start<'a>(submission: &'a Submission, findings: &'a mut Findings) 
     let mut draft = Draft { role: ROLE, ..Draft::new(submission, findings) };
     let mut masters =
         ["spark.kubernetes.driver.master", "spark.master"].into_iter().filter_map(|key| draft.read.text(key));
-    if masters.any(|master| master.starts_with("local") || master.starts_with("spark://")) {
+    // A server takes its cluster from `spark.master` alone, which is always Kubernetes.
+    let is_standalone = |master: &str| master.starts_with("spark://") && !submission.is_client_mode;
+    if masters.any(|master| master.starts_with("local") || is_standalone(&master)) {
         return None;
     }
     templates::start_from(&mut draft, Some(template), ROLE);
@@ -122,7 +124,11 @@ fn count(draft: &mut Draft, key: &str) -> Option<u32> {
 fn memory_beyond_jvm(draft: &mut Draft) -> u64 {
     let uses_off_heap = draft.read.flag("spark.memory.offHeap.enabled") == Some(true);
     let off_heap = draft.read.mebibytes_counting_in("spark.memory.offHeap.size", 1).filter(|_| uses_off_heap);
-    let is_python = draft.submission.language == Language::Python;
+    // The submitter sets this to the job's language, and client mode has none.
+    let is_python = match draft.submission.is_client_mode {
+        true => draft.read.text("spark.kubernetes.resource.type").is_some_and(|language| language == "python"),
+        false => draft.submission.language == Language::Python,
+    };
     let python = draft.read.mebibytes("spark.executor.pyspark.memory").filter(|_| is_python);
     off_heap.unwrap_or(0) + python.unwrap_or(0)
 }

@@ -7,8 +7,8 @@ use firesteel_objects::{json, quantity};
 
 use super::Language;
 use super::draft::Draft;
-use crate::size;
 use crate::version::Rules;
+use crate::{memory, size};
 
 const SHARED_FACTOR_KEY: &str = "spark.kubernetes.memoryOverheadFactor";
 
@@ -53,7 +53,8 @@ fn memory_mebibytes(draft: &mut Draft, role: &str) -> u64 {
     let mut setting = |name: &str| draft.read.mebibytes(&format!("spark.{role}.{name}"));
     let heap = setting("memory").unwrap_or(size::DEFAULT_HEAP_MIB);
     let minimum = has_own_minimum.then(|| setting("minMemoryOverhead")).flatten();
-    heap + setting("memoryOverhead").unwrap_or(size::overhead(heap, own_factor.unwrap_or(shared_factor), minimum))
+    let overhead = setting("memoryOverhead").or_else(|| draft.read.mebibytes(&memory::old_overhead_key(role)));
+    heap + overhead.unwrap_or(size::overhead(heap, own_factor.unwrap_or(shared_factor), minimum))
 }
 
 /// Formats a number as Java's `Double.toString` does.

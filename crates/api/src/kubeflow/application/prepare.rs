@@ -61,6 +61,9 @@ pub fn launch(context: Context, attempt: NextAttempt, review: &mut Review, findi
     let container = Some(driver.container.as_str()).filter(|name| !name.is_empty()).unwrap_or(DEFAULT_CONTAINER);
     let position = driver.position();
     draft.finish_driver(&mut driver.pod, container, findings);
+    if let Some((profile, spark)) = profile.zip(driver.pod["spec"]["containers"].get_mut(position)) {
+        profile::restore_escalation(profile, &checked.driver, spark, findings);
+    }
     pod_checks::check(&checked, &draft, profile, &driver.pod, position, review, findings);
     if findings.has_errors() {
         return None;

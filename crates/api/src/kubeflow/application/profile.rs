@@ -2,6 +2,8 @@
 
 use firesteel_objects::Findings;
 use firesteel_objects::finding::quoted;
+use firesteel_objects::json::{self, as_object};
+use serde_json::Value;
 
 use super::draft::{Checked, Draft, default_container};
 use super::spec::Role;
@@ -64,4 +66,17 @@ pub fn settle(profile: &Profile, checked: &Checked, draft: &mut Draft, findings:
     } else if draft.submission.loads_defaults && profile.defaults.iter().next().is_some() {
         findings.warn(field, format!("any spark-defaults.conf in it loses to the defaults of {title}; {way_out}"));
     }
+}
+
+/// Puts an enforced `allowPrivilegeEscalation` back into Spark's container, since `driver.securityContext` replaces all
+/// that Spark's rules gave it.
+pub fn restore_escalation(profile: &Profile, driver: &Role, container: &mut Value, findings: &mut Findings) {
+    const NAME: &str = "allowPrivilegeEscalation";
+    let keys = ["driver.", ""].map(|role| format!("spark.kubernetes.{role}securityContext.{NAME}"));
+    let Some(key) = keys.iter().find(|key| profile.enforced.contains(key)) else { return };
+    let is_allowed = profile.enforced.is_true(key);
+    if driver.security_context.as_ref().is_some_and(|own| own.0[NAME] == !is_allowed) {
+        profile.warn_of_override(&format!("spec.driver.securityContext.{NAME}"), key, findings);
+    }
+    json::extend(as_object(container), "securityContext", [(NAME, is_allowed)]);
 }
