@@ -257,7 +257,8 @@ impl Cluster {
             return Reply::Refused(Refusal::NamespaceTerminating);
         }
         let launch = LaunchId::of(job, attempt);
-        let gets_to_companions = !is_late && !matches!(self.refusal, Some(Refusal::InvalidSpec(_)));
+        let gets_to_companions =
+            !is_late && !matches!(self.refusal, Some(Refusal::InvalidSpec(_) | Refusal::OverMaximum(..)));
         if gets_to_companions && let Err(reply) = self.create_companions(job, &launch) {
             return reply;
         }

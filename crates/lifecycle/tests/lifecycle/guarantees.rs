@@ -202,6 +202,8 @@ pub fn before_store(cluster: &Cluster, new: &Record, is_late: bool) {
             let is_resumed = old.state() == State::Suspended && new.state() == State::Submitted;
             let is_next = new.state() == State::ScheduledToRestart || (is_resumed && job.form == Form::Application);
             assert_eq!(new.attempt.id - old.attempt.id, i64::from(is_next));
+            let was_too_large = old.outcome().is_some_and(|outcome| outcome.cause == Some(Cause::OverMaximum));
+            assert!(!was_too_large || new.state() != State::ScheduledToRestart, "a job over a maximum is retried");
             let is_fresh = old.launched.revision != job.revision && new.attempt.failures == 0;
             let spent = |attempt: Attempt| (attempt.restarts, attempt.failures, attempt.disruptions);
             assert!(

@@ -8,8 +8,8 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use fastrand::Rng;
 use firesteel_lifecycle::{
-    Effect, Executors, History, JobDeletion, Need, Obstacle, Policy, Refusal, RestartPolicy, RestartWhen, Retain,
-    Thresholds, Timeouts, WorkloadEffect,
+    AppliedProfile, Effect, Executors, History, JobDeletion, Need, Obstacle, Policy, Refusal, RestartPolicy,
+    RestartWhen, Retain, Thresholds, Timeouts, WorkloadEffect,
 };
 use jiff::{SignedDuration, Timestamp};
 use serde_json::json;
@@ -351,7 +351,9 @@ impl Schedule {
                 let refusals = [
                     None,
                     None,
+                    None,
                     Some(Refusal::InvalidSpec("Invalid.".into())),
+                    Some(Refusal::OverMaximum("Too large.".into(), AppliedProfile::named("small"))),
                     Some(Refusal::Denied("Over quota.".into(), None)),
                 ];
                 self.cluster.refusal = self.pick(&refusals);
