@@ -77,6 +77,16 @@ pub fn references(value: &str) -> impl Iterator<Item = Reference<'_>> {
     })
 }
 
+/// The text with an `x` for each byte of a reference, so that its colon and its slash are not taken for a URL's.
+pub fn blanked(text: &str) -> String {
+    let mut parts = text.split(START);
+    let first = parts.next().unwrap_or_default().to_owned();
+    parts.fold(first, |done, part| match part.split_once('}').filter(|(inner, _)| Reference::parse(inner).is_ok()) {
+        Some((inner, after)) => done + &"x".repeat(START.len() + inner.len() + 1) + after,
+        None => done + START + part,
+    })
+}
+
 /// A container's variable for a setting such as `spark.executorEnv.NAME`.
 pub fn variable(name: &str, value: &str) -> Value {
     Reference::whole(value).map_or_else(|| json!({"name": name, "value": value}), |it| it.variable(name))

@@ -8,7 +8,7 @@ use firesteel_objects::Findings;
 use firesteel_objects::json::{items, text};
 use firesteel_spark::driver::{self, Submission};
 use firesteel_spark::redact::{Redactor, holds_secret};
-use firesteel_spark::secret_reference::{Piece, Reference, pieces};
+use firesteel_spark::secret_reference::{Piece, Reference, blanked, pieces};
 use firesteel_spark::{Conf, properties};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
@@ -55,27 +55,50 @@ const FROM_SECRET: (&str, &str) = ("spark.hadoop.a", "${secret:s/k}");
 #[test]
 fn a_pattern_of_the_jobs_own_is_added_to_and_gets_values_only_if_it_is_known_to_be_good() {
     const KEY: &str = "spark.redaction.regex";
-    let by_name = r"^spark\.(sql\.)?redaction\.(string\.)?regex$|^(spark\.(hadoop\.)?)?\Qa\E$";
+    let by_name = r"^spark\.(sql\.)?redaction\.(string\.)?regex$|^(spark\.(hadoop\.|metrics\.conf\.)?)?\Qa\E$";
     let pattern = |own: &[(&str, &str)], defaults, secret| {
         written(&[&[FROM_SECRET], own].concat(), defaults, secret).0[KEY].replace(by_name, "NAMES")
     };
     assert_eq!(pattern(&[], "", "short"), "NAMES|(?i)secret|password|token|access[.]?key");
-    assert_eq!(pattern(&[(KEY, r"a\.b")], "", "long $ \\E one\n"), r"NAMES|\Qlong \E\$\Q \E\\E\Q one\E|a\.b");
-    assert_eq!(pattern(&[(KEY, "unclosed(")], "", "long enough"), "NAMES|unclosed(");
+    let values = r"\Qlong \E\$\Q \E\\E\Q one\E|(?!)\Qsecret password token spark.hadoop.a\E";
+    assert_eq!(pattern(&[(KEY, r"a\.b")], "", "long $ \\E one\n"), format!(r"NAMES|{values}|a\.b"));
+    for bad in ["unclosed(", "key.**"] {
+        assert_eq!(pattern(&[(KEY, bad)], "", "long enough"), format!("NAMES|{bad}"));
+    }
     let defaults =
         "spark.redaction.regex old\r\n  spark.redaction.regex : a\\\\.b|\\\r\n   c \r\n# spark.redaction.regex no";
     assert_eq!(pattern(&[], defaults, "long enough"), r"NAMES|a\.b|c");
 }
 
 #[test]
+fn a_setting_is_redacted_under_each_name_that_spark_shows_it_by() {
+    let conf = ["spark.hadoop.a", "spark.hive.b", "spark.metrics.conf.*.c"].map(|key| (key, FROM_SECRET.1));
+    let pattern = written(&conf, "", "short").0["spark.redaction.regex"].replace('*', "all");
+    let pattern = regex_lite::Regex::new(&pattern.replace(r"\Q", "").replace(r"\E", "")).unwrap();
+    for name in ["spark.hadoop.a", "a", "spark.hive.b", "hive.b", "spark.metrics.conf.all.c", "all.c"] {
+        assert!(pattern.is_match(name), "{name}");
+    }
+    assert!(!pattern.is_match("spark.hadoop.ab"));
+}
+
+#[test]
 fn a_reference_is_no_secret_but_one_beside_it_is() {
-    for value in ["${secret:db/password}", "db://me:${secret:db/password}@host", "a=1;password=${secret:db/password}"] {
+    for value in [
+        "${secret:db/password}",
+        "db://me:${secret:db/password}@host",
+        "db://${secret:db/user}:${secret:db/password}@host",
+        "https://${secret:db/password}@host",
+        "jdbc:oracle:thin:${secret:db/user}/${secret:db/password}@host",
+        "a=1;password=${secret:db/password}",
+    ] {
         let redactor = Redactor::of(&json!({"sparkConf": {"spark.db.password": value}}));
         assert!(!holds_secret("spark.db.url", value), "{value}");
         assert_eq!(redactor.clean(r#"secret "db" has no db/password"#), r#"secret "db" has no db/password"#);
         assert_eq!(Redactor::default().clean(value), value);
     }
     assert!(holds_secret("spark.db.url", "db://${secret:db/user}@host?password=hunter22"));
+    let clean = Redactor::default().clean("db://${secret:db/user}:hunter22@host");
+    assert_eq!(clean, "db://${secret:db/user}:[redacted]@host");
     assert_eq!(Redactor::default().clean("secret:hunter22"), "secret:[redacted]");
 }
 
@@ -103,6 +126,7 @@ proptest! {
 
     #[test]
     fn pieces_make_up_their_value(value in r"(\$\{secret:a/b\}|\$\{secret:|[$/{}aé]){0,8}") {
+        prop_assert_eq!(blanked(&value).len(), value.len());
         let Ok(pieces) = pieces(&value) else { return Ok(()) };
         let joined = String::from_iter(pieces.into_iter().map(|piece| match piece {
             Piece::Text("${secret:") => "$${secret:".to_owned(),

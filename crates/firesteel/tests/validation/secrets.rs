@@ -23,6 +23,10 @@ fn a_key_whose_value_would_show_or_a_malformed_reference_is_refused_by_name() {
         ("spark.executor.extraJavaOptions", "-Dpw=${secret:db/password}", "on a command line"),
         ("spark.driver.extraJavaOptions", "-Dpw=${spark.indirect}", "takes in a setting"),
         ("spark.executorEnv.URL", "db://me:${secret:db/password}@host", "the whole value"),
+        ("spark.executor.defaultJavaOptions", "-Dpw=${env:PASSWORD}", "takes in a setting or a variable"),
+        ("spark.executorEnv.JAVA_TOOL_OPTIONS", REFERENCE, "show this variable"),
+        ("spark.kubernetes.driverEnv.JDK_JAVA_OPTIONS", REFERENCE, "show this variable"),
+        ("spark.ssl.rpc.keyPassword", REFERENCE, "a pod's spec"),
         ("spark.authenticate.secret", REFERENCE, "spark.authenticate.secret.file"),
         ("spark.network.crypto.config.x", REFERENCE, "a pod's spec"),
         ("spark.db.port", REFERENCE, "a pod's spec"),
@@ -38,7 +42,9 @@ fn a_key_whose_value_would_show_or_a_malformed_reference_is_refused_by_name() {
         ("spark.indirect", "${spark.db.password}"),
         ("spark.db.password", REFERENCE),
         ("spark.ssl.ui.keyStorePassword", REFERENCE),
-        ("spark.db.url", "db://me:${secret:db/password}@host"),
+        ("spark.db.url", "db://${secret:db/user}:${secret:db/password}@host"),
+        ("spark.db.login", "${env:PASSWORD}"),
+        ("spark.kubernetes.driverEnv.PASSWORD", REFERENCE),
         ("spark.executorEnv.PASSWORD", REFERENCE),
     ];
     let conf = Value::from_iter(refused.map(|(key, value, _)| (key, value)).into_iter().chain(taken));
@@ -92,4 +98,12 @@ fn variables_and_plain_text_need_no_init_container() {
     assert_eq!(rendered.executor_template["spec"]["containers"][0]["env"][0], variable);
     assert_eq!(rendered.conf["spark.a"], "${secret:a}");
     assert!(rendered.driver["spec"]["initContainers"].is_null());
+
+    let copying = kubeflow(json!({"driver": role, "executor": {"javaOptions": "-Dpw=${env:PW}"}}));
+    Site::new().finds(copying, &["error: spec.executor.javaOptions: takes in a setting or a variable"]);
+    let server = connect("c", json!({"sparkConf": {"spark.kubernetes.driverEnv.PW": REFERENCE}}));
+    let (_, objects, _) = Site::new().run(&["render", "--output=json"], server);
+    let objects: Value = serde_json::from_str(&objects).unwrap();
+    let pod = objects["items"].as_array().unwrap().iter().find(|object| object["kind"] == "Pod").unwrap();
+    assert_eq!(pod["spec"]["containers"][0]["env"][0], variable);
 }

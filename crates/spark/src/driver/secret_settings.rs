@@ -46,7 +46,8 @@ impl<'a> SecretSettings<'a> {
                 continue;
             }
             draft.properties.remove(key);
-            match (Reference::whole(value), key.strip_prefix(EXECUTOR_VARIABLES)) {
+            let whole = Reference::whole(value).filter(|_| !secret_refusals::is_shown_variable(key));
+            match (whole, key.strip_prefix(EXECUTOR_VARIABLES)) {
                 (Some(Reference { name, key }), Some(variable)) => {
                     let own = format!("spark.kubernetes.executor.secretKeyRef.{variable}");
                     draft.properties.set(own, format!("{name}:{key}"));
@@ -58,14 +59,17 @@ impl<'a> SecretSettings<'a> {
                 },
             }
         }
-        let settings = Self(settings);
-        if settings.is_empty() { settings } else { settings.checked(draft) }
+        let has_secrets = !settings.is_empty() || secret_refusals::driver_variables(conf).next().is_some();
+        if has_secrets { Self(settings).checked(draft) } else { Self::default() }
     }
 
     fn checked(self, draft: &mut Draft<'a>) -> Self {
         for key in secret_refusals::expanding(draft.conf(), self.0.keys().copied()) {
             if let Some(problem) = secret_refusals::refusal(key, draft.conf()) {
-                draft.error(key, format!("takes in a setting that has a Secret's value, but it {problem}"));
+                draft.error(
+                    key,
+                    format!("takes in a setting or a variable that has a Secret's value, but it {problem}"),
+                );
             }
         }
         if let Some((key, _)) = self.references().nth(limits::POD_LIST_ITEMS) {
@@ -106,7 +110,7 @@ impl<'a> SecretSettings<'a> {
         // Java's error for a bad pattern quotes all of it, so values are added only to one that is known to be good.
         let is_good = |pattern: &str| {
             pattern.len() <= PATTERN_BYTES
-                && !["(?P", "(?R", "${"].iter().any(|syntax| pattern.contains(syntax))
+                && !["(?P", "(?R", "${", "**", "+*", "?*"].iter().any(|syntax| pattern.contains(syntax))
                 && RegexBuilder::new(pattern).size_limit(PATTERN_BYTES).build().is_ok()
         };
         let good = Vec::from_iter(PATTERN_KEYS.into_iter().filter(|key| draft.conf().get(key).is_some_and(is_good)));
@@ -143,6 +147,12 @@ impl<'a> SecretSettings<'a> {
 
     /// Gives a server what it needs to write its own properties file, and returns the lines of shell that do so.
     pub fn add_to_server(&self, draft: &mut Draft, escape: impl Fn(&str) -> String) -> String {
+        // A driver's variables from Secrets come first, so that the template's own can refer to them.
+        let given = draft.container.remove("env").unwrap_or_default();
+        let is_new = |name: &str| items(&given).iter().all(|variable| variable["name"] != name);
+        let new = secret_refusals::driver_variables(draft.conf()).filter(|(name, _)| is_new(name));
+        let variables = new.map(|(name, reference)| reference.variable(name)).chain(items(&given).iter().cloned());
+        json::set(&mut draft.container, "env", Value::from_iter(variables));
         if self.is_empty() {
             return String::new();
         }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::keys::{Mark, mark};
-use crate::secret_reference::Reference;
+use crate::secret_reference::{self, Reference};
 
 /// A word after `Bearer` or `Basic` that is shorter than this is prose, and not a token.
 const SHORTEST_TOKEN: usize = 16;
@@ -40,7 +40,7 @@ pub fn scan(text: &str, mut report: impl FnMut(Range<usize>)) {
 /// Where the password is in a URL. It runs to the last `@`, since people do not escape that sign in a password.
 fn password_in_url(word: &str) -> Option<Range<usize>> {
     let (start, end) = (word.find(':')?, word.rfind('@').filter(|at| !word[*at..].starts_with("@sha256:"))?);
-    let head = word.get(..end).filter(|_| start < end)?;
+    let head = secret_reference::blanked(word.get(..end).filter(|_| start < end)?);
     if let Some((_, account)) = head.split_once("jdbc:oracle:") {
         return Some(end - account.split_once('/')?.1.len()..end);
     }

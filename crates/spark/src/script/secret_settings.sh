@@ -50,7 +50,7 @@ write_secret_settings() (
   done >"$file" && : >"$options" || exit
   for name in "${!FIRESTEEL_PLAIN_@}"; do add "${!name}"; done
 
-  keys='|^spark\.(sql\.)?redaction\.(string\.)?regex$'
+  keys='|^spark\.(sql\.)?redaction\.(string\.)?regex$' names='secret password token'
   # Spark trims these from both ends of a value in a properties file, but not from a system property.
   blank=$'[\001-\011\013\014\016-\040]'
   for name in "${!FIRESTEEL_SETTING_@}"; do
@@ -64,9 +64,11 @@ write_secret_settings() (
       escape "$setting"
       printf '"-D%s"\n' "$escaped" >>"$options" || exit
     fi
-    # Spark also shows a Hadoop or Hive setting under its name without the prefix.
-    key=${key#spark.}
-    keys+='|^(spark\.(hadoop\.)?)?\Q'${key#hadoop.}'\E$'
+    names+=" $key"
+    # Spark also shows a setting of Hadoop, Hive or the metrics under its name without the prefix.
+    short=${key#spark.}
+    case $short in hadoop.*) short=${short#hadoop.} ;; *) short=${short#metrics.conf.} ;; esac
+    keys+='|^(spark\.(hadoop\.|metrics\.conf\.)?)?\Q'$short'\E$'
   done
   if [ -s "$options" ]; then
     look_up spark.driver.extraJavaOptions
@@ -80,6 +82,9 @@ write_secret_settings() (
     value=${value//\\E/\\E\\\\E\\Q}
     ((${#value} < 8)) || values+='|\Q'${value//\$/\\E\\\$\\Q}'\E'
   done
+  # This part matches nothing. Should the job's code set its own spark.redaction.regex, that finds these words in the
+  # other patterns, and so hides the values in them.
+  [ -z "$values" ] || values+='|(?!)\Q'$names'\E'
   widen spark.redaction.regex "$keys" '(?i)secret|password|token|access[.]?key'
   widen spark.redaction.string.regex
   look_up spark.sql.redaction.string.regex
