@@ -6,9 +6,9 @@ use std::time::Duration;
 
 use firesteel_objects::Pod;
 use firesteel_objects::resource::POD;
-use futures::StreamExt;
+use futures::{StreamExt, TryStreamExt};
 use jiff::Timestamp;
-use tokio::time::{Instant, sleep};
+use tokio::time::{Instant, sleep, timeout};
 use tokio_util::sync::CancellationToken;
 
 use crate::backoff::Backoff;
@@ -87,6 +87,10 @@ pub struct Log<'a, Sink> {
     is_muted: bool,
     /// Whether the latest request for the log was read until the server ended it.
     is_caught_up: bool,
+    /// The container had stopped before the reading began.
+    has_stopped: bool,
+    /// The last line that was read, as it came.
+    last_line: Vec<u8>,
     pub is_unwanted: bool,
 }
 
@@ -141,6 +145,8 @@ impl<'a, Sink: LogSink> Log<'a, Sink> {
             client,
             pod: path,
             uid,
+            has_stopped: pod.state_of(&container).terminated.is_some(),
+            last_line: Vec::new(),
             container,
             tail,
             position: Position::default(),
@@ -152,7 +158,26 @@ impl<'a, Sink: LogSink> Log<'a, Sink> {
     }
 
     pub async fn read_once(&mut self) -> Result<(), ApiError> {
-        self.read(None).await
+        self.read(None).await?;
+        if !self.has_stopped || self.is_unwanted || self.tail == Some(0) {
+            return Ok(());
+        }
+        // When the API server loses the kubelet, it ends its answer as usual.
+        match timeout(SILENCE, self.ends_with_last_line()).await {
+            Ok(Ok(true)) => Ok(()),
+            Ok(Err(error)) if error.class == Class::NotFound => Ok(()),
+            Ok(Err(error)) => Err(error),
+            _ => Err(ApiError::new(Class::Transient, "the answer stopped before the log's end; try again")),
+        }
+    }
+
+    async fn ends_with_last_line(&self) -> Result<bool, ApiError> {
+        let path = self.pod.clone().join("log").with("container", &self.container).with("tailLines", "1");
+        let chunks: Vec<_> = self.client.stream(&path).await?.try_collect().await?;
+        let end = chunks.concat();
+        // A kubelet that no longer has the log says so with no line break. A very long line comes in pieces.
+        let is_same = self.last_line.ends_with(&end) || (!self.last_line.is_empty() && end.ends_with(&self.last_line));
+        Ok(is_same || !end.ends_with(b"\n"))
     }
 
     /// Follows the log until the container has stopped, or until soon after the job has `ended`.
@@ -160,7 +185,7 @@ impl<'a, Sink: LogSink> Log<'a, Sink> {
         if self.tail == Some(0) {
             // The last line is read but not delivered, to learn where to resume.
             (self.tail, self.is_muted) = (Some(1), true);
-            self.read_once().await?;
+            self.read(None).await?;
             (self.tail, self.is_muted) = (None, false);
         }
         let (mut backoff, mut failures, mut is_last) = (Backoff::default(), 0, false);
@@ -235,6 +260,9 @@ impl<'a, Sink: LogSink> Log<'a, Sink> {
     }
 
     fn pass_on(&mut self, bytes: &[u8]) {
+        if let Some(line) = bytes.split_inclusive(|byte| *byte == b'\n').next_back() {
+            line.clone_into(&mut self.last_line);
+        }
         let text = String::from_utf8_lossy(bytes);
         let lines = Vec::from_iter(text.lines().filter_map(|line| self.position.admit(line)).map(str::to_owned));
         let wants_more = if lines.is_empty() || self.is_muted { true } else { self.sink.take(&lines) };

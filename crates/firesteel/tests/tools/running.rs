@@ -229,6 +229,10 @@ fn logs_prints_the_driver_or_an_executor_and_says_when_there_is_none() {
         node.write(node.host(&finished), "one\ntwo\nthree");
         node.exit(&finished, 0);
         assert_eq!([1, 0].map(|tail| user.ok(&format!("logs {name} -e 6 -f --tail {tail}"))), ["three\n", ""]);
+        assert_eq!(user.ok(&format!("logs {name} -e 6")), "one\ntwo\nthree\n");
+        node.fill(&finished, 250_000);
+        node.break_off_after(&finished, 2000);
+        user.is_refused(&format!("logs {name} -e 6"), "the answer stopped before the log's end");
         let executor = driver.add_executor(7);
         node.write(node.host(&executor).run(), "line of seven");
         let mut following = user.start(&format!("logs {name} -f --executor 7"));
