@@ -23,8 +23,8 @@ pub const TRIGGERED: &str = "firesteel.dev/triggered";
 /// This keeps a run until its back-fill is complete. The value is a [`Hold`], as [`hold_text`] writes it.
 pub const BACKFILL: &str = "firesteel.dev/backfill";
 const FORCED: &str = " forced";
-/// A run outlasts its end by at least this long, so that its schedule sees the outcome.
-const SHORTEST_LIFE_OF_A_RUN: SignedDuration = SignedDuration::from_secs(3);
+/// A run shows its final state for at least this long, so that its schedule sees the outcome.
+const FINAL_STATE_OF_A_RUN: SignedDuration = SignedDuration::from_secs(3);
 
 pub(crate) fn ours(job: &Metadata) -> Vec<(String, String)> {
     let ours = job.annotations.iter().filter(|(key, _)| key.starts_with(PREFIX));
@@ -57,7 +57,7 @@ pub fn apply(annotations: &[(String, String)], policy: &mut Policy, findings: &m
             }
             KILL if value != "true" && value.parse::<i64>().is_err() => refuse("\"true\" or a generation"),
             FALLBACKS if value != "true" => refuse("\"true\""),
-            TICK | TRIGGERED => policy.time_to_live = policy.time_to_live.map(|time| time.max(SHORTEST_LIFE_OF_A_RUN)),
+            TICK | TRIGGERED => policy.final_state_shown_for = Some(FINAL_STATE_OF_A_RUN),
             BACKFILL if hold(value).is_some() => {
                 policy.time_to_live = policy.time_to_live.map(|time| time.max(LONGEST_HOLD));
             }

@@ -7,9 +7,11 @@ use jiff::Timestamp;
 
 use crate::application::SweepMark;
 use crate::history::{Archiving, AttemptId, ClosedAttempt, Reading};
+use crate::job::Job;
 use crate::pods::Pods;
 use crate::resize::Misses;
 use crate::schedule::Unserved;
+use crate::state::Phase;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Memory {
@@ -26,6 +28,8 @@ pub struct Memory {
     pub(crate) was_served: bool,
     /// Since when the job has been in scope without a break.
     pub(crate) served_since: Option<Timestamp>,
+    /// Since when we have seen the job in a final state.
+    pub(crate) final_since: Option<Timestamp>,
     pub(crate) pod_warning: Option<PodWarning>,
     /// When we first saw the end of each driver that cannot be judged at once, by the driver's UID.
     pub(crate) ends_seen: BTreeMap<String, Timestamp>,
@@ -101,6 +105,12 @@ impl Memory {
             known.is_done = is_done;
             known.asked_when_over = known.asked_when_over.or(closed.driver_is_over().then_some(now));
         }
+    }
+
+    pub(crate) fn note_state(&mut self, job: Option<&Job>, now: Timestamp) {
+        let phase = job.and_then(Job::record).map(|record| record.state().phase());
+        let is_final = matches!(phase, Some(Phase::Retained | Phase::Released));
+        self.final_since = self.final_since.or(Some(now)).filter(|_| is_final);
     }
 
     pub(crate) fn note_ends(&mut self, pods: &Pods, now: Timestamp) {

@@ -45,6 +45,7 @@ impl Pass {
         let is_in_scope = job.as_ref().is_some_and(|job| job.meta().outside_scope_of.is_none());
         memory.was_served |= is_in_scope;
         memory.served_since = memory.served_since.or(Some(now)).filter(|_| is_in_scope);
+        memory.note_state(job.as_ref(), now);
         memory.note_ends(&pods, now);
         let view = View { job, pods, quota, memory, ..View::default() };
         Self { view, stale: Vec::new(), failed: Vec::new(), trouble: None }
@@ -173,6 +174,7 @@ impl Pass {
             Ok(job) => self.view.absorb_job(&effect, job),
             Err(failure) => return self.fail(effect.into(), failure),
         }
+        self.view.memory.note_state(self.view.job.as_ref(), now);
         if effect == JobEffect::LookUpJob {
             self.stale.clear();
         }

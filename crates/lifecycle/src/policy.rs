@@ -14,6 +14,8 @@ pub struct Policy {
     pub retain: Retain,
     pub retain_for: Option<SignedDuration>,
     pub time_to_live: Option<SignedDuration>,
+    /// The final state shows for at least this long. The time to live counts from the outcome, which may be far earlier.
+    pub final_state_shown_for: Option<SignedDuration>,
     /// How long a driver may take to terminate before it is forced away.
     pub force_after: Option<SignedDuration>,
     /// How long sidecars may outlive Spark.

@@ -107,7 +107,7 @@ fn the_command_builds_the_run_that_the_operator_would() {
 
 #[test]
 fn the_command_does_not_guess_the_operators_zone() {
-    let spec = |argument: &str| json!({"schedule": "@daily", "template": {"arguments": [argument]}});
+    let spec = |argument: &str| json!({"schedule": "@daily", "suspend": true, "template": {"arguments": [argument]}});
     let conventions = Conventions { zone: Some(String::new()), ..Conventions::default() };
     for (status, unknown) in [
         (Value::Null, UnknownZone::NotStored),
@@ -149,14 +149,30 @@ fn a_placeholder_that_would_stay_as_it_is_gets_a_warning() {
 fn a_time_to_live_waits_for_the_schedule_and_for_a_hold() {
     let hold = annotations::hold_text(Hold { from: TICK, to: TICK, is_forced: false });
     for (marks, seconds) in [
-        (json!({}), 0),
-        (json!({annotations::TICK: TICK}), 3),
-        (json!({annotations::TICK: TICK, annotations::BACKFILL: hold}), LONGEST_HOLD.as_secs()),
+        (json!({}), [Some(0), None]),
+        (json!({annotations::TICK: TICK}), [Some(0), Some(3)]),
+        (json!({annotations::TICK: TICK, annotations::BACKFILL: hold}), [Some(LONGEST_HOLD.as_secs()), Some(3)]),
     ] {
         let run = json!({"metadata": {"annotations": marks}, "spec": {"timeToLiveSeconds": 0}});
         let run = read(&APPLICATION, &LaunchSettings::default(), run);
-        assert_eq!(run.job.application().unwrap().policy.time_to_live.unwrap().as_secs(), seconds);
+        let policy = &run.job.application().unwrap().policy;
+        assert_eq!([policy.time_to_live, policy.final_state_shown_for].map(|time| Some(time?.as_secs())), seconds);
     }
+}
+
+#[test]
+fn a_status_with_none_of_the_schedules_own_facts_reads_and_is_written_as_it_was() {
+    let status = json!({
+        "scheduleState": "Scheduled",
+        "reason": r#"Facts v2: {"starting":["2025-06-30T22:30:00Z",7]}"#,
+        "lastRun": "2025-06-29T22:30:00Z",
+        "lastRunName": "job-1751236200000000000",
+        "nextRun": "2025-06-30T22:30:00Z",
+        "pastSuccessfulRunNames": ["job-1751236200000000000"],
+    });
+    let object = read(&SCHEDULE, &LaunchSettings::default(), json!({"status": status}));
+    let read = &object.job.schedule().unwrap().status;
+    assert_eq!((read.starting, stored(read)), (Some(Unserved { tick: TICK, version: 7 }), status));
 }
 
 proptest! {

@@ -36,6 +36,16 @@ fn a_finished_job_keeps_its_driver_alone_and_expires_from_its_end() {
 }
 
 #[test]
+fn a_run_shows_its_final_state_before_it_expires_however_long_its_end_took() {
+    let mut run = running(json!({"timeToLiveSeconds": 0}));
+    run.job(|job| job.policy.final_state_shown_for = Some(seconds(3)));
+    run.pod(|pod| pod.spark = Spark::Exited(0)).run_with(&[("TerminatedWithoutReleaseResources", Fault::Dropped)]);
+    assert_eq!(shown(&run), "SUCCEEDING 1/1");
+    assert!(run.wait(60).ends_with("TerminatedWithoutReleaseResources"));
+    assert_eq!((&*run.wait(2), &*run.wait(1)), ("", "DeleteJob"));
+}
+
+#[test]
 fn a_real_edit_reruns_once_also_after_the_end_and_a_harmless_one_never() {
     let mut run = running(json!({}));
     assert_eq!((run.edit().run(), run.crash().run()), ("RunningHealthy".to_owned(), String::new()));

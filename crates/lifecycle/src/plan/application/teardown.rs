@@ -167,7 +167,9 @@ impl Planner<'_> {
         if !self.elapsed_or_set_timer(stopped, time_to_live) {
             return;
         }
-        if self.is_in_archive_or_archive(job, driver) {
+        let final_since = self.view.memory.final_since.unwrap_or(self.now);
+        let is_seen = job.policy.final_state_shown_for.is_none_or(|time| self.elapsed_or_set_timer(final_since, time));
+        if is_seen && self.is_in_archive_or_archive(job, driver) {
             self.add(JobEffect::DeleteJob);
         }
     }
