@@ -24,12 +24,16 @@ impl Job {
     /// What holds the job up, and the earliest time since when that may be so. Every job has short stalls.
     pub fn stall(&self) -> Option<(Stall, Timestamp)> {
         let record = self.record().filter(|_| self.meta().is_served())?;
-        let is_blocked = record.note.as_ref().is_some_and(|note| {
-            matches!(note.reason, Reason::NameClash | Reason::PodsStopping | Reason::Refused | Reason::ApiError)
-        });
+        let is_blocked = record
+            .note
+            .as_ref()
+            .is_some_and(|note| matches!(note.reason, Reason::NameClash | Reason::Refused | Reason::ApiError));
         let executors = &record.executors.0;
         let lacks_executors = !executors.is_empty() && executors.values().all(|it| *it == ExecutorState::Pending);
         let stall = match record.state().phase() {
+            Phase::Retained | Phase::Released => return None,
+            // A driver that is deleted on a lost node leaves its job in the state that it had.
+            _ if record.waits_for(Reason::PodsStopping) => Stall::Stop,
             Phase::Initial if is_blocked => Stall::Launch,
             Phase::Starting => Stall::Start,
             Phase::Running if lacks_executors => Stall::Executors,

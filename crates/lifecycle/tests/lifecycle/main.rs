@@ -31,6 +31,7 @@ mod schedules;
 mod scope;
 mod services;
 mod simulation;
+mod stalls;
 mod stopping;
 mod suspending;
 mod truth;
