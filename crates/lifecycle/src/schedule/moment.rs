@@ -76,11 +76,7 @@ impl Moment {
             (_, Self::Day(_)) => Vec::from_iter(ticks_between(cron, first, last)),
             (_, _) => {
                 let meant = |tick: &Timestamp| [first, last].contains(tick);
-                let mut ticks = Vec::from_iter(ticks_between(cron, first, last).filter(meant));
-                if let Self::Local(time) = self {
-                    ticks.extend(cron.made_up_for(time));
-                }
-                ticks
+                Vec::from_iter(ticks_between(cron, first, last).filter(meant).chain(self.made_up_tick(cron)))
             }
         };
         let shown = |tick: &Timestamp| time_in(zone, *tick);
@@ -103,7 +99,8 @@ impl Moment {
         if matches!(cron, Cron::Every(_)) {
             return Err(format!("{NO_FIXED_TICKS}; run single times with --at, or give the schedule a cron line"));
         }
-        let (from, to) = (self.bounds(zone)?.0, end.bounds(zone)?.1);
+        let from = self.made_up_tick(cron).into_iter().fold(self.bounds(zone)?.0, Ord::min);
+        let to = end.made_up_tick(cron).into_iter().fold(end.bounds(zone)?.1, Ord::max);
         if from > to {
             return Err(format!("{self} is after {end}; give the earlier one first"));
         }
@@ -118,6 +115,11 @@ impl Moment {
             _ if ticks.is_empty() => Err(format!("no tick was due from {self} to {end}{}", next_is(cron, zone, last))),
             _ => Ok(TickRange { from, to, ticks }),
         }
+    }
+
+    /// The tick that stands in for this time, if the clocks skip it.
+    fn made_up_tick(self, cron: &Cron) -> Option<Timestamp> {
+        if let Self::Local(time) = self { cron.made_up_for(time) } else { None }
     }
 
     fn start_in(self, zone: &TimeZone) -> DateTime {
