@@ -45,8 +45,7 @@ impl Trigger {
         let schedule = object.job.schedule()?.clone();
         // Another operator stores no zone, which reads as UTC. Its next tick shows if that is wrong.
         let is_stored = status.is_valid.is_some()
-            && (schedule.meta.is_suspended
-                || schedule.cron.as_ref().ok().zip(status.next_run).is_none_or(|(cron, next)| cron.has_tick(next)));
+            && schedule.cron.as_ref().ok().zip(status.next_run).is_none_or(|(cron, next)| cron.has_tick(next));
         let spec: Spec = common::read_spec(&object, &mut Findings::default()).unwrap_or_default();
         let zone = match spec.zone_name() {
             Some(name) => Cron::zone(name).map_err(|_| UnknownZone::Invalid),

@@ -61,6 +61,7 @@ impl<'a> Planner<'a> {
     /// Starts and deletes nothing. `trigger` still works, so the status must have what that relies on.
     fn plan_suspended_schedule(&mut self, schedule: &Schedule, mut status: ScheduleStatus) {
         self.plan.note = None;
+        status.next_run.take_if(|next| schedule.cron.as_ref().is_ok_and(|cron| !cron.has_tick(*next)));
         if status.is_valid.is_none() {
             status.is_valid = Some(schedule.cron.is_ok());
             status.note = schedule.cron.as_ref().err().map(|problem| Note::new(Reason::InvalidSpec, None, problem));
