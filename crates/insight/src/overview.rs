@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use firesteel_api::annotations::TICK;
 use firesteel_api::kueue::QUEUE_LABEL;
 use firesteel_lifecycle::{Cause, Entry, Phase, Record, State};
 use jiff::{SignedDuration, Timestamp};
@@ -39,6 +40,9 @@ pub struct Overview {
     pub driver_created: Option<Timestamp>,
     pub running_since: Option<Timestamp>,
     pub ended: Option<Timestamp>,
+    /// The tick that a schedule's run stands for.
+    #[serde(skip)]
+    pub tick: Option<Timestamp>,
 }
 
 /// The counts of a job's executors, or of a cluster's workers.
@@ -87,6 +91,7 @@ impl Overview {
                 _ => ran,
             },
             ended: entered(|state| matches!(state.phase(), Phase::Stopping | Phase::Suspended)),
+            tick: job.object.annotations.iter().find(|(key, _)| key == TICK).and_then(|(_, tick)| tick.parse().ok()),
             driver_created,
             status,
         }
@@ -102,6 +107,7 @@ impl Overview {
             attempts: Some(attempt.attempt),
             running_since: attempt.running,
             ended: Some(attempt.ended),
+            tick: attempt.tick,
             ..Self::new(&JobView::of_attempt(attempt), None)
         }
     }
@@ -128,11 +134,12 @@ fn attempts(kind: Kind, record: &Record) -> i64 {
     if kind == Kind::KubeflowApplication { launches } else { record.attempt.id.saturating_add(launches) }
 }
 
-/// Of a schedule's runs that have ended, those since its last success, newest first.
+/// Of a schedule's runs that have ended, those since its last success, newest first. They go by their ticks, so that a
+/// back-fill's success cannot hide a later tick's failure.
 pub fn failed_in_a_row(runs: &[Overview]) -> Vec<&Overview> {
     let mut ended =
         Vec::from_iter(runs.iter().filter(|run| matches!(run.status, JobStatus::Succeeded | JobStatus::Failed)));
-    ended.sort_by_key(|run| std::cmp::Reverse((run.created, &run.name)));
+    ended.sort_by_key(|run| std::cmp::Reverse((run.tick.unwrap_or(run.created), run.created, &run.name)));
     ended.into_iter().take_while(|run| run.status == JobStatus::Failed).collect()
 }
 

@@ -41,6 +41,11 @@ impl JobClient {
         let mut manifest = old.json.clone();
         strip_server_fields(&mut manifest);
         object_in(as_object(&mut manifest), "spec").remove("suspend");
+        // A tick's run that someone repeats is no longer the timetable's own.
+        let marks = manifest.pointer_mut("/metadata/annotations").map(as_object);
+        if let Some(marks) = marks.filter(|marks| marks.contains_key(annotations::TICK)) {
+            json::set(marks, annotations::TRIGGERED, "true");
+        }
         Ok(manifest)
     }
 

@@ -79,7 +79,7 @@ fn run_of_name<'a>(scenario: &'a Scenario, name: &str) -> Application<'a> {
 }
 
 #[test]
-fn a_run_that_starts_late_gets_its_tick_and_names_those_that_were_missed() {
+fn a_run_that_starts_late_gets_its_tick_names_those_missed_and_outranks_earlier_ones() {
     let scenario = scenario_without_operator();
     let pod = json!({"metadata": {"labels": {"day": "{{SCHEDULED_DATE}}"}}});
     let conf = json!({"spark.kubernetes.driver.podTemplateFile": scenario.scratch.write("pod.json", pod.to_string())});
@@ -92,6 +92,21 @@ fn a_run_that_starts_late_gets_its_tick_and_names_those_that_were_missed() {
     assert_eq!(told(&scenario, 0), "2025-03-02 2025-03-02T02:30:00+01:00");
     assert_eq!(scenario.driver(0).object["metadata"]["labels"]["day"], "2025-03-02");
     assert!(text(&schedule.event("TicksMissed")["message"]).contains("--from 2025-03-03T01:30:00Z --to "));
+
+    // An earlier tick's success does not hide this one's failure, and its own repetition ends that.
+    let (user, late) = (User::of(&scenario), "s-1740879000000000000");
+    scenario.driver(0).exit(1);
+    run_of_name(&scenario, late).reaches("FAILED");
+    let earlier = user.ok("trigger s --at 2025-03-01");
+    scenario.driver(1).exit(0);
+    run_of_name(&scenario, earlier.trim()).reaches("COMPLETED");
+    user.learns("s", "runs-failed", &[&format!("Its last run, {late}, failed")]);
+    assert_eq!(user.json("list --kind schedule")["items"][0]["status"], "Failing");
+    user.ok(&format!("rerun {late}"));
+    scenario.driver(2).exit(0);
+    let repeated = run_of_name(&scenario, late).reaches("COMPLETED").current().unwrap();
+    assert_eq!(repeated["metadata"]["annotations"]["firesteel.dev/triggered"], "true");
+    assert_eq!(user.json("list --kind schedule")["items"][0]["status"], "Scheduled");
 }
 
 #[test]

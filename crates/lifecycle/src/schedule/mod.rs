@@ -72,7 +72,7 @@ pub struct ScheduleStatus {
     pub successes: Vec<String>,
     pub failures: Vec<String>,
     pub conventions: Conventions,
-    /// When a run last ended in success. `last_failure` is the same for a failure.
+    /// When a run last ended in success, leaving out those triggered for a past tick. `last_failure` is its like.
     pub last_success: Option<Timestamp>,
     pub last_failure: Option<Timestamp>,
     /// Since when runs have been starting, if none is known to have succeeded.

@@ -17,11 +17,12 @@ impl<'a> Planner<'a> {
     /// Copies into `status` what must be known of the runs once they are gone.
     pub(super) fn record_outcomes(&self, schedule: &Schedule, status: &mut ScheduleStatus) {
         let runs = || self.runs(schedule).filter_map(|part| Some((part, part.run?)));
-        let latest = |succeeded| {
-            runs().filter(|(_, run)| run.succeeded == Some(succeeded)).filter_map(|(_, run)| run.ended).max()
+        let latest = |outcome, stored: Option<Timestamp>| {
+            let news = runs().filter(|(_, run)| run.succeeded == Some(outcome) && run.ended > stored);
+            news.filter(|(part, _)| !is_of_past_tick(part, schedule)).filter_map(|(_, run)| run.ended).max().or(stored)
         };
         (status.last_success, status.last_failure) =
-            (status.last_success.max(latest(true)), status.last_failure.max(latest(false)));
+            (latest(true, status.last_success), latest(false, status.last_failure));
         status.unsuccessful_since.take_if(|_| status.last_success.is_some());
 
         let Ok(cron) = &schedule.cron else { return };
@@ -66,6 +67,12 @@ impl<'a> Planner<'a> {
     fn hold_is_over_or_set_timer(&mut self, run: &Part) -> bool {
         held_until(run).is_none_or(|end| self.elapsed_or_set_timer(end, SignedDuration::ZERO))
     }
+}
+
+/// Whether the run was triggered for a tick that a later one had followed. Its outcome says nothing of the timetable.
+fn is_of_past_tick(part: &Part, schedule: &Schedule) -> bool {
+    let Some(tick) = part.run.filter(|run| run.is_triggered).and_then(|run| run.tick) else { return false };
+    schedule.cron.as_ref().ok().and_then(|cron| cron.next_after(tick)).is_none_or(|next| next <= part.created)
 }
 
 /// When the hold on a run that has ended lapses, if the run has one.

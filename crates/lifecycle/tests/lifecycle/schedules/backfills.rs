@@ -180,11 +180,30 @@ fn a_schedule_that_begins_suspended_stores_the_conventions_and_its_outcomes() {
     let mut model = Model::new("@hourly", ConcurrencyPolicy::Allow);
     (model.job.is_suspended, model.now) = (true, hour(START));
     model.schedule().conventions.zone = Some("Asia/Tokyo".into());
-    let status = model.trigger(hour(1), None).finish(false).schedule().status.clone();
+    let status = model.trigger(hour(START), None).finish(false).schedule().status.clone();
     assert_eq!((status.is_valid, status.conventions.zone.as_deref()), (Some(true), Some("Asia/Tokyo")));
     assert_eq!((status.last_failure, status.next_run), (Some(model.now), None));
     model.job.is_suspended = false;
     assert_eq!(model.settle().schedule().success_due(), Some(hour(START + 2)));
+}
+
+#[test]
+fn only_the_latest_ticks_run_by_hand_counts_as_the_schedules_last_outcome() {
+    let mut model = hourly(ConcurrencyPolicy::Allow);
+    let outcomes = |model: &mut Model| (model.schedule().status.last_success, model.schedule().status.last_failure);
+    model.at(101 * HOUR);
+    model.finish(false).trigger(hour(100), None).finish(true).trigger(hour(99), Some(hold(98, 99))).finish(false);
+    assert_eq!(outcomes(&mut model), (None, Some(hour(101))));
+    let repeated = model.trigger(hour(101), None).finish(true).now;
+    assert_eq!(outcomes(&mut model), (Some(repeated), Some(hour(101))));
+}
+
+#[test]
+fn a_suspended_schedule_keeps_its_next_tick_only_while_that_is_one() {
+    let mut model = hourly(ConcurrencyPolicy::Allow);
+    model.job.is_suspended = true;
+    assert_eq!(model.edit("*/30 * * * *").settle().schedule().status.next_run, Some(hour(101)));
+    assert_eq!(model.edit("30 * * * *").settle().schedule().status.next_run, None);
 }
 
 #[test]
