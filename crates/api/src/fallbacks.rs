@@ -3,8 +3,12 @@
 //! With Spark's own defaults, a job has no image, its driver may not create executors, and its three whole cores do not
 //! fit a laptop's cluster.
 
+use firesteel_objects::Findings;
 use firesteel_objects::json::text;
+use firesteel_spark::driver::{DRIVER_TEMPLATE_KEY, parse_template};
+use serde_json::Value;
 
+use crate::convert::code;
 use crate::kubeflow::account;
 use crate::{Context, LaunchSettings};
 
@@ -17,11 +21,12 @@ pub const DEFAULT_VERSION: &str = "4.2.0";
 pub(crate) fn settings(Context { object, settings, .. }: Context) -> Option<LaunchSettings> {
     object.annotations.iter().find(|(key, value)| key == FALLBACKS && value == "true")?;
     let (spec, mut settings) = (object.parsed_spec(), settings.clone());
+    let has_account = driver_template(&spec, &settings).as_ref().is_some_and(account::names_account);
     let conf = &mut settings.site.defaults;
     let versions = [&spec["sparkVersion"], &spec["runtimeVersions"]["sparkVersion"]].map(text);
     let version = versions.into_iter().find(|version| !version.is_empty()).unwrap_or(DEFAULT_VERSION);
     conf.set_if_missing("spark.kubernetes.container.image", format!("apache/spark:{version}"));
-    if ![&spec["driver"]["template"], &spec["driverSpec"]["podTemplateSpec"]].into_iter().any(account::names_account) {
+    if !has_account {
         conf.set_if_missing(account::DRIVER_KEY, "spark");
     }
 
@@ -41,4 +46,15 @@ pub(crate) fn settings(Context { object, settings, .. }: Context) -> Option<Laun
         }
     }
     Some(settings)
+}
+
+/// The template that the driver is built from. The launch reports whatever is wrong with a file.
+fn driver_template(spec: &Value, settings: &LaunchSettings) -> Option<Value> {
+    let of_apache = Some(&spec["driverSpec"]["podTemplateSpec"]).filter(|it| code::sole_volume(it).is_none());
+    let inline = of_apache.into_iter().chain([&spec["driver"]["template"]]).find(|template| !template.is_null());
+    inline.cloned().or_else(|| {
+        let file =
+            spec["sparkConf"][DRIVER_TEMPLATE_KEY].as_str().or(settings.site.defaults.get(DRIVER_TEMPLATE_KEY))?;
+        parse_template(DRIVER_TEMPLATE_KEY, &(settings.read_template)(file).ok()?, &mut Findings::default())
+    })
 }

@@ -459,5 +459,19 @@ fn a_scripts_job_gets_the_teams_defaults_and_fallbacks_only_for_the_rest() {
             let found = keys.iter().map(|key| conf.get(&format!("spark.{key}")).map_or("-", String::as_str));
             assert_eq!(Vec::from_iter(found).join(" "), wanted, "{api} {flags:?}");
         }
+
+        let site = Site::with_defaults("spark.kubernetes.driver.podTemplateFile HERE/templates/driver.yaml");
+        let containers = json!([{"name": "spark-kubernetes-driver"}, {"name": "proxy", "image": "proxy"}]);
+        let pod = json!({"serviceAccountName": "team", "priorityClassName": "high", "containers": containers});
+        site.scratch.write("templates/driver.yaml", json!({"spec": pod}).to_string());
+        let mut run = firesteel();
+        run.args(["run", "--dry-run", api]).arg(site.scratch.write("main.py", ""));
+        let printed = stdout_of(&mut run, "").unwrap();
+        site.finds(&printed, &[]);
+        let rendered = site.render(printed);
+        let pod = &rendered.driver["spec"];
+        assert_eq!([&pod["serviceAccountName"], &pod["priorityClassName"]], ["team", "high"], "{api}");
+        assert!(pod["volumes"].to_string().contains("main-code-"), "{api}");
+        assert!(rendered.container()["volumeMounts"].to_string().contains("/opt/firesteel/code"), "{api}");
     }
 }

@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use firesteel_lifecycle::{Need, Refusal};
 use firesteel_objects::finding::quoted;
 use firesteel_objects::{Findings, json, limits, names};
+use firesteel_spark::Conf;
 use firesteel_spark::driver::{self, Driver, Language, Submission};
 use serde_json::{Value, json};
 
@@ -12,6 +13,7 @@ use super::spec::{DeploymentMode, RoleSpec, Spec};
 use super::{exposure, policy, profile, submission};
 use crate::apache::common::forbid_privilege_escalation;
 use crate::common::read_spec;
+use crate::convert::code;
 use crate::job_api::NextAttempt;
 use crate::launch::{Companion, too_many_companions};
 use crate::review::{Described, Review, SparkPods};
@@ -40,6 +42,7 @@ pub fn launch(
     let (mut conf, mut fields) = (submission::conf(&spec, context), setting_fields(&spec, context));
     let profile = context.settings.profile.as_ref();
     profile.iter().for_each(|profile| profile.settle(&mut conf, &mut fields, findings));
+    let code_volume = take_code_volume(&mut spec, &conf);
     let mut submission = submission::build(&spec, &conf, context, attempt, &mut conf_findings);
     profile
         .iter()
@@ -48,6 +51,9 @@ pub fn launch(
     let executors =
         kueue::application::plan_executors(context, attempt.job, &mut submission, &mut conf_findings, findings);
     let mut driver = driver::assemble(&submission, &mut conf_findings);
+    if let Some(volume) = code_volume {
+        code::mount_in_pod(json::as_object(&mut driver.pod), &driver.container.as_str().into(), volume);
+    }
     fields.report(&conf_findings, findings);
     check_labels(&driver.pod, &spec, findings);
     check_pods(&spec, context, &submission, &fields, &driver, review, findings);
@@ -78,6 +84,14 @@ pub fn check(spec: &mut Spec, findings: &mut Findings) {
             driver::check_template(&mut template.0, &format!("spec.{field}.podTemplateSpec"), findings);
         }
     }
+}
+
+/// Makes way for the template file in `conf`, if the driver's own template only mounts the job's code.
+fn take_code_volume(spec: &mut Spec, conf: &Conf) -> Option<Value> {
+    let role = spec.driver_spec.as_mut().filter(|_| conf.contains(driver::DRIVER_TEMPLATE_KEY))?;
+    let volume = code::sole_volume(&role.pod_template_spec.as_ref()?.0)?;
+    role.pod_template_spec = None;
+    Some(volume)
 }
 
 /// Limits the driver's labels, because every companion gets a copy of them.

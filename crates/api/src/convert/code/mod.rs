@@ -7,6 +7,7 @@ mod shipment;
 
 pub use fields::{relocate, relocate_lists, settings, spark_version};
 pub use mount::{config_map_of, is_config_map_of, mounted, rename};
+pub(crate) use mount::{mount_in_pod, sole_volume};
 pub use shipment::{CONFIG_MAP_BYTES, Content, LocalFile, Shipment, UPLOAD_PATH_KEY, Upload, is_plain_name};
 
 /// What a job uses a location for.

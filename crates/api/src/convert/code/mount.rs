@@ -1,8 +1,8 @@
 //! The ConfigMap that holds a job's code, and the driver's volume by which it is found again.
 
 use firesteel_objects::json::{self, Object, as_object, items, object_in, text};
-use firesteel_objects::{Finding, names};
-use firesteel_spark::driver::{DEFAULT_CONTAINER, DRIVER_TEMPLATE_KEY};
+use firesteel_objects::names;
+use firesteel_spark::driver::DEFAULT_CONTAINER;
 use serde_json::{Value, json};
 
 use crate::convert::{Dialect, fields};
@@ -59,26 +59,36 @@ pub fn rename(job: &mut Value, config_map: &Value) {
 }
 
 /// `source` is the volume's `configMap` field.
-pub(super) fn mount(job: &mut Value, source: Value) -> Result<(), Finding> {
-    let volume = json!({"name": VOLUME, "configMap": source});
-    let mount = json!({"name": VOLUME, "mountPath": FOLDER, "readOnly": true});
-    let (dialect, conf) = (Dialect::of(job), &job["spec"]["sparkConf"]);
-    let container = conf["spark.kubernetes.driver.podTemplateContainerName"].clone();
-    let has_file = !conf[DRIVER_TEMPLATE_KEY].is_null() && job["spec"]["driverSpec"]["podTemplateSpec"].is_null();
+pub(super) fn mount(job: &mut Value, source: Value) {
+    let (dialect, volume) = (Dialect::of(job), json!({"name": VOLUME, "configMap": source}));
+    let container = job["spec"]["sparkConf"]["spark.kubernetes.driver.podTemplateContainerName"].clone();
     let spec = object_in(as_object(job), "spec");
     if dialect == Dialect::Kubeflow {
         json::push(spec, "volumes", volume);
-        json::push(object_in(spec, "driver"), "volumeMounts", mount);
-    } else if has_file {
-        let problem =
-            "would be overridden by the template that mounts the code; write it as spec.driverSpec.podTemplateSpec";
-        return Err(Finding::error(DRIVER_TEMPLATE_KEY, problem));
+        json::push(object_in(spec, "driver"), "volumeMounts", volume_mount());
     } else {
-        let pod = object_in(object_in(object_in(spec, "driverSpec"), "podTemplateSpec"), "spec");
-        json::push(pod, "volumes", volume);
-        json::push(spark_container(pod, &container), "volumeMounts", mount);
+        mount_in_pod(object_in(object_in(spec, "driverSpec"), "podTemplateSpec"), &container, volume);
     }
-    Ok(())
+}
+
+fn volume_mount() -> Value {
+    json!({"name": VOLUME, "mountPath": FOLDER, "readOnly": true})
+}
+
+/// Mounts the code's volume in a pod or a template. `container` is the name of Spark's container, or null.
+pub(crate) fn mount_in_pod(pod: &mut Object, container: &Value, volume: Value) {
+    let spec = object_in(pod, "spec");
+    json::push(spec, "volumes", volume);
+    json::push(spark_container(spec, container), "volumeMounts", volume_mount());
+}
+
+/// The code's volume, if the template does nothing but mount it. The Apache API has no other field for a volume, so
+/// such a template is not meant to take the place of a template file.
+pub(crate) fn sole_volume(template: &Value) -> Option<Value> {
+    let volume = template.pointer("/spec/volumes/0").filter(|volume| volume["name"] == VOLUME)?;
+    let mut bare = Object::new();
+    mount_in_pod(&mut bare, &template["spec"]["containers"][0]["name"], volume.clone());
+    (template.as_object() == Some(&bare)).then(|| volume.clone())
 }
 
 /// Spark runs in the container that its setting names, or else in the first.

@@ -196,7 +196,7 @@ impl Shipment {
         }
         let config_map = config_map_of(job, &content.into());
         let source = json!({"name": config_map["metadata"]["name"], "items": needs_items.then_some(items)});
-        mount(job, crate::convert::fields(source))?;
+        mount(job, crate::convert::fields(source));
         Ok((Some(config_map), self.uploads))
     }
 }
