@@ -1,6 +1,6 @@
 //! Processes and folders that do not outlive us, even if we are killed.
 
-use std::io::{Read, Write};
+use std::io::{BufRead, BufReader, Read, Write};
 use std::net::{TcpListener, TcpStream};
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
@@ -187,9 +187,16 @@ pub fn free_port() -> u16 {
 
 /// The status code and the whole response, if a server on loopback gives one.
 pub fn http_get(port: u16, path: &str) -> Option<(u16, String)> {
+    http_exchange(port, &format!("GET {path} HTTP/1.0\r\nHost: 127.0.0.1\r\n\r\n"))
+}
+
+pub(crate) fn http_exchange(port: u16, request: &str) -> Option<(u16, String)> {
     let mut connection = TcpStream::connect(("127.0.0.1", port)).ok()?;
-    write!(connection, "GET {path} HTTP/1.0\r\nHost: 127.0.0.1\r\n\r\n").ok()?;
-    let mut response = String::new();
-    connection.read_to_string(&mut response).ok()?;
+    connection.write_all(request.as_bytes()).ok()?;
+    let (mut reader, mut response) = (BufReader::new(connection), String::new());
+    while !response.ends_with("\r\n\r\n") && reader.read_line(&mut response).ok()? > 0 {}
+    // The S3 server may answer at once, and close the connection only two minutes later.
+    let length = response.to_lowercase().lines().find_map(|line| line.strip_prefix("content-length: ")?.parse().ok());
+    reader.take(length.unwrap_or(u64::MAX)).read_to_string(&mut response).ok()?;
     Some((response.split(' ').nth(1)?.parse().ok()?, response))
 }

@@ -1,12 +1,11 @@
 //! A real S3 server on loopback or inside a test node, whose one identity has static credentials.
 
-use std::io::{Read, Write};
-use std::net::TcpStream;
 use std::process::Command;
 
 use serde_json::json;
 
 use crate::namespaces::{NODE_ADDRESS, Namespaces};
+use crate::process::http_exchange;
 use crate::{ControlPlane, Process, Scratch, free_port, http_get, provision, until};
 
 pub struct S3 {
@@ -78,12 +77,9 @@ impl S3 {
 
     pub fn write(&self, location: &str, content: &str) {
         let (path, length) = (location.replace("s3a://", "/buckets/"), content.len());
+        let request = format!("PUT {path} HTTP/1.0\r\nContent-Length: {length}\r\n\r\n{content}");
         until("the S3 server takes the file", || {
-            let (mut connection, mut response) =
-                (TcpStream::connect(("127.0.0.1", self.files_port)).ok()?, String::new());
-            write!(connection, "PUT {path} HTTP/1.0\r\nContent-Length: {length}\r\n\r\n{content}").ok()?;
-            connection.read_to_string(&mut response).ok()?;
-            response.starts_with("HTTP/1.0 201").then_some(())
+            http_exchange(self.files_port, &request).filter(|(status, _)| *status == 201)
         });
     }
 
