@@ -1,8 +1,9 @@
 //! `run SCRIPT` and `run --upload` on a cluster: which job is replaced, and what becomes of its code.
 
-use firesteel_testbed::{Application, Fault, Pod, Process, S3, Scenario, until};
+use firesteel_testbed::{Application, Fault, LogServer, Pod, Process, S3, Scenario, until};
 use serde_json::{Value, json};
 
+use crate::common::archive::archived_scenario;
 use crate::common::user::{User, exit_code};
 use crate::common::{kubeflow, scenario, scenario_without_operator, text};
 
@@ -40,9 +41,18 @@ fn code_of(scenario: &Scenario, job: &Application, driver: &Pod) -> Value {
 }
 
 #[test]
-fn each_run_has_the_code_of_its_moment_which_lasts_through_reruns_and_goes_with_the_job() {
-    let scenario = scenario();
-    let user = User::of(&scenario);
+fn each_run_has_the_code_of_its_moment_which_lasts_through_retries_and_reruns_and_goes_with_the_job() {
+    const TRACEBACK: &str = "Traceback (most recent call last):
+  File \"/opt/firesteel/code/main.py\", line 2, in <module>
+ModuleNotFoundError: No module named 'other'";
+    let (scenario, archive) = archived_scenario();
+    let (user, node) = (User::of(&scenario), LogServer::start(scenario.control_plane));
+    let running_driver = |job: &Application, log: &str| {
+        let driver = job.driver(0);
+        node.write(node.host(&driver).run(), log);
+        job.until("it runs", || matches!(&*job.state(), "RUNNING" | "RunningHealthy").then_some(()));
+        driver
+    };
     for (api, _) in APIS {
         scenario.scratch.write("helper.py", "x = 1\n");
         let line = format!("main.py --py-files helper.py --api {api} --name {api}");
@@ -50,10 +60,12 @@ fn each_run_has_the_code_of_its_moment_which_lasts_through_reruns_and_goes_with_
         for (script, exit) in [("broken", 1), ("fixed", 0), ("fixed", 0)] {
             scenario.scratch.write("main.py", script);
             let (mut run, job) = (start(&user, &line), job(&scenario, api, api));
-            let driver = job.running_driver(0);
+            let driver = running_driver(&job, if exit == 0 { "done" } else { TRACEBACK });
             assert_eq!(code_of(&scenario, &job, &driver), json!({"main.py": script, "helper.py": "x = 1\n"}));
-            driver.exit(exit);
+            node.exit(&driver, exit);
             assert_eq!(exit_code(&mut run), exit, "{}", run.log());
+            assert_eq!(run.log().contains("list it in --py-files."), exit == 1, "{}", run.log());
+            assert_eq!(archive.log(&archive.record(&job, 1)).contains("No module named"), exit == 1);
             driver.await_released();
             assert!(driver.current().unwrap()["metadata"]["deletionTimestamp"].is_null(), "the log must stay");
             assert!(!uids.contains(&job.uid));
@@ -63,15 +75,22 @@ fn each_run_has_the_code_of_its_moment_which_lasts_through_reruns_and_goes_with_
         user.ok(&format!("rerun {api} --as {copy}"));
         user.ok(&format!("rerun {api}"));
         let (again, copy) = (job(&scenario, api, api), job(&scenario, api, &copy));
-        let first = again.running_driver(0);
+        copy.patch(json!({"metadata": {"annotations": {"firesteel.dev/disruption-retries": "1"}}}));
+        if api == "apache" {
+            copy.patch(json!({"spec": {"applicationTolerations": {"restartConfig": {"restartBackoffMillis": 0}}}}));
+        }
+        let drained = running_driver(&copy, "drained");
+        node.exit(drained.set_condition("DisruptionTarget", "True", "Drain"), 143);
+        let first = running_driver(&again, "suspended");
         user.ok(&format!("suspend {api}"));
         first.await_terminating();
-        first.exit(143).force_delete();
+        node.exit(&first, 143);
+        first.force_delete();
         user.ok(&format!("resume {api}"));
         assert_eq!(code_of(&scenario, &again, &again.driver(1))["main.py"], "fixed");
         again.delete("Background");
         until("only the copy's code is left", || (code_maps(&scenario).len() == 1).then_some(()));
-        assert_eq!(code_of(&scenario, &copy, &copy.driver(0))["main.py"], "fixed");
+        assert_eq!(code_of(&scenario, &copy, &copy.driver(1))["main.py"], "fixed");
         copy.delete("Background");
         until("the code is gone", || code_maps(&scenario).is_empty().then_some(()));
     }
@@ -154,6 +173,25 @@ fn a_create_that_is_refused_or_interrupted_leaves_no_code_without_an_owner() {
     let map = code_maps(&scenario).remove(0);
     assert_eq!(map["data"]["main.py"], "code");
     assert_eq!(map["metadata"]["ownerReferences"][0]["uid"], job(&scenario, "kubeflow", "main").uid);
+
+    // The same command adopts what a killed one has left, whether or not that got to create its job.
+    for (name, fault, is_created) in [("before", Fault::Hang, false), ("after", Fault::WithholdReply, true)] {
+        let creates = || user.proxy.count(|call| call.fault == Some(fault) && call.is_delivered == is_created);
+        let owner = || {
+            let map = code_maps(&scenario).into_iter().find(|map| text(&map["metadata"]["name"]).starts_with(name));
+            map.unwrap()["metadata"]["ownerReferences"][0]["uid"].clone()
+        };
+        let (earlier, line) = (creates(), format!("main.py --name {name}"));
+        on_create(fault);
+        let mut killed = user.start(&format!("run {line}"));
+        until("the create is under way", || (creates() > earlier).then_some(()));
+        killed.kill_group();
+        killed.await_exit();
+        assert_eq!(owner(), Value::Null);
+        user.proxy.heal();
+        let _again = start(&user, &line);
+        assert_eq!(owner(), job(&scenario, "kubeflow", name).uid);
+    }
 }
 
 #[test]

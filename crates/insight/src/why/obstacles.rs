@@ -2,6 +2,7 @@
 
 use std::sync::LazyLock;
 
+use firesteel_api::convert::script::ORIGIN;
 use firesteel_lifecycle::{Cause, Symptom};
 use regex_lite::Regex;
 
@@ -39,7 +40,9 @@ impl Explainer<'_> {
     }
 
     pub(super) fn name(&self, setting: Setting) -> String {
-        setting.name(if self.details.is_run { Kind::Schedule } else { self.details.job.kind })
+        let is_script = self.details.job.object.annotations.iter().any(|(key, _)| key == ORIGIN);
+        let kind = if self.details.is_run { Kind::Schedule } else { self.details.job.kind };
+        setting.flag().filter(|_| is_script).unwrap_or_else(|| setting.name(kind))
     }
 
     /// The clues that match, or `None` if there are none.

@@ -31,7 +31,18 @@ impl Setting {
         }
     }
 
-    fn of_apache(self) -> String {
+    /// What sets it in `run SCRIPT`, whose user has no manifest.
+    pub fn flag(self) -> Option<String> {
+        match self {
+            Self::Image => Some("--image".to_owned()),
+            Self::PythonFiles => Some("--py-files".to_owned()),
+            Self::Memory(role) => Some(format!("--{role}-memory")),
+            _ => self.key().map(|key| format!("--conf {key}")),
+        }
+    }
+
+    /// Spark's own setting, if one says all of it.
+    fn key(self) -> Option<String> {
         let key = match self {
             Self::Image => "kubernetes.container.image".to_owned(),
             Self::PullSecrets => "kubernetes.container.image.pullSecrets".to_owned(),
@@ -39,12 +50,19 @@ impl Setting {
             Self::Memory(role) => format!("{role}.memory"),
             Self::Overhead(role) | Self::Limit(role) => format!("{role}.memoryOverhead"),
             Self::Account => "kubernetes.authenticate.driver.serviceAccountName".to_owned(),
-            Self::Pod(role) => return format!("spec.{role}Spec.podTemplateSpec"),
-            Self::MainFile | Self::PythonFiles => return "spec.pyFiles".to_owned(),
-            Self::Sidecars => return "spec.driverSpec.podTemplateSpec".to_owned(),
-            Self::Backoff => return "spec.applicationTolerations.restartConfig.restartBackoffMillis".to_owned(),
+            Self::Pod(_) | Self::MainFile | Self::PythonFiles | Self::Sidecars | Self::Backoff => return None,
         };
-        format!("spark.{key} in spec.sparkConf")
+        Some(format!("spark.{key}"))
+    }
+
+    fn of_apache(self) -> String {
+        match self {
+            Self::Pod(role) => format!("spec.{role}Spec.podTemplateSpec"),
+            Self::MainFile | Self::PythonFiles => "spec.pyFiles".to_owned(),
+            Self::Sidecars => "spec.driverSpec.podTemplateSpec".to_owned(),
+            Self::Backoff => "spec.applicationTolerations.restartConfig.restartBackoffMillis".to_owned(),
+            _ => format!("{} in spec.sparkConf", self.key().unwrap_or_default()),
+        }
     }
 
     fn of_kubeflow(self) -> String {
