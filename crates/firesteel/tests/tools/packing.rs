@@ -1,7 +1,7 @@
 //! What `run SCRIPT --dry-run` makes of a command line and of local files. It is given no cluster.
 
 use std::collections::BTreeMap;
-use std::os::unix::fs::symlink;
+use std::os::unix::fs::{PermissionsExt, symlink};
 use std::process::Command;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
@@ -57,6 +57,7 @@ fn a_folder_is_packed_the_same_each_time_and_without_what_is_private_or_local() 
         for (target, link) in [("..", "up"), (".", "sub/same"), ("round", "round"), ("../shared", "linked")] {
             symlink(target, folder.path().join("pkg").join(link)).unwrap();
         }
+        std::fs::set_permissions(folder.path().join("shared/x.py"), PermissionsExt::from_mode(0o700)).unwrap();
         objects(&folder, &["main.py", "--py-files", "pkg/", "--py-files", "src"]).0
     };
     let files = pack(&kept);
@@ -65,6 +66,9 @@ fn a_folder_is_packed_the_same_each_time_and_without_what_is_private_or_local() 
         ["pkg/__init__.py", "pkg/a b,#é.py", "pkg/linked/x.py", "pkg/sub/data.json"]
     );
     assert_eq!(names_in(&files["src.zip"]), ["helper.py", "src/helper.py"]);
+    let mut zip = zip::ZipArchive::new(std::io::Cursor::new(&files["pkg.zip"])).unwrap();
+    let modes = ["pkg/linked/x.py", "pkg/__init__.py"].map(|name| zip.by_name(name).unwrap().unix_mode().unwrap());
+    assert_eq!(modes, [0o100_755, 0o100_644]);
     assert_eq!(files, pack(&[kept[2], kept[1], kept[0]]));
 }
 
@@ -136,6 +140,11 @@ fn a_mistake_is_named_with_its_way_out() {
         ("main.py --files a", "(--files): \"a\" is a folder"),
         ("main.py --files /dev/null", "not a regular file"),
         ("main.py --jars lib/*.jar", "matches no file"),
+        ("main.py --image=", "a value is required for '--image"),
+        (
+            "main.py --files a -c spark.kubernetes.file.upload.path=bucket/up",
+            "\"bucket/up\" is a folder of this machine",
+        ),
         ("main.py --master yarn", "is not Kubernetes"),
         ("main.py --deploy-mode client", "always runs in the cluster"),
         ("main.py --kill x", "firesteel kill NAME"),

@@ -1,6 +1,7 @@
-//! Packs a folder as a zip whose bytes depend only on the names and contents of its files.
+//! Packs a folder as a zip whose bytes depend only on the names, contents and execute bits of its files.
 
 use std::io::{Cursor, Read};
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use firesteel_objects::finding::quoted;
@@ -128,6 +129,9 @@ impl<'a> Package<'a> {
                 zip.add_directory(name, options).map_err(|error| error.to_string())?;
                 continue;
             };
+            // A job may start a program from an unpacked archive.
+            let is_program = path.metadata().is_ok_and(|file| file.permissions().mode() & 0o100 != 0);
+            let options = options.unix_permissions(if is_program { 0o755 } else { 0o644 });
             zip.start_file(name, options.compression_method(CompressionMethod::Deflated))
                 .map_err(|error| error.to_string())?;
             let copied =

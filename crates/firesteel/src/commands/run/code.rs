@@ -1,10 +1,11 @@
 //! What both forms of `run` do with local files: gather them, and upload those that fit no ConfigMap.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use firesteel_api::convert::code::{self, Shipment, UPLOAD_PATH_KEY, Upload};
 use firesteel_objects::Findings;
+use firesteel_objects::finding::quoted;
 use firesteel_spark::conf::Reader;
 use firesteel_spark::redact::Redactor;
 use firesteel_spark::{Conf, Rules, hadoop, uri};
@@ -22,6 +23,15 @@ pub fn collector(base: PathBuf, conf: &Conf, findings: &mut Findings) -> Collect
     let given = Reader { conf, environment: &environment, rules: Rules::V4_3, findings }.text(UPLOAD_PATH_KEY);
     let folder = std::path::absolute(base.join(".")).unwrap_or_default();
     let given = given.as_deref().map(str::trim).filter(|path| !path.is_empty());
+    if let Some(path) =
+        given.filter(|path| uri::scheme(path).is_none() && Path::new(path).is_relative() && !path.contains("${"))
+    {
+        let problem = "is a folder of this machine, which the driver must mount at the same path";
+        findings.warn(
+            UPLOAD_PATH_KEY,
+            format!("{} {problem}; for a bucket, start it with s3a:// or the like", quoted(path)),
+        );
+    }
     let upload_path = given.map(|path| uri::resolve(path, &folder.to_string_lossy()));
     Collector::new(base, Shipment::new(upload_path.as_deref()))
 }

@@ -11,6 +11,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
+use clap::builder::NonEmptyStringValueParser;
 use firesteel_api::convert::code::Upload;
 use firesteel_client::jobs::{FoundJob, JobClient, LogOptions};
 use firesteel_client::{Tail, Target};
@@ -50,10 +51,10 @@ pub struct Arguments {
     #[arg(long, conflicts_with = "script")]
     upload: bool,
     /// The image that runs the script [default: apache/spark:4.2.0]
-    #[arg(long, value_name = "IMAGE", conflicts_with = FILES_ID)]
+    #[arg(long, value_name = "IMAGE", value_parser = NonEmptyStringValueParser::new(), conflicts_with = FILES_ID)]
     image: Option<String>,
     /// The Spark version of that image; alone, it picks the tag of apache/spark [default: FIRESTEEL_SPARK_VERSION, or the image's tag]
-    #[arg(long, value_name = "VERSION", conflicts_with = FILES_ID)]
+    #[arg(long, value_name = "VERSION", value_parser = NonEmptyStringValueParser::new(), conflicts_with = FILES_ID)]
     spark_version: Option<String>,
     /// Replace a job of the same name if it has ended; a script's own earlier job needs no flag
     #[arg(long)]
