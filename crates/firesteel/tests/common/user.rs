@@ -1,11 +1,17 @@
 //! Someone who runs the everyday commands, with rights in one namespace and no others.
 
-use std::process::Command;
+use std::process::{Command, Stdio};
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::mpsc::{RecvTimeoutError, channel};
+use std::time::Duration;
 
 use firesteel_testbed::{Process, Proxy, Scenario, poll, until};
 use http::Method;
+use rustix::process::{Pid, Signal, kill_process};
 use serde_json::{Value, json};
+
+/// Bounds a hang, and says nothing of speed.
+const HANG: Duration = Duration::from_secs(300);
 
 pub struct User<'a> {
     pub scenario: &'a Scenario<'a>,
@@ -46,8 +52,18 @@ impl<'a> User<'a> {
     }
 
     pub fn run(&self, line: &str) -> Outcome {
-        let output = self.command(line).output().unwrap();
+        let mut command = self.command(line);
+        let child = command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        // A command that should have been refused may follow a job for ever.
+        let (id, limit, (has_ended, end)) =
+            (Pid::from_child(&child), HANG.max(self.scenario.patience), channel::<()>());
+        std::thread::spawn(move || {
+            (end.recv_timeout(limit) == Err(RecvTimeoutError::Timeout)).then(|| kill_process(id, Signal::KILL))
+        });
+        let output = child.wait_with_output().unwrap();
+        drop(has_ended);
         let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        assert!(output.status.code().is_some(), "{line} did not exit by itself:\n{stderr}");
         Outcome { code: output.status.code().unwrap(), stdout, stderr }
     }
 
@@ -135,7 +151,7 @@ fn reword_messages(value: &mut Value) {
 
 #[track_caller]
 pub fn exit_code(process: &mut Process) -> i32 {
-    let status = poll(std::time::Duration::from_secs(300), || process.exit_status());
+    let status = poll(HANG, || process.exit_status());
     assert!(status.is_some(), "it did not exit:\n{}", process.log_tail());
     status.unwrap().code().unwrap()
 }
