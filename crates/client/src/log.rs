@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use firesteel_objects::Pod;
 use firesteel_objects::resource::POD;
+use firesteel_objects::text::without_colors;
 use futures::{StreamExt, TryStreamExt};
 use jiff::Timestamp;
 use tokio::time::{Instant, sleep, timeout};
@@ -41,7 +42,7 @@ pub trait LogSink {
     fn begin_driver(&mut self) {}
 }
 
-/// The last lines of a log.
+/// The last lines of a log, without colour codes.
 #[derive(Default)]
 pub struct Tail(pub VecDeque<String>);
 
@@ -50,6 +51,7 @@ impl Tail {
         if self.0.len() == LOG_LINES {
             self.0.pop_front();
         }
+        let line = &*without_colors(line);
         let start = &line[..line.floor_char_boundary(LOG_LINE_BYTES)];
         // A long line is cut between words, since half a secret would not be recognized.
         let whole_words = start.trim_end_matches(|character: char| !character.is_whitespace());
@@ -92,6 +94,7 @@ pub struct Log<'a, Sink> {
     /// The last line that was read, as it came.
     last_line: Vec<u8>,
     pub is_unwanted: bool,
+    pub(crate) has_delivered: bool,
 }
 
 /// How far a log has been read. It can be resumed only at a whole second, so the lines of the last two seconds are
@@ -154,6 +157,7 @@ impl<'a, Sink: LogSink> Log<'a, Sink> {
             is_muted: false,
             is_caught_up: false,
             is_unwanted: false,
+            has_delivered: false,
         }
     }
 
@@ -266,6 +270,7 @@ impl<'a, Sink: LogSink> Log<'a, Sink> {
         let text = String::from_utf8_lossy(bytes);
         let lines = Vec::from_iter(text.lines().filter_map(|line| self.position.admit(line)).map(str::to_owned));
         let wants_more = if lines.is_empty() || self.is_muted { true } else { self.sink.take(&lines) };
+        self.has_delivered |= !lines.is_empty() && !self.is_muted;
         self.is_unwanted = !wants_more;
     }
 }

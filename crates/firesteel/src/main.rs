@@ -63,7 +63,7 @@ enum Command {
     Rerun(rerun::Arguments),
     /// Start a run of a schedule now, or run its past ticks
     Trigger(trigger::Arguments),
-    /// Serve a read-only web page of the jobs, on localhost
+    /// Serve a read-only web page of the jobs, for yourself or, behind a login, for a team
     Ui(ui::Arguments),
     /// Convert a spark-submit command or a manifest to a manifest of either API; needs no cluster
     Convert(convert::Arguments),
@@ -137,7 +137,7 @@ fn dispatch(arguments: Arguments, words: Vec<OsString>) -> Result<ExitCode> {
         Command::Resume(job) => block_on(suspend::run(&job, false, target)),
         Command::Rerun(arguments) => block_on(rerun::run(&arguments, target)),
         Command::Trigger(arguments) => block_on(trigger::run(&arguments, target)),
-        Command::Ui(arguments) => block_on(ui::run(&arguments, target)),
+        Command::Ui(arguments) => ui::run(&arguments, target),
         Command::Convert(arguments) => convert::run(&arguments),
         Command::Completion { shell } => completion::run(shell),
         Command::Crds { api } => crds::run(api),

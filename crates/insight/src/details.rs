@@ -2,15 +2,18 @@
 
 use firesteel_lifecycle::{Application, Phase, RestartWhen, Retain};
 use firesteel_objects::{Event, Pod, Shallow};
+use firesteel_spark::redact::Redactor;
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
 use crate::attempt::{AttemptRecord, AttemptSummary, short_uid};
+use crate::attention::{Observed, Obstacles};
+use crate::gap::Gap;
 use crate::hints::Hints;
 use crate::job_view::JobView;
 use crate::kind::Kind;
 use crate::overview::Overview;
-use crate::pods::BriefPod;
+use crate::pods::{BriefPod, BriefSet};
 use crate::spec::Manifest;
 
 pub struct JobDetails {
@@ -19,6 +22,8 @@ pub struct JobDetails {
     pub json: Value,
     /// The pods with the job's label, or `None` if they may not be read.
     pub pods: Option<Vec<Pod>>,
+    /// The StatefulSets of a cluster.
+    pub sets: Vec<BriefSet>,
     /// The events of the job, and of its pods and StatefulSets that have not started.
     pub events: Vec<Event>,
     /// The end of the log of [`Self::lead`].
@@ -26,7 +31,7 @@ pub struct JobDetails {
     /// Whether [`Self::driver_account`] may create pods, or `None` if we could not ask the API server.
     pub may_create_pods: Option<bool>,
     /// What could not be read, and why.
-    pub gaps: Vec<String>,
+    pub gaps: Vec<Gap>,
     pub hints: Hints,
     pub now: Timestamp,
     pub archived: Archived,
@@ -82,12 +87,13 @@ impl JobDetails {
     }
 
     fn of_view(job: JobView, json: Value, now: Timestamp) -> Self {
-        let (pods, events, log, may_create_pods, gaps, hints) = Default::default();
+        let (pods, sets, events, log, may_create_pods, gaps, hints) = Default::default();
         let (archived, is_past, runs, is_run, history_url) = Default::default();
         Self {
             job,
             json,
             pods,
+            sets,
             events,
             log,
             may_create_pods,
@@ -108,8 +114,18 @@ impl JobDetails {
         }
         let briefs = Vec::from_iter(self.pods().map(BriefPod::from));
         let briefs = self.pods.as_ref().map(|_| Vec::from_iter(&briefs));
-        let overview = Overview::new(&self.job, briefs.as_deref()).with_runs(&self.runs.all);
-        Overview { state: overview.state.filter(|_| !self.is_past), ..overview }
+        let obstacles = Obstacles::of(&self.events);
+        let observed = Observed { pods: briefs.as_deref(), sets: &self.sets, obstacles: Some(&obstacles) };
+        let mut overview = Overview::at(&self.job, observed, self.now).with_runs(&self.runs.all);
+        if let Some(record) = self.archived.record.as_ref().filter(|_| overview.start_unknown) {
+            (overview.running_since, overview.start_unknown) = (record.summary.running, false);
+        }
+        if self.is_past { Overview { state: None, attention: None, ..overview } } else { overview }
+    }
+
+    /// What cuts the job's secrets out of its messages and logs.
+    pub fn secrets(&self) -> Redactor {
+        Redactor::of(self.manifest().spec())
     }
 
     pub fn pods(&self) -> impl Iterator<Item = &Pod> {

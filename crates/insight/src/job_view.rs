@@ -12,9 +12,9 @@ use firesteel_spark::redact::Redactor;
 use jiff::Timestamp;
 use serde_json::Value;
 
-use crate::Kind;
 use crate::attempt::{AttemptSummary, Outcome};
 use crate::status::{self, JobStatus};
+use crate::{Kind, Timetable};
 
 #[derive(Clone, Debug)]
 pub struct JobView {
@@ -22,14 +22,20 @@ pub struct JobView {
     pub object: JobObject,
     pub labels: BTreeMap<String, String>,
     /// Cuts the spec's secrets out of messages. This is `None` for a routine status, which does not quote the spec.
-    pub(crate) secrets: Option<Redactor>,
+    secrets: Option<Redactor>,
+    /// When anything but the status was last written.
+    pub(crate) edited: Timestamp,
+    pub(crate) timetable: Option<Box<Timetable>>,
 }
 
 impl JobView {
     pub fn read(kind: Kind, object: RawObject) -> Self {
         let (labels, spec) = (object.metadata.labels.clone(), object.spec.clone());
+        let edits = object.metadata.managed_fields.iter().filter(|write| write.subresource.is_empty());
+        let edited = edits.filter_map(|write| write.time).max().or(object.metadata.creation_timestamp);
         let object = JobObject { spec: None, ..kind.api().read(object, &LaunchSettings::default()) };
-        let job = Self { kind, object, labels, secrets: None };
+        let timetable = object.job.schedule().map(|schedule| Box::new(Timetable::new(schedule, spec.as_deref())));
+        let job = Self { kind, object, labels, secrets: None, edited: edited.unwrap_or_default(), timetable };
         let is_routine = job.record().is_some_and(|record| record.note.is_none())
             && job.last_outcome().is_none_or(|outcome| !outcome.state.is_failure());
         let spec = spec.filter(|_| !is_routine).and_then(|spec| serde_json::from_str(spec.get()).ok());
@@ -111,6 +117,11 @@ impl JobView {
         let awaits_retry = self.application().is_some() && !record.has_tried();
         let earlier = record.previous.as_ref().filter(|_| awaits_retry).and_then(|past| past.history.first());
         earlier.map_or(record.profile(), |first| first.profile.as_ref()).map(AsRef::as_ref)
+    }
+
+    /// A message of the job's status, with the spec's secrets cut out.
+    pub(crate) fn redacted(&self, message: &str) -> String {
+        self.secrets.as_ref().map_or_else(|| message.to_owned(), |secrets| secrets.clean(message))
     }
 
     /// The label value of the schedule that started the job.

@@ -48,6 +48,18 @@ impl Kind {
         }
     }
 
+    pub fn lead_noun(self) -> &'static str {
+        match self {
+            Self::Cluster => "master",
+            Self::Connect => "server",
+            _ => "driver",
+        }
+    }
+
+    pub fn worker_noun(self) -> &'static str {
+        if self == Self::Cluster { "worker" } else { "executor" }
+    }
+
     pub fn is_application(self) -> bool {
         matches!(self, Self::ApacheApplication | Self::KubeflowApplication)
     }

@@ -4,13 +4,13 @@ use std::collections::BTreeMap;
 
 use firesteel_api::annotations::TICK;
 use firesteel_api::kueue::QUEUE_LABEL;
-use firesteel_lifecycle::{Cause, Entry, Phase, Record, State};
+use firesteel_lifecycle::{Cause, Entry, Phase, Record, State, Symptom};
 use jiff::{SignedDuration, Timestamp};
 use serde::Serialize;
 
-use crate::attempt::AttemptSummary;
+use crate::attempt::{AttemptSummary, Lack};
 use crate::status::JobStatus;
-use crate::{BriefPod, JobView, Kind};
+use crate::{Attention, BriefPod, Concerns, JobView, Kind, Observed, Timetable};
 
 /// A job's summary. `list -o json` prints its JSON.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -26,6 +26,8 @@ pub struct Overview {
     /// The state by the name that the job's own API gives it.
     pub state: Option<&'static str>,
     pub message: String,
+    /// What holds the job up, if it needs a person.
+    pub attention: Option<Attention>,
     /// Why the latest attempt to have ended failed, in a few words.
     pub cause: Option<String>,
     pub application_id: Option<String>,
@@ -34,12 +36,15 @@ pub struct Overview {
     pub attempts: Option<i64>,
     pub executors: Option<Executors>,
     pub queue: Option<String>,
+    pub schedule: Option<Box<Timetable>>,
     pub created: Timestamp,
     /// `waiting_since` and the three times after it belong to the latest attempt.
     pub waiting_since: Timestamp,
     pub driver_created: Option<Timestamp>,
     pub running_since: Option<Timestamp>,
     pub ended: Option<Timestamp>,
+    /// Only the driver pod could have said when Spark started, and it is not at hand.
+    pub start_unknown: bool,
     /// The tick that a schedule's run stands for.
     #[serde(skip)]
     pub tick: Option<Timestamp>,
@@ -61,6 +66,7 @@ impl Overview {
         let driver_created = entered(|state| matches!(state.phase(), Phase::Starting | Phase::Running));
         let driver = pods.into_iter().flatten().find(|pod| pod.driver_of.as_ref() == Some(&meta.uid));
         let ran = entered(|state| state.phase() == Phase::Running);
+        let ended = entered(|state| matches!(state.phase(), Phase::Stopping | Phase::Suspended));
         let count = |is_counted: fn(&BriefPod) -> bool| {
             pods.into_iter().flatten().filter(|pod| pod.is_worker && is_counted(pod)).count()
         };
@@ -74,7 +80,8 @@ impl Overview {
             uid: meta.uid.clone(),
             labels: job.labels.clone(),
             state: job.kind.api().state_name(&job.object),
-            message: job.secrets.iter().fold(message(job), |message, secrets| secrets.clean(&message)),
+            message: job.redacted(&message(job)),
+            attention: None,
             cause: job.last_outcome().filter(|outcome| outcome.state.is_failure()).and_then(brief_cause),
             application_id: record.and_then(|record| record.launched.app_id.clone()),
             archived: false,
@@ -83,6 +90,7 @@ impl Overview {
                 .filter(|_| is_up)
                 .map(|_| Executors { running: count(|pod| pod.is_running), total: count(|pod| pod.is_live) }),
             queue: job.labels.get(QUEUE_LABEL).cloned(),
+            schedule: job.timetable.clone(),
             created: meta.created,
             waiting_since: waited.unwrap_or(meta.created),
             // Kubeflow's status does not say when Spark started, so that time comes from the driver pod.
@@ -90,11 +98,24 @@ impl Overview {
                 Kind::KubeflowApplication => driver_created.and(driver.and_then(|driver| driver.started)).or(ran),
                 _ => ran,
             },
-            ended: entered(|state| matches!(state.phase(), Phase::Stopping | Phase::Suspended)),
+            start_unknown: job.kind == Kind::KubeflowApplication
+                && driver.is_none()
+                && driver_created.and(ended).is_some()
+                && !job.last_outcome().is_some_and(came_before_spark),
+            ended,
             tick: job.object.annotations.iter().find(|(key, _)| key == TICK).and_then(|(_, tick)| tick.parse().ok()),
             driver_created,
             status,
         }
+    }
+
+    /// Like [`Self::new`], and also says whether the job needs attention at this time.
+    pub fn at(job: &JobView, observed: Observed, now: Timestamp) -> Self {
+        let mut overview = Self::new(job, observed.pods);
+        if let Some((count, wanted)) = overview.executors.as_mut().zip(observed.wanted_workers()) {
+            count.total = count.total.max(wanted);
+        }
+        Self { attention: Concerns::of(job, observed).at(now), ..overview }
     }
 
     /// Summarizes a job by one of its attempts in the archive.
@@ -107,6 +128,7 @@ impl Overview {
             attempts: Some(attempt.attempt),
             running_since: attempt.running,
             ended: Some(attempt.ended),
+            start_unknown: attempt.running.is_none() && attempt.lacks.contains(&Lack::Driver),
             tick: attempt.tick,
             ..Self::new(&JobView::of_attempt(attempt), None)
         }
@@ -126,6 +148,13 @@ impl Overview {
     pub fn duration(&self, now: Timestamp) -> Option<SignedDuration> {
         Some(self.ended.unwrap_or(now).duration_since(self.driver_created?))
     }
+}
+
+/// Whether the attempt is known to have ended before Spark started.
+fn came_before_spark(outcome: &Entry) -> bool {
+    use Symptom::{ImagePull, MissingObject, NamedUser, Unschedulable};
+    matches!(outcome.cause, Some(Cause::InitContainer | Cause::StartDeadline))
+        || matches!(outcome.symptom, Some(ImagePull | MissingObject | NamedUser | Unschedulable))
 }
 
 /// How many attempts there have been. Kubeflow's API counts those since the last edit.

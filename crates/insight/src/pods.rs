@@ -1,9 +1,11 @@
-//! The few facts about a pod that a list needs, so that listing thousands of jobs stays cheap.
+//! The few facts about a pod or a StatefulSet that a list needs, so that listing thousands of jobs stays cheap.
 
-use firesteel_objects::Pod;
+use firesteel_objects::keys::ROLE_LABEL;
+use firesteel_objects::{Pod, StatefulSet};
 use jiff::Timestamp;
 
-use crate::Kind;
+use crate::attention::Obstacle;
+use crate::{JobView, Kind};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct BriefPod {
@@ -16,7 +18,35 @@ pub struct BriefPod {
     pub(crate) is_worker: bool,
     pub(crate) is_live: bool,
     pub(crate) is_running: bool,
+    pub(crate) created: Timestamp,
     pub(crate) started: Option<Timestamp>,
+    pub(crate) spark_runs_since: Option<Timestamp>,
+    pub(crate) spark_ended: Option<Timestamp>,
+    pub(crate) wait: Option<Box<Wait>>,
+}
+
+/// What a live pod waits for, and since when.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Wait {
+    /// Someone, such as a queue, holds the pod back on purpose.
+    Gate,
+    Node(Timestamp, Obstacle),
+    /// Only the events of the pod with this UID can say whether its volumes are at fault.
+    Volumes(Timestamp, String),
+    Container(Obstacle),
+}
+
+/// The StatefulSet of a cluster's master or workers.
+#[derive(Clone, Debug, PartialEq)]
+pub struct BriefSet {
+    pub namespace: String,
+    /// The label value of the cluster.
+    pub cluster: String,
+    pub uid: String,
+    pub(crate) is_of_workers: bool,
+    pub(crate) created: Timestamp,
+    pub(crate) wanted: usize,
+    pub(crate) made: usize,
 }
 
 impl From<&Pod> for BriefPod {
@@ -26,16 +56,70 @@ impl From<&Pod> for BriefPod {
         let mut kinds = Kind::ALL.into_iter().filter(|kind| *kind != Kind::Schedule);
         let job = kinds.find_map(|kind| Some((kind, metadata.labels.get(kind.api().job_label)?.clone())));
         let owner = job.as_ref().and_then(|(kind, _)| metadata.owner(|one| kind.api().resource.is_target_of(one)));
-        let is_live = !pod.is_deleted() && !status.has_stopped();
+        let (is_live, spark) = (!pod.is_deleted() && !status.has_stopped(), pod.spark_state());
         Self {
             namespace: metadata.namespace.clone(),
             name: metadata.name.clone(),
             driver_of: owner.filter(|_| pod.role() == "driver").map(|owner| owner.uid),
             is_worker: pod.is_worker(),
             is_running: is_live && status.phase == "Running",
+            created: metadata.creation_timestamp.unwrap_or_default(),
             started: status.container_statuses.iter().filter_map(|container| container.state.started_at()).max(),
+            spark_runs_since: spark.running.as_ref().and_then(|running| running.started_at),
+            spark_ended: spark.terminated.as_ref().and_then(|end| end.finished_at),
+            wait: Wait::of(pod).filter(|_| is_live).map(Box::new),
             is_live,
             job,
         }
+    }
+}
+
+impl BriefPod {
+    /// Whether the pod, which has the job's label, is its driver, master or server.
+    pub(crate) fn leads(&self, job: &JobView) -> bool {
+        if job.kind.is_application() { self.driver_of.as_ref() == Some(&job.meta().uid) } else { !self.is_worker }
+    }
+}
+
+impl Wait {
+    fn of(pod: &Pod) -> Option<Self> {
+        let (status, created) = (&pod.status, pod.metadata.creation_timestamp.unwrap_or_default());
+        if let Some(condition) = status.condition("PodScheduled", "False") {
+            return Some(match &*condition.report.reason {
+                "SchedulingGated" => Self::Gate,
+                _ => Self::Node(
+                    condition.last_transition_time.unwrap_or(created),
+                    Obstacle::of_scheduler(&condition.report),
+                ),
+            });
+        }
+        if let Some((name, problem)) = status.all_containers().find_map(|one| Some((&one.name, one.state.problem()?))) {
+            let image = pod.spec.all_containers().find(|one| one.name == *name).and_then(|one| one.image.as_deref());
+            return Some(Self::Container(Obstacle::new(&problem.reason, &problem.message, image)));
+        }
+        let is_mounting = status.phase == "Pending"
+            && !pod.spec.node_name.is_empty()
+            && status.condition("PodReadyToStartContainers", "True").is_none();
+        is_mounting.then(|| Self::Volumes(status.start_time.unwrap_or(created), pod.metadata.uid.clone()))
+    }
+}
+
+impl From<StatefulSet> for BriefSet {
+    fn from(StatefulSet { mut metadata, spec, status }: StatefulSet) -> Self {
+        Self {
+            cluster: metadata.labels.remove(Kind::Cluster.api().job_label).unwrap_or_default(),
+            is_of_workers: metadata.labels.get(ROLE_LABEL).is_some_and(|role| role == "worker"),
+            created: metadata.creation_timestamp.unwrap_or_default(),
+            namespace: metadata.namespace,
+            uid: metadata.uid,
+            wanted: spec.replicas,
+            made: status.replicas,
+        }
+    }
+}
+
+impl BriefSet {
+    pub fn lacks_pods(&self) -> bool {
+        self.made < self.wanted
     }
 }

@@ -2,8 +2,7 @@
 
 use firesteel_lifecycle::MESSAGE_LIMIT;
 use firesteel_objects::text::one_line;
-use firesteel_objects::{Event, names};
-use firesteel_spark::redact::Redactor;
+use firesteel_objects::{Event, Versioned, names};
 use jiff::Timestamp;
 use serde::Serialize;
 
@@ -11,7 +10,6 @@ use crate::attempt::{AttemptRecord, AttemptSummary, Lack, Warning};
 use crate::{Explanation, JobDetails, JobStatus, Overview, Step, timeline, why};
 
 const LOG_LINES: usize = 200;
-const PODS_LISTED: usize = 200;
 const RUNS_LISTED: usize = 20;
 
 /// A job in full. `status -o json` and `why -o json` print its JSON.
@@ -87,15 +85,19 @@ pub struct SparkUi {
 
 impl Report {
     pub fn new(details: &JobDetails) -> Self {
-        let secrets = Redactor::of(details.manifest().spec());
+        let secrets = details.secrets();
         let (overview, archived) = (details.overview(), &details.archived);
         let past = archived.record.as_ref().filter(|_| details.is_past);
-        let mut events = Vec::from_iter(details.events.iter().map(EventLine::new));
+        let mut written = Vec::from_iter(&details.events);
+        written.sort_by_key(|event| event.version());
+        let mut events = Vec::from_iter(written.into_iter().map(EventLine::new));
         let is_new =
             |warning: &&Warning| events.iter().all(|it| (&it.object, &it.reason) != (&warning.object, &warning.reason));
         let expired = Vec::from_iter(archived.record.iter().flat_map(|record| &record.warnings).filter(is_new));
         events.extend(expired.into_iter().map(EventLine::of_warning));
-        events.sort_by_key(|event| event.at);
+        // Most events have only whole seconds, so within one they stay in the order in which they were written.
+        events.sort_by_key(|event| event.at.map(Timestamp::as_second));
+        let gaps = details.gaps.iter().map(|gap| gap.text.clone());
         let mut report = Self {
             why: why::explain(details, overview.status),
             timeline: match past {
@@ -112,7 +114,7 @@ impl Report {
             pods: pod_lines(details),
             log: details.log.as_ref().map(|log| log[log.len().saturating_sub(LOG_LINES)..].to_vec()),
             spark_ui: SparkUi::new(details),
-            gaps: details.gaps.iter().cloned().chain(archived.record.as_deref().and_then(lacks)).collect(),
+            gaps: gaps.chain(archived.record.as_deref().and_then(lacks)).collect(),
             events,
             overview,
         };
@@ -127,6 +129,7 @@ impl Report {
         let explained = self.why.iter_mut().flat_map(|one| one.evidence.iter_mut().chain([&mut one.summary]));
         explained
             .chain([&mut self.overview.message])
+            .chain(self.overview.attention.as_mut().map(|attention| &mut attention.message))
             .chain(self.timeline.iter_mut().map(|step| &mut step.message))
             .chain(self.events.iter_mut().map(|event| &mut event.message))
             .chain(self.log.iter_mut().flatten())
@@ -155,7 +158,7 @@ impl AttemptLine {
 fn pod_lines(details: &JobDetails) -> Vec<PodLine> {
     let mut pods = Vec::from_iter(details.pods());
     pods.sort_by_key(|pod| (pod.is_worker(), pod.status_word() == "Running", pod.name().len(), pod.name()));
-    let lines = pods.into_iter().take(PODS_LISTED).map(|pod| PodLine {
+    let lines = pods.into_iter().map(|pod| PodLine {
         name: pod.name().to_owned(),
         role: pod.role().to_owned(),
         status: pod.status_word().to_owned(),

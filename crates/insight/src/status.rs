@@ -3,7 +3,7 @@
 use firesteel_lifecycle::{Application, Cause, Job, Phase, Record, State, SuspendReason};
 use serde::Serialize;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 pub enum JobStatus {
     Pending,
     Queued,
@@ -80,6 +80,16 @@ impl JobStatus {
                 None => Self::Unknown,
             },
         }
+    }
+}
+
+impl std::str::FromStr for JobStatus {
+    type Err = String;
+
+    fn from_str(word: &str) -> Result<Self, String> {
+        let names = Self::ALL.map(|status| status.to_string().to_lowercase());
+        let found = Self::ALL.into_iter().find(|status| status.to_string().eq_ignore_ascii_case(word));
+        found.ok_or_else(|| format!("use one of {}", names.join(", ")))
     }
 }
 

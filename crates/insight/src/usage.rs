@@ -15,6 +15,18 @@ pub enum Grouping {
     Label(String),
 }
 
+impl std::str::FromStr for Grouping {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        match text.split_once(':') {
+            None if text == "namespace" => Ok(Self::Namespace),
+            Some(("label", key)) if !key.is_empty() => Ok(Self::Label(key.to_owned())),
+            _ => Err("use namespace, or label:KEY as in label:team"),
+        }
+    }
+}
+
 /// All that a sum needs of one attempt.
 pub struct Charge {
     group: String,

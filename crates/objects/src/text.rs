@@ -1,5 +1,7 @@
 //! Turns a file's bytes into text, and any text into a line of bounded size.
 
+use std::borrow::Cow;
+
 /// Decodes UTF-8, or UTF-16 with a byte-order mark as Windows tools write it.
 pub fn decode_text(bytes: &[u8]) -> Result<String, String> {
     let (text, _, is_malformed) = encoding_rs::UTF_8.decode(bytes);
@@ -15,4 +17,9 @@ pub fn one_line(text: &str, limit: usize) -> String {
         line.shrink_to_fit();
     }
     line
+}
+
+/// A line of a log without the codes that would colour it in a terminal.
+pub fn without_colors(line: &str) -> Cow<'_, str> {
+    if line.contains('\x1b') { anstream::adapter::strip_str(line).to_string().into() } else { line.into() }
 }

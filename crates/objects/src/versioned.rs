@@ -9,6 +9,7 @@ use crate::json::text;
 use crate::metadata::{AnyObject, RawObject};
 use crate::pod::Pod;
 use crate::shallow::Shallow;
+use crate::stateful_set::StatefulSet;
 
 /// An object that a watch can resume from.
 pub trait Versioned {
@@ -29,6 +30,12 @@ impl Versioned for RawObject {
 }
 
 impl Versioned for Pod {
+    fn version(&self) -> u64 {
+        self.metadata.version()
+    }
+}
+
+impl Versioned for StatefulSet {
     fn version(&self) -> u64 {
         self.metadata.version()
     }

@@ -4,7 +4,7 @@ import argparse
 import subprocess
 import sys
 
-from . import images, maven, packages
+from . import images, maven, packages, proxy_image
 
 
 def main() -> None:
@@ -18,6 +18,7 @@ def main() -> None:
     things.add_parser("spark").add_argument("name", metavar="VERSION")
     things.add_parser("s3-connector").add_argument("name", choices=maven.S3_CONNECTORS)
     things.add_parser("image").add_argument("name", metavar="VERSION|pause")
+    things.add_parser("proxy-image").add_argument("name", choices=["oauth2-proxy"])
     arguments = parser.parse_args()
     provide = {
         "programs": packages.programs,
@@ -28,6 +29,7 @@ def main() -> None:
         "spark": packages.spark,
         "s3-connector": maven.s3_connector,
         "image": images.image,
+        "proxy-image": proxy_image.image,
     }[arguments.thing]
     try:
         print(provide(arguments.name))

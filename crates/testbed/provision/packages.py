@@ -9,6 +9,7 @@ from pathlib import Path
 from .cache import ROOT, cached, run
 
 KUBERNETES = "1.34.3"
+OAUTH2_PROXY = "7.15.1"
 PROGRAMS = {
     "control-plane": [f"kubernetes-server={KUBERNETES}", f"kubernetes-client={KUBERNETES}", "etcd", "openssl>=3"],
     "node": [f"kubernetes-node={KUBERNETES}", "coredns", "cni-plugins", "runc"],
@@ -17,6 +18,7 @@ PROGRAMS = {
     "biome": ["biome=2"],
     "java": ["openjdk=17"],
     "lua": ["lua=5.4"],
+    "oauth2-proxy": [f"oauth2-proxy={OAUTH2_PROXY}"],
     "s3": ["seaweedfs=4.18"],
     "shellcheck": ["shellcheck=0.11"],
     "time": ["time"],
@@ -25,6 +27,7 @@ PYTHON_ENVIRONMENTS = {
     "installer": ["py-rattler==0.30.0"],
     "lint": ["mypy==2.5.0", "ruff==0.17.8", "py-rattler==0.30.0"],
     "duckdb": ["duckdb==1.4.*"],
+    "openid": ["oidc-provider-mock==0.3.4", "authlib==1.6.*"],
     "airflow": ["apache-airflow-providers-apache-spark==6.3.4", "apache-airflow-providers-cncf-kubernetes"],
     "connect": ["grpcio", "grpcio-status", "googleapis-common-protos", "pandas<3", "pyarrow", "py4j", "zstandard"],
 }

@@ -13,6 +13,7 @@ mod ledger;
 mod log_server;
 mod namespaces;
 mod node;
+mod openid;
 mod operator;
 mod port_server;
 mod process;
@@ -20,9 +21,11 @@ pub mod provision;
 mod proxy;
 mod s3;
 mod scenario;
+mod shared_page;
 mod stops;
 pub mod tls;
 mod wait;
+mod web;
 mod webhook;
 mod workload;
 
@@ -36,14 +39,17 @@ pub use kube::{Kube, collection_of, merge};
 pub use kubelet::{Container, Pod};
 pub use log_server::LogServer;
 pub use node::Node;
+pub use openid::OpenIdProvider;
 pub use operator::{Operator, Replica};
 pub use port_server::PortServer;
 pub use process::{Process, Scratch, free_port, http_get, stdout_of};
 pub use proxy::{Call, Fault, Proxy};
 pub use s3::S3;
 pub use scenario::Scenario;
+pub use shared_page::SharedPage;
 pub use stops::Stop;
 pub use wait::{poll, until, until_within};
+pub use web::{Reply, fetch};
 pub use workload::Workload;
 
 static RUNTIME: LazyLock<tokio::runtime::Runtime> =

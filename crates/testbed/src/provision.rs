@@ -23,6 +23,10 @@ pub fn image(name: &str) -> Result<PathBuf> {
     provide("image", name)
 }
 
+pub fn proxy_image() -> Result<PathBuf> {
+    provide("proxy-image", "oauth2-proxy")
+}
+
 /// The path of Chromium's WebDriver.
 pub fn browser() -> Result<PathBuf> {
     provide("browser", "chromium")

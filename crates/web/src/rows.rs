@@ -1,72 +1,83 @@
-//! The rows of the page, numbered by when they changed, so that a browser fetches only what is new.
+//! Every job's row, grouped as RBAC grants them: by namespace and kind.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
-use firesteel_client::jobs::{JobCache, JobId};
-use firesteel_insight::Overview;
-use serde::Serialize;
+use firesteel_api::job_label_value;
+use firesteel_client::jobs::JobId;
+use firesteel_insight::{Kind, Overview};
 
-/// Beyond this many deletions they are forgotten, and a browser that has missed one gets every row.
-const DELETIONS_KEPT: usize = 10_000;
+use crate::access::Sight;
 
-pub struct Rows {
-    /// The revision starts at the current time, so that a page left open across a restart is behind `floor`.
-    pub revision: i64,
-    /// A browser that has seen only a revision older than this gets every row.
-    floor: i64,
-    rows: HashMap<JobId, (i64, Overview)>,
-    deletions: Vec<(i64, String)>,
-    /// What could not be read from the cluster, or `None` until the first lists have arrived.
-    problems: Option<Vec<String>>,
+#[derive(PartialEq)]
+pub struct Row {
+    whole: Overview,
+    /// The row without what the job's pods or runs tell, if that differs.
+    alone: Option<Box<Overview>>,
 }
 
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Changes<'a> {
-    revision: i64,
-    is_whole: bool,
-    jobs: Vec<&'a Overview>,
-    /// The UIDs of the jobs that were deleted.
-    deleted: Vec<&'a str>,
-    problems: Option<&'a [String]>,
+pub struct Rows {
+    /// Within a group, a row goes by its job's label value.
+    groups: BTreeMap<(String, Kind), HashMap<String, Box<Row>>>,
+    /// What each set of watches cannot read, or `None` until its first lists have arrived.
+    problems: Vec<Option<Vec<String>>>,
+}
+
+impl Row {
+    pub fn new(whole: Overview, alone: Option<Overview>) -> Self {
+        Self { alone: alone.filter(|alone| *alone != whole).map(Box::new), whole }
+    }
+
+    pub fn as_seen(&self, sees_related: bool) -> &Overview {
+        self.alone.as_deref().filter(|_| !sees_related).unwrap_or(&self.whole)
+    }
 }
 
 impl Rows {
-    pub fn new() -> Self {
-        let revision = jiff::Timestamp::now().as_microsecond();
-        Self { revision, floor: revision, rows: HashMap::new(), deletions: Vec::new(), problems: None }
+    pub fn new(sources: usize) -> Self {
+        Self { groups: BTreeMap::new(), problems: vec![None; sources] }
     }
 
-    /// Refreshes the rows of the `changed` jobs, and returns whether anything differs.
-    pub fn update(&mut self, cache: &JobCache, changed: Vec<JobId>) -> bool {
-        let (next, problems) = (self.revision + 1, Some(cache.problems()));
-        let mut differs = std::mem::replace(&mut self.problems, problems) != self.problems;
-        for id in changed {
-            let row = cache.overview(&id);
-            if self.rows.get(&id).map(|(_, old)| old) == row.as_ref() {
-                continue;
-            }
-            differs = true;
-            let old = self.rows.remove(&id).map(|(_, old)| old.uid);
-            self.deletions
-                .extend(old.filter(|old| row.as_ref().is_none_or(|row| row.uid != *old)).map(|old| (next, old)));
-            self.rows.extend(row.map(|row| (id, (next, row))));
+    /// Returns whether the row differs from the one before.
+    pub fn set(&mut self, (namespace, label, kind): JobId, row: Option<Row>) -> bool {
+        let key = (namespace, kind);
+        if self.groups.get(&key).and_then(|group| group.get(&label)).map(AsRef::as_ref) == row.as_ref() {
+            return false;
         }
-        if self.deletions.len() > DELETIONS_KEPT {
-            (self.deletions, self.floor) = (Vec::new(), next);
-        }
-        self.revision += i64::from(differs);
-        differs
+        let mut group = self.groups.remove(&key).unwrap_or_default();
+        match row {
+            Some(row) => group.insert(label, Box::new(row)),
+            None => group.remove(&label),
+        };
+        self.groups.extend((!group.is_empty()).then_some((key, group)));
+        true
     }
 
-    pub fn since(&self, seen: i64) -> Changes<'_> {
-        let is_whole = !(self.floor..=self.revision).contains(&seen);
-        Changes {
-            revision: self.revision,
-            jobs: self.rows.values().filter(|(at, _)| is_whole || *at > seen).map(|(_, row)| row).collect(),
-            deleted: self.deletions.iter().filter(|(at, _)| !is_whole && *at > seen).map(|(_, uid)| &**uid).collect(),
-            problems: self.problems.as_deref(),
-            is_whole,
-        }
+    pub fn set_problems(&mut self, source: usize, problems: Vec<String>) {
+        self.problems.get_mut(source).into_iter().for_each(|known| *known = Some(problems.clone()));
+    }
+
+    pub fn is_loaded(&self) -> bool {
+        self.problems.iter().all(Option::is_some)
+    }
+
+    pub fn problems(&self) -> impl Iterator<Item = &String> {
+        self.problems.iter().flatten().flatten()
+    }
+
+    pub fn groups(&self) -> Vec<(String, Kind)> {
+        self.groups.keys().cloned().collect()
+    }
+
+    pub fn get(&self, namespace: &str, kind: Kind, name: &str) -> Option<&Row> {
+        self.groups.get(&(namespace.to_owned(), kind))?.get(&job_label_value(name)).map(AsRef::as_ref)
+    }
+
+    /// The rows that a visitor may see, as they may see them.
+    pub fn visible<'a>(&'a self, sight: &Sight) -> impl Iterator<Item = &'a Overview> {
+        let groups = self.groups.iter().filter_map(|((namespace, kind), rows)| {
+            let sees_related = sight.sees_related(namespace, *kind)?;
+            Some(rows.values().map(move |row| row.as_seen(sees_related)))
+        });
+        groups.flatten()
     }
 }

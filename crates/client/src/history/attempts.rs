@@ -11,7 +11,7 @@ use jiff::civil::Date;
 use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp};
 
-use super::{History, Subject, Wanted};
+use super::{History, Subject, Wanted, within};
 use crate::jobs::FoundJob;
 
 /// Records' times may come from a node's clock.
@@ -21,6 +21,11 @@ const ATTEMPTS_LISTED: usize = 20;
 /// Earlier jobs of a deleted job's name are sought this many days back, until there are this many.
 const NAMESAKE_DAYS: SignedDuration = SignedDuration::from_hours(7 * 24);
 const NAMESAKES_SOUGHT: usize = 5;
+
+/// The error of an attempt that neither the job's status nor the archive has.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct NoSuchAttempt(String);
 
 /// The records of jobs of one name that have been read so far.
 #[derive(Default)]
@@ -50,14 +55,14 @@ impl History {
             let until = overview.ended.or(overview.driver_created).and_then(|time| time.checked_add(TIME_MARGIN).ok());
             let since = job.meta().created.checked_sub(TIME_MARGIN).ok().max(wanted.since);
             let query = Query { since, until, ..self.query(job.name()) };
-            let searched = self.search(query, &[job.kind], None, number, &mut found).await;
+            let searched = within(self.patience, self.search(query, &[job.kind], None, number, &mut found)).await;
             self.gaps.extend(searched.err().map(|error| format!("Its attempts could not be read: {error:#}")));
         }
         let mut subject = Subject { is_past, ..found.into_subject() };
         subject.record.take_if(|record| Some(record.summary.attempt) != number);
         if let Some(number) = number.filter(|_| is_past && subject.record.is_none()) {
             subject.earlier = job.at_attempt(number);
-            ensure!(subject.earlier.is_some(), "{}", self.no_such_attempt(number, Some(job), &subject.attempts));
+            ensure!(subject.earlier.is_some(), self.no_such_attempt(number, Some(job), &subject.attempts));
         }
         Ok(Subject { live: Some(live), ..subject })
     }
@@ -66,7 +71,7 @@ impl History {
     pub(super) async fn of_gone(&mut self, name: &str, kinds: &[Kind], wanted: &Wanted) -> Result<Option<Subject>> {
         let query = Query { since: wanted.since, ..self.query(name) };
         let mut found = Found { seeks_namesakes: true, ..Found::default() };
-        self.search(query, kinds, wanted.uid.as_deref(), wanted.attempt, &mut found).await?;
+        within(self.patience, self.search(query, kinds, wanted.uid.as_deref(), wanted.attempt, &mut found)).await?;
         let subject = Subject { is_past: true, ..found.into_subject() };
         match (&subject.record, wanted.attempt) {
             (Some(_), _) => Ok(Some(subject)),
@@ -78,7 +83,7 @@ impl History {
     }
 
     fn query(&self, name: &str) -> Query {
-        Query { namespace: Some(self.namespace.clone()), names: [name.to_owned()].into(), ..Query::default() }
+        Query { names: [name.to_owned()].into(), ..Query::in_namespace(&self.namespace) }
     }
 
     /// Reads days from the newest, until it has the attempt of this number, or else the latest, and enough others.
@@ -108,7 +113,7 @@ impl History {
         Ok(())
     }
 
-    fn no_such_attempt(&self, number: i64, live: Option<&JobView>, archived: &[AttemptSummary]) -> String {
+    fn no_such_attempt(&self, number: i64, live: Option<&JobView>, archived: &[AttemptSummary]) -> NoSuchAttempt {
         let of_status = live.into_iter().flat_map(|job| {
             let previous = job.attempt().map(|number| number - 1).filter(|number| job.at_attempt(*number).is_some());
             previous.into_iter().chain(job.attempt())
@@ -118,7 +123,7 @@ impl History {
         let way_out =
             if self.archive.is_none() { " For earlier ones, give --archive the operator's archive." } else { "" };
         let troubles = String::from_iter(self.gaps.iter().map(|gap| format!(" {gap}")));
-        format!("--attempt: attempt {number} is not known; choose among: {known}.{way_out}{troubles}")
+        NoSuchAttempt(format!("--attempt: attempt {number} is not known; choose among: {known}.{way_out}{troubles}"))
     }
 
     /// The last run of a schedule that is not in the cluster.
@@ -143,7 +148,7 @@ impl History {
     async fn runs_of(&mut self, schedule: &str, since: Option<Timestamp>) -> Result<Vec<AttemptSummary>> {
         let Some(archive) = &self.archive else { return Ok(Vec::new()) };
         let schedule = Some(firesteel_api::job_label_value(schedule));
-        let query = Query { namespace: Some(self.namespace.clone()), schedule, since, ..Query::default() };
+        let query = Query { schedule, since, ..Query::in_namespace(&self.namespace) };
         let (mut days, mut found) = (archive.summaries(query, Some).await?, Found::default());
         while found.jobs.len() < ATTEMPTS_LISTED
             && let Some(day) = days.try_next().await?

@@ -3,20 +3,20 @@
 use std::cmp::Reverse;
 
 use anyhow::{Context, Result};
-use firesteel_insight::{Archived, JobDetails, Kind, Overview, failed_in_a_row};
+use firesteel_insight::{Archived, Gap, JobDetails, Kind, Overview, Section, failed_in_a_row};
 use jiff::Timestamp;
 
-use super::{History, PastLog, Subject, Wanted};
-use crate::log::Tail;
+use super::{History, PastLog, Subject, Wanted, within};
+use crate::log::{LOG_LINES, Tail};
 
 impl History {
     pub async fn details(&mut self, subject: Subject, since: Option<Timestamp>) -> Result<JobDetails> {
         let mut details = self.own_details(subject).await?;
         if details.job.kind == Kind::Schedule {
-            let added = self.add_archived_runs(&mut details, since).await;
+            let added = within(self.patience, self.add_archived_runs(&mut details, since)).await;
             self.gaps.extend(added.err().map(|error| format!("Its runs in the archive could not be read: {error:#}")));
         }
-        details.gaps.append(&mut self.gaps);
+        details.gaps.extend(self.gaps.drain(..).map(|text| Gap { section: Section::Archive, text }));
         Ok(details)
     }
 
@@ -38,11 +38,14 @@ impl History {
         let (is_known, record) = (self.archive.is_some(), details.archived.record.take());
         if let Some((archive, record)) = self.archive.as_ref().zip(record.as_ref()).filter(|_| details.log.is_none())
             && let Some(log) = &record.log
+            && self.cluster.as_ref().is_none_or(|cluster| cluster.effort.log_patience.is_some())
         {
             let mut tail = Tail::default();
-            match PastLog::new(archive, &record.summary, log).read(None, &mut tail).await {
+            match within(self.patience, PastLog::new(archive, &record.summary, log).read(Some(LOG_LINES), &mut tail))
+                .await
+            {
                 Ok(()) => details.log = Some(tail.0.into()),
-                Err(error) => self.gaps.push(format!("Its log in the archive could not be read: {error:#}")),
+                Err(error) => details.gaps.push(Gap::unread(Section::Log, "log in the archive", error)),
             }
         }
         details.archived = Archived { is_known, record, attempts, namesakes, job_is_gone };

@@ -13,32 +13,31 @@ use jiff::Timestamp;
 
 use super::History;
 use super::attempts::TIME_MARGIN;
-use crate::jobs::{JobCache, View};
+use crate::jobs::{LastRun, View};
 
 impl History {
     /// Each job with an attempt that has ended since then, as its latest attempt shows it.
     pub async fn archived_jobs(&mut self, view: &View, since: Option<Timestamp>) -> Result<Vec<Overview>> {
-        let query =
-            Query { namespace: (!view.all_namespaces).then(|| self.namespace.clone()), since, ..Query::default() };
-        self.overviews(query, view.selector.clone().unwrap_or_default()).await
+        let namespaces = (!view.all_namespaces).then(|| vec![self.namespace.clone()]);
+        self.overviews(Query { namespaces, since, ..Query::default() }, view.selector.clone().unwrap_or_default()).await
     }
 
-    /// Tells the cache how its schedules' last runs ended, where a time to live has removed them.
-    pub async fn add_last_runs(&mut self, cache: &mut JobCache) {
-        let mut queries = BTreeMap::<String, Query>::new();
-        for (namespace, name, started) in cache.missing_last_runs() {
-            let query = queries.entry(namespace.to_owned()).or_default();
-            let since = started.checked_sub(TIME_MARGIN).unwrap_or(started);
-            (query.namespace, query.since) =
-                (Some(namespace.to_owned()), Some(query.since.unwrap_or(since).min(since)));
-            query.names.insert(name.to_owned());
+    /// How schedules' last runs ended, where a time to live has removed them.
+    pub async fn last_runs(&mut self, missing: Vec<LastRun>) -> Result<Vec<Overview>> {
+        let (mut queries, mut runs) = (BTreeMap::<_, Query>::new(), Vec::new());
+        for LastRun { namespace, schedule, name, since } in missing {
+            // The runs that are known by name share one search of their namespace.
+            let schedule = name.is_none().then_some(schedule);
+            let query = queries.entry((namespace.clone(), schedule.clone()));
+            let query = query.or_insert_with(|| Query { schedule, ..Query::in_namespace(&namespace) });
+            let since = since.checked_sub(TIME_MARGIN).unwrap_or(since);
+            query.since = Some(query.since.unwrap_or(since).min(since));
+            query.names.extend(name);
         }
         for query in queries.into_values() {
-            match self.overviews(query, Selector::default()).await {
-                Ok(runs) => cache.add_past_runs(&runs),
-                Err(error) => return self.gaps.push(format!("schedules' removed runs are left out: {error:#}")),
-            }
+            runs.extend(self.overviews(query, Selector::default()).await?);
         }
+        Ok(runs)
     }
 
     async fn overviews(&mut self, query: Query, selector: Selector) -> Result<Vec<Overview>> {

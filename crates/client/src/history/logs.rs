@@ -6,13 +6,15 @@ use std::io::{BufRead, Read};
 use anyhow::{Context, Result, bail, ensure};
 use firesteel_insight::attempt::{ArchivedLog, AttemptRecord, AttemptSummary};
 use firesteel_insight::{JobDetails, Kind, Overview};
-use firesteel_objects::Pod;
+use firesteel_objects::{Pod, Shallow};
+use firesteel_spark::redact::Redactor;
 use firesteel_storage::archive::Archive;
 use jiff::Timestamp;
+use tokio_util::sync::CancellationToken;
 
 use super::{History, Subject, Wanted};
 use crate::jobs::{FoundJob, JobClient, LogOptions, NoPod};
-use crate::log::{LONGEST_LINE, LogSink};
+use crate::log::{LONGEST_LINE, Log, LogSink};
 
 const LINES_AT_ONCE: usize = 256;
 
@@ -29,13 +31,28 @@ pub struct PastLog<'a> {
     log: &'a ArchivedLog,
 }
 
+impl LogSource<'_> {
+    /// A whole copy comes first once the pod has ended, since the kubelet may have removed or rotated the pod's own.
+    pub async fn read(self, follows: bool, options: &LogOptions, sink: &mut impl LogSink) -> Result<()> {
+        let Self { pod, copy } = self;
+        let may_have_more = |pod: &Pod, copy: &PastLog| {
+            let has_its_log = pod.metadata.deletion_timestamp.is_none() && pod.status.report.reason != "Evicted";
+            pod.spark_state().running.is_some() || (has_its_log && !copy.log.whole)
+        };
+        if let Some((jobs, pod)) = pod.filter(|(_, pod)| copy.as_ref().is_none_or(|copy| may_have_more(pod, copy))) {
+            let mut log = Log::new(&jobs.client, &pod, options.container_in(&pod)?, options.tail, sink);
+            let read = if follows { log.follow(&CancellationToken::new()).await } else { log.read_once().await };
+            if read.is_ok() || copy.is_none() || log.has_delivered {
+                return read.with_context(|| format!("cannot read the log of {}", pod.name()));
+            }
+        }
+        copy.context("there is no log")?.read(options.tail, sink).await
+    }
+}
+
 impl<'a> PastLog<'a> {
     pub(super) fn new(archive: &'a Archive, attempt: &'a AttemptSummary, log: &'a ArchivedLog) -> Self {
         Self { archive, attempt, log }
-    }
-
-    pub fn is_whole(&self) -> bool {
-        self.log.whole
     }
 
     /// With a `tail`, only so many of the last lines are passed on.
@@ -46,6 +63,8 @@ impl<'a> PastLog<'a> {
         while (&mut reader).take(LONGEST_LINE as u64).read_until(b'\n', &mut line).with_context(damaged)? > 0 {
             lines.push_back(String::from_utf8_lossy(&line).trim_end_matches(['\n', '\r']).to_owned());
             line.clear();
+            // Unpacking a long log must not hold up a server's other work.
+            tokio::task::consume_budget().await;
             match tail {
                 Some(tail) => drop(lines.drain(..lines.len().saturating_sub(tail))),
                 None if lines.len() < LINES_AT_ONCE => {}
@@ -65,6 +84,12 @@ impl Subject {
     /// The job in the cluster, unless an earlier attempt is wanted.
     pub fn present(&self) -> Option<&FoundJob> {
         self.live.as_ref().filter(|_| !self.is_past)
+    }
+
+    /// What cuts the secrets out of the wanted attempt's logs. The archive's copies have lost most of them already.
+    pub fn secrets(&self) -> Redactor {
+        let of_record = || serde_json::from_str(self.record.as_ref()?.spec.as_deref()?).ok().map(|Shallow(spec)| spec);
+        Redactor::of(&self.live.as_ref().map(|live| live.json["spec"].clone()).or_else(of_record).unwrap_or_default())
     }
 
     /// The wanted attempt's job, if that has gone from the cluster and others of its name were found.

@@ -5,7 +5,9 @@ mod details;
 mod list;
 mod logs;
 
-use anyhow::{Result, bail};
+use std::time::Duration;
+
+use anyhow::{Result, anyhow, bail};
 use firesteel_insight::attempt::{AttemptRecord, AttemptSummary};
 use firesteel_insight::{Hints, JobView, Kind};
 use firesteel_objects::finding::quoted;
@@ -14,7 +16,9 @@ use jiff::Timestamp;
 
 use crate::jobs::{FoundJob, JobClient, NoSuchJob, check_namespace, split_name};
 use crate::kubeconfig::Target;
-pub use logs::{LogSource, PastLog};
+pub use attempts::NoSuchAttempt;
+pub use logs::LogSource;
+use logs::PastLog;
 
 /// Where to look.
 pub struct History {
@@ -26,6 +30,8 @@ pub struct History {
     pub hints: Hints,
     /// What could not be read so far, and why.
     pub gaps: Vec<String>,
+    /// How long one search of the archive may take.
+    pub patience: Duration,
 }
 
 /// Which job is meant, and which of its attempts.
@@ -76,7 +82,21 @@ impl History {
             }
         }
         let namespace = cluster.as_ref().map(|jobs| &*jobs.namespace).or(namespace).unwrap_or("default").to_owned();
-        Ok(Self { cluster, archive, namespace, kinds, hints, gaps })
+        Ok(Self { cluster, archive, namespace, kinds, hints, gaps, patience: Duration::MAX })
+    }
+
+    /// Looks where this client does.
+    pub fn of(cluster: JobClient, archive: Option<Archive>) -> Self {
+        let (namespace, kinds, hints) = (cluster.namespace.clone(), cluster.kinds.clone(), cluster.hints.clone());
+        Self { cluster: Some(cluster), archive, namespace, kinds, hints, gaps: Vec::new(), patience: Duration::MAX }
+    }
+
+    /// Like [`Self::find`], for a caller that knows the job's kind and has looked in the cluster already.
+    pub async fn subject(&mut self, kind: Kind, live: Option<FoundJob>, wanted: &Wanted) -> Result<Option<Subject>> {
+        match live {
+            Some(live) => self.of_live(live, wanted).await.map(Some),
+            None => self.of_gone(&wanted.name, &[kind], wanted).await,
+        }
     }
 
     pub async fn find(&mut self, wanted: &Wanted) -> Result<Subject> {
@@ -121,6 +141,11 @@ impl History {
             ),
         }
     }
+}
+
+async fn within<T>(patience: Duration, read: impl Future<Output = Result<T>>) -> Result<T> {
+    let late = |_| Err(anyhow!("the archive gave no answer within {patience:?}"));
+    tokio::time::timeout(patience, read).await.unwrap_or_else(late)
 }
 
 pub fn archive_alone(error: &dyn std::fmt::Display) -> String {

@@ -1,18 +1,24 @@
 //! Every job in view, with its pods, kept up to date by watches.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::time::Duration;
 
 use firesteel_api::job_label_value;
-use firesteel_insight::{BriefPod, Hints, JobView, Kind, Overview};
+use firesteel_insight::{BriefPod, BriefSet, Concerns, Hints, JobView, Kind, Observed, Overview, failed_in_a_row};
 use firesteel_objects::keys::ROLE_LABEL;
-use firesteel_objects::resource::POD;
-use firesteel_objects::{Pod, RawObject, Selector, Versioned};
+use firesteel_objects::resource::{POD, STATEFUL_SET};
+use firesteel_objects::{Pod, RawObject, Selector, StatefulSet, Versioned};
 use futures::future::{join_all, ready};
 use futures::stream::{BoxStream, SelectAll};
 use futures::{FutureExt, StreamExt};
+use jiff::Timestamp;
 use serde::de::DeserializeOwned;
+use tokio::time::timeout;
 
+use super::warnings::{self, Warnings};
 use super::{JobClient, WATCH_TIMEOUT};
+use crate::client::Client;
 use crate::error::{ApiError, Class};
 use crate::path::Path;
 use crate::watch::{Watch, WatchEvent};
@@ -30,7 +36,32 @@ pub type JobId = (String, String, Kind);
 enum Update {
     Jobs(Kind, Box<WatchEvent<JobView>>),
     Pods(WatchEvent<BriefPod>),
+    Sets(WatchEvent<BriefSet>),
+    Warnings(warnings::Answer),
 }
+
+/// What a watch is of.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Source {
+    Pods,
+    Sets,
+    Jobs(Kind),
+}
+
+/// A run that decides whether its schedule is failing, and that only an archive may still have.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct LastRun {
+    pub namespace: String,
+    /// The schedule's label value.
+    pub schedule: String,
+    /// The schedule's status names only the run that it started last.
+    pub name: Option<String>,
+    /// The run had not ended before this time.
+    pub since: Timestamp,
+}
+
+/// A row says how many runs have failed in a row, as far as these many archived ones can tell.
+const PAST_RUNS_KEPT: usize = 20;
 
 pub struct JobCache {
     updates: SelectAll<BoxStream<'static, Update>>,
@@ -41,8 +72,14 @@ pub struct JobCache {
     past_runs: HashMap<JobId, Vec<Overview>>,
     /// Each job's pods by name, or `None` until the pods have been listed.
     pods: Option<HashMap<JobId, HashMap<String, BriefPod>>>,
-    /// The latest result of each watch that has had one, by kind of job. The key `None` is the watch of pods.
-    health: BTreeMap<Option<Kind>, Result<(), ApiError>>,
+    /// Each cluster's StatefulSets.
+    sets: HashMap<JobId, Vec<BriefSet>>,
+    warnings: Warnings,
+    /// When each job that may come to need attention must be looked at again.
+    due: HashMap<JobId, Timestamp>,
+    /// The latest result of each watch that has had one.
+    health: BTreeMap<Source, Result<(), ApiError>>,
+    client: Client,
     hints: Hints,
 }
 
@@ -80,34 +117,73 @@ impl JobCache {
         let pods = Path::collection(POD, namespace).with("labelSelector", ROLE_LABEL);
         let of_pods = events(Watch::new(jobs.client.clone(), pods, WATCH_TIMEOUT, |pod: Pod| BriefPod::from(&pod)));
         let mut watches = Vec::from_iter(of_jobs.chain([of_pods.map(Update::Pods).boxed()]));
+        if jobs.kinds.contains(&Kind::Cluster) {
+            let sets = Path::collection(STATEFUL_SET, namespace).with("labelSelector", Kind::Cluster.api().job_label);
+            let watch = Watch::new(jobs.client.clone(), sets, WATCH_TIMEOUT, |set: StatefulSet| BriefSet::from(set));
+            watches.push(events(watch).map(Update::Sets).boxed());
+        }
         // Only each watch's list is awaited here, since a user may be allowed to list but not to watch.
         let firsts = join_all(watches.iter_mut().map(StreamExt::next)).await;
         let updates = SelectAll::from_iter(watches);
-        let (hints, (jobs, runs, past_runs, pods, health)) = (jobs.hints.clone(), Default::default());
-        let mut cache = Self { updates, jobs, runs, past_runs, pods, health, hints };
+        let (client, hints) = (jobs.client.clone(), jobs.hints.clone());
+        let (jobs, runs, past_runs, pods, sets, warnings, due, health) = Default::default();
+        let mut cache = Self { updates, jobs, runs, past_runs, pods, sets, warnings, due, health, client, hints };
         firsts.into_iter().flatten().for_each(|update| drop(cache.take(update)));
+        let reads = cache.look_ahead(&Vec::from_iter(cache.ids().cloned()));
+        join_all(reads).await.into_iter().for_each(|answer| cache.warnings.take(answer));
         cache
     }
 
-    /// Waits for a watch event, and returns the jobs that may have changed.
+    /// Waits for a watch event, or for a job to have waited too long, and returns the jobs that may have changed.
     pub async fn changes(&mut self) -> Vec<JobId> {
         const AT_ONCE: usize = 1000;
-        let mut updates = Vec::from_iter(self.updates.next().await);
+        let first = self.due.values().min().map(|due| due.duration_since(self.client.clock().now()));
+        let patience = first.map_or(Duration::MAX, |wait| wait.try_into().unwrap_or_default());
+        // The timer stands still while a laptop sleeps, and the cluster's clock does not.
+        let update = timeout(patience.min(WATCH_TIMEOUT), self.updates.next()).await;
+        let mut updates = Vec::from_iter(update.ok().flatten());
         updates.extend(std::iter::from_fn(|| self.updates.next().now_or_never().flatten()).take(AT_ONCE));
         let mut changed = Vec::from_iter(updates.into_iter().flat_map(|update| self.take(update)));
+        let now = self.client.clock().now();
+        changed.extend(self.due.iter().filter(|(_, due)| **due <= now).map(|(id, _)| id.clone()));
         changed.sort();
         changed.dedup();
+        for read in self.look_ahead(&changed) {
+            self.updates.push(read.map(Update::Warnings).into_stream().boxed());
+        }
         changed
+    }
+
+    /// Notes when these jobs are next due, and returns the reads of the Warnings that they need.
+    fn look_ahead(&mut self, ids: &[JobId]) -> Vec<impl Future<Output = warnings::Answer> + use<>> {
+        let (now, mut reads) = (self.client.clock().now(), Vec::new());
+        for id in ids {
+            let concerns = self.with_observed(id, Concerns::of).unwrap_or_default();
+            let needs_warnings = concerns.needs_warnings_from.is_some_and(|from| from <= now);
+            reads.extend(needs_warnings.then(|| self.warnings.read(&self.client, &id.0)).flatten());
+            let again = now.checked_add(warnings::INTERVAL).ok().filter(|_| needs_warnings);
+            match concerns.next_change(now).into_iter().chain(again).min() {
+                Some(due) => self.due.insert(id.clone(), due),
+                None => self.due.remove(id),
+            };
+        }
+        reads
     }
 
     fn take(&mut self, update: Update) -> Vec<JobId> {
         match update {
             Update::Jobs(kind, event) => self.take_jobs(kind, *event),
             Update::Pods(event) => self.take_pods(event),
+            Update::Sets(event) => self.take_sets(event),
+            Update::Warnings(answer) => {
+                let waiting = Vec::from_iter(self.due.keys().filter(|id| id.0 == answer.0).cloned());
+                self.warnings.take(answer);
+                waiting
+            }
         }
     }
 
-    fn note_health<T>(&mut self, source: Option<Kind>, event: &WatchEvent<T>) {
+    fn note_health<T>(&mut self, source: Source, event: &WatchEvent<T>) {
         match event {
             WatchEvent::Interrupted(error) => drop(self.health.insert(source, Err(error.clone()))),
             _ => drop(self.health.insert(source, Ok(()))),
@@ -115,7 +191,7 @@ impl JobCache {
     }
 
     fn take_jobs(&mut self, kind: Kind, event: WatchEvent<JobView>) -> Vec<JobId> {
-        self.note_health(Some(kind), &event);
+        self.note_health(Source::Jobs(kind), &event);
         let (gone, present) = match event {
             WatchEvent::Listed { objects, .. } => {
                 (self.jobs.keys().filter(|id| id.2 == kind).cloned().collect(), objects)
@@ -139,11 +215,17 @@ impl JobCache {
             }
             self.jobs.insert(id_of(&job), job);
         }
+        if kind == Kind::Schedule {
+            self.past_runs.retain(|id, runs| {
+                runs.retain(|run| self.jobs.get(id).is_some_and(|schedule| schedule.meta().created <= run.created));
+                !runs.is_empty()
+            });
+        }
         changed
     }
 
     fn take_pods(&mut self, event: WatchEvent<BriefPod>) -> Vec<JobId> {
-        self.note_health(None, &event);
+        self.note_health(Source::Pods, &event);
         let (changed, present) = match event {
             WatchEvent::Listed { objects, .. } => {
                 self.pods = Some(HashMap::new());
@@ -168,42 +250,88 @@ impl JobCache {
         changed
     }
 
-    /// The namespace, name and start of each schedule's last run that is not in the cache.
-    pub fn missing_last_runs(&self) -> impl Iterator<Item = (&str, &str, jiff::Timestamp)> {
-        self.jobs.values().filter_map(|job| {
-            let status = &job.schedule()?.status;
-            let name = status.last_run_name.as_deref()?;
-            let id = (job.namespace().to_owned(), job_label_value(name), Kind::KubeflowApplication);
-            (!self.jobs.contains_key(&id)).then_some((job.namespace(), name, status.last_run?))
-        })
+    fn take_sets(&mut self, event: WatchEvent<BriefSet>) -> Vec<JobId> {
+        self.note_health(Source::Sets, &event);
+        let cluster_of = |set: &BriefSet| (set.namespace.clone(), set.cluster.clone(), Kind::Cluster);
+        let (gone, present) = match event {
+            WatchEvent::Listed { objects, .. } => (self.sets.values().flatten().cloned().collect(), objects),
+            WatchEvent::Changed(set) => (vec![set.clone()], vec![set]),
+            WatchEvent::Deleted(set) => (vec![set], vec![]),
+            WatchEvent::Current { .. } | WatchEvent::Interrupted(_) => return vec![],
+        };
+        let changed = Vec::from_iter(gone.iter().chain(&present).map(cluster_of));
+        self.sets.retain(|_, sets| {
+            sets.retain(|set| gone.iter().all(|old| old.uid != set.uid));
+            !sets.is_empty()
+        });
+        present.into_iter().for_each(|set| self.sets.entry(cluster_of(&set)).or_default().push(set));
+        changed
     }
 
-    /// Lets those of these archived jobs that are runs count for their schedules.
-    pub fn add_past_runs(&mut self, archived: &[Overview]) {
+    /// Of each schedule's last run and its last one to fail, those that are neither in the cluster nor known already.
+    pub fn missing_last_runs(&self) -> Vec<LastRun> {
+        let mut missing = Vec::new();
+        for (id, schedule) in self.jobs.iter().filter_map(|(id, job)| Some((id, job.schedule()?))) {
+            let (status, runs) = (&schedule.status, self.runs_of(id));
+            let run = |name, since| LastRun { namespace: id.0.clone(), schedule: id.1.clone(), name, since };
+            let last = status.last_run_name.clone().filter(|name| runs.iter().all(|run| run.name != *name));
+            missing.extend(last.zip(status.last_run).map(|(name, started)| run(Some(name), started)));
+            let failure = status.last_failure.filter(|failed| Some(*failed) > status.last_success);
+            missing.extend(failure.filter(|_| failed_in_a_row(&runs).is_empty()).map(|failed| run(None, failed)));
+        }
+        missing
+    }
+
+    fn runs_of(&self, schedule: &JobId) -> Vec<Overview> {
+        let live = Vec::from_iter(self.runs.get(schedule).into_iter().flatten().filter_map(|run| self.overview(run)));
+        let is_gone = |run: &&Overview| live.iter().all(|it| it.uid != run.uid);
+        let past = Vec::from_iter(self.past_runs.get(schedule).into_iter().flatten().filter(is_gone).cloned());
+        [live, past].concat()
+    }
+
+    /// Lets those of these archived jobs that are runs count for their schedules, and returns those schedules.
+    pub fn add_past_runs(&mut self, archived: &[Overview]) -> BTreeSet<JobId> {
+        let mut changed = BTreeSet::new();
         for run in archived {
             let Some(label) = run.labels.get(Kind::Schedule.api().job_label) else { continue };
             let id = (run.namespace.clone(), label.clone(), Kind::Schedule);
             if self.jobs.get(&id).is_some_and(|schedule| schedule.meta().created <= run.created) {
-                self.past_runs.entry(id).or_default().push(run.clone());
+                let runs = self.past_runs.entry(id.clone()).or_default();
+                runs.retain(|known| known.uid != run.uid);
+                runs.push(run.clone());
+                runs.sort_by_key(|run| Reverse(run.tick.unwrap_or(run.created)));
+                runs.truncate(PAST_RUNS_KEPT);
+                changed.insert(id);
             }
         }
+        changed
     }
 
     pub fn ids(&self) -> impl Iterator<Item = &JobId> {
         self.jobs.keys()
     }
 
+    fn with_observed<T>(&self, id: &JobId, make: impl FnOnce(&JobView, Observed) -> T) -> Option<T> {
+        let pods = self.pods.as_ref().map(|all| Vec::from_iter(all.get(id).into_iter().flat_map(HashMap::values)));
+        let sets = self.sets.get(id).map_or(&[][..], Vec::as_slice);
+        Some(make(self.jobs.get(id)?, Observed { pods: pods.as_deref(), sets, obstacles: self.warnings.of(&id.0) }))
+    }
+
     /// The job's overview, or `None` once the job is gone.
     pub fn overview(&self, id: &JobId) -> Option<Overview> {
-        let pods = self.pods.as_ref().map(|all| Vec::from_iter(all.get(id).into_iter().flat_map(HashMap::values)));
-        let runs = self.runs.get(id).into_iter().flatten().filter_map(|run| self.overview(run));
-        let runs = runs.chain(self.past_runs.get(id).into_iter().flatten().cloned());
-        Some(Overview::new(self.jobs.get(id)?, pods.as_deref()).with_runs(&Vec::from_iter(runs)))
+        let own = self.with_observed(id, |job, observed| Overview::at(job, observed, self.client.clock().now()));
+        Some(own?.with_runs(&self.runs_of(id)))
+    }
+
+    /// The overview for someone who may read the job, but not its pods or its runs.
+    pub fn overview_alone(&self, id: &JobId) -> Option<Overview> {
+        Some(Overview::at(self.jobs.get(id)?, Observed::default(), self.client.clock().now()))
     }
 
     /// The errors that keep the view incomplete just now. A missing CRD counts only if all of them are missing.
     pub fn problems(&self) -> Vec<String> {
-        let errors = self.health.values().filter_map(|health| health.as_ref().err());
+        let matters = |source| source != Source::Sets || self.jobs.keys().any(|id| id.2 == Kind::Cluster);
+        let errors = self.health.iter().filter_map(|(source, it)| it.as_ref().err().filter(|_| matters(*source)));
         let mut problems =
             Vec::from_iter(errors.filter(|error| error.class != Class::NotFound).map(ToString::to_string));
         problems.dedup();
@@ -222,6 +350,6 @@ impl JobCache {
     }
 
     fn kinds(&self) -> impl Iterator<Item = &Result<(), ApiError>> {
-        self.health.iter().filter_map(|(kind, health)| kind.map(|_| health))
+        self.health.iter().filter_map(|(source, health)| matches!(source, Source::Jobs(_)).then_some(health))
     }
 }

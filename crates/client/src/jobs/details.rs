@@ -1,20 +1,19 @@
 //! Reads one job's pods, events and log. Whatever cannot be read is left out, and listed in `gaps`.
 
 use std::cmp::Reverse;
+use std::time::Duration;
 
-use firesteel_insight::{JobDetails, JobView, Kind, Overview, Runs, failed_in_a_row};
+use firesteel_insight::{BriefSet, Gap, JobDetails, JobView, Kind, Overview, Runs, Section, failed_in_a_row};
 use firesteel_objects::keys::ROLE_LABEL;
 use firesteel_objects::resource::{EVENT, POD, STATEFUL_SET, resource};
-use firesteel_objects::text::one_line;
-use firesteel_objects::{Event, Metadata, Pod, Resource};
+use firesteel_objects::{Event, Pod, Resource, StatefulSet};
 use futures::future::{OptionFuture, join_all};
-use jiff::Timestamp;
 use k8s_openapi::api::authorization::v1::LocalSubjectAccessReview;
-use serde::Deserialize;
 use serde_json::json;
+use tokio::time::timeout;
 
 use super::{FoundJob, JobClient};
-use crate::error::ApiError;
+use crate::error::{ApiError, Class};
 use crate::log::{LOG_LINES, Log, Tail};
 use crate::path::Path;
 
@@ -23,17 +22,26 @@ const ACCESS_REVIEW: Resource =
 /// Pending executors usually share one cause, so the events of a few are enough.
 const PENDING_PODS_ASKED: usize = 3;
 
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct StatefulSet {
-    metadata: Metadata,
-    spec: Replicas,
-    status: Replicas,
+/// How much is done for a job's details. A command waits as long as it takes, and a page must answer soon.
+#[derive(Clone, Copy)]
+pub struct Effort {
+    /// How long the pods, the events or the runs may take.
+    pub patience: Duration,
+    /// How long the log may take. With `None`, no log is read, from a pod or from the archive.
+    pub log_patience: Option<Duration>,
+    /// Whether to ask what the driver's service account may do.
+    pub reviews_account: bool,
 }
 
-#[derive(Default, Deserialize)]
-struct Replicas {
-    replicas: Option<i64>,
+impl Default for Effort {
+    fn default() -> Self {
+        Self { patience: Duration::MAX, log_patience: Some(Duration::MAX), reviews_account: true }
+    }
+}
+
+async fn within<T>(patience: Duration, read: impl Future<Output = Result<T, ApiError>>) -> Result<T, ApiError> {
+    let late = |_| Err(ApiError::new(Class::Transient, format!("no answer within {patience:?}")));
+    timeout(patience, read).await.unwrap_or_else(late)
 }
 
 /// With no role, this selects the job's pods of every role.
@@ -53,9 +61,9 @@ impl JobClient {
     pub async fn details(&self, job: FoundJob) -> JobDetails {
         let mut details = self.own_details(job).await;
         if details.job.kind == Kind::Schedule {
-            match self.runs(&details.job).await {
+            match within(self.effort.patience, self.runs(&details.job)).await {
                 Ok(runs) => details.runs = self.describe_runs(runs).await,
-                Err(error) => details.gaps.push(one_line(&format!("Its runs could not be read: {error}"), 400)),
+                Err(error) => details.gaps.push(Gap::unread(Section::Runs, "runs", error)),
             }
         }
         details
@@ -80,19 +88,34 @@ impl JobClient {
     }
 
     async fn own_details(&self, job: FoundJob) -> JobDetails {
-        let mut details = JobDetails::new(job.view.kind, job.json, Timestamp::now());
-        let mut gaps = Vec::new();
-        let mut note =
-            |what: &str, error: ApiError| gaps.push(one_line(&format!("Its {what} could not be read: {error}"), 400));
+        let mut details = JobDetails::new(job.view.kind, job.json, self.client.clock().now());
+        let (Effort { patience, log_patience, reviews_account }, mut gaps) = (self.effort, Vec::new());
+        let mut note = |section, what: &str, error: ApiError| gaps.push(Gap::unread(section, what, error));
         if details.job.kind != Kind::Schedule {
-            details.pods = self.pods(&details.job, None).await.map_err(|error| note("pods", error)).ok();
+            let (pods, sets) = tokio::join!(
+                within(patience, self.pods(&details.job, None)),
+                within(patience, self.sets(&details.job))
+            );
+            details.pods = pods.map_err(|error| note(Section::Pods, "pods", error)).ok();
+            details.sets = sets.unwrap_or_default();
         }
-        let (events, log, may_create_pods) =
-            tokio::join!(self.events(&details), self.log_tail(&details), self.may_create_pods(&details));
-        details.events = events.map_err(|error| note("events", error)).unwrap_or_default();
-        details.log = log.map_err(|error| note("log", error)).ok().flatten();
-        (details.may_create_pods, details.gaps, details.hints) = (may_create_pods, gaps, self.hints.clone());
-        details
+        let (events, log, may_create_pods) = tokio::join!(
+            within(patience, self.events(&details)),
+            OptionFuture::from(log_patience.map(|patience| within(patience, self.log_tail(&details)))),
+            OptionFuture::from(reviews_account.then(|| timeout(patience, self.may_create_pods(&details)))),
+        );
+        details.events = events.map_err(|error| note(Section::Events, "events", error)).unwrap_or_default();
+        details.log = log.and_then(|log| log.map_err(|error| note(Section::Log, "log", error)).ok()?);
+        details.may_create_pods = may_create_pods.and_then(|answer| answer.ok()?);
+        JobDetails { gaps, hints: self.hints.clone(), ..details }
+    }
+
+    async fn sets(&self, job: &JobView) -> Result<Vec<BriefSet>, ApiError> {
+        if job.kind != Kind::Cluster {
+            return Ok(Vec::new());
+        }
+        let sets = Path::collection(STATEFUL_SET, Some(job.namespace())).with("labelSelector", &job.selector());
+        Ok(self.client.list_all(&sets, |set: StatefulSet| BriefSet::from(set)).await?.1)
     }
 
     async fn events(&self, details: &JobDetails) -> Result<Vec<Event>, ApiError> {
@@ -101,11 +124,7 @@ impl JobClient {
         uids.extend(
             details.lead().into_iter().chain(pending.take(PENDING_PODS_ASKED)).map(|pod| pod.metadata.uid.clone()),
         );
-        if job.kind == Kind::Cluster {
-            let sets = Path::collection(STATEFUL_SET, Some(job.namespace())).with("labelSelector", &job.selector());
-            let if_short = |set: StatefulSet| (set.status.replicas < set.spec.replicas).then_some(set.metadata.uid);
-            uids.extend(self.client.list_all(&sets, if_short).await.into_iter().flat_map(|(_, uids)| uids).flatten());
-        }
+        uids.extend(details.sets.iter().filter(|set| set.lacks_pods()).map(|set| set.uid.clone()));
         let of_gone_driver = job.driver_in_events().filter(|_| details.lead().is_none());
         let selectors = uids.iter().map(|uid| format!("involvedObject.uid={uid}")).chain(of_gone_driver);
         let list = async |selector: String| {

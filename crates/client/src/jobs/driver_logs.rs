@@ -52,7 +52,8 @@ impl JobClient {
             // An executor of an earlier attempt may still be there.
             let chosen = workers.into_iter().filter(|pod| pod.number() == id || pod.name() == id);
             let newest = chosen.max_by_key(|pod| pod.metadata.creation_timestamp);
-            return newest.ok_or_else(|| NoPod(format!("the {} has no executor {id}; {known}", job.title())).into());
+            let (title, noun) = (job.title(), job.kind.worker_noun());
+            return newest.ok_or_else(|| NoPod(format!("the {title} has no {noun} {id}; {known}")).into());
         }
         leads.retain(|pod| !job.kind.is_application() || pod.metadata.is_owned_by(&job.meta().uid));
         match leads.pop() {

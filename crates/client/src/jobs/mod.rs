@@ -12,6 +12,7 @@ mod rerun;
 mod script;
 mod suspend_server;
 mod trigger;
+mod warnings;
 
 use std::time::Duration;
 
@@ -25,8 +26,9 @@ use crate::client::Client;
 use crate::kubeconfig::Target;
 use crate::path::Path;
 pub use apply::{Start, application_kind};
-pub use cache::{JobCache, JobId, View};
+pub use cache::{JobCache, JobId, LastRun, View};
 pub use code::JobCode;
+pub use details::Effort;
 pub use driver_logs::LogOptions;
 pub(crate) use driver_logs::NoPod;
 pub(crate) use find::{NoSuchJob, split_name};
@@ -46,6 +48,7 @@ pub struct JobClient {
     pub namespace: String,
     pub kinds: Vec<Kind>,
     pub hints: Hints,
+    pub effort: Effort,
 }
 
 /// A job as the API server gave it.
@@ -61,7 +64,7 @@ impl JobClient {
         let client = Client::connect(target.config().await?, REQUEST_TIMEOUT).await?;
         let namespace = namespace.unwrap_or(client.default_namespace()).to_owned();
         check_namespace(&namespace)?;
-        Ok(Self { client, namespace, kinds, hints })
+        Ok(Self { client, namespace, kinds, hints, effort: Effort::default() })
     }
 
     /// The command line that runs `command` on this job and no other, for use in advice.

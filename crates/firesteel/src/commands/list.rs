@@ -9,6 +9,7 @@ use firesteel_client::history::{History, archive_alone};
 use firesteel_client::jobs::{JobCache, JobId};
 use firesteel_insight::attempt::short_uid;
 use firesteel_insight::{JobStatus, Kind, Overview, span};
+use firesteel_objects::text::one_line;
 use firesteel_objects::yaml;
 use jiff::Timestamp;
 use serde_json::json;
@@ -17,9 +18,10 @@ use crate::flags::archive::{ArchiveFlag, moment};
 use crate::flags::format::Format;
 use crate::flags::job::ManyJobs;
 use crate::terminal::output;
-use crate::terminal::table::{Cell, Table};
+use crate::terminal::table::{Cell, Style, Table};
 
 const COLUMNS: &str = "NAMESPACE NAME KIND API STATUS ATTEMPTS EXECUTORS QUEUE DURATION AGE UID IN CAUSE STATE MESSAGE";
+const CAUSE_LIMIT: usize = 120;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -29,8 +31,11 @@ pub struct Arguments {
     #[arg(long, value_name = "KIND", value_parser = kind)]
     kind: Option<String>,
     /// List only jobs with one of these statuses, such as failed, separated by commas
-    #[arg(long, value_name = "STATUS", value_delimiter = ',', value_parser = status)]
+    #[arg(long, value_name = "STATUS", value_delimiter = ',')]
     status: Vec<JobStatus>,
+    /// List only the jobs that are held up and need a person
+    #[arg(long)]
+    attention: bool,
     /// List the jobs that have run since this age or date, such as 7d, also those that are only in the archive
     #[arg(long, value_name = "AGE", value_parser = moment)]
     since: Option<Timestamp>,
@@ -52,12 +57,6 @@ fn kind(word: &str) -> Result<String, &'static str> {
     is_known.then(|| word.to_owned()).ok_or("use application, cluster, schedule or connect")
 }
 
-fn status(word: &str) -> Result<JobStatus, String> {
-    let names = JobStatus::ALL.map(|status| status.to_string().to_lowercase());
-    let found = JobStatus::ALL.into_iter().find(|status| status.to_string().eq_ignore_ascii_case(word));
-    found.ok_or_else(|| format!("use one of {}", names.join(", ")))
-}
-
 impl Arguments {
     fn wants_kind(&self, kind: Kind) -> bool {
         self.kind.as_ref().is_none_or(|word| kind.answers_to(word))
@@ -65,7 +64,9 @@ impl Arguments {
 
     fn wants(&self, job: &Overview) -> bool {
         let has_run_since = |since| !job.status.has_ended() || job.ended.is_none_or(|ended| ended >= since);
-        (self.status.is_empty() || self.status.contains(&job.status)) && self.since.is_none_or(has_run_since)
+        (self.status.is_empty() || self.status.contains(&job.status))
+            && (!self.attention || job.attention.is_some())
+            && self.since.is_none_or(has_run_since)
     }
 }
 
@@ -81,7 +82,10 @@ pub async fn run(arguments: &Arguments, target: &Target) -> Result<ExitCode> {
         false => Vec::new(),
     };
     if let Some(cache) = cache.as_mut().filter(|_| !reads_archive) {
-        history.add_last_runs(cache).await;
+        match history.last_runs(cache.missing_last_runs()).await {
+            Ok(runs) => drop(cache.add_past_runs(&runs)),
+            Err(error) => history.gaps.push(format!("schedules' removed runs are left out: {error:#}")),
+        }
     }
     history.gaps.iter().for_each(|gap| output::tell(format_args!("warning: {gap}")));
     if reads_archive && history.archive.is_none() {
@@ -191,12 +195,17 @@ impl Printer<'_> {
     }
 
     fn row(&self, job: &Overview, is_deleted: bool, now: Timestamp) -> Vec<Cell> {
+        let attention = job.attention.as_ref().filter(|_| !is_deleted);
+        let style = if attention.is_some() { Style::Bad } else { job.status.into() };
+        let attention = |limit| {
+            attention.map(|it| Cell::styled(format!("Needs attention: {}", one_line(&it.message, limit)), Style::Bad))
+        };
         let cells = [
             Cell::new(&job.namespace),
             Cell::new(&job.name),
             Cell::new(job.kind),
             Cell::new(job.api),
-            if is_deleted { Cell::new("Deleted") } else { Cell::styled(job.status, job.status.into()) },
+            if is_deleted { Cell::new("Deleted") } else { Cell::styled(job.status, style) },
             Cell::or_dash(job.attempts),
             Cell::or_dash(job.executors.map(|count| format!("{}/{}", count.running, count.total))),
             Cell::or_dash(job.queue.as_ref()),
@@ -204,9 +213,9 @@ impl Printer<'_> {
             Cell::new(span(now.duration_since(job.created))),
             Cell::new(short_uid(&job.uid)),
             Cell::new(if job.archived { "archive" } else { "cluster" }),
-            Cell::or_dash(job.cause.as_ref()),
+            attention(CAUSE_LIMIT).unwrap_or_else(|| Cell::or_dash(job.cause.as_ref())),
             Cell::or_dash(job.state),
-            Cell::new(&job.message),
+            attention(usize::MAX).unwrap_or_else(|| Cell::new(&job.message)),
         ];
         self.chosen(cells.into_iter())
     }

@@ -2,13 +2,11 @@
 
 use std::process::ExitCode;
 
-use anyhow::{Context, Result};
-use firesteel_client::history::{LogSource, PastLog};
+use anyhow::Result;
 use firesteel_client::jobs::{FoundJob, JobClient, LogOptions};
-use firesteel_client::{Log, LogSink, Tail, Target};
+use firesteel_client::{LogSink, Tail, Target};
 use firesteel_insight::attempt::short_uid;
 use firesteel_insight::{JobView, Kind};
-use firesteel_objects::Pod;
 use tokio_util::sync::CancellationToken;
 
 use crate::flags::job::OneAttempt;
@@ -85,7 +83,7 @@ pub async fn run(arguments: &Arguments, target: &Target) -> Result<ExitCode> {
                 "Several jobs have had this name. This is the log of --uid {uid}; status lists the others."
             ));
         }
-        read(source, arguments.follow, &options, &mut printer).await?;
+        source.read(arguments.follow, &options, &mut printer).await?;
     }
     printer.check().map(|()| ExitCode::SUCCESS)
 }
@@ -101,25 +99,4 @@ async fn follow_drivers(jobs: &JobClient, found: &FoundJob, options: &LogOptions
         failure = watching => failure,
         read = jobs.follow_drivers(&found.view, options, &ended, printer) => read,
     }
-}
-
-/// A whole copy comes first once the pod has ended, since the kubelet may have removed or rotated the pod's own.
-async fn read(
-    LogSource { pod, copy }: LogSource<'_>,
-    follows: bool,
-    options: &LogOptions,
-    printer: &mut Printer,
-) -> Result<()> {
-    let may_have_more = |pod: &Pod, copy: &PastLog| {
-        let has_its_log = pod.metadata.deletion_timestamp.is_none() && pod.status.report.reason != "Evicted";
-        pod.spark_state().running.is_some() || (has_its_log && !copy.is_whole())
-    };
-    if let Some((jobs, pod)) = pod.filter(|(_, pod)| copy.as_ref().is_none_or(|copy| may_have_more(pod, copy))) {
-        let mut log = Log::new(&jobs.client, &pod, options.container_in(&pod)?, options.tail, printer);
-        let read = if follows { log.follow(&CancellationToken::new()).await } else { log.read_once().await };
-        if read.is_ok() || copy.is_none() || !printer.tail.0.is_empty() {
-            return read.with_context(|| format!("cannot read the log of {}", pod.name()));
-        }
-    }
-    copy.context("there is no log")?.read(options.tail, printer).await
 }

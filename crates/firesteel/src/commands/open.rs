@@ -68,7 +68,7 @@ async fn open<'a>(arguments: &'a Arguments, target: &Target, notice: &DetachNoti
     let is_current = |live: &FoundJob| wanted.attempt.is_none_or(|number| number == live.view.attempt().unwrap_or(1));
     let Some((job, jobs)) = subject.live.clone().filter(is_current).zip(history.cluster.clone()) else {
         let details = history.details(subject, wanted.since).await?;
-        details.gaps.iter().for_each(|gap| tell(format_args!("warning: {gap}")));
+        details.gaps.iter().for_each(|gap| tell(format_args!("warning: {}", gap.text)));
         return arguments.print_link(details).map(|()| None);
     };
     if job.view.has_ended() {

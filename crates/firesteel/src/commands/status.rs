@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 use firesteel_client::Target;
 use firesteel_insight::attempt::{AttemptRecord, short_uid};
-use firesteel_insight::{AttemptLine, JobDetails, Overview, Report, span};
+use firesteel_insight::{AttemptLine, JobDetails, Kind, Overview, Report, span};
 use firesteel_objects::yaml;
 use jiff::Timestamp;
 use serde_json::{Value, json};
@@ -116,12 +116,16 @@ fn run_row(run: &Overview) -> Vec<Cell> {
 fn describe(report: &Report, is_wide: bool) -> String {
     let (job, palette) = (&report.overview, Palette::of(&std::io::stdout()));
     let time = |at: Option<Timestamp>| Cell::or_dash(at.map(|at| local_time(at, TIME)));
+    let workers = if job.kind == Kind::Cluster.noun() { "Workers:" } else { "Executors:" };
     let facts = [
         ("State:", job.state.map(str::to_owned)),
         ("Created:", Some(local_time(job.created, "%F %T %Z"))),
         ("Attempts:", job.attempts.filter(|_| !job.archived).map(|count| count.to_string())),
         ("Duration:", job.duration(Timestamp::now()).map(span)),
-        ("Executors:", job.executors.map(|count| format!("{} of {} running", count.running, count.total))),
+        ("Schedule:", job.schedule.as_ref().map(|it| it.cron.clone())),
+        ("Time zone:", job.schedule.as_ref().and_then(|it| it.time_zone.clone())),
+        ("Next run:", job.schedule.as_ref().and_then(|it| Some(local_time(it.next_run?, "%F %T %Z")))),
+        (workers, job.executors.map(|count| format!("{} of {} running", count.running, count.total))),
         ("Reserved:", report.record.as_deref().map(reserved)),
         ("Queue:", job.queue.clone()),
         ("Profile:", report.profile.clone()),
@@ -145,7 +149,8 @@ fn describe(report: &Report, is_wide: bool) -> String {
     });
     let shown = if is_wide { usize::MAX } else { PODS_SHOWN };
     let pods = report.pods.iter().take(shown).map(|pod| Vec::from([&pod.name, &pod.status, &pod.node].map(Cell::new)));
-    let more = (report.pods.len() > shown).then(|| vec![Cell::new("and more, which -o wide shows")]);
+    let more = (report.pods.len() > shown)
+        .then(|| vec![Cell::new(format!("and {} more, which -o wide shows", report.pods.len() - shown))]);
     // The job's Normal events repeat its timeline, and so do Warnings that are named for a state.
     let is_news =
         |kind: &str, reason: &str| kind == "Warning" && report.timeline.iter().all(|step| step.state != reason);

@@ -27,7 +27,7 @@ pub struct Arguments {
     #[arg(long, value_name = "AGE", value_parser = moment)]
     until: Option<Timestamp>,
     /// What each row stands for: namespace, or label:KEY
-    #[arg(long, value_name = "GROUP", value_parser = grouping, default_value = "namespace")]
+    #[arg(long, value_name = "GROUP", default_value = "namespace")]
     by: Grouping,
     /// Count only this namespace [default: all]
     #[arg(short, long, value_name = "NAME")]
@@ -49,20 +49,13 @@ enum Format {
     Csv,
 }
 
-fn grouping(text: &str) -> Result<Grouping, &'static str> {
-    match text.split_once(':') {
-        None if text == "namespace" => Ok(Grouping::Namespace),
-        Some(("label", key)) if !key.is_empty() => Ok(Grouping::Label(key.to_owned())),
-        _ => Err("use namespace, or label:KEY as in label:team"),
-    }
-}
-
 pub async fn run(arguments: &Arguments) -> Result<ExitCode> {
     let archive = arguments.archive.open()?;
     let archive = archive.context("usage is read from the archive; give --archive, or set FIRESTEEL_ARCHIVE")?;
     let namespace = arguments.namespace.clone().filter(|_| !arguments.all_namespaces);
     namespace.as_deref().into_iter().try_for_each(check_namespace)?;
-    let query = Query { namespace, since: Some(arguments.since), until: arguments.until, ..Query::default() };
+    let namespaces = namespace.map(|namespace| vec![namespace]);
+    let query = Query { namespaces, since: Some(arguments.since), until: arguments.until, ..Query::default() };
     let (selector, by) = (arguments.selector.clone().unwrap_or_default(), arguments.by.clone());
     let charge = move |attempt: AttemptSummary| selector.matches(&attempt.labels).then(|| Charge::new(attempt, &by));
     let (mut days, mut usage, mut damaged) = (archive.summaries(query, charge).await?, Usage::default(), Vec::new());

@@ -3,8 +3,9 @@
 use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
 
-use firesteel_testbed::{Application, Scenario};
-use serde_json::Value;
+use firesteel_testbed::{Application, Scenario, merge};
+use jiff::{SignedDuration, Timestamp};
+use serde_json::{Value, json};
 
 use super::{scenario_without_operator, text};
 
@@ -19,6 +20,18 @@ pub fn archived_scenario() -> (Scenario<'static>, Folder) {
 pub fn with_archive(scenario: Scenario) -> (Scenario, Folder) {
     let folder = scenario.scratch.path().join("archive");
     (scenario.with_environment(vec![("FIRESTEEL_ARCHIVE", folder.display().to_string())]), Folder(folder))
+}
+
+/// The record of a Kubeflow job that succeeded at its first attempt after so many seconds, with `more` merged into it.
+pub fn past_attempt(namespace: &str, ended: Timestamp, seconds: i64, more: Value) -> Value {
+    let started = ended - SignedDuration::from_secs(seconds);
+    let mut record = json!({
+        "format": 1, "api": "kubeflow", "namespace": namespace, "uid": format!("{:032x}", fastrand::u128(..)), "attempt": 1,
+        "created": started, "started": started, "running": started + SignedDuration::from_secs(20), "ended": ended,
+        "outcome": "succeeded", "coreSeconds": 8 * seconds, "gibSeconds": 32 * seconds,
+    });
+    merge(&mut record, more);
+    record
 }
 
 pub fn unzip(file: &Path) -> String {

@@ -10,6 +10,7 @@ mod counters;
 mod events;
 mod failover;
 mod metrics;
+mod page;
 mod profiles;
 mod release;
 mod routes;

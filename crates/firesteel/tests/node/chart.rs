@@ -2,10 +2,11 @@
 
 use std::process::Command;
 
-use firesteel_testbed::{Pod, Scenario, chart, stdout_of, until_within};
+use firesteel_testbed::{Pod, Scenario, chart, merge, stdout_of, until_within};
 use serde_json::{Value, json};
 
 use crate::common::{binary, kubeflow, project_file, text};
+use crate::shared_page::Surroundings;
 use crate::specs::{assert_succeeds_printing, python_job};
 use crate::{PATIENCE, on_node};
 
@@ -19,7 +20,7 @@ fn idle_driver(scenario: &Scenario) -> Pod {
 }
 
 #[test]
-fn the_chart_runs_jobs_of_both_apis_through_an_upgrade_and_leaves_nothing_in_the_way() {
+fn the_chart_runs_jobs_of_both_apis_and_its_page_through_an_upgrade_and_leaves_nothing_in_the_way() {
     on_node(|scenario| {
         scenario.kill_operator();
         let (plane, scratch) = (scenario.control_plane, scenario.scratch.path());
@@ -47,6 +48,8 @@ fn the_chart_runs_jobs_of_both_apis_through_an_upgrade_and_leaves_nothing_in_the
             },
             "hadoopConf": {"core-site.xml": hadoop},
         });
+        let page = Surroundings::start(scenario, HOME);
+        merge(&mut values, page.values());
         helm(&["install", "firesteel", &package, "--values=-", "--wait"], &values);
         let replicas = || {
             plane
@@ -61,11 +64,12 @@ fn the_chart_runs_jobs_of_both_apis_through_an_upgrade_and_leaves_nothing_in_the
         let run_inside = |command: &[&str]| exec(HOME, text(&first[0]["metadata"]["name"]), command);
         assert!(run_inside(&["firesteel", "--version"]).is_ok() && run_inside(&["/bin/sh", "-c", "true"]).is_err());
 
-        let account = json!({"sparkConf": {"spark.kubernetes.authenticate.driver.serviceAccountName": "runner"}});
+        let conf = json!({"spark.kubernetes.authenticate.driver.serviceAccountName": "runner"});
+        let account = json!({"sparkConf": conf, "driverArgs": ["--db-password", "hunter2-hunter2"]});
         let job = scenario.apply("job", python_job(include_str!("jobs/waits_for_a_word.py"), &[], account));
         let (driver, left_behind) = (job.driver(0), idle_driver(&dropped));
         job.until("it has read the site's conf", || driver.log().contains("given sesame elephant spark").then_some(()));
-        assert!(driver.log().contains("site log: "));
+        assert!(driver.log().contains("site log: ") && driver.log().contains("it logs in with hunter2-hunter2"));
 
         let pi = scenario.apply_manifest(&kubeflow::application("pi", json!({"driver": {"serviceAccount": "runner"}})));
         pi.driver(0);
@@ -75,11 +79,33 @@ fn the_chart_runs_jobs_of_both_apis_through_an_upgrade_and_leaves_nothing_in_the
         until_within(PATIENCE, "the replicas are new", || replicas().iter().all(is_new).then_some(()));
         assert!(left_behind.current().unwrap()["metadata"]["finalizers"].is_null());
         assert!(driver.current().unwrap()["metadata"]["finalizers"].is_array());
+
+        let browser = page.visit(&format!("/job/apache/application/{}/job", scenario.namespace));
+        browser.await_text("[role=log]", |log| log.contains("given sesame"));
+        browser.enter("[type=search]", "logs in with");
+        browser.await_text("[aria-label='Log section']", |text| text.contains("1 of 1"));
+        let log = browser.evaluate("document.querySelector('[role=log]').textContent");
+        assert!(text(&log).contains("it logs in with [redacted]") && !text(&log).contains("hunter2"), "{log}");
+        browser.assert_readable("real-running");
         exec(&scenario.namespace, driver.name(), &["touch", "/tmp/go"]).unwrap();
         assert_succeeds_printing(&job, "the sum is 45");
         assert!(pi.reaches("COMPLETED").driver(0).log().contains("Pi is roughly 3.1") && job.drivers().len() == 1);
 
         let idle = idle_driver(scenario);
+        pi.delete("Background");
+        pi.driver(0).await_gone();
+        browser.click("nav a");
+        browser.enter("[aria-label=Period]", "1d");
+        browser.click(&format!(".jobs a[href$='{}']", pi.uid));
+        browser.await_text("main", |text| {
+            ["Succeeded", "Deleted", "Pi is roughly 3.1"].iter().all(|it| text.contains(it))
+        });
+        browser.assert_readable("real-deleted");
+        browser.click(".title a");
+        browser.enter("[aria-label=Period]", "");
+        browser.await_text(".jobs", |text| text.contains("The driver cannot start: no node fits (0/1 nodes"));
+        drop(browser);
+
         helm(&["uninstall", "firesteel", "--wait"], &Value::Null);
         idle.delete().await_gone();
         for namespace in [HOME, &dropped.namespace].map(|name| format!("/api/v1/namespaces/{name}")) {

@@ -16,6 +16,7 @@ mod own_code;
 mod queued;
 mod remembered;
 mod secrets;
+mod shared_page;
 mod specs;
 mod standalone;
 mod stopped;

@@ -7,18 +7,18 @@ use crate::common::user::User;
 use crate::common::{has_kueue_crds, kubeflow, queued, scenario, scenario_without_operator};
 use crate::{of_each_api, plain_jobs, retrying};
 
-fn unschedulable(pod: &Pod, message: &str) {
+pub fn unschedulable(pod: &Pod, message: &str) {
     let condition = json!({"type": "PodScheduled", "status": "False", "reason": "Unschedulable", "message": message});
     pod.set_status(json!({"phase": "Pending", "conditions": [condition]}));
 }
 
-fn complain(scenario: &Scenario, pod: &Pod, message: &str) {
+pub fn complain(scenario: &Scenario, pod: &Pod, message: &str) {
     let about = json!({"kind": "Pod", "namespace": scenario.namespace, "name": pod.name(), "uid": pod.uid()});
     let event = json!({"metadata": {"generateName": "e-"}, "involvedObject": about, "type": "Warning", "reason": "FailedMount", "message": message});
     scenario.kube.create(&scenario.path("events"), &event);
 }
 
-fn limit_pods(scenario: &Scenario, hard: Value) {
+pub fn limit_pods(scenario: &Scenario, hard: Value) {
     scenario.create(
         &json!({"apiVersion": "v1", "kind": "ResourceQuota", "metadata": {"name": "small"}, "spec": {"hard": hard}}),
     );

@@ -46,6 +46,8 @@ pub enum WhyCause {
     OutOfMemory,
     /// Executors cannot be given their memory limit.
     MemoryLimit,
+    /// The job runs with fewer executors or workers than it needs, and nothing says why.
+    BelowCapacity,
     /// The cluster evicted a pod.
     Evicted,
     /// The driver was deleted while it ran.

@@ -7,9 +7,9 @@ use firesteel_lifecycle::{Cause, Diagnosis, Entry, LostExecutor, Note, Reason, S
 use firesteel_objects::pod::{PodStatus, Report, Terminated};
 use firesteel_objects::{Event, Pod};
 
-use crate::JobDetails;
 use crate::attempt::FailedExecutor;
 use crate::log::signs::{self, Sign};
+use crate::{JobDetails, Obstacles};
 
 /// A master or a server counts as a driver, and a worker as an executor.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -197,7 +197,7 @@ fn of_pod_status(status: &PodStatus, role: Role, source: &str, pod: Option<&Pod>
 /// The clue in a Warning event. An event stays for an hour, but a pod's event counts only while the pod is pending.
 fn of_event(details: &JobDetails, event: &Event) -> Option<Clue> {
     let Event { involved_object: object, reason, message, .. } = event;
-    if !event.is_warning() || !matches!(&**reason, "FailedMount" | "FailedAttachVolume" | "FailedCreate") {
+    if !Obstacles::are_shown_by(event) {
         return None;
     }
     let role = match (&*object.kind, details.pods().find(|pod| pod.metadata.uid == object.uid)) {

@@ -205,7 +205,7 @@ impl Explainer<'_> {
 
     pub(super) fn unexplained_failure(&self) -> Explanation {
         let (details, log) = (self.details, self.last_words.as_deref().unwrap_or_default());
-        let is_gone = details.pods.is_some() && details.lead().is_none() && log.is_empty();
+        let is_gone = details.pods.is_some() && details.lead().is_none() && log.is_empty() && !details.is_log_unknown();
         let mut last = Vec::from_iter(log.iter().rev().filter(|line| !is_routine(line)).take(LAST_LINES));
         last.reverse();
         let of_pods = self.clues.iter().filter(|clue| clue.origin == Origin::Pod).take(1).map(Clue::to_string);

@@ -20,7 +20,9 @@ impl Explainer<'_> {
         let summary = format!("It died of an exception{place}: {}", text.unwrap_or(class));
         let trace = match self.details.log {
             Some(_) => format!("{} shows the whole trace.", self.details.command("logs")),
-            None if self.details.lead().is_some() => "The exception's text is in the driver's log.".to_owned(),
+            None if self.details.lead().is_some() || self.details.is_log_unknown() => {
+                "The exception's text is in the driver's log.".to_owned()
+            }
             None => format!("The exception's text went with the driver's log. {}", self.details.way_to_keep_logs()),
         };
         let explanation = Explanation::new(WhyCause::Exception, summary).shown_by(self.status_line());

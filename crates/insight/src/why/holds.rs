@@ -3,18 +3,15 @@
 use firesteel_api::annotations::SIDECAR_GRACE_PERIOD;
 use firesteel_api::kueue::{QUEUE_LABEL, workload_name};
 use firesteel_api::{job_label_value, suspend_annotation};
-use firesteel_lifecycle::{Phase, State, SuspendReason, Symptom};
+use firesteel_lifecycle::{Phase, SuspendReason, Symptom};
 use firesteel_objects::Pod;
 use firesteel_objects::keys::{RESTORE_LABEL, RESULT_FINALIZER};
-use firesteel_objects::pod::ContainerState;
 use jiff::{SignedDuration, Timestamp};
 
 use super::settings::Setting;
 use super::{Explainer, Explanation, WhyCause};
-use crate::{JobDetails, JobStatus, Kind, span};
-
-/// How late an operator may be. It reacts in well under a second, and the rest allows for clock skew.
-const OVERDUE: SignedDuration = SignedDuration::from_secs(30);
+use crate::lag::{self, Lag, OVERDUE};
+use crate::{BriefPod, JobDetails, JobStatus, Kind, span};
 
 impl Explainer<'_> {
     /// The holds that come before any other cause, and the one that comes last: the stopping of a failed attempt's
@@ -39,42 +36,18 @@ impl Explainer<'_> {
 
     fn no_operator(&self) -> Option<Explanation> {
         let job = &self.details.job;
-        let is_overdue = |at: &Timestamp| self.ago(*at) > OVERDUE;
-        let (meta, status) = (job.meta(), job.schedule().map(|schedule| &schedule.status));
-        let is_untouched = job.record().is_none() && status.is_none_or(|status| status.is_valid.is_none());
-        let unexplained = job.record().map_or(status.is_some_and(|it| it.note.is_none()), |it| it.note.is_none());
-        let due = status.and_then(|status| status.next_run).or(job.restart_due());
-        let since = |time: fn(&ContainerState) -> Option<Timestamp>| {
-            self.details.lead().and_then(|lead| Some((lead.name(), time(lead.spark_state()).filter(is_overdue)?)))
-        };
-        let ended = since(|state| state.terminated.as_ref()?.finished_at);
-        let started = since(|state| state.running.as_ref()?.started_at);
-        let state = job.record().map(|record| record.state());
-        let evidence = match (self.details.phase(), ended, started) {
-            _ if meta.status_is_unreadable
-                || meta.is_sentinel
-                || job.awaits_status()
-                || (meta.is_suspended && status.is_some()) =>
-            {
-                return None;
-            }
-            _ if is_untouched => format!("It was created {} ago, and has no status.", span(self.ago(meta.created))),
-            (phase, ..) if job.is_superseded() && phase != Some(Phase::Suspended) => {
-                "Its spec was edited, and the status does not say so yet.".to_owned()
-            }
-            (Some(Phase::Starting | Phase::Running), ..) if job.is_killed() || meta.is_suspended => {
-                "It was told to stop, and the status does not say so yet.".to_owned()
-            }
-            (Some(Phase::Starting | Phase::Running), Some((pod, at)), _) => {
-                format!("Spark ended in pod {pod} {} ago, and the status does not say so.", span(self.ago(at)))
-            }
-            (_, _, Some((pod, at))) if state == Some(State::DriverRequested) && unexplained => {
-                format!("Spark started in pod {pod} {} ago, and the status does not say so.", span(self.ago(at)))
-            }
-            _ => {
-                let due = due.filter(is_overdue).filter(|_| unexplained && !meta.is_suspended)?;
-                format!("Its next start was due {} ago.", span(self.ago(due)))
-            }
+        let lead = self.details.lead().map(BriefPod::from);
+        let (lag, since) = lag::of(job, lead.as_ref())?;
+        let (ago, pod) = (span(self.ago(since)), lead.as_ref().map_or("", |lead| &lead.name));
+        let evidence = match lag {
+            Lag::Creation => format!("It was created {ago} ago, and has no status."),
+            Lag::Edit => "Its spec was edited, and the status does not say so yet.".to_owned(),
+            Lag::Stop => "It was told to stop, and the status does not say so yet.".to_owned(),
+            _ if self.ago(since) <= OVERDUE => return None,
+            Lag::Resumption => format!("It was resumed {ago} ago, and the status does not say so."),
+            Lag::SparksEnd => format!("Spark ended in pod {pod} {ago} ago, and the status does not say so."),
+            Lag::SparksStart => format!("Spark started in pod {pod} {ago} ago, and the status does not say so."),
+            Lag::NextStart => format!("Its next start was due {ago} ago."),
         };
         let remedy = format!(
             "Check that the operator runs, and that its --namespaces, --namespace-selector, --selector and --api \
@@ -82,7 +55,7 @@ impl Explainer<'_> {
             job.namespace(),
             job.kind.api_name()
         );
-        let summary = if self.ago(meta.created) > OVERDUE {
+        let summary = if self.ago(job.meta().created) > OVERDUE {
             "No operator is serving it."
         } else {
             "No operator has served it yet."

@@ -14,7 +14,7 @@ use firesteel_lifecycle::{Cause, Diagnosis};
 use firesteel_objects::text::one_line;
 use serde::Serialize;
 
-use crate::{JobDetails, JobStatus, log, span};
+use crate::{Attention, JobDetails, JobStatus, log, span};
 pub use cause::WhyCause;
 use clues::Clue;
 
@@ -142,9 +142,11 @@ impl Explainer<'_> {
             (JobStatus::Failed, Some(note)) => Explanation::new(WhyCause::InvalidSpec, note)
                 .remedy(format!("Fix that field. To see every problem, run {}.", self.validation())),
             (_, Some(note)) => return Explanation::new(WhyCause::Noted, note),
-            (JobStatus::Running, _) => {
-                Explanation::new(WhyCause::Running, "It is running, and nothing is known to be wrong.")
-            }
+            (JobStatus::Running, _) => match self.details.overview().attention {
+                Some(Attention { cause, message }) => Explanation::new(cause, message)
+                    .remedy(format!("{} lists its pods and events.", self.details.command("status"))),
+                None => Explanation::new(WhyCause::Running, "It is running, and nothing is known to be wrong."),
+            },
             (JobStatus::Scheduled | JobStatus::Failing, _) => {
                 let next = stored.and_then(|stored| stored.next_run).unwrap_or(now);
                 Explanation::new(

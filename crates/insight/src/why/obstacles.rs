@@ -1,34 +1,16 @@
 //! Explains what keeps a pod from being created, or from starting.
 
-use std::sync::LazyLock;
-
 use firesteel_api::convert::script::ORIGIN;
 use firesteel_lifecycle::{Cause, Symptom};
-use regex_lite::Regex;
 
 use super::clues::{Clue, Origin, Role, stored_driver_status};
 use super::settings::Setting;
 use super::{Explainer, Explanation, WhyCause};
+use crate::attention::missing;
 use crate::log::signs;
 use crate::{JobStatus, Kind};
 
 const ROLES: [Role; 2] = [Role::Driver, Role::Executor];
-
-/// The kind and the name of the object that a message says is missing, and the key if only that is missing.
-fn missing(line: &str) -> Option<(&'static str, &str, Option<&str>)> {
-    static PATTERN: LazyLock<Option<Regex>> = LazyLock::new(|| {
-        let object = r#"(?<kind>secret|configmap|persistentvolumeclaim|serviceaccount) "(?<name>[^"]+)" not found"#;
-        Regex::new(&format!(r"{object}|find key (?<key>\S+) in (?<holder>Secret|ConfigMap) [^/\s]+/(?<of>[\w.-]*\w)"))
-            .ok()
-    });
-    let found = PATTERN.as_ref()?.captures(line)?;
-    let group = |name: &str| found.name(name).map(|group| group.as_str());
-    let kinds = ["Secret", "ConfigMap", "PersistentVolumeClaim", "ServiceAccount"];
-    let kind = kinds
-        .into_iter()
-        .find(|kind| group("kind").or(group("holder")).is_some_and(|it| it.eq_ignore_ascii_case(kind)))?;
-    Some((kind, group("name").or(group("of"))?, group("key")))
-}
 
 impl Explainer<'_> {
     pub(super) fn obstacles(&self) -> Vec<Explanation> {

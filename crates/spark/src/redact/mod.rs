@@ -20,7 +20,7 @@ pub use bulk::BulkRedactor;
 use keys::{Mark, Marker, PATTERN_KEY};
 
 pub const REDACTED: &str = "[redacted]";
-/// Longer texts are cut short. No message or line that we show is longer, and a bound keeps the search cheap.
+/// Longer texts are cut short. No message that we show is longer, and a bound keeps the search cheap.
 const LONGEST_TEXT: usize = 4 << 10;
 /// A value shorter than this, such as `abc`, is part of many harmless words. It is cut only where it stands alone, and
 /// only if its key leaves no doubt.
@@ -29,6 +29,8 @@ const SHORT: usize = 6;
 const VERY_SHORT: usize = 3;
 /// Only this many lines of a secret, such as a key or a certificate, are also looked for one by one.
 const LINES_OF_A_SECRET: usize = 256;
+/// Up to so many secrets, it is quickest to search a text for each.
+const FEW_SECRETS: usize = 64;
 /// Spark or the operator sets these variables to names and paths, so their values are never secrets.
 const OWN_VARIABLES: [&str; 10] = [
     "SPARK_APPLICATION_ID",
@@ -141,12 +143,25 @@ impl Redactor {
     pub fn clean(&self, text: &str) -> String {
         let is_cut = text.len() > LONGEST_TEXT;
         let text = &text[..text.floor_char_boundary(LONGEST_TEXT)];
+        self.hide(text, is_cut) + if is_cut { "…" } else { "" }
+    }
+
+    /// Like [`Self::clean`], but keeps all of a long text, as someone who reads a whole log needs.
+    pub fn clean_whole(&self, text: &str) -> String {
+        self.hide(text, false)
+    }
+
+    fn hide(&self, text: &str, is_cut: bool) -> String {
         let mut is_hidden = vec![false; text.len()];
         scan::scan(text, |place| is_hidden[place].fill(true));
-        for (start, length) in self.longest_secrets_in(text, is_cut).into_iter().enumerate() {
-            is_hidden[start..start + length].fill(true);
+        // No secret is longer than half a window, so each lies whole in one of these overlapping windows.
+        for step in (0..text.len()).step_by(LONGEST_TEXT) {
+            let (from, to) = (text.floor_char_boundary(step), text.ceil_char_boundary(step + 2 * LONGEST_TEXT));
+            for (start, length) in (from..).zip(self.longest_secrets_in(&text[from..to], is_cut)) {
+                is_hidden[start..start + length].fill(true);
+            }
         }
-        let mut cleaned = String::new();
+        let mut cleaned = String::with_capacity(text.len());
         for (at, character) in text.char_indices() {
             if !is_hidden[at] {
                 cleaned.push(character);
@@ -154,12 +169,16 @@ impl Redactor {
                 cleaned.push_str(REDACTED);
             }
         }
-        cleaned + if is_cut { "…" } else { "" }
+        cleaned
     }
 
     /// For each byte of the text, the length of the longest secret that starts there. A spec may have thousands of
     /// secrets, so each is looked up among the text's sorted suffixes rather than searched for.
     fn longest_secrets_in(&self, text: &str, is_cut: bool) -> Vec<usize> {
+        let may_have_one = || text.contains("\"…") || self.secrets.iter().any(|secret| text.contains(&**secret));
+        if self.secrets.len() <= FEW_SECRETS && !is_cut && !may_have_one() {
+            return Vec::new();
+        }
         let mut lengths = vec![0; text.len()];
         let mut endings = Vec::from_iter(text.char_indices().map(|(at, _)| &text[at..]));
         endings.sort_unstable();

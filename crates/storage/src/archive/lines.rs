@@ -7,6 +7,7 @@ use flate2::bufread::MultiGzDecoder;
 use object_store::path::Path;
 use object_store::{Error, ObjectStoreExt};
 use serde::Deserialize;
+use tokio_util::bytes::Bytes;
 
 use super::Archive;
 
@@ -45,17 +46,36 @@ impl Archive {
         file: &Path,
         pick: impl Fn(&str) -> Result<Option<T>, String> + Send + 'static,
     ) -> Result<Content<T>, Error> {
-        let damaged = |problem| Content::Damaged(Damage { file: self.name_of(file), problem });
+        match self.fetch(file).await? {
+            Ok(bytes) => self.parse_lines(file, bytes, pick).await,
+            Err(absence) => Ok(absence),
+        }
+    }
+
+    /// The file's bytes, or else why it has no lines to give.
+    pub(super) async fn fetch<T>(&self, file: &Path) -> Result<Result<Bytes, Content<T>>, Error> {
         let found = match self.store.get(file).await {
-            Err(Error::NotFound { .. }) => return Ok(Content::Gone),
+            Err(Error::NotFound { .. }) => return Ok(Err(Content::Gone)),
             found => found?,
         };
         if found.meta.size > LARGEST_FILE {
-            return Ok(damaged(format!("it is larger than the limit of {} MiB", LARGEST_FILE >> 20)));
+            return Ok(Err(self.damaged(file, format!("it is larger than the limit of {} MiB", LARGEST_FILE >> 20))));
         }
-        let bytes = found.bytes().await?;
-        let lines = tokio::task::spawn_blocking(move || lines_in(&bytes, pick)).await?;
-        Ok(lines.map_or_else(damaged, Content::Lines))
+        found.bytes().await.map(Ok)
+    }
+
+    pub(super) async fn parse_lines<T: Send + 'static>(
+        &self,
+        file: &Path,
+        bytes: impl AsRef<[u8]> + Send + 'static,
+        pick: impl Fn(&str) -> Result<Option<T>, String> + Send + 'static,
+    ) -> Result<Content<T>, Error> {
+        let lines = tokio::task::spawn_blocking(move || lines_in(bytes.as_ref(), pick)).await?;
+        Ok(lines.map_or_else(|problem| self.damaged(file, problem), Content::Lines))
+    }
+
+    fn damaged<T>(&self, file: &Path, problem: String) -> Content<T> {
+        Content::Damaged(Damage { file: self.name_of(file), problem })
     }
 }
 

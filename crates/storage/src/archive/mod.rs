@@ -2,6 +2,7 @@
 //!
 //! `layout` names the files. The operator uses `write` and `tidy`, and the commands use `read`.
 
+mod cache;
 mod layout;
 mod lines;
 mod log;
@@ -36,6 +37,7 @@ pub struct Archive {
     location: Arc<str>,
     /// The archive's folder, if it is on this machine.
     folder: Option<PathBuf>,
+    cache: Option<Arc<cache::FileCache>>,
 }
 
 impl Archive {
@@ -71,7 +73,7 @@ impl Archive {
     }
 
     pub fn in_store(store: Arc<dyn ObjectStore>, root: Path, location: &str) -> Self {
-        Self { store, root, location: location.trim_end_matches('/').into(), folder: None }
+        Self { store, root, location: location.trim_end_matches('/').into(), folder: None, cache: None }
     }
 
     pub fn location(&self) -> &str {

@@ -13,8 +13,8 @@ use futures::stream::{self, BoxStream};
 use futures::{StreamExt, TryStreamExt};
 use jiff::Timestamp;
 use jiff::civil::Date;
-use object_store::ObjectStoreExt;
 use object_store::path::Path;
+use object_store::{ObjectMeta, ObjectStoreExt};
 
 use super::Archive;
 use super::layout::{self, Tree};
@@ -30,7 +30,7 @@ const MOST_LISTINGS: usize = 20;
 #[derive(Clone, Debug, Default)]
 pub struct Query {
     /// With none, every namespace is read.
-    pub namespace: Option<String>,
+    pub namespaces: Option<Vec<String>>,
     /// The earliest time at which the attempt ended.
     pub since: Option<Timestamp>,
     /// The attempt ended before this time.
@@ -50,6 +50,10 @@ pub struct Day<T> {
 type Pick<T> = Arc<dyn Fn(AttemptSummary, &str) -> Result<Option<T>, String> + Send + Sync>;
 
 impl Query {
+    pub fn in_namespace(namespace: &str) -> Self {
+        Self { namespaces: Some(vec![namespace.to_owned()]), ..Self::default() }
+    }
+
     fn wants(&self, attempt: &AttemptSummary) -> bool {
         self.since.is_none_or(|since| attempt.ended >= since)
             && self.until.is_none_or(|until| attempt.ended < until)
@@ -103,9 +107,9 @@ impl Archive {
         if let Some(folder) = self.folder.as_ref().filter(|folder| !folder.is_dir()) {
             bail!("the archive {} does not exist; give --archive the operator's folder or URL", folder.display());
         }
-        let namespaces = match &query.namespace {
-            Some(namespace) => vec![namespace.clone()],
-            None => self.namespaces(Tree::Records).await.with_context(unreadable)?,
+        let namespaces = match &query.namespaces {
+            Some(namespaces) => namespaces.clone(),
+            None => self.recorded_namespaces().await?,
         };
         let (first, last) = (query.since.map(layout::date_of), query.until.map(layout::date_of));
         let days_of = |namespace: String| async move {
@@ -136,20 +140,26 @@ impl Archive {
             (Day { date, items: Vec::new(), damaged: Vec::new() }, HashSet::new(), HashSet::new());
         let may_be_wanted = query.file_filter();
         for _ in 0..MOST_LISTINGS {
-            let mut files = self.record_files(&folder).await?;
-            files.retain(|file| may_be_wanted(file) && read.insert(file.clone()));
-            let (merged, single): (Vec<_>, Vec<_>) = files.into_iter().partition(layout::is_merged);
-            let read_file = |file: Path| {
+            let mut files = self.list_records(&folder).await?;
+            files.retain(|file| may_be_wanted(&file.location) && read.insert(file.location.clone()));
+            let (merged, single): (Vec<_>, Vec<_>) =
+                files.into_iter().partition(|file| layout::is_merged(&file.location));
+            let read_file = |file: ObjectMeta| {
                 let (query, pick, hasher) = (query.clone(), pick.clone(), hasher.clone());
+                let namespace = namespace.to_owned();
                 let of_line = move |line: &str| {
                     if !query.may_want_line(line) {
                         return Ok(None);
                     }
                     let summary = lines::summary(line)?;
+                    // Whoever may read one namespace's records must not be led to another's.
+                    if summary.namespace != namespace {
+                        return Err("is a record of another namespace than its folder's".to_owned());
+                    }
                     let key = hasher.hash_one((&summary.uid, summary.attempt));
                     Ok(if query.wants(&summary) { pick(summary, line)?.map(|item| (key, item)) } else { None })
                 };
-                async move { self.read_lines(&file, of_line).await }
+                async move { self.read_listed(&file, of_line).await }
             };
             let merged = stream::iter(merged).map(&read_file).buffered(MERGED_AT_ONCE);
             let mut contents = merged.chain(stream::iter(single).map(&read_file).buffered(SMALL_CALLS_AT_ONCE));
@@ -183,6 +193,11 @@ impl Archive {
         Ok(BufReader::new(MultiGzDecoder::new(Cursor::new(found.bytes().await.with_context(unreadable)?))))
     }
 
+    /// The namespaces that have records.
+    pub async fn recorded_namespaces(&self) -> Result<Vec<String>> {
+        self.namespaces(Tree::Records).await.with_context(|| format!("cannot read the archive {}", self.location))
+    }
+
     pub(super) async fn namespaces(&self, tree: Tree) -> Result<Vec<String>> {
         let folders = self.store.list_with_delimiter(Some(&self.tree(tree))).await?.common_prefixes;
         Ok(folders.iter().filter_map(layout::namespace_of).map(str::to_owned).collect())
@@ -194,9 +209,13 @@ impl Archive {
     }
 
     pub(super) async fn record_files(&self, folder: &Path) -> Result<Vec<Path>> {
-        let mut files: Vec<_> = self.store.list(Some(folder)).map_ok(|file| file.location).try_collect().await?;
-        files.retain(layout::holds_records);
-        files.sort();
+        Ok(self.list_records(folder).await?.into_iter().map(|file| file.location).collect())
+    }
+
+    async fn list_records(&self, folder: &Path) -> Result<Vec<ObjectMeta>> {
+        let mut files: Vec<_> = self.store.list(Some(folder)).try_collect().await?;
+        files.retain(|file| layout::holds_records(&file.location));
+        files.sort_by(|one, other| one.location.cmp(&other.location));
         Ok(files)
     }
 }

@@ -191,7 +191,7 @@ async fn any_name_uid_and_text_stay_inside_their_folder_and_read_back() {
         (odd.summary.uid, odd.summary.message, odd.spec) = (text(), text(), Some(text()));
         let archive = Archive::open(&folder.path().join("a #1").to_string_lossy()).unwrap();
         write(&archive, odd.clone(), "log", true).await.unwrap();
-        let (records, damaged) = read(&archive, Query { namespace: Some("team".to_owned()), ..Query::default() }).await;
+        let (records, damaged) = read(&archive, Query::in_namespace("team")).await;
         assert_eq!((AttemptRecord { log: None, ..records[0].clone() }, damaged), (odd, vec![]), "seed {seed}");
     }
 }

@@ -18,7 +18,12 @@ const SOAK_BATCH: usize = 250;
 const MODEL: &str = "thejobname";
 
 /// Fills a cluster with copies of one job that our operator has run, which is quicker than running each.
-pub fn populate(options: &Options, api: Api, progress: Progress) -> Result<Stage> {
+fn populate(options: &Options, api: Api, progress: Progress) -> Result<Stage> {
+    populate_over(options, api, progress, &[NAMESPACE.to_owned()])
+}
+
+/// Like [`populate`], with the copies dealt out to these namespaces.
+pub fn populate_over(options: &Options, api: Api, progress: Progress, namespaces: &[String]) -> Result<Stage> {
     let (mut stage, model) = (Stage::new(options, &[api])?, [MODEL.to_owned()]);
     let operator = stage.start(options, &Contender::ours())?;
     stage.run_jobs(api, &model);
@@ -37,14 +42,17 @@ pub fn populate(options: &Options, api: Api, progress: Progress) -> Result<Stage
     // A driver that has ended has no executors left, and sorts before them.
     let pods = pods.filter(|pod| progress != Progress::Settled || pod["metadata"]["labels"]["spark-role"] == "driver");
     let originals = Vec::from_iter(kube.list(&api.jobs()).into_iter().chain(pods).map(|object| object.to_string()));
-    in_parallel(&names("job", options.size(APPLICATIONS) - 1), |name| copy(kube, &originals, name));
+    namespaces.iter().filter(|name| *name != NAMESPACE).try_for_each(|name| kube.create_namespace(name))?;
+    let copies =
+        Vec::from_iter(names("job", options.size(APPLICATIONS) - 1).into_iter().zip(namespaces.iter().cycle()));
+    in_parallel(&copies, |(name, namespace)| copy(kube, &originals, name, namespace));
     stage.await_quiet();
     Ok(stage)
 }
 
 /// The job's status names its driver's UID, so every status is written after every object.
-fn copy(kube: &Kube, originals: &[String], name: &str) {
-    let mut renamed = vec![(MODEL.to_owned(), name.to_owned())];
+fn copy(kube: &Kube, originals: &[String], name: &str, namespace: &str) {
+    let mut renamed = vec![(MODEL.to_owned(), name.to_owned()), (format!("{NAMESPACE:?}"), format!("{namespace:?}"))];
     let adapted = |original: &str, renamed: &[(String, String)]| -> Value {
         serde_json::from_str(&renamed.iter().fold(original.to_owned(), |text, (old, new)| text.replace(old, new)))
             .unwrap()
@@ -53,12 +61,12 @@ fn copy(kube: &Kube, originals: &[String], name: &str) {
     for original in originals {
         let mut object = adapted(original, &renamed);
         let (uid, _) = (object["metadata"]["uid"].take(), object["metadata"]["resourceVersion"].take());
-        copies.push(kube.create(&collection_of(&object, NAMESPACE), &object));
+        copies.push(kube.create(&collection_of(&object, namespace), &object));
         renamed.push((text(&uid).to_owned(), text(&copies[copies.len() - 1]["metadata"]["uid"]).to_owned()));
     }
     for (original, mut copy) in originals.iter().zip(copies) {
         copy["status"] = adapted(original, &renamed)["status"].take();
-        let path = format!("{}/{}/status", collection_of(&copy, NAMESPACE), text(&copy["metadata"]["name"]));
+        let path = format!("{}/{}/status", collection_of(&copy, namespace), text(&copy["metadata"]["name"]));
         kube.call(Method::PUT, &path, Some(&copy)).unwrap();
     }
 }

@@ -30,7 +30,13 @@ pub const FULL_MEMORY: &str = "Memory with 10,000 running jobs, MiB";
 pub const RESTART_TIME: &str = "Restart until ready, s";
 pub const RESTART_RATIO: &str = "Restart until ready, as a multiple of the time to list";
 pub const RESTART_WRITES: &str = "Writes after a restart";
-pub const PAGE_START: &str = "Start of `ui` until its page has 10,000 jobs, s";
+pub const PAGE_START: &str = "Start of the shared page until it has 10,000 running jobs, s";
+pub const PAGE_FIRST_VIEW: &str = "A first view of it beside 50 visitors, from the login form, s";
+pub const PAGE_CROWD: &str = "The longest wait for the list when all 50 arrive at once, s";
+pub const PAGE_MEMORY: &str = "The page's most memory, MiB";
+pub const PAGE_CPU: &str = "The page's CPU with 50 visitors and 10 changes a second, in cores";
+pub const PAGE_WATCHES: &str = "Watches that 50 visitors add";
+pub const PAGE_WITHDRAWAL: &str = "From the withdrawal of a right until an open list is empty, s";
 pub const PAGE_KEYSTROKE: &str = "A keystroke in the page's filter, with 10,000 jobs, ms";
 pub const HOSTILE_CPU: &str = "CPU for the worst of the hostile objects, s";
 pub const HOSTILE_MEMORY: &str = "Memory for the worst of the hostile objects, MiB";
@@ -50,7 +56,7 @@ pub const USAGE_MEMORY: &str = "Memory for `usage` over 150,000 attempts, MiB";
 pub const USAGE_GROWTH: &str = "CPU for `usage` over ten times the attempts, as a multiple";
 
 /// Each measure of ours, with the most that it may be.
-const LIMITS: [(&str, Option<f64>); 36] = [
+const LIMITS: [(&str, Option<f64>); 42] = [
     (RATE, None),
     (IDLE_LATENCY, None),
     (RESULT_DELAY, None),
@@ -72,6 +78,12 @@ const LIMITS: [(&str, Option<f64>); 36] = [
     (RESTART_RATIO, Some(2.0)),
     (RESTART_WRITES, Some(0.0)),
     (PAGE_START, None),
+    (PAGE_FIRST_VIEW, Some(1.0)),
+    (PAGE_CROWD, None),
+    (PAGE_MEMORY, Some(150.0)),
+    (PAGE_CPU, None),
+    (PAGE_WATCHES, Some(0.0)),
+    (PAGE_WITHDRAWAL, Some(60.0)),
     (PAGE_KEYSTROKE, None),
     (HOSTILE_CPU, Some(0.5)),
     (HOSTILE_MEMORY, Some(64.0)),

@@ -1,130 +1,111 @@
-// The view of one job: the reasons for its status, and its attempts, pods, events and log.
+// The view of one job, or of one of its attempts.
 
-import { duration, element, executors, localTime, refill, status, table } from "./elements.js";
+import { follow } from "./api.js";
+import { element, fill, isPressed, onActions, patch } from "./dom.js";
+import { historySection } from "./history.js";
+import { listAddress } from "./list.js";
+import { logSection } from "./log.js";
+import { attentionMark, jobAddress, refusal, showProblems, status } from "./parts.js";
+import { DETAILS, SUMMARY } from "./sections.js";
 
-const REFRESH_MILLISECONDS = 3000;
+const BUSY_SECONDS = 3;
+// After a job's last change, its record and its log may take this long to reach the archive.
+const SETTLING_MILLISECONDS = 60_000;
 
-// Our own advice marks commands with backticks.
-function withCode(text) {
-  return text.split("`").map((part, at) => (at % 2 ? element("code", {}, part) : part));
+// What is still true of a job that was deleted while its page was open, if no archive has it.
+function asDeleted(job, { status, message }, ended) {
+  const why = [{ cause: "deleted", summary: "It has been deleted.", evidence: [], remedy: message }];
+  const gone = { state: null, executors: null, attention: null, sparkUi: null, schedule: null, pods: [], unread: {} };
+  const isOver = job.ended && job.status !== "Retrying";
+  const end = isOver ? { why: [...why, ...job.why] } : { why, status: "Deleted", ended };
+  return job.deleted ? job : { ...job, ...gone, ...end, deleted: true, replaced: status === 410 };
 }
 
-function reason({ summary, evidence, remedy }) {
-  const lines = evidence.length > 0 && element("pre", {}, evidence.join("\n"));
-  return element(
-    "div",
-    { class: "reason" },
-    element("p", { class: "summary" }, summary),
-    lines,
-    remedy && element("p", {}, withCode(remedy)),
-  );
+function badges(job, isEarlier) {
+  const current = (label) =>
+    element("a", { href: jobAddress({ ...job, archived: job.deleted && !job.replaced }) }, label);
+  return [
+    isEarlier && element("span", { class: "muted" }, `attempt ${job.attempt}`),
+    status(job.status),
+    job.attention && attentionMark(),
+    job.deleted && job.status !== "Deleted" && status("Deleted"),
+    job.replaced ? current("Go to the job that has its name now") : isEarlier && current("Go to its latest attempt"),
+  ];
 }
 
-function facts(job) {
-  const all = {
-    Namespace: job.namespace,
-    Kind: `${job.api} ${job.kind}`,
-    State: job.state,
-    Created: localTime(job.created),
-    Attempts: job.attempts,
-    Duration: job.driverCreated && duration(job),
-    Executors: job.executors && executors(job),
-    Queue: job.queue,
-  };
-  const known = Object.entries(all).filter(([, value]) => value !== null);
-  return element(
-    "dl",
-    {},
-    known.map(([name, value]) => element("div", {}, element("dt", {}, name), element("dd", {}, value))),
-  );
-}
-
-function sparkUi({ url, command }) {
-  const link = (href) => element("a", { href, target: "_blank", rel: "noreferrer", "data-key": href }, href);
-  const forwarded = [element("code", {}, command), ", which prints its address"];
-  return element("div", {}, url ? ["Open ", link(url), ". Or run "] : "Run ", forwarded, ".");
-}
-
-function listed(headings, rows, otherwise) {
-  return rows.length > 0 ? table(headings, rows) : element("div", { class: "muted" }, otherwise);
-}
-
-const SECTIONS = {
-  Overview: facts,
-  Why: (job) => [...job.why.map(reason), ...job.gaps.map((gap) => element("p", { class: "muted" }, gap))],
-  "Spark UI": (job) => job.sparkUi && sparkUi(job.sparkUi),
-  Attempts: (job) =>
-    job.timeline.length > 0 &&
-    table(
-      ["Attempt", "Time", "State", "Message"],
-      job.timeline.map((step) => [step.attempt, localTime(step.at), step.state, step.message]),
-    ),
-  Pods: (job) =>
-    job.kind !== "schedule" &&
-    listed(
-      ["Name", "Role", "Status", "Node"],
-      job.pods.map((pod) => [pod.name, pod.role, pod.status, pod.node]),
-      "It has no pods now.",
-    ),
-  Events: (job) =>
-    listed(
-      ["Time", "Type", "Object", "Reason", "Message"],
-      job.events.map((event) => [localTime(event.at), event.type, event.object, event.reason, event.message]),
-      "It has no events. Kubernetes keeps them for about an hour.",
-    ),
-};
-
-export function jobView(path, read) {
-  const name = path.split("/").at(-1);
-  const badge = element("span");
-  const notice = element("section", { class: "empty", role: "status" }, "Reading the job…");
-  const sections = Object.entries(SECTIONS).map(([title, fill]) => {
+export function jobView(page, path) {
+  const given = new URLSearchParams(location.search);
+  const [attempt, name] = [given.get("attempt"), path.split("/").at(-1)];
+  const badge = element("span", { class: "row", role: "status" });
+  const notice = element("section", {}, element("p", { class: "empty" }, "Reading the job…"));
+  const choices = { showsAllPods: false };
+  const ofReport = ([title, content]) => {
     const body = element("div");
-    return { fill, body, section: element("section", { hidden: "" }, element("h2", {}, title), body) };
-  });
-  const log = element("pre", { tabindex: 0, role: "log", "aria-label": "The end of the log", "aria-live": "off" });
-  const logSection = element("section", { hidden: "" }, element("h2", {}, "The end of the log"), log);
-  let [timer, isClosed] = [null, false];
-
-  function show(job) {
-    refill(badge, status(job.status));
-    for (const { fill, body, section } of sections) {
-      refill(body, fill(job));
+    const section = element("section", { hidden: "", "aria-label": title }, element("h2", {}, title), body);
+    const update = (job) => {
+      patch(body, job && content(job, choices));
       section.hidden = !body.hasChildNodes();
-    }
-    const text = job.log?.join("\n") ?? "There is no log: Spark has not started, or its pod is gone.";
-    const isAtEnd = log.scrollTop + log.clientHeight >= log.scrollHeight - 4;
-    logSection.hidden = job.kind === "schedule";
-    refill(log, document.createTextNode(text));
-    if (isAtEnd) {
-      log.scrollTop = log.scrollHeight;
-    }
-  }
-
-  async function refresh() {
-    try {
-      show(await read(`/api/jobs/${path}`));
-      notice.hidden = true;
-    } catch (error) {
-      notice.textContent = error instanceof TypeError ? "This job cannot be read just now." : error.message;
-      notice.hidden = false;
-    }
-    timer = isClosed ? null : setTimeout(refresh, REFRESH_MILLISECONDS);
-  }
-
-  refresh();
-  document.title = `${name} · firesteel`;
-  const top = element(
-    "div",
-    { class: "row" },
-    element("a", { href: "#/" }, "Jobs"),
-    "/",
-    element("h1", { tabindex: -1 }, name),
-    badge,
-  );
-  const close = () => {
-    isClosed = true;
-    clearTimeout(timer);
+    };
+    return { section, update };
   };
-  return { elements: [top, notice, ...sections.map(({ section }) => section), logSection], update() {}, close };
+  const [summary, details] = [SUMMARY, DETAILS].map((sections) => Object.entries(sections).map(ofReport));
+  const parts = [...summary, historySection(path, page), logSection(path, page), ...details];
+  // Once a job has been shown, the page stays with it, even if another takes its name.
+  let [job, uid, changed] = [null, given.get("uid"), Date.now()];
+  // The last report that came, and when the job was first missed.
+  let [last, missed] = [null, null];
+
+  function draw() {
+    if (!isPressed()) {
+      patch(badge, job && badges(job, attempt && !job.state));
+      parts.map(({ update }) => update(job));
+    }
+  }
+
+  function show(news) {
+    changed = news.revision === job?.revision ? changed : Date.now();
+    [job, last, uid] = [news, news, news.uid];
+    fill(notice);
+    showProblems([]);
+    draw();
+  }
+
+  function fail(failure) {
+    const isGone = failure.status === 404 || failure.status === 410;
+    if (job && isGone) {
+      missed ??= new Date().toISOString();
+      job = asDeleted(last, failure, missed);
+    } else if (!job || failure.isRefusal) {
+      job = null;
+      fill(notice, refusal(failure));
+    }
+    showProblems(job && !isGone ? [failure.message] : []);
+    draw();
+  }
+
+  function parameters() {
+    const isBusy = (job?.kind !== "schedule" && !job?.ended) || Date.now() - changed < SETTLING_MILLISECONDS;
+    return { attempt, uid, wait: isBusy && BUSY_SECONDS };
+  }
+
+  const pods = details[1].section;
+  onActions(pods, {
+    allPods() {
+      choices.showsAllPods = true;
+      pods.tabIndex = -1;
+      pods.focus({ preventScroll: true });
+      draw();
+    },
+  });
+  const clock = setInterval(draw, 1000);
+  page.signal.addEventListener("abort", () => clearInterval(clock));
+  follow(`/jobs/${path}`, { parameters, signal: page.signal }, show, fail);
+
+  document.title = `${name} · firesteel`;
+  const title = [element("a", { href: listAddress() }, "Jobs"), "/", element("h1", { tabindex: -1 }, name)];
+  page.main.append(
+    element("div", { class: "row title" }, title, badge),
+    notice,
+    ...parts.map(({ section }) => section),
+  );
 }

@@ -1,85 +1,81 @@
-// Keeps the jobs up to date, and shows the view that the address names.
+// Shows the view that the address names.
 
-import { element, isPressed, refill } from "./elements.js";
+import { follow, takeSecret } from "./api.js";
+import { element, fill, patch } from "./dom.js";
 import { jobView } from "./job.js";
-import { listView } from "./list.js";
+import { listAddress, listView } from "./list.js";
+import { refusal, showProblems } from "./parts.js";
+import { usageView } from "./usage.js";
 
-const PAUSE_MILLISECONDS = 500;
-const RETRY_MILLISECONDS = 2000;
+const main = document.querySelector("main");
+let [scope, view] = [null, new AbortController()];
 
-const store = { jobs: new Map(), newestFirst: [], isLoaded: false, hasProblems: false, namespace: null };
-let view;
-
-function showProblems(problems) {
-  const banner = document.getElementById("problems");
-  refill(
-    banner,
-    problems.map((problem) => element("div", {}, problem)),
-  );
-  banner.hidden = problems.length === 0;
-  store.hasProblems = problems.length > 0;
+function drawNavigation() {
+  const link = (href, label) => {
+    const isCurrent = new URL(href, location).pathname === location.pathname;
+    return element("a", { href, "aria-current": isCurrent ? "page" : null }, label);
+  };
+  patch(document.querySelector("nav"), link(listAddress(), "Jobs"), scope.hasArchive && link("/usage", "Usage"));
 }
 
-function takeNews(news) {
-  if (news.isWhole) {
-    store.jobs.clear();
-  }
-  for (const uid of news.deleted) {
-    store.jobs.delete(uid);
-  }
-  for (const job of news.jobs) {
-    const labels = Object.entries(job.labels).map((label) => label.join("="));
-    const words = [job.name, job.namespace, job.queue, job.state, ...labels].join(" ").toLowerCase();
-    store.jobs.set(job.uid, { ...job, words, order: Date.parse(job.created) });
-  }
-  store.newestFirst = [...store.jobs.values()].sort((a, b) => b.order - a.order || (a.name < b.name ? -1 : 1));
-  store.isLoaded = news.problems !== null;
-  showProblems((news.problems ?? []).map((problem) => `This may be incomplete or out of date: ${problem}.`));
+function noSuchView() {
+  document.title = "No such page · firesteel";
+  const form = element("code", {}, "/job/API/KIND/NAMESPACE/NAME");
+  const jobs = element("a", { href: listAddress() }, "the list of jobs");
+  const words = element("p", {}, "The address of a job has the form ", form, ". Or go to ", jobs, ".");
+  main.append(element("section", { class: "empty" }, element("h1", { tabindex: -1 }, "There is no such page"), words));
 }
 
-async function read(path) {
-  const response = await fetch(path);
-  if (!response.ok) {
-    throw new Error(await response.text());
+function route(isNavigation) {
+  view.abort();
+  view = new AbortController();
+  main.replaceChildren();
+  showProblems([]);
+  const page = { main, scope, signal: view.signal, isNavigation, drawNavigation };
+  const job = location.pathname.match(/^\/job\/((?:[^/]+\/){3}[^/]+)\/?$/);
+  if (location.pathname === "/") {
+    listView(page);
+  } else {
+    job ? jobView(page, job[1]) : location.pathname === "/usage" ? usageView(page) : noSuchView();
+    scrollTo(0, 0);
+    document.querySelector("h1").focus({ preventScroll: true });
   }
-  return response.json();
+  drawNavigation();
 }
 
-async function keepUp() {
-  let revision = 0;
-  for (;;) {
-    let pause = PAUSE_MILLISECONDS;
-    try {
-      if (revision === 0) {
-        const { cluster, namespace } = await read("/api/scope");
-        store.namespace = namespace;
-        document.getElementById("scope").textContent = `${namespace ?? "All namespaces"} at ${cluster}`;
-      }
-      const news = await read(`/api/jobs?since=${revision}`);
-      revision = news.revision;
-      takeNews(news);
-    } catch {
-      showProblems([
-        "firesteel ui does not answer, so this is out of date. Start it again, and this page will reconnect.",
-      ]);
-      [revision, pause] = [0, RETRY_MILLISECONDS];
-    }
-    if (!isPressed()) {
-      view.update();
-    }
-    await new Promise((resolve) => setTimeout(resolve, pause));
+// A link within the page changes the view with no reload.
+function onClick(event) {
+  const link = event.target.closest("a[href]");
+  const isPlain = event.button === 0 && !(event.ctrlKey || event.metaKey || event.shiftKey || event.altKey);
+  if (isPlain && link && !link.target && !link.download && !link.pathname.startsWith("/oauth2/")) {
+    event.preventDefault();
+    // The view must end first, since it remembers its place by its own address.
+    view.abort();
+    history.pushState(null, "", link.href);
+    route(true);
   }
 }
 
-function route(event) {
-  const job = location.hash.match(/^#\/job\/((?:[a-z0-9.-]+\/){3}[a-z0-9.-]+)$/);
-  view?.close();
-  view = job ? jobView(job[1], read) : listView(store);
-  document.querySelector("main").replaceChildren(...view.elements);
-  view.update();
-  if (event) {
-    document.querySelector("h1").focus();
+// A fragment does not survive a login, so views have paths. One that is written as a fragment means the same.
+function takeFragment() {
+  if (/^#\/(?![/\\])/.test(location.hash)) {
+    history.replaceState(null, "", location.hash.slice(1));
   }
+}
+
+function start(answer) {
+  scope = answer;
+  const where = `${scope.namespaces?.join(", ") ?? "All namespaces"} at ${scope.cluster}`;
+  const signOut = element("a", { href: "/oauth2/sign_out?rd=/signed-out" }, "Sign out");
+  const who = element("span", { title: `Groups: ${scope.groups?.join(", ")}` }, scope.user);
+  fill(document.getElementById("scope"), scope.user ? [who, " · ", signOut] : where);
+  addEventListener("click", onClick);
+  addEventListener("popstate", () => {
+    view.abort();
+    takeFragment();
+    route(true);
+  });
+  route(false);
 }
 
 function setUpTheme() {
@@ -93,7 +89,8 @@ function setUpTheme() {
   });
 }
 
+history.scrollRestoration = "manual";
 setUpTheme();
-addEventListener("hashchange", route);
-route();
-keepUp();
+takeSecret();
+takeFragment();
+follow("/scope", { parameters: () => ({}), signal: view.signal }, start, (failure) => patch(main, refusal(failure)));

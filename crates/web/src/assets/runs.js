@@ -1,59 +1,67 @@
-// The picture of runs, which shows how long each application's latest attempt was queued, starting and running.
+// The picture of the newest runs, which shows how long each was queued, starting and running.
 
-import { element, jobLink, span } from "./elements.js";
+import { element } from "./dom.js";
+import { percent, span } from "./format.js";
+import { jobAddress, legend, timeAxis } from "./parts.js";
 
-const RUNS_DRAWN = 20;
-const TICKS = 4;
-const STAGES = ["queued", "starting", "running", "succeeded", "failed"];
+const STAGES = ["queued", "starting", "running", "succeeded", "failed", "stopped"];
 
-// An attempt that ended before Spark ran gets its outcome as a mark of no length.
+// The class that colours an attempt by how it has ended, if it has.
+export function outcomeOf(run) {
+  if (!run.ended) {
+    return "running";
+  }
+  return run.status === "Succeeded" ? "succeeded" : run.status === "Failed" || run.cause ? "failed" : "stopped";
+}
+
+// An attempt that ended before Spark ran gets its outcome as a mark of no length. If it is not known when Spark started,
+// the driver's whole life counts as the run.
 function stagesOf(job, now) {
   const [waiting, created, running, ended] = [job.waitingSince, job.driverCreated, job.runningSince, job.ended].map(
     Date.parse,
   );
-  const outcome = { Succeeded: "succeeded", Failed: "failed", Killed: "failed", Retrying: ended && "failed" }[
-    job.status
-  ];
   const starts = [
-    ["queued", waiting],
-    ["starting", created],
-    [outcome || "running", running || (outcome && ended)],
+    ["queued", "queued", waiting],
+    ["starting", "starting", !job.startUnknown && created],
+    [outcomeOf(job), ended ? "ran" : "running", job.startUnknown ? created : running || ended],
   ];
-  const known = starts.filter(([, from]) => from);
-  return known.map(([stage, from], at) => ({ stage, from, to: Math.max(from, known[at + 1]?.[1] ?? (ended || now)) }));
+  const known = starts.filter(([, , from]) => from);
+  return known.map(([stage, verb, from], at) => ({
+    stage,
+    verb,
+    from,
+    to: Math.max(from, known[at + 1]?.[2] ?? (ended || now)),
+  }));
 }
 
 export function runsPicture(jobs) {
-  const now = Date.now();
-  const applications = jobs.filter((job) => job.kind === "application");
-  const runs = applications.slice(0, RUNS_DRAWN).map((job) => ({ job, stages: stagesOf(job, now) }));
-  if (runs.length === 0) {
+  if (jobs.length === 0) {
     return [];
   }
-  const start = Math.min(...runs.map(({ stages }) => stages[0].from));
-  const length = Math.max(1000, ...runs.map(({ stages }) => stages.at(-1).to - start));
-  const rows = runs.flatMap(({ job, stages }) => {
-    const told = stages.map(
-      ({ stage, from, to }) => `${STAGES.indexOf(stage) < 2 ? stage : "running"} ${span(to - from)}`,
-    );
-    const label = `${job.status}: ${told.join(", ")}`;
+  const runs = jobs.map((job) => ({ job, stages: stagesOf(job, Date.now()) }));
+  const end = Math.max(...runs.map(({ stages }) => stages.at(-1).to));
+  const firstDriver = Math.min(...jobs.map((job) => Date.parse(job.driverCreated)));
+  // A job that was suspended for a week must not squeeze every run into a corner.
+  const start = Math.max(Math.min(...runs.map(({ stages }) => stages[0].from)), 2 * firstDriver - end);
+  const length = Math.max(4000, end - start);
+  const rows = runs.map(({ job, stages }) => {
+    const label = `${job.status}: ${stages.map(({ verb, from, to }) => `${verb} ${span(to - from)}`).join(", ")}`;
     const bars = stages.map(({ stage, from, to }) => {
-      const bar = element("span", { class: `in-${stage}` });
-      bar.style.left = `${((100 * (from - start)) / length).toFixed(1)}%`;
-      bar.style.width = `${((100 * (to - from)) / length).toFixed(1)}%`;
-      return bar;
+      const [left, right] = [from, to].map((time) => Math.max(0, time - start) / length);
+      return element("span", {
+        class: `in-${stage}`,
+        style: `left: ${percent(left)}; width: ${percent(right - left)}`,
+      });
     });
-    return [
-      jobLink(job, "run"),
-      element("div", { class: "track", role: "img", "aria-label": label, title: label }, bars),
-    ];
+    // The table leads to the same jobs, so these links take no Tab.
+    const link = element("a", { href: jobAddress(job), tabindex: -1, title: job.name }, job.name);
+    const track = element("div", { class: "track", role: "img", "aria-label": label, title: label }, bars);
+    return element("div", { "data-key": job.uid }, link, track);
   });
-  const format = length > 43_200_000 ? { dateStyle: "short", timeStyle: "short" } : { timeStyle: "medium" };
-  const tick = (_, at) => element("span", {}, new Date(start + (length * at) / TICKS).toLocaleString([], format));
-  const legend = STAGES.flatMap((stage) => [element("i", { class: `in-${stage}` }), stage]);
-  const title = applications.length > runs.length ? `The ${runs.length} newest runs` : "Runs";
+  const drawn = new Set(runs.flatMap(({ stages }) => stages.map(({ stage }) => stage)));
+  const stages = Object.fromEntries(STAGES.filter((it) => drawn.has(it)).map((stage) => [`in-${stage}`, stage]));
   return [
-    element("div", { class: "row" }, element("h2", {}, title), element("span", { class: "legend" }, legend)),
-    element("div", { class: "runs" }, rows, element("div", { class: "axis" }, Array.from({ length: TICKS + 1 }, tick))),
+    element("div", { class: "row" }, element("h2", {}, "Newest runs"), legend(stages)),
+    element("div", { class: "runs" }, rows, timeAxis(start, length)),
   ];
 }

@@ -197,10 +197,9 @@ impl Ticks<'_> {
 
     async fn archived_successes(&self, archive: &Archive, from: Timestamp) -> Result<BTreeSet<Timestamp>> {
         let query = Query {
-            namespace: Some(self.view.namespace().to_owned()),
             schedule: Some(job_label_value(self.view.name())),
             since: from.checked_sub(CLOCK_MARGIN).ok(),
-            ..Query::default()
+            ..Query::in_namespace(self.view.namespace())
         };
         let pick = |attempt: AttemptSummary| attempt.tick.filter(|_| attempt.outcome == Outcome::Succeeded);
         let (mut days, mut ticks) = (archive.summaries(query, pick).await?, BTreeSet::new());

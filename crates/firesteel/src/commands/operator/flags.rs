@@ -7,6 +7,7 @@ use anyhow::{Result, ensure};
 use clap::{ArgAction, Command};
 use firesteel_api::kubeflow;
 use firesteel_client::Client;
+use firesteel_objects::time::age;
 use firesteel_objects::{Selector, names};
 use firesteel_operator::history;
 use firesteel_operator::lease::Election;
@@ -16,7 +17,7 @@ use jiff::SignedDuration;
 
 use super::logs::LogOptions;
 use crate::flags::api::Api;
-use crate::flags::archive::{ArchiveFlag, age};
+use crate::flags::archive::ArchiveFlag;
 use crate::flags::job_options::JobOptions;
 
 #[derive(clap::Args)]

@@ -1,4 +1,4 @@
-//! The operator's log.
+//! The log of the operator, and of a shared page.
 
 use std::io::IsTerminal;
 use std::time::Duration;
@@ -8,7 +8,7 @@ use tracing_appender::non_blocking::{NonBlockingBuilder, WorkerGuard};
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
 
-#[derive(clap::Args)]
+#[derive(Default, clap::Args)]
 pub struct LogOptions {
     /// The lowest level to log: error, warn, info, debug or trace [default: info]
     #[arg(long, value_name = "LEVEL")]
@@ -68,7 +68,7 @@ pub fn start(options: &LogOptions) -> Log {
     }
     // A panic's own message may quote a job's text.
     std::panic::set_hook(Box::new(|panic| {
-        tracing::error!(at = panic.location().map(ToString::to_string), "the operator hit an internal error");
+        tracing::error!(at = panic.location().map(ToString::to_string), "firesteel hit an internal error");
     }));
     Log(Some(guard))
 }

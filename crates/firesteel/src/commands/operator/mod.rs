@@ -1,7 +1,7 @@
 //! `firesteel operator`.
 
 mod flags;
-mod logs;
+pub mod logs;
 
 use std::ffi::OsString;
 use std::process::ExitCode;
