@@ -47,6 +47,44 @@ archive:
   # A Secret whose keys become variables, such as AWS_ACCESS_KEY_ID. For workload identity, annotate serviceAccount.
   credentialsSecret: ""
 
+# The page, for a whole team: behind oauth2-proxy, and showing each visitor what RBAC lets them see.
+ui:
+  enabled: false
+  url: ""  # Where people open it, such as https://spark.example.com. It needs a host of its own.
+  # The Secret with the keys client-secret, from your OpenID provider, and cookie-secret, of 32 random characters.
+  secret: ""
+  oidc:
+    issuerUrl: ""
+    clientId: ""
+    scope: ""  # If empty, `openid email profile`. Some providers also need groups or offline_access.
+    caConfigMap: ""  # A ConfigMap whose ca.crt has signed the provider's certificate, if no public authority has.
+    # Give these as the API server's --oidc-* flags have them, so that your RoleBindings apply.
+    usernameClaim: ""  # If empty, sub.
+    usernamePrefix: ""  # If empty, the issuer and #, or nothing before an email. `-` means none.
+    groupsClaim: ""  # If empty, groups are not read.
+    groupsPrefix: ""
+    requiredClaims: {}
+  ingress: {enabled: false, className: "", tlsSecret: "", annotations: {}}
+  gateway: ""  # For an HTTPRoute: a Gateway, as NAMESPACE/NAME or NAMESPACE/NAME/LISTENER.
+  # Like archive.credentialsSecret, with keys that need only read. For workload identity, annotate its serviceAccount.
+  archiveCredentialsSecret: ""
+  historyUrl: ""  # A Spark History Server to link to.
+  serviceAccount: {annotations: {}}
+  replicas: 1
+  resources:
+    requests: {cpu: 50m, memory: 128Mi}
+    limits: {memory: 512Mi}
+  env: []  # The operator's env and envFrom are not passed on, since they may hold its credentials.
+  podLabels: {}
+  podAnnotations: {}
+  proxy:
+    image: ""  # If empty, the release of oauth2-proxy that the page is tested with.
+    args: []  # More flags of oauth2-proxy, such as --allowed-group=data.
+    env: []
+    resources:
+      requests: {cpu: 10m, memory: 32Mi}
+      limits: {memory: 128Mi}
+
 # Files for every job, by name, such as spark-defaults.conf, log4j2.properties or core-site.xml.
 sparkConf: {}
 hadoopConf: {}

@@ -141,7 +141,7 @@
   verbs: [get, list, watch, create, update, patch, delete]
 {{- end }}
 
-{{/* A role and its binding. Takes what firesteel.metadata does, with rules, and accounts with their namespace. */}}
+{{/* A role and its binding. Takes what firesteel.metadata does, with rules, and an account of the release or accounts of that namespace. */}}
 {{- define "firesteel.grant" }}
 {{- $kind := empty .namespace | ternary "ClusterRole" "Role" }}
 ---
@@ -159,7 +159,7 @@ roleRef:
   kind: {{ $kind }}
   name: {{ quote .name }}
 subjects:
-  {{- range .accounts | default (list (include "firesteel.account" .chart)) }}
+  {{- range .accounts | default (list (.account | default (include "firesteel.account" .chart))) }}
   - kind: ServiceAccount
     name: {{ quote . }}
     namespace: {{ empty $.accounts | ternary $.chart.Release.Namespace $.namespace | quote }}
