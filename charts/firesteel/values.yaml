@@ -79,7 +79,7 @@ ui:
   podAnnotations: {}
   proxy:
     image: ""  # If empty, the release of oauth2-proxy that the page is tested with.
-    args: []  # More flags of oauth2-proxy, such as --allowed-group=data.
+    args: []  # More flags of oauth2-proxy, such as --cookie-expire=12h.
     env: []
     resources:
       requests: {cpu: 10m, memory: 32Mi}

@@ -94,6 +94,8 @@
 - --approval-prompt=auto
 - --skip-provider-button
 - --email-domain=*
+{{- /* The proxy would otherwise turn away someone who has no email, though the cluster needs none. */}}
+- {{ print "--oidc-email-claim=" ($ui.oidc.usernameClaim | default "sub") | toJson }}
 - --cookie-name={{ $isSecure | ternary "__Host-firesteel" "firesteel" }}
 - --cookie-secure={{ $isSecure }}
 - --cookie-samesite=lax

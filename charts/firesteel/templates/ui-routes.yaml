@@ -8,10 +8,12 @@ spec:
   ports:
     - {name: http, port: 80, targetPort: http}
 {{- if $ui.ingress.enabled }}
+{{- /* A login's cookie holds its tokens, and is often larger than the headers that nginx takes of itself. */}}
+{{- $annotations := merge dict ($ui.ingress.annotations | default dict) (dict "nginx.ingress.kubernetes.io/proxy-buffer-size" "16k") }}
 ---
 apiVersion: networking.k8s.io/v1
 kind: Ingress
-{{ include "firesteel.metadata" (dict "chart" . "name" $ui.name "annotations" $ui.ingress.annotations) }}
+{{ include "firesteel.metadata" (dict "chart" . "name" $ui.name "annotations" $annotations) }}
 spec:
   {{- with $ui.ingress.className }}
   ingressClassName: {{ quote . }}

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use crate::attempt::{AttemptRecord, AttemptSummary, short_uid};
 use crate::attention::{Observed, Obstacles};
-use crate::gap::Gap;
+use crate::gap::{Gap, Section};
 use crate::hints::Hints;
 use crate::job_view::JobView;
 use crate::kind::Kind;
@@ -114,8 +114,8 @@ impl JobDetails {
         }
         let briefs = Vec::from_iter(self.pods().map(BriefPod::from));
         let briefs = self.pods.as_ref().map(|_| Vec::from_iter(&briefs));
-        let obstacles = Obstacles::of(&self.events);
-        let observed = Observed { pods: briefs.as_deref(), sets: &self.sets, obstacles: Some(&obstacles) };
+        let obstacles = self.gaps.iter().all(|gap| gap.section != Section::Events).then(|| Obstacles::of(&self.events));
+        let observed = Observed { pods: briefs.as_deref(), sets: &self.sets, obstacles: obstacles.as_ref() };
         let mut overview = Overview::at(&self.job, observed, self.now).with_runs(&self.runs.all);
         if let Some(record) = self.archived.record.as_ref().filter(|_| overview.start_unknown) {
             (overview.running_since, overview.start_unknown) = (record.summary.running, false);

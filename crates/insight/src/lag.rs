@@ -1,6 +1,6 @@
 //! Whether a job's status is behind what has happened, as it is when no operator serves the job.
 
-use firesteel_lifecycle::{Phase, Reason, State};
+use firesteel_lifecycle::{ARCHIVE_WAIT, Phase, Reason, State};
 use jiff::{SignedDuration, Timestamp};
 
 use crate::{BriefPod, JobStatus, JobView};
@@ -56,8 +56,16 @@ pub fn of(job: &JobView, lead: Option<&BriefPod>) -> Option<(Lag, Timestamp)> {
         (_, Some(at), _) if state == Some(State::DriverRequested) && is_unexplained => Some((Lag::SparksStart, at)),
         _ if is_held && job.status() == JobStatus::Pending => Some((Lag::Resumption, job.edited)),
         _ => {
-            let due = schedule.and_then(|status| status.next_run).or(job.restart_due());
+            let due = schedule.and_then(|status| status.next_run).or_else(|| retry_due(job));
             Some((Lag::NextStart, due.filter(|_| is_unexplained && !meta.is_suspended)?))
         }
     }
+}
+
+/// Before a retry, the operator may also wait for the driver's sidecars and for the archive, and says nothing of that.
+fn retry_due(job: &JobView) -> Option<Timestamp> {
+    let (due, record, policy) = (job.restart_due()?, job.record()?, &job.application()?.policy);
+    let waits = policy.sidecar_grace.unwrap_or_default().saturating_add(ARCHIVE_WAIT);
+    let free = record.current.at.checked_add(waits).ok().filter(|_| record.state().phase() == Phase::Stopping);
+    free.max(Some(due))
 }

@@ -5,7 +5,10 @@ use firesteel_objects::{Pod, StatefulSet};
 use jiff::Timestamp;
 
 use crate::attention::Obstacle;
-use crate::{JobView, Kind};
+use crate::{JobView, Kind, WhyCause};
+
+/// So many restarts are no accident.
+const CRASHES: i64 = 2;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct BriefPod {
@@ -18,7 +21,11 @@ pub struct BriefPod {
     pub(crate) is_worker: bool,
     pub(crate) is_live: bool,
     pub(crate) is_running: bool,
+    /// Spark's id for an executor.
+    pub(crate) number: Option<u32>,
     pub(crate) created: Timestamp,
+    /// When the grace period of a deleted pod ends.
+    pub(crate) leaves: Option<Timestamp>,
     pub(crate) started: Option<Timestamp>,
     pub(crate) spark_runs_since: Option<Timestamp>,
     pub(crate) spark_ended: Option<Timestamp>,
@@ -34,6 +41,8 @@ pub(crate) enum Wait {
     /// Only the events of the pod with this UID can say whether its volumes are at fault.
     Volumes(Timestamp, String),
     Container(Obstacle),
+    /// Spark keeps crashing in the pod, and was last started at this time.
+    Restart(Timestamp, Obstacle),
 }
 
 /// The StatefulSet of a cluster's master or workers.
@@ -45,6 +54,8 @@ pub struct BriefSet {
     pub uid: String,
     pub(crate) is_of_workers: bool,
     pub(crate) created: Timestamp,
+    /// When anyone last wrote the set, its controller included.
+    pub(crate) changed: Option<Timestamp>,
     pub(crate) wanted: usize,
     pub(crate) made: usize,
 }
@@ -62,7 +73,10 @@ impl From<&Pod> for BriefPod {
             name: metadata.name.clone(),
             driver_of: owner.filter(|_| pod.role() == "driver").map(|owner| owner.uid),
             is_worker: pod.is_worker(),
-            is_running: is_live && status.phase == "Running",
+            // A pod whose container is restarted keeps the phase Running throughout.
+            is_running: is_live && status.phase == "Running" && spark.waiting.is_none() && spark.terminated.is_none(),
+            number: pod.number().parse().ok(),
+            leaves: metadata.deletion_timestamp,
             created: metadata.creation_timestamp.unwrap_or_default(),
             started: status.container_statuses.iter().filter_map(|container| container.state.started_at()).max(),
             spark_runs_since: spark.running.as_ref().and_then(|running| running.started_at),
@@ -93,6 +107,13 @@ impl Wait {
                 ),
             });
         }
+        if let Some(spark) = status.container(pod.spark_container()).filter(|spark| spark.restart_count >= CRASHES) {
+            let crashes = Obstacle { cause: WhyCause::Unknown, words: "Spark keeps crashing".to_owned() };
+            return Some(match spark.state.running.as_ref().and_then(|running| running.started_at) {
+                Some(since) => Self::Restart(since, crashes),
+                None => Self::Container(crashes),
+            });
+        }
         if let Some((name, problem)) = status.all_containers().find_map(|one| Some((&one.name, one.state.problem()?))) {
             let image = pod.spec.all_containers().find(|one| one.name == *name).and_then(|one| one.image.as_deref());
             return Some(Self::Container(Obstacle::new(&problem.reason, &problem.message, image)));
@@ -110,6 +131,7 @@ impl From<StatefulSet> for BriefSet {
             cluster: metadata.labels.remove(Kind::Cluster.api().job_label).unwrap_or_default(),
             is_of_workers: metadata.labels.get(ROLE_LABEL).is_some_and(|role| role == "worker"),
             created: metadata.creation_timestamp.unwrap_or_default(),
+            changed: metadata.managed_fields.iter().filter_map(|write| write.time).max(),
             namespace: metadata.namespace,
             uid: metadata.uid,
             wanted: spec.replicas,

@@ -137,6 +137,13 @@ proptest! {
     }
 
     #[test]
+    fn a_line_of_any_length_keeps_all_but_its_secrets(secret in "[a-zé]{12,900}", before in 0..5000_usize, gap in 1..3000_usize) {
+        let redactor = Redactor::of(&json!({"password": secret}));
+        let line = |middle: &str| ["ß".repeat(before), "ß".repeat(gap), ".".to_owned()].join(middle);
+        prop_assert_eq!(redactor.clean_whole(&line(&secret)), line("[redacted]"));
+    }
+
+    #[test]
     fn the_search_finds_what_a_plain_one_would(secrets in prop::collection::vec("[abé]{6,8}", 0..60), text in "[abé]{0,80}") {
         let mut hidden = vec![false; text.len()];
         for (secret, (at, _)) in secrets.iter().flat_map(|secret| text.char_indices().map(move |place| (secret, place))) {

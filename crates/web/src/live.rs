@@ -57,8 +57,7 @@ fn publish(site: &Site, cache: &JobCache, changed: Vec<JobId>, problems: Option<
     site.rows.send_if_modified(|rows| {
         let mut differs = problems.map(|(source, problems)| rows.set_problems(source, problems)).is_some();
         for id in changed {
-            let alone = site.gate.is_shared().then(|| cache.overview_alone(&id)).flatten();
-            let row = cache.overview(&id).map(|whole| Row::new(whole, alone));
+            let row = Row::new(cache, &id, site.gate.is_shared());
             differs |= rows.set(id, row);
         }
         differs

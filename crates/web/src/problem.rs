@@ -11,11 +11,13 @@ pub type Answer<T = Response> = Result<T, Problem>;
 pub struct Problem {
     pub status: StatusCode,
     pub message: String,
+    /// The cluster has said that the job is not there. Any other 404 may be of an attempt, or come from a gateway.
+    pub is_gone: bool,
 }
 
 impl Problem {
     pub fn new(status: StatusCode, message: impl Into<String>) -> Self {
-        Self { status, message: message.into() }
+        Self { status, message: message.into(), is_gone: false }
     }
 
     pub fn bad_parameter(name: &str, cause: impl std::fmt::Display) -> Self {
@@ -46,6 +48,6 @@ impl Problem {
 
 impl IntoResponse for Problem {
     fn into_response(self) -> Response {
-        (self.status, Json(json!({"message": self.message}))).into_response()
+        (self.status, Json(json!({"message": self.message, "gone": self.is_gone}))).into_response()
     }
 }

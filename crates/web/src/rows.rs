@@ -3,15 +3,17 @@
 use std::collections::{BTreeMap, HashMap};
 
 use firesteel_api::job_label_value;
-use firesteel_client::jobs::JobId;
+use firesteel_client::jobs::{JobCache, JobId};
 use firesteel_insight::{Kind, Overview};
 
-use crate::access::Sight;
+use crate::access::{Depth, Sight};
 
 #[derive(PartialEq)]
 pub struct Row {
     whole: Overview,
-    /// The row without what the job's pods or runs tell, if that differs.
+    /// The row without what events tell, if that differs.
+    without_events: Option<Box<Overview>>,
+    /// The row without what the job's pods or runs tell either, if that differs from the whole.
     alone: Option<Box<Overview>>,
 }
 
@@ -23,12 +25,23 @@ pub struct Rows {
 }
 
 impl Row {
-    pub fn new(whole: Overview, alone: Option<Overview>) -> Self {
-        Self { alone: alone.filter(|alone| *alone != whole).map(Box::new), whole }
+    /// Returns `None` once the job is gone. Only a shared page has visitors who may see less than the whole.
+    pub fn new(cache: &JobCache, id: &JobId, is_shared: bool) -> Option<Self> {
+        let whole = cache.overview(id)?;
+        let lesser = |make: fn(&JobCache, &JobId) -> Option<Overview>| {
+            is_shared.then(|| make(cache, id)).flatten().filter(|row| *row != whole).map(Box::new)
+        };
+        let (without_events, alone) = (lesser(JobCache::overview_without_events), lesser(JobCache::overview_alone));
+        Some(Self { whole, without_events, alone })
     }
 
-    pub fn as_seen(&self, sees_related: bool) -> &Overview {
-        self.alone.as_deref().filter(|_| !sees_related).unwrap_or(&self.whole)
+    pub fn as_seen(&self, depth: Depth) -> &Overview {
+        let lesser = match depth {
+            Depth::Job => self.alone.as_deref(),
+            Depth::Pods => self.without_events.as_deref(),
+            Depth::Events => None,
+        };
+        lesser.unwrap_or(&self.whole)
     }
 }
 
@@ -75,8 +88,8 @@ impl Rows {
     /// The rows that a visitor may see, as they may see them.
     pub fn visible<'a>(&'a self, sight: &Sight) -> impl Iterator<Item = &'a Overview> {
         let groups = self.groups.iter().filter_map(|((namespace, kind), rows)| {
-            let sees_related = sight.sees_related(namespace, *kind)?;
-            Some(rows.values().map(move |row| row.as_seen(sees_related)))
+            let depth = sight.depth(namespace, *kind)?;
+            Some(rows.values().map(move |row| row.as_seen(depth)))
         });
         groups.flatten()
     }

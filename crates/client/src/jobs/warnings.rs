@@ -2,7 +2,7 @@
 //!
 //! A list of events is costly for the API server, so a namespace's are read only while one of its jobs needs them.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::time::Duration;
 
 use firesteel_insight::Obstacles;
@@ -11,6 +11,7 @@ use firesteel_objects::resource::EVENT;
 use tokio::time::{Instant, timeout};
 
 use crate::client::Client;
+use crate::error::ApiError;
 use crate::path::Path;
 
 pub(super) const INTERVAL: Duration = Duration::from_secs(15);
@@ -21,11 +22,11 @@ pub(super) type Answer = (String, Option<Obstacles>);
 
 /// For each namespace, when its Warnings were last asked for, and what they said.
 #[derive(Default)]
-pub(super) struct Warnings(HashMap<String, (Instant, Obstacles)>);
+pub(super) struct Warnings(HashMap<String, (Instant, Option<Obstacles>)>);
 
 impl Warnings {
     pub fn of(&self, namespace: &str) -> Option<&Obstacles> {
-        self.0.get(namespace).map(|(_, obstacles)| obstacles)
+        self.0.get(namespace)?.1.as_ref()
     }
 
     /// Returns `None` if they were asked for lately.
@@ -34,19 +35,30 @@ impl Warnings {
             return None;
         }
         self.0.retain(|_, (asked, _)| asked.elapsed() < 4 * INTERVAL);
-        self.0.entry(namespace.to_owned()).or_insert_with(|| (Instant::now(), Obstacles::default())).0 = Instant::now();
+        self.0.entry(namespace.to_owned()).or_insert((Instant::now(), None)).0 = Instant::now();
         let (client, namespace) = (client.clone(), namespace.to_owned());
         Some(async move {
-            let path = Path::collection(EVENT, Some(&namespace)).with("fieldSelector", "type=Warning");
-            let telling = |event: Event| Obstacles::are_shown_by(&event).then(|| Box::new(event));
-            let listed = timeout(PATIENCE, client.list_all(&path, telling)).await.ok().and_then(Result::ok);
-            (namespace, listed.map(|(_, events)| Obstacles::of(events.iter().filter_map(Option::as_deref))))
+            let obstacles = timeout(PATIENCE, obstacles(&client, &namespace)).await.ok().and_then(Result::ok);
+            (namespace, obstacles)
         })
     }
 
     pub fn take(&mut self, (namespace, answer): Answer) {
-        if let Some(((_, known), obstacles)) = self.0.get_mut(&namespace).zip(answer) {
-            *known = obstacles;
+        if let Some((_, known)) = self.0.get_mut(&namespace).filter(|_| answer.is_some()) {
+            *known = answer;
         }
     }
+}
+
+async fn obstacles(client: &Client, namespace: &str) -> Result<Obstacles, ApiError> {
+    let selecting = |fields| Path::collection(EVENT, Some(namespace)).with("fieldSelector", fields);
+    let telling = |event: Event| Obstacles::are_shown_by(&event).then(|| Box::new(event));
+    let mut events =
+        Vec::from_iter(client.list_all(&selecting("type=Warning"), telling).await?.1.into_iter().flatten());
+    let uids = HashSet::<String>::from_iter(events.iter().map(|event| event.involved_object.uid.clone()));
+    if events.iter().any(|event| event.involved_object.kind == "Pod") {
+        let of_those = |event: Event| uids.contains(&event.involved_object.uid).then(|| Box::new(event));
+        events.extend(client.list_all(&selecting("reason=Pulling"), of_those).await?.1.into_iter().flatten());
+    }
+    Ok(Obstacles::of(events.iter().map(AsRef::as_ref)))
 }

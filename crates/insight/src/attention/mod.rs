@@ -2,6 +2,8 @@
 
 mod obstacle;
 
+use std::ops::Range;
+
 use firesteel_lifecycle::{Note, Reason, Stall, State, Symptom};
 use jiff::{SignedDuration, Timestamp};
 use serde::Serialize;
@@ -14,6 +16,8 @@ pub(crate) use obstacle::{Obstacle, missing};
 
 /// For this long, a pod may routinely wait for a claim, for its ConfigMap or for the scheduler.
 const ROUTINE: SignedDuration = SignedDuration::from_secs(10);
+/// A pod that has run this long is not crashing.
+const STEADY: SignedDuration = SignedDuration::from_secs(30);
 /// A first pull of a large image, or a driver's grace period, takes less than this.
 const SLOW: SignedDuration = SignedDuration::from_mins(5);
 
@@ -33,16 +37,21 @@ pub struct Observed<'a> {
     pub obstacles: Option<&'a Obstacles>,
 }
 
-/// All that may hold a job up, the most telling first, each with the time from which it is worth a person's while.
+/// All that may hold a job up, the most telling first, each with the time in which it is worth a person's while.
 #[derive(Default)]
 pub struct Concerns {
-    all: Vec<(Timestamp, Attention)>,
+    all: Vec<(Range<Timestamp>, Attention)>,
     /// From this time on, only the namespace's Warnings can say why a pod is missing or does not start.
     pub needs_warnings_from: Option<Timestamp>,
 }
 
 fn after(time: Timestamp, patience: SignedDuration) -> Timestamp {
     time.checked_add(patience).unwrap_or(time)
+}
+
+/// The operator gives a gate the same symptom as a lack of nodes, and quotes the scheduler's reason.
+fn is_of_gate(note: &Note) -> bool {
+    note.symptom == Some(Symptom::Unschedulable) && note.text.contains("SchedulingGated")
 }
 
 impl Concerns {
@@ -65,27 +74,43 @@ impl Concerns {
             });
             concerns.add_refusals(observed);
         }
-        if let Some(note) = job.note().filter(|_| !job.has_ended() && !job.is_superseded()) {
-            concerns.add_note(job, note, observed.pods.map(|_| workers.iter().any(|pod| pod.is_running)));
+        let is_resting =
+            job.has_ended() || job.is_superseded() || (job.schedule().is_some() && job.meta().is_suspended);
+        let wait = lead.and_then(|lead| lead.wait.as_deref());
+        match job.note().filter(|_| !is_resting) {
+            Some(note) if note.reason == Reason::ExecutorTrouble && note.executor.is_some() => {
+                concerns.add_losses(job, note, pods);
+            }
+            // The pod and its events are more current than a note on them.
+            Some(note) if note.symptom == Some(Symptom::Unschedulable) && observed.pods.is_some() => {}
+            Some(note)
+                if note.reason == Reason::DriverBlocked
+                    && matches!(wait, Some(Wait::Volumes(..)))
+                    && observed.obstacles.is_some() => {}
+            Some(note) => concerns.add_note(job, note),
+            None => {}
         }
         if is_up {
             concerns.add_shortage(job, &workers, observed);
         }
-        concerns.add_slowness(job);
+        if wait != Some(&Wait::Gate) && !job.note().is_some_and(is_of_gate) {
+            concerns.add_slowness(job);
+        }
         concerns
     }
 
     pub fn at(&self, now: Timestamp) -> Option<Attention> {
-        self.all.iter().find(|(from, _)| *from <= now).map(|(_, attention)| attention.clone())
+        self.all.iter().find(|(during, _)| during.contains(&now)).map(|(_, attention)| attention.clone())
     }
 
     /// When the answer may next change with nothing but the time.
     pub fn next_change(&self, now: Timestamp) -> Option<Timestamp> {
-        self.all.iter().map(|(from, _)| *from).chain(self.needs_warnings_from).filter(|from| *from > now).min()
+        let edges = self.all.iter().flat_map(|(during, _)| [during.start, during.end]).chain(self.needs_warnings_from);
+        edges.filter(|edge| *edge > now && *edge != Timestamp::MAX).min()
     }
 
     fn add(&mut self, from: Timestamp, cause: WhyCause, message: String) {
-        self.all.push((from, Attention { cause, message }));
+        self.all.push((from..Timestamp::MAX, Attention { cause, message }));
     }
 
     fn need_warnings(&mut self, from: Timestamp) {
@@ -94,14 +119,18 @@ impl Concerns {
 
     /// Pods that wait usually share one cause, so the one that has waited longest speaks for them.
     fn add_waits(&mut self, pods: &[&BriefPod], observed: Observed, who: impl Fn(usize) -> String) {
-        let mut blocked = Vec::new();
+        let (mut blocked, from) = (Vec::new(), |since| after(since, ROUTINE));
         for wait in pods.iter().filter_map(|pod| pod.wait.as_deref()) {
             match wait {
                 Wait::Container(obstacle) => blocked.push((Timestamp::MIN, obstacle)),
-                Wait::Node(since, obstacle) => blocked.push((after(*since, ROUTINE), obstacle)),
+                Wait::Node(since, obstacle) => blocked.push((from(*since), obstacle)),
                 Wait::Volumes(since, uid) => {
                     self.need_warnings(after(*since, ROUTINE));
-                    blocked.extend(observed.obstacle_of(uid).map(|obstacle| (after(*since, ROUTINE), obstacle)));
+                    blocked.extend(observed.obstacle_of(uid).map(|obstacle| (from(*since), obstacle)));
+                }
+                Wait::Restart(since, Obstacle { cause, words }) => {
+                    let message = format!("{} cannot start: {words}.", who(1));
+                    self.all.push((Timestamp::MIN..after(*since, STEADY), Attention { cause: *cause, message }));
                 }
                 Wait::Gate => {}
             }
@@ -125,16 +154,30 @@ impl Concerns {
         }
     }
 
-    /// `has_workers` says whether any executor or worker runs, or is `None` if the pods are not known.
-    fn add_note(&mut self, job: &JobView, note: &Note, has_workers: Option<bool>) {
+    /// The note on failed executors stays for the whole attempt, and Spark replaces one that it loses now and then. So a
+    /// loss counts only for a while, and only if it was for memory or has left no executor that works.
+    fn add_losses(&mut self, job: &JobView, note: &Note, pods: &[&BriefPod]) {
+        let executors = Vec::from_iter(pods.iter().filter(|pod| pod.is_worker));
+        let Some(newest) = executors.iter().max_by_key(|pod| (pod.number, pod.created)) else { return };
+        // Ids rise, so many more executors than there are now can have come only long after the loss.
+        let since_loss = newest.number.zip(note.executor.as_ref().and_then(|lost| lost.id));
+        if since_loss.is_some_and(|(newest, lost)| newest.saturating_sub(lost) as usize > executors.len()) {
+            return;
+        }
+        let oldest_running = executors.iter().filter(|pod| pod.is_running).map(|pod| pod.created).min();
+        let until = match note.symptom {
+            Some(Symptom::OutOfMemory | Symptom::OutOfHeap) => after(newest.created, SLOW),
+            _ => oldest_running.map_or(Timestamp::MAX, |created| after(created, STEADY)),
+        };
+        let cause = note.symptom.and_then(obstacle::cause_of).unwrap_or(WhyCause::Noted);
+        self.all.push((Timestamp::MIN..until, Attention { cause, message: job.redacted(&note.text) }));
+    }
+
+    fn add_note(&mut self, job: &JobView, note: &Note) {
         let since = job.record().map_or(job.meta().created, |record| record.current.at);
-        let is_of_memory = matches!(note.symptom, Some(Symptom::OutOfMemory | Symptom::OutOfHeap));
         let (patience, cause) = match note.reason {
             Reason::Held | Reason::Queued | Reason::EarlierRun | Reason::SkippedTick | Reason::Unknown => return,
-            // The pod says since when it has waited for a node, and whether a gate holds it on purpose.
-            _ if note.symptom == Some(Symptom::Unschedulable) && has_workers.is_some() => return,
-            // Spark replaces an executor that it loses now and then.
-            Reason::ExecutorTrouble if note.executor.is_some() && !is_of_memory && has_workers != Some(false) => return,
+            _ if is_of_gate(note) => return,
             _ if note.symptom == Some(Symptom::Unschedulable) => (ROUTINE, WhyCause::Unschedulable),
             Reason::PodsStopping => (SLOW, WhyCause::DriverTerminating),
             Reason::NameClash | Reason::ApiError if note.symptom.is_none() => (OVERDUE, WhyCause::Noted),
@@ -151,8 +194,11 @@ impl Concerns {
     fn add_shortage(&mut self, job: &JobView, workers: &[&BriefPod], observed: Observed) {
         let Some(record) = job.record() else { return };
         let running = workers.iter().filter(|pod| pod.is_running).count();
-        let changed = workers.iter().map(|pod| pod.created).fold(record.current.at.max(job.edited), Ord::max);
-        if let Some(wanted) = observed.wanted_workers().filter(|wanted| running < *wanted) {
+        let gated = workers.iter().filter(|pod| pod.wait.as_deref() == Some(&Wait::Gate)).count();
+        let of_pods = observed.pods.into_iter().flatten().map(|pod| pod.leaves.unwrap_or(pod.created));
+        let changes = of_pods.chain(observed.sets.iter().filter_map(|set| set.changed));
+        let changed = changes.fold(record.current.at, Ord::max);
+        if let Some(wanted) = observed.wanted_workers().filter(|wanted| running + gated < *wanted) {
             let message = format!("It has {running} of its {wanted} workers.");
             self.add(after(changed, OVERDUE), WhyCause::BelowCapacity, message);
         }

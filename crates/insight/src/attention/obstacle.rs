@@ -2,7 +2,7 @@
 //!
 //! The kubelet and the API server may quote a pod's variables, so only names are taken from their messages.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::LazyLock;
 
 use firesteel_lifecycle::Symptom;
@@ -31,8 +31,15 @@ impl Obstacles {
         event.is_warning() && matches!(&*event.reason, "FailedMount" | "FailedAttachVolume" | "FailedCreate")
     }
 
+    /// The kubelet pulls an image only once the pod's volumes are mounted, whatever it said of them before.
+    pub(crate) fn is_pull(event: &Event) -> bool {
+        event.reason == "Pulling"
+    }
+
     pub fn of<'a>(events: impl IntoIterator<Item = &'a Event>) -> Self {
-        let mut events = Vec::from_iter(events.into_iter().filter(|event| Self::are_shown_by(event)));
+        let (pulls, mut events): (Vec<_>, Vec<_>) = events.into_iter().partition(|event| Self::is_pull(event));
+        let mounted = HashSet::<&str>::from_iter(pulls.iter().map(|event| &*event.involved_object.uid));
+        events.retain(|event| Self::are_shown_by(event) && !mounted.contains(&*event.involved_object.uid));
         // The kubelet follows a mount's failure with a timeout that says less.
         events.sort_by_key(|event| (Symptom::in_words(&event.message).is_some(), event.last_seen()));
         let obstacle = |event: &Event| Obstacle::new(&event.reason, &event.message, None);

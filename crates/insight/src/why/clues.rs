@@ -197,7 +197,8 @@ fn of_pod_status(status: &PodStatus, role: Role, source: &str, pod: Option<&Pod>
 /// The clue in a Warning event. An event stays for an hour, but a pod's event counts only while the pod is pending.
 fn of_event(details: &JobDetails, event: &Event) -> Option<Clue> {
     let Event { involved_object: object, reason, message, .. } = event;
-    if !Obstacles::are_shown_by(event) {
+    let ends_it = |other: &Event| Obstacles::is_pull(other) && other.involved_object.uid == object.uid;
+    if !Obstacles::are_shown_by(event) || details.events.iter().any(ends_it) {
         return None;
     }
     let role = match (&*object.kind, details.pods().find(|pod| pod.metadata.uid == object.uid)) {

@@ -142,6 +142,7 @@ async fn a_damaged_file_spoils_only_itself_is_named_and_is_left_as_it_is() {
         (whole[..whole.len() - 6].to_vec(), "not whole gzipped text"),
         (gzipped(&format!("{}\n{{\"hunter2\"\n", line("lost"))), "line 2 is not a record"),
         (gzipped(r#"{"format":2,"ended":"in another form"}"#), "only a later release"),
+        (gzipped(&line("lost").replace("team", "other")), "another namespace"),
         (gzipped(&" ".repeat(5 << 20)), "longer than the limit"),
     ] {
         let (files, bad) = (Arc::<InMemory>::default(), "records/namespace=team/date=2026-01-08/bad.jsonl.gz");

@@ -17,7 +17,7 @@ use crate::problem::{Answer, Problem};
 use keys::Provider;
 pub use oidc::Oidc;
 use rights::AccessReviews;
-pub use rights::{Sight, Visitor};
+pub use rights::{Depth, Sight, Visitor};
 use tokens::TokenReviews;
 
 /// An ID token with 200 groups takes a fifth of this.

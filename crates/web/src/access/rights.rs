@@ -7,16 +7,20 @@ use std::time::Duration;
 use firesteel_client::{Action, Client, Identity};
 use firesteel_insight::Kind;
 use firesteel_objects::Resource;
-use firesteel_objects::resource::POD;
+use firesteel_objects::resource::{EVENT, POD};
 use futures::{StreamExt, TryStreamExt, stream};
 use moka::future::Cache;
 use tokio::sync::Semaphore;
 
 use super::{Fingerprint, fingerprint};
 use crate::problem::{Answer, Problem};
+use crate::site::LONGEST_WAIT;
 
-/// With the longest wait of a request, this stays under the minute in which a right that is withdrawn must end.
 const REMEMBERED: Duration = Duration::from_secs(30);
+const _: () = assert!(
+    REMEMBERED.as_secs() + PATIENCE.as_secs() + LONGEST_WAIT.as_secs() < 60,
+    "a right that is withdrawn must end within a minute"
+);
 const MOST_REMEMBERED: u64 = 50_000;
 const REVIEWS_AT_ONCE: usize = 32;
 const REVIEWS_FOR_ONE: usize = 16;
@@ -39,9 +43,18 @@ struct Known {
     reviews: Arc<AccessReviews>,
 }
 
-/// The kinds that a visitor may list in each namespace, and for each whether they may also list the jobs' pods or runs.
-#[derive(Default)]
-pub struct Sight(HashMap<String, HashMap<Kind, bool>>);
+/// The kinds that a visitor may list in each namespace.
+#[derive(Default, PartialEq)]
+pub struct Sight(HashMap<String, HashMap<Kind, Depth>>);
+
+/// How much of what a row draws on a visitor may list.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Depth {
+    Job,
+    /// The job's pods too or, for a schedule, its runs.
+    Pods,
+    Events,
+}
 
 impl AccessReviews {
     pub fn new(client: &Client) -> Self {
@@ -96,10 +109,13 @@ impl Visitor {
         self.may(Action { subresource: "log", ..Action::new("get", POD, namespace) }).await
     }
 
-    /// Whether the visitor may list what a job's row draws on: a schedule's runs, or any other job's pods.
-    pub async fn sees_related(&self, namespace: &str, kind: Kind) -> Answer<bool> {
+    async fn depth(&self, namespace: &str, kind: Kind) -> Answer<Depth> {
         let related = if kind == Kind::Schedule { Kind::KubeflowApplication.api().resource } else { POD };
-        self.may_list(related, namespace).await
+        Ok(match self.may_list(related, namespace).await? {
+            false => Depth::Job,
+            true if self.may_list(EVENT, namespace).await? => Depth::Events,
+            true => Depth::Pods,
+        })
     }
 
     /// Which of these groups of jobs the visitor may see.
@@ -108,12 +124,12 @@ impl Visitor {
             if !self.may_list(kind.api().resource, &namespace).await? {
                 return Answer::Ok(None);
             }
-            Ok(Some((self.sees_related(&namespace, kind).await?, namespace, kind)))
+            Ok(Some((self.depth(&namespace, kind).await?, namespace, kind)))
         };
         let seen: Vec<_> = stream::iter(groups).map(review).buffer_unordered(REVIEWS_FOR_ONE).try_collect().await?;
         let mut sight = Sight::default();
-        for (sees_related, namespace, kind) in seen.into_iter().flatten() {
-            sight.0.entry(namespace).or_default().insert(kind, sees_related);
+        for (depth, namespace, kind) in seen.into_iter().flatten() {
+            sight.0.entry(namespace).or_default().insert(kind, depth);
         }
         Ok(sight)
     }
@@ -121,7 +137,7 @@ impl Visitor {
 
 impl Sight {
     /// Returns `None` if the visitor may not see these jobs at all.
-    pub fn sees_related(&self, namespace: &str, kind: Kind) -> Option<bool> {
+    pub fn depth(&self, namespace: &str, kind: Kind) -> Option<Depth> {
         self.0.get(namespace)?.get(&kind).copied()
     }
 

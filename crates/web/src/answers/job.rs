@@ -12,6 +12,7 @@ use tokio::time::timeout;
 
 use super::target::Target;
 use super::{Parameters, revision};
+use crate::access::Depth;
 use crate::problem::{Answer, Problem};
 use crate::rows::Rows;
 use crate::site::LONGEST_WAIT;
@@ -48,7 +49,7 @@ pub struct Job {
 pub async fn answer(target: Target, Parameters(wanted): Parameters<Wanted>) -> Answer<Json<Job>> {
     let Target { site, visitor, kind, namespace, name } = &target;
     let revision_in = |rows: &Rows| {
-        let row = rows.get(namespace, *kind, name).map(|row| row.as_seen(false));
+        let row = rows.get(namespace, *kind, name).map(|row| row.as_seen(Depth::Job));
         revision(row.map(|job| (&job.uid, job.status.to_string(), job.attempts, &job.message)))
     };
     if let Some(after) = &wanted.after {

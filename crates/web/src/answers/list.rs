@@ -15,9 +15,9 @@ use firesteel_storage::archive::Query;
 use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::{Value, json};
-use tokio::time::{Instant, sleep, sleep_until, timeout_at};
+use tokio::time::{Instant, sleep, timeout_at};
 
-use super::{Parameters, at_most, moment, parsed, revision};
+use super::{Parameters, at_most, moment, namespaces, parsed, revision};
 use crate::access::Visitor;
 use crate::filter::Filter;
 use crate::problem::{Answer, Problem};
@@ -28,6 +28,8 @@ const MOST_ROWS: usize = 1000;
 const RUNS_DRAWN: usize = 12;
 /// While other people's jobs change, a waiting request looks at the rows only this often.
 const PAUSE: Duration = Duration::from_millis(500);
+/// This leaves time for the search within the minute that a withdrawn right may last.
+const ARCHIVE_WAIT: Duration = Duration::from_secs(15);
 
 /// An empty parameter counts as none.
 #[derive(Default, Deserialize)]
@@ -49,6 +51,7 @@ pub struct Wanted {
 struct Search {
     filter: Filter,
     selector: Selector,
+    namespaces: Option<Vec<String>>,
     statuses: Vec<JobStatus>,
     since: Option<Timestamp>,
     limit: usize,
@@ -77,18 +80,16 @@ pub async fn answer(
     let (after, mut changes) = (&search.wanted.after, site.rows.subscribe());
     let _ = timeout_at(deadline, async { changes.wait_for(|rows| rows.is_loaded()).await.is_ok() }).await;
     // The archive has no watch, and is too costly to search at each change in the cluster.
-    if search.since.is_some() && site.scope.archive.is_some() && !after.is_empty() {
-        sleep_until(deadline).await;
+    let reads_archive = search.since.is_some() && site.scope.archive.is_some();
+    if reads_archive && !after.is_empty() {
+        sleep(ARCHIVE_WAIT).await;
     }
     loop {
         changes.mark_unchanged();
         let mut answer = search.run(&site, &visitor).await?;
         let revision = revision(&answer);
-        if revision != *after || Instant::now() >= deadline {
-            answer
-                .as_object_mut()
-                .into_iter()
-                .for_each(|fields| drop(fields.insert("revision".into(), json!(revision))));
+        if revision != *after || reads_archive || Instant::now() >= deadline {
+            answer["revision"] = revision.into();
             return Ok(Json(answer));
         }
         let _ = timeout_at(deadline, async { tokio::join!(sleep(PAUSE), changes.changed()) }).await;
@@ -118,6 +119,7 @@ impl Search {
         Ok(Self {
             filter: parsed("The filter", &wanted.q)?,
             selector: parsed("selector", &wanted.selector)?,
+            namespaces: namespaces(&wanted.namespace)?,
             statuses: statuses.map(|word| parsed("status", word)).collect::<Answer<_>>()?,
             since: (!wanted.since.is_empty()).then(|| moment("since", &wanted.since)).transpose()?,
             limit: at_most("limit", wanted.limit.unwrap_or(USUAL_ROWS), MOST_ROWS)?,
@@ -132,16 +134,17 @@ impl Search {
         if self.since.is_some() && site.scope.archive.is_some() {
             let sight = visitor.sight(groups.clone()).await?;
             let mut seen = HashSet::<String>::from_iter(site.rows.borrow().visible(&sight).map(|job| job.uid.clone()));
-            let namespaces = (!self.wanted.namespace.is_empty()).then(|| vec![self.wanted.namespace.clone()]);
-            let query = Query { namespaces, since: self.since, ..Query::default() };
+            let query = Query { namespaces: self.namespaces.clone(), since: self.since, ..Query::default() };
             // Days come newest first, so a job is first met at its latest attempt.
             let take = |mut day: Vec<Overview>| {
                 day.sort_by_key(|job| Reverse(job.attempts));
                 day.into_iter().filter(|job| seen.insert(job.uid.clone())).for_each(|job| found.add(Cow::Owned(job)));
             };
             let pick = |attempt: AttemptSummary| Some(Overview::of_attempt(&attempt));
-            problems
-                .extend(site.scan(visitor, query, pick, take).await.unwrap_or_else(|problem| vec![problem.message]));
+            match site.scan(visitor, query, pick, take).await {
+                Ok(left_out) => problems.extend(left_out),
+                Err(problem) => (found, problems) = (Found::new(self), [problem.message].into()),
+            }
         }
         let sight = visitor.sight(groups).await?;
         let rows = site.rows.borrow();

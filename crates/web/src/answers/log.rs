@@ -9,6 +9,7 @@ use axum::response::IntoResponse;
 use firesteel_client::history::{History, Subject};
 use firesteel_client::jobs::LogOptions;
 use firesteel_client::{ApiError, LogSink};
+use firesteel_objects::resource::POD;
 use firesteel_objects::text::without_colors;
 use firesteel_spark::redact::Redactor;
 use futures::{StreamExt, stream};
@@ -103,9 +104,12 @@ async fn read(
     sink: &mut Redacting,
 ) -> Answer<()> {
     let unreadable = |error: anyhow::Error| Problem::unavailable(format!("The log cannot be read: {error:#}."));
+    // The error for an executor that is not there lists those that are.
+    let hides_pods = executor.is_some() && !target.visitor.may_list(POD, &target.namespace).await?;
     let source =
         history.log_source(subject, executor, options).await.map_err(|error| match error.is::<ApiError>() {
             true => unreadable(error),
+            false if hides_pods => Problem::not_found("There is no log of that executor."),
             false => Problem::not_found(format!("There is no log: {}.", error.to_string().trim_end_matches('.'))),
         })?;
     // The end of a pod's log costs little, and a kubelet that hangs must not use up the turns.

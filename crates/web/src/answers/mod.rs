@@ -14,7 +14,8 @@ use std::str::FromStr;
 use axum::extract::{FromRequestParts, Query};
 use axum::http::StatusCode;
 use axum::http::request::Parts;
-use firesteel_objects::time;
+use firesteel_objects::finding::quoted;
+use firesteel_objects::{names, time};
 use jiff::Timestamp;
 use serde::de::DeserializeOwned;
 
@@ -38,6 +39,15 @@ fn parsed<T: FromStr<Err: std::fmt::Display>>(name: &str, text: &str) -> Answer<
 
 fn moment(name: &str, text: &str) -> Answer<Timestamp> {
     time::moment(text, Timestamp::now()).map_err(|error| Problem::bad_parameter(name, error))
+}
+
+/// An empty name means every namespace.
+fn namespaces(name: &str) -> Answer<Option<Vec<String>>> {
+    match name {
+        "" => Ok(None),
+        _ if names::is_subdomain(name) => Ok(Some(vec![name.to_owned()])),
+        _ => Err(Problem::bad_parameter("namespace", format!("{} cannot be a namespace's name", quoted(name)))),
+    }
 }
 
 fn at_most(name: &str, number: usize, most: usize) -> Answer<usize> {

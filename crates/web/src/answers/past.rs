@@ -1,6 +1,7 @@
 //! Reads the archive's records for a visitor. It is the one way by which many jobs' records reach a route.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use firesteel_insight::attempt::AttemptSummary;
 use firesteel_storage::archive::Query;
@@ -9,14 +10,29 @@ use tokio::time::timeout;
 
 use crate::access::Visitor;
 use crate::problem::{Answer, Problem};
-use crate::site::{LONGEST_WAIT, Site};
+use crate::site::Site;
 
+const PATIENCE: Duration = Duration::from_secs(30);
 const NO_ARCHIVE: &str = "This page has no archive. Give it the operator's with --archive.";
 
 impl Site {
     /// Gives `take` what `pick` makes of each day's records that the visitor may see, the newest day first. Returns
-    /// what had to be left out.
+    /// what had to be left out. After an error, nothing that was taken may be shown.
     pub(super) async fn scan<T: Send + 'static>(
+        &self,
+        visitor: &Visitor,
+        query: Query,
+        pick: impl Fn(AttemptSummary) -> Option<T> + Send + Sync + 'static,
+        take: impl FnMut(Vec<T>),
+    ) -> Answer<Vec<String>> {
+        let late =
+            format!("The archive could not be searched within {PATIENCE:?}. Choose a shorter period, or try again.");
+        timeout(PATIENCE, self.scan_in_turn(visitor, query, pick, take))
+            .await
+            .map_err(|_| Problem::unavailable(late))?
+    }
+
+    async fn scan_in_turn<T: Send + 'static>(
         &self,
         visitor: &Visitor,
         query: Query,
@@ -25,8 +41,7 @@ impl Site {
     ) -> Answer<Vec<String>> {
         let archive = self.scope.archive.as_ref().ok_or(Problem::not_found(NO_ARCHIVE))?;
         let unreadable = |error| Problem::unavailable(self.discreet("The archive cannot be read", error));
-        let turn = timeout(LONGEST_WAIT, self.scans.acquire()).await;
-        let _turn = turn.map_err(|_| Problem::busy("people are searching the archive"))?;
+        let _turn = self.scans.acquire().await;
 
         let namespaces = match query.namespaces.clone().or(self.scope.namespaces.clone()) {
             Some(namespaces) => namespaces,
@@ -34,19 +49,22 @@ impl Site {
         };
         let kinds = Vec::from_iter(self.scope.jobs.kinds.iter().copied().filter(|kind| kind.is_application()));
         let groups = namespaces.iter().filter(|namespace| self.scope.has(namespace));
-        let groups = groups.flat_map(|namespace| kinds.iter().map(|kind| (namespace.clone(), *kind))).collect();
-        let sight = Arc::new(visitor.sight(groups).await?);
+        let groups = Vec::from_iter(groups.flat_map(|namespace| kinds.iter().map(|kind| (namespace.clone(), *kind))));
+        let sight = Arc::new(visitor.sight(groups.clone()).await?);
 
         let query = Query { namespaces: Some(sight.namespaces().cloned().collect()), ..query };
-        let selector = self.scope.selector.clone().unwrap_or_default();
+        let (selector, at_start) = (self.scope.selector.clone().unwrap_or_default(), sight.clone());
         let visible = move |attempt: AttemptSummary| {
-            sight.sees_related(&attempt.namespace, attempt.kind())?;
+            sight.depth(&attempt.namespace, attempt.kind())?;
             selector.matches(&attempt.labels).then(|| pick(attempt))?
         };
         let (mut days, mut problems) = (archive.summaries(query, visible).await.map_err(unreadable)?, Vec::new());
         while let Some(day) = days.try_next().await.map_err(unreadable)? {
             problems.extend(day.damaged.iter().map(|damage| self.discreet("Part of the archive is left out", damage)));
             take(day.items);
+        }
+        if visitor.sight(groups).await? != *at_start {
+            return Err(Problem::unavailable("Your rights changed while the archive was searched. Try again."));
         }
         problems.dedup();
         Ok(problems)

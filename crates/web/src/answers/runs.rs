@@ -41,27 +41,37 @@ pub async fn answer(target: Target, Parameters(wanted): Parameters<Wanted>) -> A
         None => job.name == *name && kind.is_application(),
     };
     let live = Vec::from_iter(site.rows.borrow().visible(&sight).filter(is_run).cloned());
-    let (mut runs, mut total, mut problems) = (Vec::new(), 0, Vec::new());
-    // An attempt that has ended is in both places. Its record knows more, such as when Spark started.
-    let mut recorded = HashSet::new();
-    let mut take = |more: Vec<Overview>, runs: &mut Vec<Overview>| {
-        total += more.len();
-        runs.extend(more);
-        runs.sort_by_key(|run| Reverse((run.driver_created.or(run.ended).unwrap_or(run.waiting_since), run.attempts)));
-        runs.truncate(limit);
-    };
+    let (mut runs, mut problems) = (Newest::default(), Vec::new());
     if site.scope.archive.is_some() && kind.is_application() {
         let names = schedule.is_none().then(|| name.clone()).into_iter().collect();
         let query = Query { since: Some(since), names, schedule: schedule.clone(), ..Query::in_namespace(namespace) };
         let pick = move |attempt: AttemptSummary| (attempt.kind() == kind).then(|| Overview::of_attempt(&attempt));
-        let take_day = |day: Vec<Overview>| {
-            recorded.extend(day.iter().map(|run| run.uid.clone()));
-            take(day, &mut runs);
-        };
-        problems = site.scan(visitor, query, pick, take_day).await.unwrap_or_else(|problem| vec![problem.message]);
+        match site.scan(visitor, query, pick, |day| runs.add(day, limit)).await {
+            Ok(left_out) => problems = left_out,
+            Err(problem) => (runs, problems) = (Newest::default(), vec![problem.message]),
+        }
     }
+    // An attempt that has ended is in both places. Its record knows more, such as when Spark started.
     let is_under_way = |job: &Overview| job.driver_created.is_some() && job.ended.is_none();
-    let live = Vec::from_iter(live.into_iter().filter(|job| is_under_way(job) || !recorded.contains(&job.uid)));
-    take(live, &mut runs);
-    Ok(Json(json!({"items": runs, "total": total, "problems": problems})))
+    let live = Vec::from_iter(live.into_iter().filter(|job| is_under_way(job) || !runs.uids.contains(&job.uid)));
+    runs.add(live, limit);
+    Ok(Json(json!({"items": runs.kept, "total": runs.total, "problems": problems})))
+}
+
+#[derive(Default)]
+struct Newest {
+    kept: Vec<Overview>,
+    total: usize,
+    uids: HashSet<String>,
+}
+
+impl Newest {
+    fn add(&mut self, more: Vec<Overview>, limit: usize) {
+        self.total += more.len();
+        self.uids.extend(more.iter().map(|run| run.uid.clone()));
+        self.kept.extend(more);
+        self.kept
+            .sort_by_key(|run| Reverse((run.driver_created.or(run.ended).unwrap_or(run.waiting_since), run.attempts)));
+        self.kept.truncate(limit);
+    }
 }

@@ -87,27 +87,36 @@ impl Target {
         let is_name_taken = object.is_some();
         let live = object.map(|object| FoundJob::new(*kind, object));
         let live = live.filter(|job| uid.as_ref().is_none_or(|uid| job.view.meta().uid.starts_with(uid)));
-        let status = if is_name_taken && live.is_none() { StatusCode::GONE } else { StatusCode::NOT_FOUND };
         let is_archive_needed =
             live.as_ref().is_none_or(|job| attempt.is_some_and(|it| Some(it) != job.view.attempt()));
         history.patience = if is_archive_needed { PATIENCE_WITH_ARCHIVE_ALONE } else { PATIENCE_BESIDE_CLUSTER };
 
         let (title, has_archive) = (format!("{} named {name}", kind.noun()), site.scope.archive.is_some());
-        let nor_archive = if has_archive { ", and the archive has no record of it" } else { "" };
-        let absence =
-            match history.subject(*kind, live, &Wanted { name: name.clone(), attempt, uid, since: None }).await {
-                Ok(Some(subject)) => return Ok((subject, is_name_taken)),
-                Ok(None) if is_name_taken => {
-                    format!("The {title} with this UID is gone{nor_archive}. Another has its name now.")
-                }
-                Ok(None) => format!("The namespace {namespace} has no {title}{nor_archive}."),
-                Err(error) if error.is::<NoSuchAttempt>() => {
-                    let only = if has_archive { "" } else { " Only an archive keeps every attempt." };
-                    format!("Attempt {} of the {title} is not known.{only}", attempt.unwrap_or_default())
-                }
-                Err(error) => return Err(Problem::unavailable(site.discreet("The archive cannot be read", error))),
-            };
-        let troubles = history.gaps.first().map(|gap| site.discreet(" Part of the archive could not be read", gap));
-        Err(Problem::new(status, absence + &troubles.unwrap_or_default()))
+        let nor_archive =
+            if has_archive && kind.is_application() { ", and the archive has no record of it" } else { "" };
+        let found = history.subject(*kind, live, &Wanted { name: name.clone(), attempt, uid, since: None }).await;
+        let unread = |gap: &String| site.discreet("Part of the archive could not be read", gap);
+        match (found, history.gaps.first()) {
+            (Ok(Some(subject)), _) => Ok((subject, is_name_taken)),
+            (Ok(None), gap) => {
+                let (status, absence) = match is_name_taken {
+                    true => (
+                        StatusCode::GONE,
+                        format!("The {title} with this UID is gone{nor_archive}. Another has its name now."),
+                    ),
+                    false => (StatusCode::NOT_FOUND, format!("The namespace {namespace} has no {title}{nor_archive}.")),
+                };
+                let message = Vec::from_iter([absence].into_iter().chain(gap.map(unread))).join(" ");
+                Err(Problem { is_gone: true, ..Problem::new(status, message) })
+            }
+            (Err(error), _) if !error.is::<NoSuchAttempt>() => {
+                Err(Problem::unavailable(site.discreet("The archive cannot be read", error)))
+            }
+            (Err(_), gap) => {
+                let only = if has_archive { "" } else { " Only an archive keeps every attempt." };
+                let unknown = format!("Attempt {} of the {title} is not known.{only}", attempt.unwrap_or_default());
+                Err(Problem::not_found(Vec::from_iter([unknown].into_iter().chain(gap.map(unread))).join(" ")))
+            }
+        }
     }
 }

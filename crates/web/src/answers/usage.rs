@@ -11,7 +11,7 @@ use firesteel_storage::archive::Query;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Parameters, moment, parsed};
+use super::{Parameters, moment, namespaces, parsed};
 use crate::access::Visitor;
 use crate::problem::Answer;
 use crate::site::Site;
@@ -35,7 +35,7 @@ pub async fn answer(
     let until = wanted.until.map(|until| moment("until", &until)).transpose()?;
     let by: Grouping = parsed("by", wanted.by.as_deref().unwrap_or("namespace"))?;
     let selector: Selector = parsed("selector", wanted.selector.as_deref().unwrap_or_default())?;
-    let namespaces = wanted.namespace.filter(|namespace| !namespace.is_empty()).map(|namespace| vec![namespace]);
+    let namespaces = namespaces(wanted.namespace.as_deref().unwrap_or_default())?;
 
     let (query, mut usage) = (Query { namespaces, since: Some(since), until, ..Query::default() }, Usage::default());
     let charge = move |attempt: AttemptSummary| selector.matches(&attempt.labels).then(|| Charge::new(attempt, &by));

@@ -77,6 +77,10 @@ export function patch(parent, ...children) {
   }
   let next = parent.firstChild;
   for (const node of wanted) {
+    // A node that goes further down is moved alone, since a move takes the focus and a selection away.
+    if (node === next?.nextSibling) {
+      next = node;
+    }
     if (node === next) {
       next = next.nextSibling;
     } else {

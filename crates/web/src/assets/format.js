@@ -7,8 +7,8 @@ const UNITS = [
   [1, "s"],
 ];
 const DATE_AND_TIME = new Intl.DateTimeFormat([], { dateStyle: "medium", timeStyle: "medium" });
-// A time that follows a flag is part of a command, and must stay as it is.
-const UTC_TIME = /(?<!--\w+[ =])\b\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d+)?Z/g;
+// Only the times in our own sentences are meant. Any other may be part of a path or a command.
+const UTC_TIME = /(?<=\bdue at )\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d+)?Z/g;
 
 export function span(milliseconds) {
   const seconds = Math.max(0, Math.floor(milliseconds / 1000));

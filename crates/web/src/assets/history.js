@@ -2,7 +2,7 @@
 
 import { follow, turns } from "./api.js";
 import { element, onActions, patch } from "./dom.js";
-import { counted, duration, lengthOf, localTime, percent, span } from "./format.js";
+import { counted, duration, lengthOf, localTime, percent, span, withLocalTimes } from "./format.js";
 import { button, jobAddress, legend, muted, PERIODS, select, status, table, timeAxis } from "./parts.js";
 import { outcomeOf } from "./runs.js";
 
@@ -10,7 +10,7 @@ const FIRST_ROWS = 10;
 const MORE_ROWS = 100;
 const USUAL_RUNS = 200;
 const MOST_RUNS = 5000;
-const REFRESH_MILLISECONDS = 20_000;
+const REFRESH_MILLISECONDS = 15_000;
 const USUAL_PERIOD = "30d";
 
 const startOf = (run) => run.driverCreated ?? run.ended ?? run.waitingSince;
@@ -69,15 +69,17 @@ function picture(runs, isShown) {
 
 export function historySection(path, { scope, signal }) {
   const [heading, body, nextTurn] = [element("h2"), element("div"), turns(signal)];
+  // Going back to this page finds it as it was left.
+  const left = { ...history.state };
   const period = select("Period", PERIODS);
-  Object.assign(period, { value: USUAL_PERIOD, hidden: !scope.hasArchive });
+  Object.assign(period, { value: left.period ?? USUAL_PERIOD, hidden: !scope.hasArchive });
   const section = element(
     "section",
     { hidden: "", "aria-label": "Runs" },
     element("div", { class: "row" }, heading, period),
     body,
   );
-  let [job, answer, shown, asked] = [null, null, FIRST_ROWS, null];
+  let [job, answer, shown, asked] = [null, null, left.rows ?? FIRST_ROWS, null];
 
   const isShown = (run) => run.uid === job.uid && (run.archived ? run.attempts === job.attempt : Boolean(job.state));
 
@@ -93,7 +95,7 @@ export function historySection(path, { scope, signal }) {
       status(run.status),
       localTime(startOf(run)),
       duration(run),
-      run.attention?.message ?? run.cause,
+      run.attention ? withLocalTimes(run.attention.message) : run.cause,
     ];
   }
 
@@ -121,13 +123,17 @@ export function historySection(path, { scope, signal }) {
   }
 
   function search(firstNewRow) {
+    history.replaceState({ ...history.state, period: period.value, rows: shown }, "");
     let focus = firstNewRow;
     const parameters = () => ({ since: since(), limit: Math.min(Math.max(USUAL_RUNS, shown), MOST_RUNS) });
     const show = (news) => {
       answer = news;
       draw();
       body.querySelectorAll("tbody a")[focus]?.focus();
-      focus = undefined;
+      if (left.scroll) {
+        scrollTo(0, left.scroll);
+      }
+      [focus, left.scroll] = [];
     };
     const fail = (failure) => {
       answer = null;

@@ -1,12 +1,12 @@
 // The view of one job, or of one of its attempts.
 
-import { follow } from "./api.js";
+import { follow, withQuery } from "./api.js";
 import { element, fill, isPressed, onActions, patch } from "./dom.js";
 import { historySection } from "./history.js";
 import { listAddress } from "./list.js";
 import { logSection } from "./log.js";
 import { attentionMark, jobAddress, refusal, showProblems, status } from "./parts.js";
-import { DETAILS, SUMMARY } from "./sections.js";
+import { DETAILS, SCHEDULE_LABEL, SUMMARY } from "./sections.js";
 
 const BUSY_SECONDS = 3;
 // After a job's last change, its record and its log may take this long to reach the archive.
@@ -31,6 +31,15 @@ function badges(job, isEarlier) {
     job.deleted && job.status !== "Deleted" && status("Deleted"),
     job.replaced ? current("Go to the job that has its name now") : isEarlier && current("Go to its latest attempt"),
   ];
+}
+
+// The archive has no record of a schedule, but it may have its runs.
+function runsOfSchedule(path) {
+  const [, kind, namespace, name] = path.split("/");
+  const href = withQuery("/", { q: `${SCHEDULE_LABEL}=${name}`, namespace, since: "90d" });
+  return (
+    kind === "schedule" && element("p", { class: "empty" }, element("a", { href }, "Look for its runs in the archive"))
+  );
 }
 
 export function jobView(page, path) {
@@ -64,23 +73,25 @@ export function jobView(page, path) {
 
   function show(news) {
     changed = news.revision === job?.revision ? changed : Date.now();
-    [job, last, uid] = [news, news, news.uid];
+    [job, last, uid, missed] = [news, news, news.uid, null];
     fill(notice);
     showProblems([]);
     draw();
   }
 
   function fail(failure) {
-    const isGone = failure.status === 404 || failure.status === 410;
-    if (job && isGone) {
+    const isAbsent = !job && [400, 404, 410].includes(failure.status);
+    if (job && failure.isGone) {
       missed ??= new Date().toISOString();
       job = asDeleted(last, failure, missed);
     } else if (!job || failure.isRefusal) {
       job = null;
-      fill(notice, refusal(failure));
+      fill(notice, refusal(failure), failure.isGone && page.scope.hasArchive && runsOfSchedule(path));
     }
-    showProblems(job && !isGone ? [failure.message] : []);
+    showProblems(job && !failure.isGone ? [failure.message] : []);
     draw();
+    // Each search for a job that is not there reads its namespace's whole archive.
+    return isAbsent && page.scope.hasArchive ? SETTLING_MILLISECONDS : undefined;
   }
 
   function parameters() {

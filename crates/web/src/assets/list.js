@@ -24,6 +24,7 @@ const STATUSES =
   "Running Starting Pending Queued Retrying Suspended Scheduled Failing Succeeded Failed Killed Superseded Deleted Unknown";
 const HEADINGS = ["Name", "Status", "Message", "Attempts", "Executors", "Duration", "Age"];
 const FILTERS = ["q", "namespace", "kind", "api", "since", "status", "attention"];
+const REMEMBERED_MILLISECONDS = 20_000;
 const ROW_LINK = ".jobs tbody a";
 
 // The list's last answer and the address that it was for, so that going back shows the list at once.
@@ -148,11 +149,12 @@ export function listView({ main, scope, signal, isNavigation, drawNavigation }) 
   const jobs = element("section", { "aria-label": "Jobs" }, element("p", { class: "empty" }, "Reading the jobs…"));
   let limit = Math.min(Number.parseInt(given.rows, 10) || PAGE, MOST_ROWS);
   const address = () => withQuery("/", { ...filters, rows: limit > PAGE && limit });
-  let answer = remembered.address === address() ? remembered.answer : null;
+  const isRemembered = remembered.address === address() && Date.now() - remembered.at < REMEMBERED_MILLISECONDS;
+  let answer = isRemembered ? remembered.answer : null;
   // What to do once the rows are there.
-  let onDrawn = place().address === address() ? () => returnTo(place()) : () => scrollTo(0, 0);
+  let onDrawn = place().address === address() ? () => returnTo(place()) : () => returnTo(history.state ?? {});
 
-  function returnTo({ scroll, row }) {
+  function returnTo({ scroll = 0, row }) {
     scrollTo(0, scroll);
     const link = row && jobs.querySelector(`tr[data-key="${CSS.escape(row)}"] a`);
     (link ?? (isNavigation ? main.querySelector("h1") : null))?.focus({ preventScroll: true });
@@ -163,7 +165,7 @@ export function listView({ main, scope, signal, isNavigation, drawNavigation }) 
     if (!onDrawn) {
       sessionStorage.list = JSON.stringify({ address: address(), scroll: scrollY, row });
     }
-    remembered = { address: address(), answer };
+    remembered = { address: address(), answer, at: Date.now() };
   }
 
   function drawNamespaces(known) {
@@ -203,11 +205,12 @@ export function listView({ main, scope, signal, isNavigation, drawNavigation }) 
   function fail(failure) {
     fill(mistake, failure.status === 400 && failure.message);
     showProblems(failure.status === 400 || failure.isRefusal ? [] : [failure.message]);
-    if (failure.isRefusal) {
+    if (failure.isRefusal || !answer) {
       answer = null;
+      jobs.removeAttribute("aria-busy");
       drawNamespaces([]);
       [counts, picture].map((part) => fill(part));
-      patch(jobs, refusal(failure));
+      patch(jobs, failure.isRefusal ? refusal(failure) : element("p", { class: "empty" }, "No jobs could be read."));
     }
   }
 
@@ -263,6 +266,7 @@ export function listView({ main, scope, signal, isNavigation, drawNavigation }) 
   document.title = "Jobs · firesteel";
   const top = element("div", { class: "row" }, element("h1", { tabindex: -1 }, "Jobs"), Object.values(controls));
   main.append(top, mistake, counts, picture, jobs);
+  jobs.setAttribute("aria-busy", true);
   draw();
   search();
 }

@@ -2,7 +2,7 @@
 
 import { follow, read, turns } from "./api.js";
 import { element, fill, isSelected, onActions, patch } from "./dom.js";
-import { counted } from "./format.js";
+import { counted, localTime } from "./format.js";
 import { button, options, select } from "./parts.js";
 
 const TAIL = 200;
@@ -11,6 +11,8 @@ const LINES_IN_A_BLOCK = 200;
 const MOST_MATCHES = 10_000;
 const REFRESH_MILLISECONDS = 3000;
 const RESTING_MILLISECONDS = 60_000;
+const RETRY_MILLISECONDS = 10_000;
+const FRESH_MILLISECONDS = 10_000;
 const LEADS = { cluster: "Master", connect: "Server" };
 
 function blocksOf(text) {
@@ -49,86 +51,106 @@ export function logSection(path, { signal }) {
   const top = element("div", { class: "row" }, element("h2", {}, "Log"), tools);
   const section = element("section", { hidden: "", "aria-label": "Log section" }, top, reason, view, note);
   const nextTurn = turns(signal);
-  let [job, asked, isWhole] = [null, null, false];
+  // `state` changes whenever the job may have got another log, or a last part of it.
+  let [job, state, isLoading] = [null, null, false];
   // What is on the screen, and a newer end that waits until the reader has done with that.
   let [shown, waiting] = [{ blocks: [], count: 0 }, null];
   let [matches, current] = [[], 0];
 
   const wanted = () => ({ uid: job.uid, attempt: job.state ? null : job.attempt, executor: source.value });
   const isAtEnd = () => view.scrollTop + view.clientHeight >= view.scrollHeight - 4;
+  const isFinal = () => shown.whole.hadEnded && shown.whole.state === state;
 
-  function drawNote() {
-    const all = shown.count < TAIL && !isWhole ? null : button("whole", "Show the whole log");
-    const follows = button("follow", job.ended ? "Go to its end" : "Follow its end");
-    const ofTail = [all && `The last ${TAIL} lines. `, all, waiting !== null && button("follow", "Show the new lines")];
-    fill(note, !view.hidden && (isWhole ? [`The whole log, ${counted(shown.count, "line")}. `, follows] : ofTail));
+  function wholeNote() {
+    const size = counted(shown.count, "line");
+    const asOf = [`The whole log as of ${localTime(shown.whole.at)}, ${size}. `, button("whole", "Read it again")];
+    return [
+      isFinal() ? `The whole log, ${size}. ` : asOf,
+      button("follow", job.ended ? "Go to its end" : "Follow its end"),
+    ];
   }
 
-  function draw(text) {
-    [shown, waiting] = [{ ...blocksOf(text), text }, null];
+  function drawNote() {
+    const ofTail = [
+      shown.count >= TAIL && [`The last ${TAIL} lines. `, button("whole", "Show the whole log")],
+      waiting !== null && button("catchUp", "Show the new lines"),
+    ];
+    fill(note, isLoading ? "Reading the log…" : shown.whole ? wholeNote() : ofTail);
+  }
+
+  // `whole` says when the whole log was read, if this is not just its end.
+  function draw(text, whole) {
+    [shown, waiting, matches, current] = [{ ...blocksOf(text), text, whole }, null, [], 0];
     view.replaceChildren(...shown.blocks.map((block) => element("div", {}, block)));
     view.hidden = shown.count === 0;
-    view.classList.toggle("whole", isWhole);
-    view.scrollTop = isWhole ? 0 : view.scrollHeight;
-    [matches, current] = [[], 0];
+    view.classList.toggle("whole", Boolean(whole));
+    view.scrollTop = whole ? 0 : view.scrollHeight;
     fill(steps);
     drawNote();
   }
 
+  function say(words, isFault = false) {
+    fill(reason, words);
+    reason.className = isFault ? "mistake" : "muted";
+  }
+
   function showTail(text) {
-    fill(reason, !text && "The log is empty.");
-    reason.className = "muted";
-    if (text === shown.text) {
-      return;
-    }
-    if (view.hidden || (isAtEnd() && !isSelected(view))) {
+    isLoading = false;
+    say(!text && "The log is empty.");
+    if (shown.whole || (text !== shown.text && (view.hidden || (isAtEnd() && !isSelected(view))))) {
       draw(text);
     } else {
-      waiting = text;
+      waiting = text === shown.text ? null : text;
       drawNote();
     }
   }
 
   // The lines that were read stay, since they may be all that is left of a pod that has gone.
   function fail(failure) {
-    fill(reason, failure.message);
-    // That there is no log, or none for this visitor, is no fault.
-    reason.className = [403, 404, 410].includes(failure.status) ? "muted" : "mistake";
-    if (failure.isRefusal) {
-      draw("");
-    }
-    drawNote();
+    isLoading = false;
+    say(failure.message, ![403, 404, 410].includes(failure.status));
+    failure.isRefusal ? draw("") : drawNote();
   }
 
   function followTail() {
-    isWhole = false;
     const interval = () => (job.ended ? RESTING_MILLISECONDS : REFRESH_MILLISECONDS);
     const parameters = () => ({ ...wanted(), tail: TAIL });
     follow(`/jobs/${path}/log`, { parameters, form: "text", signal: nextTurn(), interval }, showTail, fail);
   }
 
   function restart() {
-    [isWhole, search.value] = [false, ""];
+    [isLoading, search.value] = [true, ""];
     draw("");
-    fill(reason);
-    fill(note, "Reading the log…");
+    say();
     followTail();
   }
 
   async function loadWhole() {
-    const signal = nextTurn();
-    isWhole = true;
-    fill(note, "Reading the whole log…");
+    const [signal, whole] = [nextTurn(), { at: new Date().toISOString(), hadEnded: Boolean(job.ended), state }];
+    isLoading = "whole";
+    drawNote();
     try {
-      draw(await read(`/jobs/${path}/log`, wanted(), { form: "text", signal }));
-      fill(reason);
-      find();
+      const text = await read(`/jobs/${path}/log`, wanted(), { form: "text", signal });
+      isLoading = false;
+      draw(text, whole);
+      say();
     } catch (failure) {
-      if (!signal.aborted) {
-        isWhole = false;
-        fail(failure);
-        fill(note, button("whole", "Try again"), button("follow", "Go to its end"));
+      if (signal.aborted) {
+        return;
       }
+      fail(failure);
+      if (!shown.whole) {
+        setTimeout(() => signal.aborted || followTail(), RETRY_MILLISECONDS);
+      }
+    }
+    find();
+  }
+
+  // "No match" must not be said of a log that has grown since it was read.
+  function onSearch() {
+    const isFresh = shown.whole && (isFinal() || Date.now() - Date.parse(shown.whole.at) < FRESH_MILLISECONDS);
+    if (isLoading !== "whole") {
+      isFresh || !search.value ? find() : loadWhole();
     }
   }
 
@@ -140,7 +162,10 @@ export function logSection(path, { signal }) {
       const [[block, start, end], { blocks }] = [matches[current], shown];
       const mark = element("mark", {}, blocks[block].slice(start, end));
       view.children[block].replaceChildren(blocks[block].slice(0, start), mark, blocks[block].slice(end));
-      mark.scrollIntoView({ block: "center", container: "nearest" });
+      // Only the log is to move, and not the page with its search box.
+      const page = scrollY;
+      mark.scrollIntoView({ block: "center" });
+      scrollTo(0, page);
     }
     const total = `${matches.length}${matches.length === MOST_MATCHES ? " or more" : ""}`;
     const count = element("span", { role: "status" }, matches.length > 0 ? `${current + 1} of ${total}` : "No match");
@@ -167,12 +192,20 @@ export function logSection(path, { signal }) {
   }
 
   source.addEventListener("input", restart);
-  search.addEventListener("input", () => (isWhole ? view.matches(".whole") && find() : loadWhole()));
+  search.addEventListener("input", onSearch);
   search.addEventListener("keydown", ({ key, shiftKey }) => key === "Enter" && goTo(current + (shiftKey ? -1 : 1)));
   onActions(section, {
     download,
     whole: () => loadWhole().then(() => view.focus({ preventScroll: true })),
-    follow: restart,
+    follow() {
+      search.value = "";
+      view.focus({ preventScroll: true });
+      followTail();
+    },
+    catchUp() {
+      draw(waiting);
+      view.focus({ preventScroll: true });
+    },
     next: () => goTo(current + 1),
     previous: () => goTo(current - 1),
   });
@@ -196,21 +229,20 @@ export function logSection(path, { signal }) {
     section.hidden = !news || news.kind === "schedule";
     tools.hidden = Boolean(refusal);
     if (section.hidden || refusal) {
-      asked = null;
+      [state, isLoading] = [null, false];
       nextTurn();
-      job && draw("");
-      fill(reason, refusal);
-      reason.className = "muted";
+      draw("");
+      say(refusal);
       return;
     }
     drawSources();
-    const state = JSON.stringify([job.attempt, job.status, job.deleted, job.record?.log?.path]);
-    if (asked === null) {
+    const before = state;
+    state = JSON.stringify([job.attempt, job.status, job.deleted, job.record?.log?.path]);
+    if (before === null) {
       restart();
-    } else if (state !== asked && !isWhole) {
-      followTail();
+    } else if (state !== before) {
+      shown.whole || isLoading === "whole" ? drawNote() : followTail();
     }
-    asked = state;
   }
 
   return { section, update };

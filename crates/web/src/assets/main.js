@@ -51,6 +51,7 @@ function onClick(event) {
     event.preventDefault();
     // The view must end first, since it remembers its place by its own address.
     view.abort();
+    history.replaceState({ ...history.state, scroll: scrollY }, "");
     history.pushState(null, "", link.href);
     route(true);
   }
@@ -91,6 +92,6 @@ function setUpTheme() {
 
 history.scrollRestoration = "manual";
 setUpTheme();
-takeSecret();
+await takeSecret();
 takeFragment();
 follow("/scope", { parameters: () => ({}), signal: view.signal }, start, (failure) => patch(main, refusal(failure)));

@@ -5,7 +5,7 @@ import { counted, duration, localTime, span, withLocalTimes } from "./format.js"
 import { button, jobAddress, muted, table, withCode } from "./parts.js";
 
 const PODS_SHOWN = 20;
-const SCHEDULE_LABEL = "sparkoperator.k8s.io/scheduled-app-name";
+export const SCHEDULE_LABEL = "sparkoperator.k8s.io/scheduled-app-name";
 
 // The link leads away from the page, to an address that the job's owner or an administrator has chosen.
 function outsideLink(href, label = href) {
@@ -95,7 +95,9 @@ function pods(job, { showsAllPods }) {
     rows.length > 0 ? table(["Name", "Role", "Status", "Node"], rows) : muted("It has no pods now."),
     shown.length < job.pods.length && element("p", { class: "row muted" }, count, button("allPods", "Show all")),
   ];
-  return job.kind !== "schedule" && (absence(job, "pods") ?? listed);
+  // The pods of a job that is gone, or of an earlier attempt, are not read.
+  const isPresent = !job.deleted && !job.archived && (job.state !== null || !job.ended);
+  return job.kind !== "schedule" && isPresent && (absence(job, "pods") ?? listed);
 }
 
 function events(job) {

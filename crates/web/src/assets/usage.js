@@ -6,7 +6,7 @@ import { percent } from "./format.js";
 import { legend, muted, PERIODS, refusal, select, showProblems, table } from "./parts.js";
 
 const GROUPS_DRAWN = 30;
-const REFRESH_MILLISECONDS = 25_000;
+const REFRESH_MILLISECONDS = 15_000;
 const TYPING_MILLISECONDS = 300;
 const MEASURES = { coreHours: "Core-hours", gibHours: "GiB-hours", gpuHours: "GPU-hours" };
 const FAILED_SHARES = { coreHours: "failedCoreShare", gibHours: "failedGibShare" };
@@ -76,34 +76,56 @@ export function usageView({ main, signal }) {
   );
   const sums = element("section", { "aria-label": "Figures", hidden: "" });
 
-  function search() {
-    const choice = Object.fromEntries(
-      Object.entries(controls).map(([name, { value }]) => [name, value || USUAL[name]]),
-    );
-    const unusual = Object.entries(choice).filter(([name, value]) => value !== USUAL[name]);
-    history.replaceState(null, "", withQuery("/usage", Object.fromEntries(unusual)));
-    controls.label.hidden = choice.by !== "label";
+  const chosen = () =>
+    Object.fromEntries(Object.entries(controls).map(([name, { value }]) => [name, value || USUAL[name]]));
+  // The last answer, with the choice that it is for.
+  let known = null;
+
+  function draw() {
+    const choice = { ...known.choice, measure: chosen().measure };
+    const groups = known.items.toSorted((one, other) => other[choice.measure] - one[choice.measure]);
+    const none = element("p", { class: "empty" }, "No attempt that you may see has ended in this period.");
+    patch(picture, groups.length > 0 ? chart(groups, choice) : none);
+    fill(sums, groups.length > 0 && figures(groups, choice));
+  }
+
+  function markBusy(isBusy) {
+    [picture, sums].map((part) => Object.assign(part, { ariaBusy: isBusy ? "true" : null }));
+  }
+
+  function search(signal) {
+    const choice = chosen();
     const show = ({ items, problems }) => {
-      const groups = items.toSorted((one, other) => other[choice.measure] - one[choice.measure]);
-      const none = element("p", { class: "empty" }, "No attempt that you may see has ended in this period.");
-      patch(picture, groups.length > 0 ? chart(groups, choice) : none);
-      fill(sums, groups.length > 0 && figures(groups, choice));
+      known = { items, choice };
+      markBusy(false);
       showProblems(problems);
+      draw();
     };
     const fail = (failure) => {
+      known = null;
+      markBusy(false);
       patch(picture, refusal(failure));
       fill(sums);
     };
     const parameters = () => ({ since: choice.since, by: choice.by === "label" ? `label:${choice.label}` : choice.by });
-    follow("/usage", { parameters, signal: nextTurn(), interval: () => REFRESH_MILLISECONDS }, show, fail);
+    follow("/usage", { parameters, signal, interval: () => REFRESH_MILLISECONDS }, show, fail);
+  }
+
+  function onInput({ target }) {
+    const unusual = Object.entries(chosen()).filter(([name, value]) => value !== USUAL[name]);
+    history.replaceState(null, "", withQuery("/usage", Object.fromEntries(unusual)));
+    controls.label.hidden = chosen().by !== "label";
+    if (target === controls.measure && known) {
+      draw();
+    } else {
+      markBusy(true);
+      setTimeout(search, target === controls.label ? TYPING_MILLISECONDS : 0, nextTurn());
+    }
   }
 
   for (const [name, control] of Object.entries(controls)) {
     control.value = given.get(name) ?? USUAL[name];
-    control.addEventListener("input", () => {
-      const turn = nextTurn();
-      setTimeout(() => turn.aborted || search(), control === controls.label ? TYPING_MILLISECONDS : 0);
-    });
+    control.addEventListener("input", onInput);
   }
   document.title = "Usage · firesteel";
   main.append(
@@ -111,5 +133,5 @@ export function usageView({ main, signal }) {
     picture,
     sums,
   );
-  search();
+  onInput({});
 }

@@ -1,11 +1,14 @@
 //! Jobs that are held up are marked, on the page and in `list`.
 
-use firesteel_testbed::{Container, until};
+use firesteel_insight::{BriefPod, Concerns, JobView, Kind, Observed, Obstacles};
+use firesteel_objects::{Event, Pod};
+use firesteel_testbed::{Application, Container, Scenario, until};
+use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
 
 use super::{Page, await_names, await_row, await_words, section};
 use crate::common::user::User;
-use crate::common::{kubeflow, scenario_without_operator, text, workers};
+use crate::common::{kubeflow, scenario, scenario_without_operator, text, workers};
 use crate::why_waits::{complain, limit_pods, unschedulable};
 
 #[test]
@@ -88,4 +91,77 @@ fn a_job_that_is_held_up_is_marked_with_its_cause_and_a_healthy_one_is_not() {
     slow.members("worker", 3)[1..].iter().for_each(|pod| _ = pod.bind().run());
     let attention = || page.get("/jobs?q=slow").json()["items"][0]["attention"].take();
     until("it needs no attention", || (attention() == Value::Null).then_some(()));
+}
+
+/// The job's mark after each of these numbers of seconds, if nothing changes.
+fn marks<const N: usize>(scenario: &Scenario, kind: Kind, job: &Application, after: [i64; N]) -> [String; N] {
+    let job = JobView::read(kind, serde_json::from_str(&job.current().unwrap().to_string()).unwrap());
+    let brief = |pod: Value| BriefPod::from(&serde_json::from_value::<Pod>(pod).unwrap());
+    let all = Vec::from_iter(scenario.list("pods").into_iter().map(brief));
+    let pods = Vec::from_iter(all.iter().filter(|pod| pod.job == Some((kind, job.name().to_owned()))));
+    let obstacles = Obstacles::of(&serde_json::from_value::<Vec<Event>>(scenario.list("events").into()).unwrap());
+    let concerns = Concerns::of(&job, Observed { pods: Some(&pods), sets: &[], obstacles: Some(&obstacles) });
+    let at = |seconds| concerns.at(Timestamp::now() + SignedDuration::from_secs(seconds));
+    after.map(|seconds| at(seconds).map(|attention| attention.message).unwrap_or_default())
+}
+
+#[test]
+fn a_mark_ends_with_its_cause_and_a_wait_that_someone_asked_for_gets_none() {
+    let scenario = scenario();
+    let application = |name: &str| scenario.apply_manifest(&kubeflow::application(name, json!({})));
+    let kind = Kind::KubeflowApplication;
+
+    let hungry = application("hungry");
+    let driver = hungry.running_driver(0);
+    driver.add_executor(1).bind().exit(137);
+    hungry.says("Failed executors");
+    driver.add_executor(2).bind().run();
+    assert_eq!(marks(&scenario, kind, &hungry, [60, 600]).map(|mark| mark.contains("OOMKilled")), [true, false]);
+
+    let broken = application("broken");
+    let driver = broken.running_driver(0);
+    driver.add_executor(1).bind().exit(1);
+    broken.says("Failed executors");
+    assert!(marks(&scenario, kind, &broken, [600])[0].contains("Failed executors"));
+    driver.add_executor(2).bind().run();
+    assert_eq!(marks(&scenario, kind, &broken, [60]), [""]);
+
+    let gated = application("gated");
+    gated.driver(0).set_condition("PodScheduled", "False", "SchedulingGated");
+    gated.says("SchedulingGated");
+    assert_eq!(marks(&scenario, kind, &gated, [60, 3600]), ["", ""]);
+
+    let mounted = application("mounted");
+    let driver = mounted.driver(0);
+    driver.bind().report("Pending", Container::Waiting("ContainerCreating"), Container::Running);
+    complain(&scenario, &driver, r#"MountVolume.SetUp failed for volume "keys" : secret "keys" not found"#);
+    assert_eq!(marks(&scenario, kind, &mounted, [60]), ["The driver cannot start: the Secret keys does not exist."]);
+    let about = json!({"kind": "Pod", "namespace": scenario.namespace, "name": driver.name(), "uid": driver.uid()});
+    let pulling = json!({"metadata": {"name": "pull"}, "involvedObject": about, "type": "Normal", "reason": "Pulling"});
+    scenario.kube.create(&scenario.path("events"), &pulling);
+    assert_eq!(marks(&scenario, kind, &mounted, [60, 600]), ["", "It has been starting for over 5m."]);
+
+    let cluster = scenario.apply_cluster("crashing", json!({"spec": workers(1, 1, 1)}));
+    let (master, worker) = (cluster.members("master", 1).remove(0), cluster.members("worker", 1).remove(0));
+    [&master, &worker].iter().for_each(|pod| _ = pod.bind().run());
+    cluster.reaches("RunningHealthy");
+    let mut restarted = Container::Running.status(text(&worker.spark_container()["name"]));
+    restarted["restartCount"] = 3.into();
+    worker.set_status(json!({"containerStatuses": [restarted]}));
+    let crashing = "Its only worker cannot start: Spark keeps crashing.";
+    assert_eq!(marks(&scenario, Kind::Cluster, &cluster, [-60, 60]), [crashing, ""]);
+
+    let invalid = scenario.apply_manifest(&kubeflow::schedule("invalid", json!({"schedule": "never"})));
+    invalid.until("it has a status", || invalid.status().is_object().then_some(()));
+    invalid.patch(json!({"spec": {"suspend": true}}));
+    assert_eq!(marks(&scenario, Kind::Schedule, &invalid, [3600]), [""]);
+
+    // The operator may wait for the archive before a retry, so only a longer silence says that it is gone.
+    let policy = json!({"restartPolicy": {"type": "OnFailure", "onFailureRetries": 1, "onFailureRetryInterval": 15}});
+    let retried = scenario.apply_manifest(&kubeflow::application("retried", policy));
+    retried.running_driver(0).exit(1);
+    retried.reaches("FAILING");
+    scenario.kill_operator();
+    let overdue = "No operator is serving it: its next start is overdue.";
+    assert_eq!(marks(&scenario, kind, &retried, [46, 600]), ["", overdue]);
 }

@@ -7,8 +7,8 @@ use serde_json::json;
 use super::{LOG, Page, await_names, await_row, await_words, section};
 use crate::common::archive::{archived_scenario, past_attempt};
 use crate::common::either::{Api, Retry, name_of};
-use crate::common::kubeflow;
 use crate::common::user::User;
+use crate::common::{kubeflow, text};
 
 #[test]
 fn a_deleted_job_has_every_attempt_its_whole_log_and_its_earlier_runs_and_counts_in_usage() {
@@ -91,18 +91,25 @@ fn a_deleted_job_has_every_attempt_its_whole_log_and_its_earlier_runs_and_counts
     let template = json!({"timeToLiveSeconds": 1});
     let schedule = scenario
         .apply_manifest(&kubeflow::schedule("often", json!({"template": template, "concurrencyPolicy": "Forbid"})));
-    scenario.driver(2).bind().run().exit(1);
-    let applications = kubeflow::applications_in(&scenario.namespace);
-    let first = scenario.driver(2).object["metadata"]["ownerReferences"][0]["name"].clone();
-    until("the run is gone", || {
-        scenario.kube.list(&applications).iter().all(|it| it["metadata"]["name"] != first).then_some(())
-    });
+    let end_run = |nth: usize, code: i32| {
+        let name =
+            scenario.driver(nth).bind().run().exit(code).object["metadata"]["ownerReferences"][0]["name"].clone();
+        let listed = || page.get(&format!("/jobs?q={}", text(&name))).json()["total"].take();
+        let runs = || scenario.kube.list(&kubeflow::applications_in(&scenario.namespace));
+        until("the run is gone", || {
+            (runs().iter().all(|it| it["metadata"]["name"] != name) && listed() == 0).then_some(())
+        });
+        name
+    };
+    let is_failing = || page.get("/jobs?kind=schedule").json()["items"][0]["status"] == "Failing";
+    let first = end_run(2, 1);
     let runs = page.get(&format!("/jobs/kubeflow/schedule/{}/often/runs", scenario.namespace)).json();
     assert!(
         runs["items"].as_array().unwrap().iter().any(|run| run["name"] == first && run["status"] == "Failed"),
         "{runs}"
     );
-    schedule.until("it is failing", || {
-        (page.get("/jobs?kind=schedule").json()["items"][0]["status"] == "Failing").then_some(())
-    });
+    schedule.until("it is failing", || is_failing().then_some(()));
+    // Nor must that failure outlast a success that has gone the same way.
+    end_run(3, 0);
+    schedule.until("it is well again", || (!is_failing()).then_some(()));
 }

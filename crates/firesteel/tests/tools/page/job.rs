@@ -54,7 +54,7 @@ fn a_jobs_page_has_its_story_as_text_without_its_secrets_and_leaves_the_reader_i
     node.write(&driver, "a later line");
     await_words(&browser, &section("Log section"), &["Show the new lines"]);
     assert_eq!(browser.evaluate(&format!("[{scroll}, `${{getSelection()}}`]")), json!([500, why]));
-    browser.click("[data-action=follow]");
+    browser.click("[data-action=catchUp]");
     await_words(&browser, LOG, &["a later line"]);
     let lines = select(&browser, LOG);
     node.write(&driver, "the last but one");

@@ -1,13 +1,13 @@
 //! The shared page, behind the real oauth2-proxy and an OpenID provider, with the chart's flags and rights.
 
-use firesteel_testbed::{Application, Browser, Fault, LogServer, Proxy, Scenario, SharedPage, fetch, until};
+use firesteel_testbed::{Application, Browser, Container, Fault, LogServer, Proxy, Scenario, SharedPage, fetch, until};
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
 use super::{LOG, await_names, await_words, section};
 use crate::common::archive::{Folder, past_attempt};
 use crate::common::{kubeflow, scenario, text};
-use crate::why_waits::unschedulable;
+use crate::why_waits::{complain, unschedulable};
 
 const RBAC: &str = "rbac.authorization.k8s.io/v1";
 const LOGGED: &str = "Exception in thread \"main\" java.io.IOException: row-4111";
@@ -31,7 +31,7 @@ fn populate<'a>(scenario: &'a Scenario, word: &str, node: &LogServer, archive: &
     let (failed, stuck) = (apply("failed"), apply("stuck"));
     let driver = failed.driver(0);
     node.write(node.host(&driver).run(), LOGGED);
-    let mut status = firesteel_testbed::Container::Exited(1).status("spark-kubernetes-driver");
+    let mut status = Container::Exited(1).status("spark-kubernetes-driver");
     status["state"]["terminated"]["message"] = LOGGED.into();
     driver.set_status(json!({"phase": "Failed", "containerStatuses": [status]}));
     failed.reaches("FAILED");
@@ -128,16 +128,21 @@ fn two_people_with_different_rights_learn_nothing_of_each_others_jobs() {
     let failed = page.get(&page.add_visitor("half", &["half"]), &routes(&web.namespace, "quartz")[9]);
     assert!(failed.json()["pods"][0].is_object() && !failed.body.contains("row-4111"), "{}", failed.body);
 
+    what_a_lesser_right_does_not_show(&page, &web, &reader);
+
     // Another team's change neither wakes a request that waits, nor moves its revision.
     let watches = calls
         .count(|call| call.is_watch() && !call.path.contains(&web.namespace) && !call.path.contains(&data.namespace));
     assert_eq!(watches, 0);
     let seen = page.get(&reader, "/api/jobs").json();
+    let (url, bearer) =
+        (format!("{}/api/jobs?after={}", page.url, text(&seen["revision"])), format!("Bearer {reader}"));
+    let waiting = std::thread::spawn(move || fetch(&url, &[("authorization", &bearer)]).json());
     datas_job.delete("Background");
     until("its team sees that", || (page.get(&lister, "/api/jobs").json()["total"] == 1).then_some(()));
     assert_eq!(page.get(&reader, "/api/jobs").json(), seen);
     web.apply("quartz-new", json!({"suspend": true}));
-    assert_eq!(page.get(&reader, &format!("/api/jobs?after={}", text(&seen["revision"]))).json()["total"], 3);
+    assert_eq!(waiting.join().unwrap()["total"], 4);
 
     // The right is withdrawn while the list is open, and its end is awaited below.
     browser.click("nav a");
@@ -164,6 +169,29 @@ fn two_people_with_different_rights_learn_nothing_of_each_others_jobs() {
     let renewed = page.add_visitor("reader", &[]);
     until("the new key is taken", || (page.get(&renewed, "/api/jobs").status == 200).then_some(()));
     assert_eq!(page.get(&reader, "/api/jobs").status, 401);
+}
+
+fn what_a_lesser_right_does_not_show(page: &SharedPage, team: &Scenario, reader: &str) {
+    let job = team.apply_manifest(&kubeflow::application("quartz-mount", json!({})));
+    let executor = job.running_driver(0).add_executor(7);
+    executor.bind().report("Pending", Container::Waiting("ContainerCreating"), Container::Running);
+    executor.set_status(json!({"startTime": "2026-01-01T00:00:00Z"}));
+    complain(team, &executor, r#"MountVolume.SetUp failed for volume "keys" : secret "vault-keys" not found"#);
+    let route = format!("/api/jobs/kubeflow/application/{}/quartz-mount", team.namespace);
+    until("the list says why", || page.get(reader, "/api/jobs").body.contains("vault-keys").then_some(()));
+    let without_events = page.add_visitor("half", &["half"]);
+    for route in ["/api/jobs", "/api/jobs?attention=true", &route] {
+        let reply = page.get(&without_events, route);
+        assert!(reply.status == 200 && !reply.body.contains("vault-keys"), "{reply:?}");
+    }
+
+    grant(team, "logs", json!({"kind": "Group", "name": "oidc:logs"}), &["sparkapplications", "pods/log"]);
+    let without_pods = page.add_visitor("logs", &["logs"]);
+    let [told, untold] = [reader, &without_pods].map(|token| page.get(token, &format!("{route}/log?executor=99")));
+    assert!(told.body.contains('7') && untold.status == 404 && !untold.body.contains('7'), "{told:?} {untold:?}");
+    for route in ["/api/jobs?since=7d&namespace=..%2F", "/api/usage?namespace=a%2Fb"] {
+        assert_eq!(page.get(reader, route).status, 400, "{route}");
+    }
 }
 
 fn forgeries_get_nothing(page: &SharedPage, team: &Scenario, [reader, other]: [&str; 2]) {

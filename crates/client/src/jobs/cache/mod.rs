@@ -1,11 +1,12 @@
 //! Every job in view, with its pods, kept up to date by watches.
 
-use std::cmp::Reverse;
+mod runs;
+
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::time::Duration;
 
 use firesteel_api::job_label_value;
-use firesteel_insight::{BriefPod, BriefSet, Concerns, Hints, JobView, Kind, Observed, Overview, failed_in_a_row};
+use firesteel_insight::{BriefPod, BriefSet, Concerns, Hints, JobView, Kind, Observed, Overview};
 use firesteel_objects::keys::ROLE_LABEL;
 use firesteel_objects::resource::{POD, STATEFUL_SET};
 use firesteel_objects::{Pod, RawObject, Selector, StatefulSet, Versioned};
@@ -22,6 +23,7 @@ use crate::client::Client;
 use crate::error::{ApiError, Class};
 use crate::path::Path;
 use crate::watch::{Watch, WatchEvent};
+pub use runs::LastRun;
 
 /// Which jobs to cache, among the kinds that the [`JobClient`] has.
 #[derive(Clone)]
@@ -47,21 +49,6 @@ enum Source {
     Sets,
     Jobs(Kind),
 }
-
-/// A run that decides whether its schedule is failing, and that only an archive may still have.
-#[derive(Clone, PartialEq, Eq, Hash)]
-pub struct LastRun {
-    pub namespace: String,
-    /// The schedule's label value.
-    pub schedule: String,
-    /// The schedule's status names only the run that it started last.
-    pub name: Option<String>,
-    /// The run had not ended before this time.
-    pub since: Timestamp,
-}
-
-/// A row says how many runs have failed in a row, as far as these many archived ones can tell.
-const PAST_RUNS_KEPT: usize = 20;
 
 pub struct JobCache {
     updates: SelectAll<BoxStream<'static, Update>>,
@@ -162,7 +149,8 @@ impl JobCache {
             let needs_warnings = concerns.needs_warnings_from.is_some_and(|from| from <= now);
             reads.extend(needs_warnings.then(|| self.warnings.read(&self.client, &id.0)).flatten());
             let again = now.checked_add(warnings::INTERVAL).ok().filter(|_| needs_warnings);
-            match concerns.next_change(now).into_iter().chain(again).min() {
+            let alone = self.jobs.get(id).and_then(|job| Concerns::of(job, Observed::default()).next_change(now));
+            match [concerns.next_change(now), alone, again].into_iter().flatten().min() {
                 Some(due) => self.due.insert(id.clone(), due),
                 None => self.due.remove(id),
             };
@@ -268,45 +256,6 @@ impl JobCache {
         changed
     }
 
-    /// Of each schedule's last run and its last one to fail, those that are neither in the cluster nor known already.
-    pub fn missing_last_runs(&self) -> Vec<LastRun> {
-        let mut missing = Vec::new();
-        for (id, schedule) in self.jobs.iter().filter_map(|(id, job)| Some((id, job.schedule()?))) {
-            let (status, runs) = (&schedule.status, self.runs_of(id));
-            let run = |name, since| LastRun { namespace: id.0.clone(), schedule: id.1.clone(), name, since };
-            let last = status.last_run_name.clone().filter(|name| runs.iter().all(|run| run.name != *name));
-            missing.extend(last.zip(status.last_run).map(|(name, started)| run(Some(name), started)));
-            let failure = status.last_failure.filter(|failed| Some(*failed) > status.last_success);
-            missing.extend(failure.filter(|_| failed_in_a_row(&runs).is_empty()).map(|failed| run(None, failed)));
-        }
-        missing
-    }
-
-    fn runs_of(&self, schedule: &JobId) -> Vec<Overview> {
-        let live = Vec::from_iter(self.runs.get(schedule).into_iter().flatten().filter_map(|run| self.overview(run)));
-        let is_gone = |run: &&Overview| live.iter().all(|it| it.uid != run.uid);
-        let past = Vec::from_iter(self.past_runs.get(schedule).into_iter().flatten().filter(is_gone).cloned());
-        [live, past].concat()
-    }
-
-    /// Lets those of these archived jobs that are runs count for their schedules, and returns those schedules.
-    pub fn add_past_runs(&mut self, archived: &[Overview]) -> BTreeSet<JobId> {
-        let mut changed = BTreeSet::new();
-        for run in archived {
-            let Some(label) = run.labels.get(Kind::Schedule.api().job_label) else { continue };
-            let id = (run.namespace.clone(), label.clone(), Kind::Schedule);
-            if self.jobs.get(&id).is_some_and(|schedule| schedule.meta().created <= run.created) {
-                let runs = self.past_runs.entry(id.clone()).or_default();
-                runs.retain(|known| known.uid != run.uid);
-                runs.push(run.clone());
-                runs.sort_by_key(|run| Reverse(run.tick.unwrap_or(run.created)));
-                runs.truncate(PAST_RUNS_KEPT);
-                changed.insert(id);
-            }
-        }
-        changed
-    }
-
     pub fn ids(&self) -> impl Iterator<Item = &JobId> {
         self.jobs.keys()
     }
@@ -320,6 +269,13 @@ impl JobCache {
     /// The job's overview, or `None` once the job is gone.
     pub fn overview(&self, id: &JobId) -> Option<Overview> {
         let own = self.with_observed(id, |job, observed| Overview::at(job, observed, self.client.clock().now()));
+        Some(own?.with_runs(&self.runs_of(id)))
+    }
+
+    /// The overview for someone who may not read events.
+    pub fn overview_without_events(&self, id: &JobId) -> Option<Overview> {
+        let now = self.client.clock().now();
+        let own = self.with_observed(id, |job, seen| Overview::at(job, Observed { obstacles: None, ..seen }, now));
         Some(own?.with_runs(&self.runs_of(id)))
     }
 
