@@ -117,3 +117,9 @@ pub(super) fn summary(line: &str) -> Result<AttemptSummary, String> {
         _ => parsed,
     }
 }
+
+/// Whoever may read one namespace's records must not be led to another's.
+pub(super) fn summary_in(namespace: &str, line: &str) -> Result<AttemptSummary, String> {
+    let own = Some(summary(line)?).filter(|summary| summary.namespace == namespace);
+    own.ok_or_else(|| "is a record of another namespace than its folder's".to_owned())
+}

@@ -151,11 +151,7 @@ impl Archive {
                     if !query.may_want_line(line) {
                         return Ok(None);
                     }
-                    let summary = lines::summary(line)?;
-                    // Whoever may read one namespace's records must not be led to another's.
-                    if summary.namespace != namespace {
-                        return Err("is a record of another namespace than its folder's".to_owned());
-                    }
+                    let summary = lines::summary_in(&namespace, line)?;
                     let key = hasher.hash_one((&summary.uid, summary.attempt));
                     Ok(if query.wants(&summary) { pick(summary, line)?.map(|item| (key, item)) } else { None })
                 };

@@ -114,18 +114,23 @@ impl Archive {
             }
         }
         for (date, _) in days.into_iter().filter(|(_, (count, has_single))| *count > 1 && *has_single) {
-            self.merge_day(&self.day_folder(Tree::Records, namespace, date), tidied).await?;
+            self.merge_day(namespace, date, tidied).await?;
         }
         Ok(())
     }
 
     /// Lines are copied as they are, so that fields of a later release survive. A damaged file is left alone.
-    async fn merge_day(&self, folder: &Path, tidied: &mut Tidied) -> Result<()> {
-        let key_of = |line: &str| lines::summary(line).map(|summary| (summary.uid, summary.attempt));
+    async fn merge_day(&self, namespace: &str, date: Date, tidied: &mut Tidied) -> Result<()> {
+        let folder = &self.day_folder(Tree::Records, namespace, date);
+        let keys = || {
+            let namespace = namespace.to_owned();
+            move |line: &str| lines::summary_in(&namespace, line).map(|summary| (summary.uid, summary.attempt))
+        };
         let (merged, single): (Vec<_>, Vec<_>) =
             self.record_files(folder).await?.into_iter().partition(layout::is_merged);
         let mut seen = HashSet::<RecordKey>::new();
         for file in merged {
+            let key_of = keys();
             match self.read_lines(&file, move |line| key_of(line).map(Some)).await? {
                 Content::Lines(keys) => seen.extend(keys),
                 Content::Damaged(damage) => tidied.damaged.push(damage),
@@ -133,6 +138,7 @@ impl Archive {
             }
         }
         let read = |file: Path| async move {
+            let key_of = keys();
             let content = self.read_lines(&file, move |line| Ok(Some((key_of(line)?, line.to_owned())))).await?;
             anyhow::Ok((file, content))
         };
