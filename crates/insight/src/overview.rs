@@ -168,7 +168,11 @@ fn attempts(kind: Kind, record: &Record) -> i64 {
 pub fn failed_in_a_row(runs: &[Overview]) -> Vec<&Overview> {
     let mut ended =
         Vec::from_iter(runs.iter().filter(|run| matches!(run.status, JobStatus::Succeeded | JobStatus::Failed)));
-    ended.sort_by_key(|run| std::cmp::Reverse((run.tick.unwrap_or(run.created), run.created, &run.name)));
+    // Times have only whole seconds. Where they cannot tell which run is later, the failure must not be hidden.
+    ended.sort_by_key(|run| {
+        let times = (run.tick.unwrap_or(run.created), run.created, run.ended);
+        std::cmp::Reverse((times, run.status == JobStatus::Failed, &run.name))
+    });
     ended.into_iter().take_while(|run| run.status == JobStatus::Failed).collect()
 }
 

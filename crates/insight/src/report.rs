@@ -97,6 +97,7 @@ impl Report {
         events.extend(expired.into_iter().map(EventLine::of_warning));
         // Most events have only whole seconds, so within one they stay in the order in which they were written.
         events.sort_by_key(|event| event.at.map(Timestamp::as_second));
+        put_launches_first(&mut events);
         let gaps = details.gaps.iter().map(|gap| gap.text.clone());
         let mut report = Self {
             why: why::explain(details, overview.status),
@@ -182,6 +183,24 @@ impl EventLine {
             object: format!("{}/{}", object.kind.to_lowercase(), object.name),
             count: event.count(),
             message: event.message.clone(),
+        }
+    }
+}
+
+/// The operator tells of a launch once the pod exists, so the scheduler may have been quicker to tell of the pod.
+fn put_launches_first(events: &mut [EventLine]) {
+    const OF_A_LAUNCH: [&str; 4] =
+        ["Submitted", "DriverRequested", "SparkApplicationAdded", "SparkApplicationSubmitted"];
+    for second in events.chunk_by_mut(|one, next| one.at.map(Timestamp::as_second) == next.at.map(Timestamp::as_second))
+    {
+        let mut first_of_pods = 0;
+        for at in 0..second.len() {
+            if OF_A_LAUNCH.contains(&&*second[at].reason) {
+                second[first_of_pods..=at].rotate_right(1);
+                first_of_pods += 1;
+            } else if !second[at].object.starts_with("pod/") {
+                first_of_pods = at + 1;
+            }
         }
     }
 }

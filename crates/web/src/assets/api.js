@@ -23,12 +23,12 @@ export async function takeSecret() {
   const url = new URL(location);
   const token = url.searchParams.get("token");
   if (token) {
-    url.searchParams.delete("token");
-    history.replaceState(null, "", url);
     const scope = await read("/scope", {}, { token }).catch(() => null);
     if (scope && !scope.user) {
       localStorage.token = token;
     }
+    url.searchParams.delete("token");
+    history.replaceState(null, "", url);
   }
 }
 

@@ -87,6 +87,11 @@ function absence(job, section) {
   return unread ? element("p", { class: "mistake" }, unread) : withheld && muted(withheld);
 }
 
+// The pods and events of a job that is gone, or of an earlier attempt, are not read.
+function isPresent(job) {
+  return !job.deleted && !job.archived && (job.state !== null || !job.ended);
+}
+
 function pods(job, { showsAllPods }) {
   const shown = showsAllPods ? job.pods : job.pods.slice(0, PODS_SHOWN);
   const rows = shown.map(({ name, role, status, node }) => [name, name, role, status, node]);
@@ -95,9 +100,7 @@ function pods(job, { showsAllPods }) {
     rows.length > 0 ? table(["Name", "Role", "Status", "Node"], rows) : muted("It has no pods now."),
     shown.length < job.pods.length && element("p", { class: "row muted" }, count, button("allPods", "Show all")),
   ];
-  // The pods of a job that is gone, or of an earlier attempt, are not read.
-  const isPresent = !job.deleted && !job.archived && (job.state !== null || !job.ended);
-  return job.kind !== "schedule" && isPresent && (absence(job, "pods") ?? listed);
+  return job.kind !== "schedule" && isPresent(job) && (absence(job, "pods") ?? listed);
 }
 
 function events(job) {
@@ -105,7 +108,9 @@ function events(job) {
     const named = element("span", { class: type === "Warning" ? "warning" : null }, reason, count > 1 && ` ×${count}`);
     return [`${object} ${reason}`, named, localTime(at), type, object, withLocalTimes(message)];
   });
-  const none = muted("It has no events. Kubernetes keeps them for about an hour.");
+  const none = muted(
+    isPresent(job) ? "It has no events. Kubernetes keeps them for about an hour." : "No Warning of it is on record.",
+  );
   return (
     absence(job, "events") ?? (rows.length > 0 ? table(["Reason", "Time", "Type", "Object", "Message"], rows) : none)
   );

@@ -38,13 +38,16 @@ fn a_jobs_page_has_its_story_as_text_without_its_secrets_and_leaves_the_reader_i
         firesteel_testbed::merge(&mut event, if reason == "First" { precise } else { whole });
         scenario.kube.create(&scenario.path("events"), &event);
     }
+    let about = json!({"kind": "SparkApplication", "namespace": scenario.namespace, "name": "story", "uid": job.uid});
+    let launch = json!({"metadata": {"name": "launch"}, "involvedObject": about, "reason": "Submitted", "lastTimestamp": "2026-01-01T00:00:00Z"});
+    scenario.kube.create(&scenario.path("events"), &launch);
 
     let (page, path) = (Page::start(&user), format!("kubeflow/application/{}/story", scenario.namespace));
     let browser = page.open(&format!("/job/{path}"));
     let forward = format!("firesteel open story -n {} --api kubeflow", scenario.namespace);
     await_words(&browser, "main", &["RUNNING", "SparkDriverRunning", &forward, "20 of 202 pods shown"]);
     await_words(&browser, LOG, &["\nsigning with [redacted] as [redacted]", &format!("{wide}[redacted] ends")]);
-    assert!(browser.text(&(section("Events") + " td:first-child")).starts_with("First\nSecond\nThird"));
+    assert!(browser.text(&(section("Events") + " td:first-child")).starts_with("Submitted\nFirst\nSecond\nThird"));
     browser.assert_readable("running");
     browser.click("[data-action=allPods]");
     await_words(&browser, &section("Pods"), &["story-driver-exec-201"]);

@@ -7,7 +7,7 @@ mod list;
 mod server;
 mod shared;
 
-use firesteel_testbed::{Browser, Process, Reply, fetch};
+use firesteel_testbed::{Browser, Process, Reply, fetch, until};
 
 use crate::common::user::User;
 
@@ -35,6 +35,9 @@ impl Page {
     fn open(&self, path: &str) -> Browser {
         let browser = Browser::start();
         browser.open(&format!("{}{path}?token={}", self.url, self.secret));
+        until("the page has taken its secret", || {
+            (browser.evaluate("localStorage.token") == *self.secret).then_some(())
+        });
         browser
     }
 

@@ -61,6 +61,15 @@ fn routes(namespace: &str, word: &str) -> Vec<String> {
     lists.map(str::to_owned).into_iter().chain(aimed).chain(of_jobs).map(|route| format!("/api{route}")).collect()
 }
 
+/// One namespace's name may be the start of another's.
+fn with_word_replaced(text: &str, old: &str, new: &str) -> String {
+    let ends_word = |character: char| !character.is_ascii_alphanumeric() && character != '-';
+    let words = text.split_inclusive(ends_word);
+    words
+        .map(|word| if word.trim_end_matches(ends_word) == old { word.replace(old, new) } else { word.to_owned() })
+        .collect()
+}
+
 #[test]
 fn two_people_with_different_rights_learn_nothing_of_each_others_jobs() {
     let (web, data) = (scenario(), scenario());
@@ -106,14 +115,14 @@ fn two_people_with_different_rights_learn_nothing_of_each_others_jobs() {
     {
         // What is said of the other's jobs is what would be said if neither they nor their namespace existed.
         for (route, made_up) in routes(&other.namespace, word).iter().zip(routes("nowhere", "nothing")) {
-            let [real, made_up] = [route, &made_up].map(|route| page.get(token, route));
-            assert!(!real.body.contains(word), "{route}: {}", real.body);
-            let unchanging = |body: &str| body.split("\"since\"").next().unwrap().replace(&other.namespace, "nowhere");
-            assert_eq!(
-                (real.status, unchanging(&real.body)),
-                (made_up.status, made_up.body.split("\"since\"").next().unwrap().to_owned()),
-                "{route}"
-            );
+            // Their own jobs may change between the two requests.
+            until(&format!("{route} answers alike"), || {
+                let [real, made_up] = [route, &made_up].map(|route| page.get(token, route));
+                assert!(!real.body.contains(word), "{route}: {}", real.body);
+                let unchanging = |body: &str| body.split("\"since\"").next().unwrap().to_owned();
+                let said = (real.status, with_word_replaced(&unchanging(&real.body), &other.namespace, "nowhere"));
+                (said == (made_up.status, unchanging(&made_up.body))).then_some(())
+            });
         }
         let all = page.get(token, "/api/jobs?since=7d").json();
         assert_eq!((&all["total"], &all["namespaces"]), (&json!(3), &json!([own.namespace])));
@@ -128,8 +137,6 @@ fn two_people_with_different_rights_learn_nothing_of_each_others_jobs() {
     let failed = page.get(&page.add_visitor("half", &["half"]), &routes(&web.namespace, "quartz")[9]);
     assert!(failed.json()["pods"][0].is_object() && !failed.body.contains("row-4111"), "{}", failed.body);
 
-    what_a_lesser_right_does_not_show(&page, &web, &reader);
-
     // Another team's change neither wakes a request that waits, nor moves its revision.
     let watches = calls
         .count(|call| call.is_watch() && !call.path.contains(&web.namespace) && !call.path.contains(&data.namespace));
@@ -142,13 +149,14 @@ fn two_people_with_different_rights_learn_nothing_of_each_others_jobs() {
     until("its team sees that", || (page.get(&lister, "/api/jobs").json()["total"] == 1).then_some(()));
     assert_eq!(page.get(&reader, "/api/jobs").json(), seen);
     web.apply("quartz-new", json!({"suspend": true}));
-    assert_eq!(waiting.join().unwrap()["total"], 4);
+    assert_eq!(waiting.join().unwrap()["total"], 3);
 
     // The right is withdrawn while the list is open, and its end is awaited below.
     browser.click("nav a");
     await_names(&browser, &["zircon-failed", "zircon-gone"]);
     data.kube.delete(&format!("/apis/{RBAC}/namespaces/{}/rolebindings/lister", data.namespace));
 
+    what_a_lesser_right_does_not_show(&page, &web, &reader);
     forgeries_get_nothing(&page, &web, [&reader, &lister]);
     a_script_sees_what_its_account_may(&page, &data);
     calls.fail("POST", "subjectaccessreviews", Fault::Status(500));
