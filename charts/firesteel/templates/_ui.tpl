@@ -23,7 +23,7 @@
   resources: [pods]
   verbs: [get, list, watch]
 - apiGroups: [""]
-  resources: [pods/log]
+  resources: [pods/log, namespaces]
   verbs: [get]
 - apiGroups: [""]
   resources: [events]

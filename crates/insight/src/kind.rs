@@ -15,6 +15,9 @@ impl Kind {
     pub const ALL: [Self; 5] =
         [Self::ApacheApplication, Self::KubeflowApplication, Self::Cluster, Self::Schedule, Self::Connect];
 
+    /// The kind of a schedule's runs.
+    pub const OF_RUNS: Self = Self::KubeflowApplication;
+
     pub fn api(self) -> &'static JobApi {
         match self {
             Self::ApacheApplication => &apache::APPLICATION,

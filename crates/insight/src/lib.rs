@@ -31,7 +31,7 @@ pub use gap::{Gap, Section};
 pub use hints::Hints;
 pub use job_view::JobView;
 pub use kind::Kind;
-pub use overview::{Overview, failed_in_a_row, span};
+pub use overview::{Overview, failed_in_a_row, span, without_outdated_failures};
 pub use pods::{BriefPod, BriefSet};
 pub use report::{AttemptLine, Report};
 pub use status::JobStatus;

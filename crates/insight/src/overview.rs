@@ -176,6 +176,14 @@ pub fn failed_in_a_row(runs: &[Overview]) -> Vec<&Overview> {
     ended.into_iter().take_while(|run| run.status == JobStatus::Failed).collect()
 }
 
+/// A failure from the archive must not outlast a success that has come and gone since.
+pub fn without_outdated_failures(mut runs: Vec<Overview>, last_success: Option<Timestamp>) -> Vec<Overview> {
+    if runs.iter().all(|run| run.status != JobStatus::Succeeded || run.ended < last_success) {
+        runs.retain(|run| !run.archived || run.status != JobStatus::Failed || run.ended >= last_success);
+    }
+    runs
+}
+
 pub(crate) fn runs_failed(failed: &[&Overview]) -> String {
     match failed {
         [] => String::new(),

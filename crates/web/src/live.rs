@@ -5,6 +5,7 @@ use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
 
+use firesteel_client::history::History;
 use firesteel_client::jobs::{JobCache, JobClient, JobId, LastRun, View};
 use firesteel_insight::Overview;
 use tokio::task::JoinSet;
@@ -70,7 +71,7 @@ async fn last_runs(site: &Site, missing: Vec<LastRun>) -> Vec<Overview> {
         sleep(RUNS_INTERVAL).await;
         return Vec::new();
     }
-    let found = site.scope.history("", site.scope.jobs.kinds.clone()).last_runs(missing).await;
+    let found = History::of(site.scope.jobs.clone(), site.scope.archive.clone()).last_runs(missing).await;
     found
         .inspect_err(|error| tracing::warn!(details = format!("{error:#}"), "removed runs cannot be read"))
         .unwrap_or_default()

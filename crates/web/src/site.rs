@@ -3,9 +3,7 @@
 use std::fmt::Display;
 use std::time::Duration;
 
-use firesteel_client::history::History;
 use firesteel_client::jobs::JobClient;
-use firesteel_insight::Kind;
 use firesteel_objects::Selector;
 use firesteel_storage::archive::Archive;
 use tokio::sync::{Semaphore, watch};
@@ -16,6 +14,7 @@ use crate::rows::Rows;
 /// The longest that a request waits for a change. With the life of an access review, it bounds how long a right that
 /// was withdrawn lasts on a screen.
 pub const LONGEST_WAIT: Duration = Duration::from_secs(20);
+pub const CLUSTER_PATIENCE: Duration = Duration::from_secs(10);
 /// A scan holds a few days of the archive in memory.
 const SCANS_AT_ONCE: usize = 2;
 const WHOLE_LOGS_AT_ONCE: usize = 8;
@@ -42,10 +41,6 @@ pub struct Site {
 impl Scope {
     pub(crate) fn has(&self, namespace: &str) -> bool {
         self.namespaces.as_ref().is_none_or(|listed| listed.iter().any(|one| one == namespace))
-    }
-
-    pub(crate) fn history(&self, namespace: &str, kinds: Vec<Kind>) -> History {
-        History::of(JobClient { namespace: namespace.to_owned(), kinds, ..self.jobs.clone() }, self.archive.clone())
     }
 }
 

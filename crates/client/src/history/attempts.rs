@@ -133,7 +133,7 @@ impl History {
         let wanted = Wanted { uid: Some(last.uid.clone()), ..wanted.clone() };
         self.gaps
             .push(format!("The archive has only the runs of the schedule {name}. This is its last, {}.", last.name));
-        self.of_gone(&last.name, &[Kind::KubeflowApplication], &wanted).await
+        self.of_gone(&last.name, &[Kind::OF_RUNS], &wanted).await
     }
 
     /// The latest attempt of each of a schedule's latest runs, newest first.

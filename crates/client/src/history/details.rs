@@ -71,7 +71,7 @@ impl History {
 
 impl Wanted {
     pub(super) fn run(run: &Overview) -> Self {
-        let name = format!("{}/{}", Kind::KubeflowApplication.full_name(), run.name);
+        let name = format!("{}/{}", Kind::OF_RUNS.full_name(), run.name);
         Self { name, uid: Some(run.uid.clone()), ..Self::default() }
     }
 }

@@ -71,7 +71,7 @@ impl JobClient {
 
     /// The runs of a schedule that are in the cluster, newest first.
     pub async fn runs(&self, schedule: &JobView) -> Result<Vec<FoundJob>, ApiError> {
-        let kind = Kind::KubeflowApplication;
+        let kind = Kind::OF_RUNS;
         let path = Path::collection(kind.api().resource, Some(schedule.namespace()))
             .with("labelSelector", &schedule.selector());
         let (_, mut runs) = self.client.list_all(&path, |run| FoundJob::new(kind, run)).await?;

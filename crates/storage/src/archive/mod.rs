@@ -11,11 +11,13 @@ mod tidy;
 mod write;
 
 use std::collections::BTreeMap;
+use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 use firesteel_spark::uri;
+use jiff::Timestamp;
 use object_store::ObjectStore;
 use object_store::local::LocalFileSystem;
 use object_store::path::Path;
@@ -38,6 +40,8 @@ pub struct Archive {
     /// The archive's folder, if it is on this machine.
     folder: Option<PathBuf>,
     cache: Option<Arc<cache::FileCache>>,
+    /// In these namespaces, readers skip the jobs that were created before this time.
+    earliest: Arc<HashMap<String, Timestamp>>,
 }
 
 impl Archive {
@@ -73,7 +77,19 @@ impl Archive {
     }
 
     pub fn in_store(store: Arc<dyn ObjectStore>, root: Path, location: &str) -> Self {
-        Self { store, root, location: location.trim_end_matches('/').into(), folder: None, cache: None }
+        Self {
+            store,
+            root,
+            location: location.trim_end_matches('/').into(),
+            folder: None,
+            cache: None,
+            earliest: Arc::default(),
+        }
+    }
+
+    /// The same archive without the jobs that these namespaces had before these times.
+    pub fn starting_at(&self, earliest: HashMap<String, Timestamp>) -> Self {
+        Self { earliest: Arc::new(earliest), ..self.clone() }
     }
 
     pub fn location(&self) -> &str {

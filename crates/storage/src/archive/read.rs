@@ -146,14 +146,15 @@ impl Archive {
                 files.into_iter().partition(|file| layout::is_merged(&file.location));
             let read_file = |file: ObjectMeta| {
                 let (query, pick, hasher) = (query.clone(), pick.clone(), hasher.clone());
-                let namespace = namespace.to_owned();
+                let (earliest, namespace) = (self.earliest.get(namespace).copied(), namespace.to_owned());
                 let of_line = move |line: &str| {
                     if !query.may_want_line(line) {
                         return Ok(None);
                     }
                     let summary = lines::summary_in(&namespace, line)?;
                     let key = hasher.hash_one((&summary.uid, summary.attempt));
-                    Ok(if query.wants(&summary) { pick(summary, line)?.map(|item| (key, item)) } else { None })
+                    let is_wanted = query.wants(&summary) && summary.created >= earliest;
+                    Ok(if is_wanted { pick(summary, line)?.map(|item| (key, item)) } else { None })
                 };
                 async move { self.read_listed(&file, of_line).await }
             };

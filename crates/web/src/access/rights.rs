@@ -109,8 +109,18 @@ impl Visitor {
         self.may(Action { subresource: "log", ..Action::new("get", POD, namespace) }).await
     }
 
+    /// Whether all that the visitor may see of these jobs is theirs to see in every namespace.
+    pub async fn is_cluster_wide(&self, namespace: &str, kind: Kind) -> Answer<bool> {
+        let mut holds = self.may_list(kind.api().resource, "").await?
+            && self.may_read_logs("").await? == self.may_read_logs(namespace).await?;
+        for resource in [POD, EVENT, Kind::OF_RUNS.api().resource] {
+            holds = holds && self.may_list(resource, "").await? == self.may_list(resource, namespace).await?;
+        }
+        Ok(holds)
+    }
+
     async fn depth(&self, namespace: &str, kind: Kind) -> Answer<Depth> {
-        let related = if kind == Kind::Schedule { Kind::KubeflowApplication.api().resource } else { POD };
+        let related = if kind == Kind::Schedule { Kind::OF_RUNS.api().resource } else { POD };
         Ok(match self.may_list(related, namespace).await? {
             false => Depth::Job,
             true if self.may_list(EVENT, namespace).await? => Depth::Events,
@@ -143,5 +153,9 @@ impl Sight {
 
     pub fn namespaces(&self) -> impl Iterator<Item = &String> {
         self.0.keys()
+    }
+
+    pub fn groups(&self) -> Vec<(String, Kind)> {
+        self.0.iter().flat_map(|(namespace, kinds)| kinds.keys().map(|kind| (namespace.clone(), *kind))).collect()
     }
 }

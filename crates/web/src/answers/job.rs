@@ -61,7 +61,7 @@ pub async fn answer(target: Target, Parameters(wanted): Parameters<Wanted>) -> A
     let revision = revision_in(&site.rows.borrow());
     let withheld = withheld(&target).await?;
 
-    let mut history = site.scope.history(namespace, vec![*kind, Kind::KubeflowApplication]);
+    let mut history = target.history().await?;
     let log_patience = Some(LOG_PATIENCE).filter(|_| !withheld.contains_key(&Section::Log));
     let effort = Effort { patience: PATIENCE, log_patience, reviews_account: visitor.identity().is_none() };
     history.cluster.iter_mut().for_each(|cluster| cluster.effort = effort);
@@ -82,7 +82,7 @@ pub async fn answer(target: Target, Parameters(wanted): Parameters<Wanted>) -> A
 }
 
 async fn withheld(target: &Target) -> Answer<BTreeMap<Section, String>> {
-    let (Target { visitor, namespace, .. }, runs) = (target, Kind::KubeflowApplication);
+    let (Target { visitor, namespace, .. }, runs) = (target, Kind::OF_RUNS);
     let (pods, events, log, sees_runs) = tokio::try_join!(
         visitor.may_list(POD, namespace),
         visitor.may_list(EVENT, namespace),

@@ -70,7 +70,7 @@ pub async fn answer(target: Target, Parameters(wanted): Parameters<Wanted>) -> A
         return Err(Problem::forbidden(target.lacks("get", "pods/log")));
     }
     let tail = wanted.tail.map(|lines| at_most("tail", lines, LONGEST_TAIL)).transpose()?;
-    let mut history = target.site.scope.history(&target.namespace, vec![target.kind]);
+    let mut history = target.history().await?;
     let (subject, _) = target.find(&mut history, wanted.attempt, wanted.uid).await?;
     // They would end up in an error's message, and may name other jobs.
     history.gaps.clear();

@@ -1,21 +1,44 @@
 //! Reads the archive's records for a visitor. It is the one way by which many jobs' records reach a route.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
+use firesteel_client::Path;
+use firesteel_insight::Kind;
 use firesteel_insight::attempt::AttemptSummary;
-use firesteel_storage::archive::Query;
+use firesteel_objects::AnyObject;
+use firesteel_objects::resource::NAMESPACE;
+use firesteel_storage::archive::{Archive, Query};
 use futures::TryStreamExt;
+use jiff::Timestamp;
 use tokio::time::timeout;
 
 use crate::access::Visitor;
 use crate::problem::{Answer, Problem};
-use crate::site::Site;
+use crate::site::{CLUSTER_PATIENCE, Site};
 
 const PATIENCE: Duration = Duration::from_secs(30);
 const NO_ARCHIVE: &str = "This page has no archive. Give it the operator's with --archive.";
 
 impl Site {
+    /// The archive as the visitor may read it for these groups of jobs. Another team may once have had a namespace's
+    /// name, so a right in the namespace reaches back only to its creation.
+    pub(super) async fn archive_for(&self, visitor: &Visitor, groups: Vec<(String, Kind)>) -> Answer<Option<Archive>> {
+        let Some(archive) = &self.scope.archive else { return Ok(None) };
+        let (client, mut earliest) = (self.scope.jobs.client.with_deadline(CLUSTER_PATIENCE), HashMap::new());
+        for (namespace, kind) in groups {
+            if !earliest.contains_key(&namespace) && !visitor.is_cluster_wide(&namespace, kind).await? {
+                let found = client.find::<AnyObject>(&Path::collection(NAMESPACE, None).join(&namespace)).await;
+                let found =
+                    found.map_err(|error| Problem::unavailable(self.discreet("A namespace cannot be read", error)))?;
+                earliest
+                    .insert(namespace, found.and_then(|it| it.metadata.creation_timestamp).unwrap_or(Timestamp::MAX));
+            }
+        }
+        Ok(Some(archive.starting_at(earliest)))
+    }
+
     /// Gives `take` what `pick` makes of each day's records that the visitor may see, the newest day first. Returns
     /// what had to be left out. After an error, nothing that was taken may be shown.
     pub(super) async fn scan<T: Send + 'static>(
@@ -52,6 +75,7 @@ impl Site {
         let groups = Vec::from_iter(groups.flat_map(|namespace| kinds.iter().map(|kind| (namespace.clone(), *kind))));
         let sight = Arc::new(visitor.sight(groups.clone()).await?);
 
+        let archive = self.archive_for(visitor, sight.groups()).await?.ok_or(Problem::not_found(NO_ARCHIVE))?;
         let query = Query { namespaces: Some(sight.namespaces().cloned().collect()), ..query };
         let (selector, at_start) = (self.scope.selector.clone().unwrap_or_default(), sight.clone());
         let visible = move |attempt: AttemptSummary| {

@@ -30,7 +30,7 @@ pub async fn answer(target: Target, Parameters(wanted): Parameters<Wanted>) -> A
     let limit = at_most("limit", wanted.limit.unwrap_or(USUAL_RUNS), MOST_RUNS)?;
     let since = moment("since", wanted.since.as_deref().unwrap_or("30d"))?;
     let schedule = (target.kind == Kind::Schedule).then(|| job_label_value(name));
-    let kind = if schedule.is_some() { Kind::KubeflowApplication } else { target.kind };
+    let kind = if schedule.is_some() { Kind::OF_RUNS } else { target.kind };
     if !visitor.may_list(kind.api().resource, namespace).await? {
         return Err(Problem::forbidden(target.lacks("list", &kind.full_name())));
     }

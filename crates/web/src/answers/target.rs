@@ -7,7 +7,7 @@ use axum::extract::{FromRequestParts, Path};
 use axum::http::StatusCode;
 use axum::http::request::Parts;
 use firesteel_client::history::{History, NoSuchAttempt, Subject, Wanted};
-use firesteel_client::jobs::FoundJob;
+use firesteel_client::jobs::{FoundJob, JobClient};
 use firesteel_client::{Action, Path as ApiPath};
 use firesteel_insight::Kind;
 use firesteel_objects::finding::quoted;
@@ -15,9 +15,8 @@ use firesteel_objects::names;
 
 use crate::access::Visitor;
 use crate::problem::{Answer, Problem};
-use crate::site::Site;
+use crate::site::{CLUSTER_PATIENCE, Site};
 
-const CLUSTER_PATIENCE: Duration = Duration::from_secs(10);
 /// A job that is in the cluster is shown without the archive's part sooner than late.
 const PATIENCE_BESIDE_CLUSTER: Duration = Duration::from_secs(2);
 const PATIENCE_WITH_ARCHIVE_ALONE: Duration = Duration::from_secs(20);
@@ -63,6 +62,14 @@ impl Target {
             true => Ok(()),
             false => Err(Problem::forbidden(self.lacks("list", &self.kind.full_name()))),
         }
+    }
+
+    /// Where to look for the job and its runs, as far back as the visitor may.
+    pub async fn history(&self) -> Answer<History> {
+        let Self { site, visitor, namespace, kind, .. } = self;
+        let archive = site.archive_for(visitor, vec![(namespace.clone(), *kind)]).await?;
+        let kinds = Vec::from_iter([*kind].into_iter().chain((*kind == Kind::Schedule).then_some(Kind::OF_RUNS)));
+        Ok(History::of(JobClient { namespace: namespace.clone(), kinds, ..site.scope.jobs.clone() }, archive))
     }
 
     /// Says which right to ask for.

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
-use firesteel_insight::{JobStatus, Kind, Overview, failed_in_a_row};
+use firesteel_insight::{Kind, Overview, failed_in_a_row, without_outdated_failures};
 use jiff::Timestamp;
 
 use super::{JobCache, JobId};
@@ -42,13 +42,8 @@ impl JobCache {
         let live = Vec::from_iter(self.runs.get(schedule).into_iter().flatten().filter_map(|run| self.overview(run)));
         let is_gone = |run: &&Overview| live.iter().all(|it| it.uid != run.uid);
         let past = Vec::from_iter(self.past_runs.get(schedule).into_iter().flatten().filter(is_gone).cloned());
-        let mut runs = [live, past].concat();
-        // A failure from the archive must not outlast a success that has come and gone since.
         let success = self.jobs.get(schedule).and_then(|job| job.schedule()?.status.last_success);
-        if runs.iter().all(|run| run.status != JobStatus::Succeeded || run.ended < success) {
-            runs.retain(|run| !run.archived || run.status != JobStatus::Failed || run.ended >= success);
-        }
-        runs
+        without_outdated_failures([live, past].concat(), success)
     }
 
     /// Lets those of these archived jobs that are runs count for their schedules, and returns those schedules.

@@ -57,7 +57,7 @@ impl JobClient {
         let run =
             trigger.run_now(self.client.clock().now()).map_err(|unknown| self.no_zone(&schedule.view, unknown))?;
         let created = self.client.create(&path, &run).await.context("cannot create the run")?;
-        Ok(FoundJob::new(Kind::KubeflowApplication, created))
+        Ok(FoundJob::new(Kind::OF_RUNS, created))
     }
 
     pub async fn ticks_of(&self, schedule: &FoundJob) -> Result<Ticks<'_>> {

@@ -40,7 +40,9 @@ fn populate<'a>(scenario: &'a Scenario, word: &str, node: &LogServer, archive: &
     let warnings = json!([{"object": "pod/old", "reason": "Evicted", "message": "an-old-warning"}]);
     let gone =
         json!({"name": format!("{word}-gone"), "labels": {"team": word}, "node": "a-node", "warnings": warnings});
-    archive.add(&past_attempt(&scenario.namespace, Timestamp::now(), 3600, gone));
+    archive.add(&past_attempt(&scenario.namespace, Timestamp::now(), 0, gone));
+    // This job is older than the namespace, so it was another team's.
+    archive.add(&past_attempt(&scenario.namespace, Timestamp::now(), 86_400, json!({"name": "former"})));
     let folder = archive.files(&format!("records/namespace={}/*", scenario.namespace)).remove(0);
     std::fs::write(folder.join(format!("{word}-damaged.1.1.jsonl.gz")), "no gzip").unwrap();
     stuck
@@ -157,6 +159,7 @@ fn two_people_with_different_rights_learn_nothing_of_each_others_jobs() {
     data.kube.delete(&format!("/apis/{RBAC}/namespaces/{}/rolebindings/lister", data.namespace));
 
     what_a_lesser_right_does_not_show(&page, &web, &reader);
+    an_earlier_namespace_of_the_name_takes_rights_in_all(&page, &web, &reader);
     forgeries_get_nothing(&page, &web, [&reader, &lister]);
     a_script_sees_what_its_account_may(&page, &data);
     calls.fail("POST", "subjectaccessreviews", Fault::Status(500));
@@ -199,6 +202,24 @@ fn what_a_lesser_right_does_not_show(page: &SharedPage, team: &Scenario, reader:
     assert!(told.body.contains('7') && untold.status == 404 && !untold.body.contains('7'), "{told:?} {untold:?}");
     for route in ["/api/jobs?since=7d&namespace=..%2F", "/api/usage?namespace=a%2Fb"] {
         assert_eq!(page.get(reader, route).status, 400, "{route}");
+    }
+}
+
+fn an_earlier_namespace_of_the_name_takes_rights_in_all(page: &SharedPage, team: &Scenario, reader: &str) {
+    let metadata = json!({"name": team.namespace});
+    let rules = json!([{"apiGroups": ["*"], "resources": ["sparkapplications"], "verbs": ["list"]}]);
+    team.kube.create(&format!("/apis/{RBAC}/clusterroles"), &json!({"metadata": metadata, "rules": rules}));
+    let (role, group) =
+        (json!({"kind": "ClusterRole", "name": team.namespace}), json!({"kind": "Group", "name": "oidc:all"}));
+    let binding = json!({"metadata": metadata, "roleRef": role, "subjects": [group]});
+    team.kube.create(&format!("/apis/{RBAC}/clusterrolebindings"), &binding);
+    // The last of these may read logs in this namespace alone.
+    let (everywhere, mixed) = (page.add_visitor("all", &["all"]), page.add_visitor("mixed", &["all", "logs"]));
+    let job = format!("/api/jobs/kubeflow/application/{}/former", team.namespace);
+    for route in [format!("/api/jobs?since=7d&namespace={}", team.namespace), format!("{job}/runs"), job] {
+        let told =
+            [&*everywhere, reader, &mixed].map(|token| page.get(token, &route).body.contains(r#""name":"former""#));
+        assert_eq!(told, [true, false, false], "{route}");
     }
 }
 
