@@ -266,6 +266,7 @@ fn settings_change_the_finalizer_the_policy_and_the_label() {
     let driver = job.running_driver(0);
     assert!(driver.object["metadata"]["finalizers"].is_null() && scenario.list("networkpolicies").is_empty());
     let conf = scenario.get("configmaps/job-0-spark-drv-conf-map").unwrap();
+    assert_eq!(conf["immutable"], false, "a kubelet would keep it for the next job of this name");
     let conf = properties::parse(text(&conf["data"]["spark.properties"])).unwrap();
     assert_eq!(conf["spark.kubernetes.executor.label.spark.operator/name"], "mine");
     driver.exit(0);

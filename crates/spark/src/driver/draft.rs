@@ -130,12 +130,17 @@ impl<'a> Draft<'a> {
     }
 
     pub fn add_config_map(&mut self, name: &str, data: Value) {
-        self.add_companion("v1", "ConfigMap", name, json!({"immutable": true, "data": data}));
+        self.add_companion(
+            "v1",
+            "ConfigMap",
+            name,
+            json!({"immutable": self.submission.identity.is_unique, "data": data}),
+        );
     }
 
     pub fn add_secret<'k>(&mut self, name: &str, entries: impl IntoIterator<Item = (&'k str, &'k [u8])>) {
         use base64::prelude::*;
-        let mut body = json::into_object(json!({"immutable": true}));
+        let mut body = json::into_object(json!({"immutable": self.submission.identity.is_unique}));
         json::extend(&mut body, "data", entries.into_iter().map(|(key, data)| (key, BASE64_STANDARD.encode(data))));
         self.add_companion("v1", "Secret", name, body.into());
     }

@@ -82,6 +82,9 @@ pub struct Identity {
     pub conf_map_name: String,
     /// What the name of Volcano's PodGroup starts with. If this is `None`, the name starts with `app_id`.
     pub pod_group_prefix: Option<String>,
+    /// Whether no other driver can have these names. Only then may ConfigMaps and Secrets be immutable: a kubelet stops
+    /// watching such an object, and would mount its old content for a new one of the same name.
+    pub is_unique: bool,
 }
 
 impl Identity {
@@ -98,6 +101,7 @@ impl Identity {
             service_name: service_name.unwrap_or_else(|| format!("spark-{unique}-driver-svc")),
             conf_map_name: format!("spark-drv-{unique}-conf-map"),
             pod_group_prefix: None,
+            is_unique: true,
             prefix,
         }
     }

@@ -166,6 +166,7 @@ fn identity(conf: &Conf, object: &JobObject, attempt: i64, findings: &mut Findin
         service_name: names::service(&format!("{prefix}-driver-svc")),
         conf_map_name: names::subdomain(&format!("{prefix}-spark-drv-conf-map")),
         pod_group_prefix: Some(prefix.clone()),
+        is_unique: false,
         prefix,
     }
 }
