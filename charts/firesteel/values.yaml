@@ -69,6 +69,8 @@ ui:
   # Like archive.credentialsSecret, with keys that need only read. For workload identity, annotate its serviceAccount.
   archiveCredentialsSecret: ""
   historyUrl: ""  # A Spark History Server to link to.
+  # The folder or URL of Spark's event logs, for advice on a job's size. It is read with the archive's credentials.
+  eventLogDir: ""
   serviceAccount: {annotations: {}}
   replicas: 1
   resources:

@@ -56,7 +56,7 @@
 {{- define "firesteel.uiArguments" -}}
 {{- $ui := include "firesteel.ui" . | fromJson -}}
 {{- $scope := include "firesteel.scope" . | fromJson -}}
-{{- $flags := dict "namespaces" (join "," $scope.namespaces) "selector" .Values.selector "archive" .Values.archive.url "history-url" $ui.historyUrl -}}
+{{- $flags := dict "namespaces" (join "," $scope.namespaces) "selector" .Values.selector "archive" .Values.archive.url "history-url" $ui.historyUrl "event-log-dir" $ui.eventLogDir -}}
 {{- if eq (len $scope.apis) 1 }}{{ $_ := set $flags "api" (first $scope.apis) }}{{ end -}}
 {{- range $name, $value := pick $ui.oidc "issuerUrl" "clientId" "usernameClaim" "usernamePrefix" "groupsClaim" "groupsPrefix" -}}
 {{- $_ := set $flags (print "oidc-" (kebabcase $name)) $value -}}

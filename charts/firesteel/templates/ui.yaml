@@ -10,12 +10,13 @@
 {{- $volumes = append $volumes (dict "name" "firesteel-oidc" "configMap" (dict "name" .)) }}
 {{- $common = list (dict "name" "firesteel-oidc" "mountPath" "/etc/firesteel/oidc" "readOnly" true) }}
 {{- end }}
-{{- /* Of the operator's volumes, the page gets only the one that holds the archive. */}}
-{{- $folder := print (trimPrefix "file://" .Values.archive.url) "/" }}
-{{- range $mount := .Values.volumeMounts }}
-{{- if and $.Values.archive.url (hasPrefix (print (trimSuffix "/" (toString $mount.mountPath)) "/") $folder) }}
-{{- $mounts = append $mounts (merge (dict "readOnly" true) $mount) }}
+{{- /* Of the operator's volumes, the page gets only those that hold the archive and the event logs. */}}
+{{- range $url := compact (list .Values.archive.url $ui.eventLogDir) }}
+{{- range $mount := $.Values.volumeMounts }}
+{{- if hasPrefix (print (trimSuffix "/" (toString $mount.mountPath)) "/") (print (trimPrefix "file://" $url) "/") }}
+{{- $mounts = append $mounts (merge (dict "readOnly" true) $mount) | uniq }}
 {{- range $.Values.volumes }}{{ if eq .name $mount.name }}{{ $volumes = append $volumes . | uniq }}{{ end }}{{ end }}
+{{- end }}
 {{- end }}
 {{- end }}
 {{- $spec := omit (include "firesteel.podSpec" . | fromYaml) "initContainers" "hostNetwork" }}

@@ -7,11 +7,13 @@ use jiff::SignedDuration;
 
 use crate::convert::script::ORIGIN;
 use crate::fallbacks::FALLBACKS;
-use crate::suspend_annotation;
+use crate::{memory_amount, suspend_annotation};
 
 pub const PREFIX: &str = "firesteel.dev/";
 const DISRUPTION_RETRIES: &str = "firesteel.dev/disruption-retries";
 pub const SIDECAR_GRACE_PERIOD: &str = "firesteel.dev/sidecar-grace-period";
+const MEMORY_RETRIES: &str = "firesteel.dev/memory-retries";
+pub(crate) const MAX_MEMORY: &str = "firesteel.dev/max-memory";
 const START_DEADLINE: &str = "firesteel.dev/start-deadline";
 const RUN_DEADLINE: &str = "firesteel.dev/run-deadline";
 /// Kills a job. The value is `true`, or else the one generation to kill, so that a later edit can run.
@@ -44,6 +46,18 @@ pub fn apply(annotations: &[(String, String)], policy: &mut Policy, findings: &m
                 Ok(budget) => policy.restart.disruption_budget = budget.into(),
                 Err(_) => refuse("a whole number of retries, such as \"3\""),
             },
+            MEMORY_RETRIES => match value.trim().parse() {
+                Ok(budget) => (policy.restart.memory.budget, policy.restart.memory.is_own) = (budget, true),
+                Err(_) => refuse("a whole number of retries, such as \"2\""),
+            },
+            MAX_MEMORY => {
+                let mib = memory_amount::mebibytes(value).and_then(|mib| u32::try_from(mib).ok());
+                // A ceiling that cannot be read must not become no ceiling.
+                policy.restart.memory.max_mib = mib.or(Some(0));
+                if mib.is_none_or(|mib| mib == 0) {
+                    refuse("an amount of memory with its unit, such as 16g");
+                }
+            }
             SIDECAR_GRACE_PERIOD => match duration(value) {
                 Some(grace) => policy.sidecar_grace = Some(grace),
                 None => refuse("a duration, such as 30s or 2m"),
@@ -64,8 +78,16 @@ pub fn apply(annotations: &[(String, String)], policy: &mut Policy, findings: &m
             KILL | BACKFILL | ORIGIN | FALLBACKS => {}
             suspend_annotation::KEY => findings.warn(field, suspend_annotation::MISUSE),
             _ => {
-                let known = [DISRUPTION_RETRIES, SIDECAR_GRACE_PERIOD, START_DEADLINE, RUN_DEADLINE, KILL]
-                    .map(|known| &known[PREFIX.len()..]);
+                let known = [
+                    DISRUPTION_RETRIES,
+                    MEMORY_RETRIES,
+                    MAX_MEMORY,
+                    SIDECAR_GRACE_PERIOD,
+                    START_DEADLINE,
+                    RUN_DEADLINE,
+                    KILL,
+                ]
+                .map(|known| &known[PREFIX.len()..]);
                 let hint = closest(key.trim_start_matches(PREFIX), known);
                 let hint = hint.map(|known| format!("; did you mean {PREFIX}{known}?")).unwrap_or_default();
                 findings.warn(field, format!("unknown annotation{hint}"));

@@ -1,6 +1,6 @@
 //! What the operator and the commands need from each kind of job: a few names, and one small trait for its [`Form`].
 
-use firesteel_lifecycle::{Application, JobIdentity, Record, Refusal, Run, ScheduleStatus};
+use firesteel_lifecycle::{Application, JobIdentity, RaisedMemory, Record, Refusal, Run, ScheduleStatus};
 use firesteel_objects::{Findings, Metadata, RawObject, Resource};
 use jiff::Timestamp;
 use serde_json::Value;
@@ -139,6 +139,7 @@ pub struct Context<'a> {
 pub struct NextAttempt<'a> {
     pub job: &'a Application,
     pub id: i64,
+    pub memory: RaisedMemory,
 }
 
 impl JobApi {

@@ -15,3 +15,8 @@ pub fn parse(given: &str) -> Option<u128> {
         size::parse(given, 1).map(u128::from).ok().or_else(|| Some(quantity::parse(&in_kubernetes)?.div_ceil(1000)))?;
     i64::try_from(bytes).is_ok().then(|| bytes * 1000)
 }
+
+/// Like [`parse`], in whole mebibytes.
+pub fn mebibytes(given: &str) -> Option<u64> {
+    u64::try_from((parse(given)? / 1000) >> 20).ok()
+}

@@ -17,6 +17,8 @@ pub struct JobObject {
     /// The labels that the job's pods or runs inherit. The list is empty if the API passes none on.
     pub labels: Vec<(String, String)>,
     pub queueing: Option<Box<Queueing>>,
+    /// Kueue's own integration has made the job's Workload, from its spec alone.
+    pub is_queued_by_kueue: bool,
     /// The spec is dropped once no attempt can follow.
     pub spec: Option<Box<RawValue>>,
     /// The name that a Connect server's spec gives its Service.
@@ -30,8 +32,18 @@ impl JobObject {
     /// Creates an object that has no spec yet, and passes no labels on.
     pub(crate) fn new(metadata: Metadata, job: Job) -> Self {
         let annotations = annotations::ours(&metadata);
-        let (labels, queueing, spec, service_name, is_abridged) = Default::default();
-        Self { finalizers: metadata.finalizers, annotations, labels, queueing, spec, service_name, is_abridged, job }
+        let (labels, queueing, is_queued_by_kueue, spec, service_name, is_abridged) = Default::default();
+        Self {
+            finalizers: metadata.finalizers,
+            annotations,
+            labels,
+            queueing,
+            is_queued_by_kueue,
+            spec,
+            service_name,
+            is_abridged,
+            job,
+        }
     }
 
     pub fn namespace(&self) -> &str {

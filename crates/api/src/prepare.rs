@@ -2,7 +2,7 @@
 //!
 //! Each function adds every error and warning to `findings`, with the job's secrets cut out.
 
-use firesteel_lifecycle::{AppliedProfile, Job, Refusal};
+use firesteel_lifecycle::{AppliedProfile, Job, RaisedMemory, Refusal, words};
 use firesteel_objects::Findings;
 use firesteel_spark::redact::Redactor;
 use jiff::Timestamp;
@@ -18,12 +18,14 @@ use crate::review::{Review, advice};
 impl Context<'_> {
     /// The driver of an application's attempt, and its companions.
     pub fn launch(self, attempt: i64, findings: &mut Findings) -> Result<Launch, Refusal> {
-        self.reviewed_launch(attempt, &mut Review::default(), findings)
+        let memory = self.object.job.record().map(|record| record.attempt.memory).unwrap_or_default();
+        self.reviewed_launch(attempt, memory, &mut Review::default(), findings)
     }
 
     pub(crate) fn reviewed_launch(
         self,
         attempt: i64,
+        memory: RaisedMemory,
         review: &mut Review,
         findings: &mut Findings,
     ) -> Result<Launch, Refusal> {
@@ -32,7 +34,14 @@ impl Context<'_> {
         };
         let with_fallbacks = fallbacks::settings(self);
         let context = Context { settings: with_fallbacks.as_ref().unwrap_or(self.settings), ..self };
-        let launch = api.launch(context, NextAttempt { job, id: attempt }, review, findings);
+        let launch = api.launch(context, NextAttempt { job, id: attempt, memory }, review, findings);
+        if let Some((sizes, max_mib)) = review.memory.zip(job.policy.restart.memory.max_mib.filter(|mib| *mib > 0)) {
+            sizes.warn_of_ceiling(max_mib, &mut review.advice);
+        }
+        if let Some(raised) = memory.unless_empty().filter(|_| review.is_over_maximum) {
+            let problem = format!("is counted with what retries have added ({})", words::raised_sizes(raised));
+            findings.error("spec", format!("{problem}; a rerun starts from the spec's own sizes"));
+        }
         self.redacted(self.judged(launch, review), findings)
     }
 
@@ -77,7 +86,8 @@ impl Context<'_> {
     fn reviewed_objects(self, review: &mut Review, findings: &mut Findings) -> Result<Vec<Value>, Refusal> {
         let (request, objects) = match self.api.form {
             Form::Application(_) => {
-                let Launch { companions, driver, request, .. } = self.reviewed_launch(0, review, findings)?;
+                let Launch { companions, driver, request, .. } =
+                    self.reviewed_launch(0, RaisedMemory::default(), review, findings)?;
                 (request, Vec::from_iter(companions.into_iter().map(|companion| companion.object).chain([driver])))
             }
             Form::Service(api) => {

@@ -7,7 +7,7 @@ use firesteel_api::apache::APPLICATION;
 use firesteel_api::{LaunchSettings, STATUS_LIMIT};
 use firesteel_lifecycle::{
     Application, Asked, Attempt, CLASS_LIMIT, Cause, Diagnosis, Entry, FILE_LIMIT, LostExecutor, MESSAGE_LIMIT, Note,
-    PastAttempt, Reason, Record, State, Stop, SuspendReason, Symptom,
+    PastAttempt, RaisedMemory, Reason, Record, State, Stop, SuspendReason, Symptom,
 };
 use firesteel_objects::RawObject;
 use jiff::Timestamp;
@@ -87,12 +87,27 @@ fn records(text: &'static str, status_bytes: usize) -> impl Strategy<Value = Rec
         |((mut earlier, past), counters, note, interruption)| {
             let [id, restarts, failures, scheduling_failures, disruptions] = counters.map(i64::from);
             let current = earlier.pop().unwrap();
+            let memory = RaisedMemory {
+                retries: counters[0].into(),
+                executor_heap_mib: counters[1].into(),
+                ..RaisedMemory::default()
+            };
             Record {
-                attempt: Attempt { id, restarts, failures, scheduling_failures, disruptions, ..Attempt::default() },
+                attempt: Attempt {
+                    id,
+                    restarts,
+                    failures,
+                    scheduling_failures,
+                    disruptions,
+                    memory,
+                    ..Attempt::default()
+                },
                 earlier,
                 note: note.map(|note| Note::new(Reason::DriverBlocked, Some(Symptom::MissingObject), &note)),
                 interruption,
-                previous: past.map(|history| Arc::new(PastAttempt { attempt: Attempt::default(), history })),
+                previous: past.map(|history| {
+                    Arc::new(PastAttempt { attempt: Attempt { memory, ..Attempt::default() }, history })
+                }),
                 ..Record::starting_at(current)
             }
         },
@@ -119,7 +134,8 @@ proptest! {
     fn a_status_stays_bounded_and_keeps_what_decisions_need(record in records("(<{1000}|é{2000}|a)", 30_000)) {
         let status = statuses(&record).remove(0);
         prop_assert!(on_the_wire(&status).len() < STATUS_LIMIT);
-        prop_assert!(status["currentState"]["message"].as_str().unwrap().len() <= MESSAGE_LIMIT);
+        let of_memory = if record.earlier.is_empty() { 80 } else { 0 };
+        prop_assert!(status["currentState"]["message"].as_str().unwrap().len() <= MESSAGE_LIMIT + of_memory);
         let job = read(&status);
         let back = job.record.unwrap();
         prop_assert!(!job.record_was_trimmed);

@@ -13,8 +13,8 @@ use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use firesteel_client::Target;
 
 use commands::{
-    completion, convert, crds, kill, list, logs, migrate_values, open, operator, reference, release, render, rerun,
-    run, spark_submit, status, suspend, trigger, ui, usage, validate, wait, why,
+    advise, completion, convert, crds, kill, list, logs, migrate_values, open, operator, reference, release, render,
+    rerun, run, spark_submit, status, suspend, trigger, ui, usage, validate, wait, why,
 };
 use flags::api::Api;
 use flags::cluster::ClusterFlags;
@@ -50,6 +50,8 @@ enum Command {
     Open(open::Arguments),
     /// Add up the runs, failures and reserved resources in the archive; needs no cluster
     Usage(usage::Arguments),
+    /// Show what a job reserved beside what it used, from Spark's event log, and how to size it
+    Advise(advise::Arguments),
     /// Wait for a job to end, and exit with its outcome
     #[command(after_help = wait::EXIT_STATUSES)]
     Wait(wait::Arguments),
@@ -131,6 +133,7 @@ fn dispatch(arguments: Arguments, words: Vec<OsString>) -> Result<ExitCode> {
         Command::Logs(arguments) => block_on(logs::run(&arguments, target)),
         Command::Open(arguments) => block_on(open::run(&arguments, target)),
         Command::Usage(arguments) => block_on(usage::run(&arguments)),
+        Command::Advise(arguments) => block_on(advise::run(&arguments, target)),
         Command::Wait(arguments) => block_on(wait::run(&arguments, target)),
         Command::Kill(job) => block_on(kill::run(&job, target)),
         Command::Suspend(job) => block_on(suspend::run(&job, true, target)),

@@ -5,7 +5,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use firesteel_lifecycle::{Cause, Diagnosis, LostExecutor, Symptom};
+use firesteel_lifecycle::{Cause, Diagnosis, LostExecutor, MemoryVerdict, RaisedMemory, Symptom};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
@@ -45,6 +45,11 @@ pub struct AttemptSummary {
     pub exit_code: Option<i64>,
     pub diagnosis: Option<Box<Diagnosis>>,
     pub executor: Option<Box<LostExecutor>>,
+    /// The sizes that earlier retries gave this attempt, in place of its spec's.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub memory: Option<Box<RaisedMemory>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub memory_verdict: Option<Box<MemoryVerdict>>,
     #[serde(default)]
     pub message: String,
     #[serde(default)]

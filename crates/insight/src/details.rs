@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 
 use crate::attempt::{AttemptRecord, AttemptSummary, short_uid};
 use crate::attention::{Observed, Obstacles};
+use crate::edit::Editor;
 use crate::gap::{Gap, Section};
 use crate::hints::Hints;
 use crate::job_view::JobView;
@@ -154,6 +155,10 @@ impl JobDetails {
 
     pub(crate) fn manifest(&self) -> Manifest<'_> {
         Manifest(&self.json)
+    }
+
+    pub(crate) fn editor(&self) -> Editor<'_> {
+        self.job.editor(&self.json["spec"])
     }
 
     /// A command line for this job, in backquotes.

@@ -2,10 +2,12 @@
 
 use std::collections::BTreeMap;
 
+use firesteel_api::convert::script::ORIGIN;
 use firesteel_api::job_label_value;
 use firesteel_api::{JobObject, LaunchSettings};
 use firesteel_lifecycle::{
-    Application, AppliedProfile, Attempt, Entry, Job, Launched, Meta, Note, Phase, Reason, Record, Schedule, State,
+    Application, AppliedProfile, Attempt, Entry, Job, Launched, Meta, Note, Phase, RaisedMemory, Reason, Record,
+    Schedule, State,
 };
 use firesteel_objects::{Metadata, RawObject, Shallow};
 use firesteel_spark::redact::Redactor;
@@ -14,7 +16,7 @@ use serde_json::Value;
 
 use crate::attempt::{AttemptSummary, Outcome};
 use crate::status::{self, JobStatus};
-use crate::{Kind, Timetable};
+use crate::{Editor, Kind, ManifestForm, Timetable};
 
 #[derive(Clone, Debug)]
 pub struct JobView {
@@ -69,13 +71,15 @@ impl JobView {
             exit_code: attempt.exit_code,
             diagnosis: attempt.diagnosis.clone(),
             executor: attempt.executor.clone(),
+            memory_verdict: attempt.memory_verdict.clone(),
             ..Entry::new(1, state, *ended, &attempt.message)
         };
         let history = started.map(|at| Entry::new(0, State::DriverRequested, at, "")).into_iter().chain([outcome]);
         let history =
             history.map(|entry| Entry { profile: attempt.profile.as_deref().map(AppliedProfile::named), ..entry });
         let mut job = Self::read(attempt.kind(), RawObject { metadata, ..RawObject::default() });
-        job.rewind(attempt.attempt.saturating_sub(1), history.collect(), attempt.application_id.clone());
+        let (id, memory) = (attempt.attempt.saturating_sub(1), attempt.memory.as_deref().copied().unwrap_or_default());
+        job.rewind(Attempt { id, memory, ..Attempt::default() }, history.collect(), attempt.application_id.clone());
         job
     }
 
@@ -83,15 +87,15 @@ impl JobView {
     pub fn at_attempt(&self, number: i64) -> Option<Self> {
         let past = self.record()?.previous.as_ref().filter(|past| past.attempt.id.saturating_add(1) == number)?;
         let mut job = self.clone();
-        job.rewind(past.attempt.id, past.history.clone(), None);
+        job.rewind(past.attempt, past.history.clone(), None);
         Some(job)
     }
 
-    fn rewind(&mut self, id: i64, history: Vec<Entry>, app_id: Option<String>) {
+    fn rewind(&mut self, attempt: Attempt, history: Vec<Entry>, app_id: Option<String>) {
         let Some(last) = history.last() else { return };
         let end = Entry::new(last.number.saturating_add(1), State::ResourceReleased, last.at, "");
         let record = Record {
-            attempt: Attempt { id, ..Attempt::default() },
+            attempt,
             launched: Launched { app_id, ..Launched::default() },
             earlier: history,
             ..Record::starting_at(end)
@@ -117,6 +121,21 @@ impl JobView {
         let awaits_retry = self.application().is_some() && !record.has_tried();
         let earlier = record.previous.as_ref().filter(|_| awaits_retry).and_then(|past| past.history.first());
         earlier.map_or(record.profile(), |first| first.profile.as_ref()).map(AsRef::as_ref)
+    }
+
+    /// What retries have added to the memory of the attempt that the status describes.
+    pub fn raised_memory(&self) -> Option<RaisedMemory> {
+        self.record().filter(|_| !self.is_superseded())?.attempt.memory.unless_empty()
+    }
+
+    /// Where the job's settings are to be changed. For a schedule's run, that is the schedule.
+    pub fn editor<'a>(&self, spec: &'a Value) -> Editor<'a> {
+        let form = match self.object.annotations.iter().any(|(key, _)| key == ORIGIN) {
+            true => ManifestForm::Flags,
+            false if self.schedule_label().is_some() => ManifestForm::Of(Kind::Schedule),
+            false => ManifestForm::Of(self.kind),
+        };
+        Editor { form, spec: if self.kind == Kind::Schedule { &spec["template"] } else { spec } }
     }
 
     /// A message of the job's status, with the spec's secrets cut out.

@@ -6,6 +6,7 @@
 pub mod attempt;
 mod attention;
 mod details;
+mod edit;
 pub mod endpoints;
 mod gap;
 mod hints;
@@ -17,6 +18,7 @@ mod outcome;
 mod overview;
 mod pods;
 mod report;
+pub mod sizing;
 mod spec;
 mod status;
 mod timeline;
@@ -27,6 +29,7 @@ mod why;
 
 pub use attention::{Attention, Concerns, Observed, Obstacles};
 pub use details::{Archived, JobDetails, Runs};
+pub use edit::{Edit, Editor, ManifestForm};
 pub use gap::{Gap, Section};
 pub use hints::Hints;
 pub use job_view::JobView;

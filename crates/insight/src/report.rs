@@ -1,6 +1,6 @@
 //! All that is shown of one job, with its secrets cut out.
 
-use firesteel_lifecycle::MESSAGE_LIMIT;
+use firesteel_lifecycle::{MESSAGE_LIMIT, RaisedMemory};
 use firesteel_objects::text::one_line;
 use firesteel_objects::{Event, Versioned, names};
 use jiff::Timestamp;
@@ -32,6 +32,8 @@ pub struct Report {
     pub attempt: Option<i64>,
     /// The profile that the attempt or the service was started under.
     pub profile: Option<String>,
+    /// The sizes that retries have given the job, in place of its spec's.
+    pub raised_memory: Option<RaisedMemory>,
     /// That attempt's record in the archive.
     pub record: Option<Box<AttemptRecord>>,
     /// The job's attempts in the archive, oldest first.
@@ -108,6 +110,7 @@ impl Report {
             history_url: history_url(details, &overview),
             attempt: details.job.latest_attempt(),
             profile: details.job.profile().map(|profile| profile.name.clone()),
+            raised_memory: details.job.raised_memory(),
             record: archived.record.clone(),
             archived_attempts: archived.attempts.iter().map(AttemptLine::new).collect(),
             namesakes: archived.namesakes.iter().map(AttemptLine::new).collect(),

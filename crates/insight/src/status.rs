@@ -72,6 +72,8 @@ impl JobStatus {
                 Self::Running
             }
             Phase::Starting | Phase::Running => Self::Starting,
+            // Whoever waits for the result must not take this failure for it, since a retry may follow.
+            Phase::Stopping if job.application().is_some_and(Application::awaits_memory_verdict) => Self::Running,
             Phase::Stopping if job.application().and_then(Application::restart_due).is_some() => Self::Retrying,
             Phase::Stopping | Phase::Retained | Phase::Released => match record.outcome() {
                 Some(outcome) if outcome.state == State::Succeeded => Self::Succeeded,

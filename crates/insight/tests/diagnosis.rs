@@ -1,5 +1,5 @@
 //! What the end of a log shows. The files in `logs` are from Spark 4.2.0 on the test node; `node/remembered.rs` can
-//! record most of them anew.
+//! record some of them anew.
 #![allow(clippy::unwrap_used)]
 
 use firesteel_insight::log::diagnose;
@@ -38,6 +38,17 @@ fn real_failures_are_traced_to_their_class_their_place_and_the_trouble_behind_th
         assert_eq!(json!(of(&log, exit_code)), wanted, "{file}");
     }
     assert_eq!(json!(of(include_str!("logs/invalid-executors.log"), 11))["executors"], "invalid");
+}
+
+#[test]
+fn an_error_that_no_more_memory_would_cure_is_an_exception_like_any_other() {
+    let heap = include_str!("logs/driver-heap.log");
+    let crash = include_str!("logs/python-worker.log")
+        .replace("(crashed)", "(crashed): Fatal Python error: Segmentation fault");
+    let others = ["unable to create native thread", "Requested array size exceeds VM limit"];
+    for log in others.map(|words| heap.replace("Java heap space", words)).into_iter().chain([crash]) {
+        assert!(of(&log, 1).unwrap().blames_exception());
+    }
 }
 
 #[test]

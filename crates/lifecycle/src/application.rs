@@ -5,6 +5,7 @@ use jiff::Timestamp;
 use crate::cause::Cause;
 use crate::driver::Driver;
 use crate::history::AttemptId;
+use crate::memory_retry::MemorySetting;
 use crate::meta::Meta;
 use crate::policy::Policy;
 use crate::record::{Launched, Record};
@@ -43,6 +44,20 @@ impl Application {
             _ => return None,
         };
         Some(record.current.at.checked_add(backoff).unwrap_or(Timestamp::MAX))
+    }
+
+    /// Whether the attempt has failed, and it is not yet decided whether a retry with more memory follows.
+    pub fn awaits_memory_verdict(&self) -> bool {
+        let Some(record) = self.record.as_ref().filter(|record| record.state().phase() == Phase::Stopping) else {
+            return false;
+        };
+        let (outcome, retries) = (&record.current, self.policy.restart.memory);
+        let is_unread = outcome.cause == Some(Cause::Exited) && outcome.diagnosis.is_none();
+        retries.budget > 0
+            && !self.is_killed
+            && outcome.memory_verdict.is_none()
+            && (is_unread || MemorySetting::that_ran_out(outcome).is_some())
+            && (retries.is_own || matches!(self.restart_decision(record), RestartDecision::Retry(_)))
     }
 
     /// Whether the application was restored from a backup without its status, and so may have run to its end already.

@@ -91,6 +91,8 @@ pub enum Symptom {
 
 /// Spark's exit code for a JVM that ran out of heap.
 const OUT_OF_HEAP: i64 = 52;
+/// Spark's exit code for a driver that has lost too many executors.
+pub const TOO_MANY_EXECUTOR_FAILURES: i64 = 11;
 
 impl Symptom {
     /// Finds a symptom in a message from the API server, the scheduler or the kubelet. Never pass it one of ours.

@@ -11,6 +11,7 @@ use crate::driver::Driver;
 use crate::ending::StopEvents;
 use crate::history::{HistoryEffect, HistoryReply};
 use crate::job::Job;
+use crate::memory_retry::{MemorySetting, MemoryVerdict};
 use crate::note::Note;
 use crate::part::Part;
 use crate::pods::{Executor, Pods};
@@ -41,6 +42,8 @@ pub enum Effect {
         tick: Timestamp,
     },
     Resize(Resize),
+    /// Ask how far this setting can be raised, within the limits of the job and of its profile.
+    SizeRetry(MemorySetting),
     /// Delete the companions on this driver's list or, with no driver, all that the job owns.
     Sweep(Option<Arc<Driver>>),
 }
@@ -129,6 +132,7 @@ pub enum EffectResult {
     LookUpRunDrivers(Arc<Part>, Reply<Vec<Driver>>),
     StartRun(Timestamp, Reply<StartedRun>),
     Resize(Resize, Reply<Resized>),
+    SizeRetry(MemorySetting, Reply<MemoryVerdict>),
     Sweep(Option<Arc<Driver>>, Reply<()>),
 }
 
@@ -193,6 +197,7 @@ impl Effect {
             Self::LookUpRunDrivers(run) => EffectResult::LookUpRunDrivers(run, Err(failure)),
             Self::StartRun { tick } => EffectResult::StartRun(tick, Err(failure)),
             Self::Resize(resize) => EffectResult::Resize(resize, Err(failure)),
+            Self::SizeRetry(setting) => EffectResult::SizeRetry(setting, Err(failure)),
             Self::Sweep(driver) => EffectResult::Sweep(driver, Err(failure)),
         }
     }

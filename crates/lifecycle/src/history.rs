@@ -20,8 +20,8 @@ pub struct History {
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum HistoryEffect {
-    /// Read the end of a failed driver's log.
-    Diagnose { driver: Arc<Driver>, cause: Cause, exit_code: Option<i64> },
+    /// Read the end of a failed driver's log. If that decides a retry, a read that fails is worth trying again.
+    Diagnose { driver: Arc<Driver>, cause: Cause, exit_code: Option<i64>, decides_retry: bool },
     /// Write an attempt's record, and its logs, to the archive.
     Archive(ClosedAttempt),
 }

@@ -142,6 +142,7 @@ impl Pass {
                     Misses::after(view.memory.missed_resizes.take(), &reply, resize.limit, now);
                 view.replace_pods(reply.pods, now);
             }
+            EffectResult::SizeRetry(_, Ok(verdict)) => view.more_memory = Some(verdict),
             EffectResult::Sweep(_, Ok(())) => {
                 view.memory.swept = view.application().map(Application::sweep_mark);
                 view.memory.launched_since_sweep = false;
@@ -159,6 +160,7 @@ impl Pass {
             EffectResult::LookUpRunDrivers(run, Err(failure)) => self.fail(Effect::LookUpRunDrivers(run), failure),
             EffectResult::StartRun(tick, Err(failure)) => self.fail(Effect::StartRun { tick }, failure),
             EffectResult::Resize(resize, Err(failure)) => self.fail(Effect::Resize(resize), failure),
+            EffectResult::SizeRetry(setting, Err(failure)) => self.fail(Effect::SizeRetry(setting), failure),
             EffectResult::Sweep(driver, Err(failure)) => self.fail(Effect::Sweep(driver), failure),
         }
         self.view.note_attempt();

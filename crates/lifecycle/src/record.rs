@@ -8,6 +8,7 @@ use jiff::Timestamp;
 use crate::cause::{Cause, Symptom};
 use crate::diagnosis::{Diagnosis, LostExecutor};
 use crate::ending::{Ending, Stop};
+use crate::memory_retry::{MemoryVerdict, RaisedMemory};
 use crate::note::{Note, Reason};
 use crate::profile::AppliedProfile;
 use crate::state::{Phase, State, SuspendReason};
@@ -42,6 +43,8 @@ pub struct Entry {
     pub diagnosis: Option<Box<Diagnosis>>,
     /// The most telling of the executors that failed during an attempt that then failed too.
     pub executor: Option<Box<LostExecutor>>,
+    /// Whether the next attempt gets more memory. It is added to a failure, if the job has memory retries.
+    pub memory_verdict: Option<Box<MemoryVerdict>>,
     /// Why the job was suspended. Only a `Suspended` entry has it.
     pub suspend_reason: Option<SuspendReason>,
     /// The generation of the spec that failed. Only the failure of a service has it.
@@ -60,6 +63,7 @@ pub struct Attempt {
     pub scheduling_failures: i64,
     /// How many retries have been paid from the budget for disruptions.
     pub disruptions: i64,
+    pub memory: RaisedMemory,
     /// How many attempts before this one tried to make a driver, since the spec was last edited.
     pub earlier_launches: i64,
     /// How many of the attempts in `earlier_launches` did make a driver.
@@ -119,6 +123,7 @@ impl Entry {
             symptom: None,
             diagnosis: None,
             executor: None,
+            memory_verdict: None,
             suspend_reason: None,
             generation: None,
             driver_status: None,
@@ -187,6 +192,10 @@ impl Record {
         let has_diagnosis = |record: &Self| record.outcome().map(|outcome| outcome.diagnosis.is_some());
         self.attempt.id == before.attempt.id
             && (has_diagnosis(before), has_diagnosis(self)) == (Some(false), Some(true))
+    }
+
+    pub fn memory_verdict(&self) -> Option<&MemoryVerdict> {
+        self.outcome()?.memory_verdict.as_deref()
     }
 
     /// Whether this attempt has tried to make a driver.

@@ -3,6 +3,7 @@
 use jiff::SignedDuration;
 
 use crate::cause::Cause;
+use crate::memory_retry::MemoryRetries;
 use crate::record::{Attempt, Entry, Record};
 use crate::state::{Phase, State};
 
@@ -28,6 +29,7 @@ pub struct RestartPolicy {
     pub reset_after: Option<SignedDuration>,
     /// How many disrupted attempts may be retried without counting against any other limit.
     pub disruption_budget: i64,
+    pub memory: MemoryRetries,
     /// A scheduling failure does not count against `failure_limit`.
     pub keeps_limits_apart: bool,
     /// The back-off runs from the outcome, and the ended driver stays for inspection in the meantime.
@@ -58,16 +60,17 @@ impl RestartPolicy {
         let lasted = outcome.at.duration_since(began);
         let is_reset = self.reset_after.is_some_and(|enough| lasted >= enough);
         let id = record.attempt.id.saturating_add(1);
-        let counted = if is_reset { Attempt::default() } else { record.attempt };
+        let has_budget = record.attempt.memory.retries < self.memory.budget;
+        let raised = record.memory_verdict().and_then(|verdict| verdict.next).filter(|_| has_budget);
+        // A reset leaves the memory alone. The job needs those sizes, and a slow leak must not grow them for ever.
+        let memory = raised.unwrap_or(record.attempt.memory);
+        let counted = Attempt { memory, ..if is_reset { Attempt::default() } else { record.attempt } };
 
-        if outcome.cause == Some(Cause::Disrupted) && counted.disruptions < self.disruption_budget {
+        let is_disruption = outcome.cause == Some(Cause::Disrupted) && counted.disruptions < self.disruption_budget;
+        if is_disruption || (raised.is_some() && self.memory.is_own) {
             let scheduling_failures = if self.keeps_limits_apart { 0 } else { counted.scheduling_failures };
-            return RestartDecision::Retry(Attempt {
-                id,
-                disruptions: counted.disruptions + 1,
-                scheduling_failures,
-                ..counted
-            });
+            let disruptions = counted.disruptions + i64::from(is_disruption);
+            return RestartDecision::Retry(Attempt { id, disruptions, scheduling_failures, ..counted });
         }
         let state = outcome.state;
         let is_wanted = match self.when {

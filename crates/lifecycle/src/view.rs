@@ -12,6 +12,7 @@ use crate::ending::StopEvents;
 use crate::history::{AttemptId, History, HistoryEffect, HistoryReply, Reading};
 use crate::job::Job;
 use crate::memory::{Memory, TickMemory, TickState};
+use crate::memory_retry::MemoryVerdict;
 use crate::pods::Pods;
 use crate::record::Record;
 use crate::refusal::Refusal;
@@ -44,6 +45,8 @@ pub(crate) struct View {
     pub namespace_is_terminating: Option<bool>,
     pub refusal: Option<Refusal>,
     pub is_outgrown: bool,
+    /// How far the job, as it is here, can be given more of what ran out.
+    pub more_memory: Option<MemoryVerdict>,
     pub history: History,
     /// The background work that this pass has asked about. Asking again would get the same answer.
     pub asked: Vec<HistoryEffect>,
@@ -79,7 +82,7 @@ impl View {
         if is_read || state(&job) != state(&self.job) {
             self.refusal = None;
         }
-        self.is_outgrown = false;
+        (self.is_outgrown, self.more_memory) = (false, None);
         self.job = job;
     }
 

@@ -1,5 +1,6 @@
 //! Turns causes and reasons into sentences. They are output only: nothing reads them back.
 
+mod memory;
 mod ticks;
 
 use jiff::{SignedDuration, Timestamp};
@@ -12,10 +13,13 @@ use crate::meta::Meta;
 use crate::note::{Note, Reason};
 use crate::observe::ExecutorFailure;
 use crate::part::Part;
+use crate::record::Attempt;
 use crate::refusal::Refusal;
 use crate::resize::ResizeObstacle;
 use crate::state::SuspendReason;
 use crate::workload::Workload;
+pub(crate) use memory::with_memory_verdict;
+pub use memory::{memory_verdict, raised_sizes};
 pub(crate) use ticks::run_after_backfill;
 pub use ticks::ticks_missed;
 
@@ -52,9 +56,10 @@ pub(crate) fn ready_executors(ready: u32, wanted: u32) -> String {
 }
 
 /// Ids count from 0, and people count attempts from 1.
-pub(crate) fn next_attempt(id: i64, backoff: Option<SignedDuration>) -> String {
+pub(crate) fn next_attempt(next: Attempt, backoff: Option<SignedDuration>) -> String {
     let when = backoff.map_or("now".to_owned(), |backoff| format!("in {backoff:#}"));
-    format!("Attempt {} starts {when}.", id.saturating_add(1))
+    let sizes = next.memory.unless_empty().map(|raised| format!(", with {}", raised_sizes(raised)));
+    format!("Attempt {} starts {when}{}.", next.id.saturating_add(1), sizes.unwrap_or_default())
 }
 
 pub(crate) fn released(detail: &str) -> String {

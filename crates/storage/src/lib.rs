@@ -1,7 +1,8 @@
-//! Files on this machine and in object stores: uploads, and the archive. Nothing here prints.
+//! Files on this machine and in object stores: uploads, the archive and event logs. Nothing here prints.
 
 pub mod archive;
 mod code;
+pub mod event_log;
 mod files;
 mod local;
 mod stores;

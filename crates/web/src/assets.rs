@@ -25,6 +25,7 @@ const FILES: &[(&str, &str)] = assets![
     "parts.js",
     "runs.js",
     "sections.js",
+    "sizing.js",
     "usage.js",
 ];
 

@@ -13,7 +13,7 @@ use firesteel_client::forward::is_loopback;
 use serde_json::{Value, json};
 
 use crate::access::Visitor;
-use crate::answers::{job, list, log, runs, usage};
+use crate::answers::{job, list, log, runs, sizing, usage};
 use crate::assets;
 use crate::problem::{Answer, Problem};
 use crate::site::Site;
@@ -37,6 +37,7 @@ pub fn router(site: Arc<Site>) -> Router {
         .route(JOB, get(job::answer))
         .route(&format!("{JOB}/log"), get(log::answer))
         .route(&format!("{JOB}/runs"), get(runs::answer))
+        .route(&format!("{JOB}/sizing"), get(sizing::answer))
         .route("/usage", get(usage::answer))
         .fallback(async || Problem::not_found("There is no such route. The manual lists them under The page."))
         .layer(from_fn_with_state(site.clone(), identify));
@@ -85,12 +86,14 @@ async fn readiness(State(site): State<Arc<Site>>) -> Answer<&'static str> {
 
 /// A shared page does not say which namespaces it watches, since a visitor may have no right to know of them.
 async fn scope(State(site): State<Arc<Site>>, Extension(visitor): Extension<Visitor>) -> Json<Value> {
-    let has_archive = site.scope.archive.is_some();
+    let (has_archive, has_event_logs) = (site.scope.archive.is_some(), site.reads_event_logs());
     Json(match visitor.identity() {
-        Some(who) => json!({"hasArchive": has_archive, "user": who.username, "groups": who.groups}),
+        Some(who) => {
+            json!({"hasArchive": has_archive, "hasEventLogs": has_event_logs, "user": who.username, "groups": who.groups})
+        }
         None => {
             let (cluster, namespaces) = (site.scope.jobs.client.address(), &site.scope.namespaces);
-            json!({"hasArchive": has_archive, "cluster": cluster, "namespaces": namespaces})
+            json!({"hasArchive": has_archive, "hasEventLogs": has_event_logs, "cluster": cluster, "namespaces": namespaces})
         }
     })
 }

@@ -18,6 +18,8 @@ pub const CLUSTER_PATIENCE: Duration = Duration::from_secs(10);
 /// A scan holds a few days of the archive in memory.
 const SCANS_AT_ONCE: usize = 2;
 const WHOLE_LOGS_AT_ONCE: usize = 8;
+/// Each takes a core, and its writer decides how much of the memory that a line and a block may have.
+const EVENT_LOGS_AT_ONCE: usize = 2;
 
 /// The jobs that the page is about, and where else it learns of them.
 pub struct Scope {
@@ -28,6 +30,8 @@ pub struct Scope {
     pub archive: Option<Archive>,
     /// The address of a Spark History Server.
     pub history_url: Option<String>,
+    /// The folder of Spark's event logs. Without it, a private page looks where each job says, and a shared one nowhere.
+    pub event_logs: Option<String>,
 }
 
 pub struct Site {
@@ -36,6 +40,7 @@ pub struct Site {
     pub rows: watch::Sender<Rows>,
     pub scans: Semaphore,
     pub whole_logs: Semaphore,
+    pub event_logs: Semaphore,
 }
 
 impl Scope {
@@ -52,8 +57,13 @@ impl Site {
             rows: watch::Sender::new(Rows::new(scope.namespaces.as_ref().map_or(1, Vec::len))),
             scans: Semaphore::new(SCANS_AT_ONCE),
             whole_logs: Semaphore::new(WHOLE_LOGS_AT_ONCE),
+            event_logs: Semaphore::new(EVENT_LOGS_AT_ONCE),
             scope,
         })
+    }
+
+    pub fn reads_event_logs(&self) -> bool {
+        self.scope.event_logs.is_some() || !self.gate.is_shared()
     }
 
     /// Words for a failure whose details may name anyone's jobs. On a shared page, only the log gets those.

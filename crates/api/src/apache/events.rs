@@ -3,7 +3,7 @@
 use firesteel_lifecycle::{Cause, Entry, Record, State};
 
 use super::status;
-use crate::JobEvent;
+use crate::{JobEvent, memory_retry};
 
 pub fn between(before: Option<&Record>, record: &Record) -> Vec<JobEvent> {
     let known = before.map(|before| before.current.number);
@@ -22,5 +22,5 @@ pub fn between(before: Option<&Record>, record: &Record) -> Vec<JobEvent> {
             message: entry.message.clone(),
         })
     });
-    entered.collect()
+    entered.chain(memory_retry::event(before, record)).collect()
 }

@@ -164,10 +164,11 @@ pub fn read(text: &str, created: Timestamp) -> Stored {
     let number = repeated.map_or_else(following, |(number, _)| number);
     let Some((current, Message { note, facts, .. })) = read_entry(number, &current, created) else { return unreadable };
 
-    // The first entry has the count of disruptions. The second names the driver, unless another operator wrote more.
+    // The first entry has the count of disruptions and the raised memory. The second names the driver, unless another operator wrote more.
     let earlier = history.iter().filter_map(|(_, entry)| message::split(entry.message.as_deref().unwrap_or_default()));
     let opening = Vec::from_iter(earlier.take(2).map(|message| message.facts).chain([facts.clone()]));
     let disruptions = opening.first().and_then(|first| first.disruptions).unwrap_or(0);
+    let memory = opening.first().and_then(|first| first.memory).unwrap_or_default();
     let named = opening.into_iter().find(|facts| facts.driver.is_some());
     let (driver_name, app_id) = named.map(|facts| (facts.driver, facts.app_id)).unwrap_or_default();
     let mut was_trimmed = text.len() > STATUS_LIMIT;
@@ -179,13 +180,17 @@ pub fn read(text: &str, created: Timestamp) -> Stored {
         entries.shrink_to_fit();
         entries
     };
-    let previous = status.previous_attempt_summary.map(|summary| PastAttempt {
-        attempt: read_attempt(summary.attempt_info),
-        history: entries(numbered(summary.state_transition_history), HISTORY_LIMIT),
+    let previous = status.previous_attempt_summary.map(|summary| {
+        let history = numbered(summary.state_transition_history);
+        let first = history.first().and_then(|(_, entry)| message::split(entry.message.as_deref()?));
+        let memory = first.and_then(|first| first.facts.memory).unwrap_or_default();
+        let attempt = Attempt { memory, ..read_attempt(summary.attempt_info) };
+        PastAttempt { attempt, history: entries(history, HISTORY_LIMIT) }
     });
     let record = Record {
         attempt: Attempt {
             disruptions,
+            memory,
             ..read_attempt(status.current_attempt_summary.and_then(|summary| summary.attempt_info))
         },
         earlier: entries(history, HISTORY_LIMIT - 1),
@@ -290,6 +295,7 @@ fn write_whole(record: &Record, dialect: Dialect) -> Value {
         let is_current = entry.number == record.current.number;
         let facts = Facts {
             disruptions: Some(record.attempt.disruptions).filter(|used| *used > 0 && Some(entry.number) == first),
+            memory: record.attempt.memory.unless_empty().filter(|_| Some(entry.number) == first),
             driver: record.launched.driver_name.clone().filter(|_| entry.state == State::DriverRequested),
             app_id: record.launched.app_id.clone().filter(|_| entry.state == State::DriverRequested),
             restored: (record.stands_in && is_current).then_some(true),
@@ -333,7 +339,10 @@ fn write_entry(entry: &Entry, note: Option<&Note>, facts: Facts, dialect: Dialec
 
 fn write_attempt(attempt: Attempt, history: &[Entry], dialect: Dialect) -> AttemptSummary {
     let counts_failures = dialect.kind == Kind::Application;
-    let entries = history.iter().map(|entry| write_entry(entry, None, Facts::of_outcome(entry), dialect));
+    let entries = history.iter().enumerate().map(|(index, entry)| {
+        let memory = attempt.memory.unless_empty().filter(|_| index == 0);
+        write_entry(entry, None, Facts { memory, ..Facts::of_outcome(entry) }, dialect)
+    });
     AttemptSummary {
         attempt_info: Some(AttemptInfo {
             id: Some(attempt.id),

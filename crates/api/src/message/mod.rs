@@ -9,7 +9,8 @@ mod prose;
 use std::sync::Arc;
 
 use firesteel_lifecycle::{
-    AppliedProfile, Asked, Cause, Diagnosis, Entry, LostExecutor, MESSAGE_LIMIT, Note, Reason, State, Stop, Symptom,
+    AppliedProfile, Asked, Cause, Diagnosis, Entry, LostExecutor, MESSAGE_LIMIT, MemoryVerdict, Note, RaisedMemory,
+    Reason, State, Stop, Symptom,
 };
 use firesteel_objects::text::one_line;
 use jiff::Timestamp;
@@ -24,12 +25,13 @@ const SUSPENDED: &str = "Counts as: Suspended, by ";
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Facts {
-    /// `cause` and the four facts after it describe an outcome.
+    /// `cause` and the five facts after it describe an outcome.
     pub cause: Option<Cause>,
     pub exit_code: Option<i64>,
     pub symptom: Option<Symptom>,
     pub diagnosis: Option<Box<Diagnosis>>,
     pub executor: Option<Box<LostExecutor>>,
+    pub memory_verdict: Option<Box<MemoryVerdict>>,
     /// `wait`, `wait_symptom` and `wait_executor` describe the note.
     pub wait: Option<Reason>,
     pub wait_symptom: Option<Symptom>,
@@ -45,6 +47,8 @@ pub struct Facts {
     pub profile: Option<Arc<AppliedProfile>>,
     /// How many retries of disruptions have been used.
     pub disruptions: Option<i64>,
+    /// What retries have added to the attempt's memory.
+    pub memory: Option<RaisedMemory>,
     /// How many submissions in a row have failed.
     pub refusals: Option<i64>,
     /// The generation of the spec with which a long-running service failed.
@@ -76,7 +80,8 @@ impl Facts {
         let cause = entry.cause.filter(|cause| !matches!(cause, Cause::Completed | Cause::Unknown));
         let Entry { exit_code, symptom, is_inferred, .. } = *entry;
         let (diagnosis, executor) = (entry.diagnosis.clone(), entry.executor.clone());
-        Self { cause, exit_code, symptom, diagnosis, executor, is_inferred, ..Self::default() }
+        let memory_verdict = entry.memory_verdict.clone();
+        Self { cause, exit_code, symptom, diagnosis, executor, memory_verdict, is_inferred, ..Self::default() }
     }
 
     pub fn with_wait(self, note: Option<&Note>) -> Self {
@@ -93,6 +98,12 @@ impl Facts {
     pub fn interruption(&self) -> Option<Stop> {
         let (reason, asked) = (self.stop_reason.clone().unwrap_or_default(), self.stop_at.map(Asked::At));
         Some(Stop { cause: self.stop?, reason, asked: asked.unwrap_or(Asked::Unknown) })
+    }
+
+    /// These come on top of a message's limit, since beside a diagnosis and a profile they would leave its text no room.
+    fn bytes_of_memory_retries(&self) -> usize {
+        let only_these = Self { memory: self.memory, memory_verdict: self.memory_verdict.clone(), ..Self::default() };
+        if only_these == Self::default() { 0 } else { only_these.line().unwrap_or_default().len() }
     }
 
     fn line(&self) -> Option<String> {
@@ -120,10 +131,11 @@ pub fn join(text: &str, note: Option<&Note>, facts: Facts) -> String {
     // A text that looks like one of the other lines gets a line of facts after it, even an empty one.
     let is_ambiguous =
         || split(&one_line(text, MESSAGE_LIMIT)).is_none_or(|read| read.text.is_empty() && !text.is_empty());
+    let room = MESSAGE_LIMIT + facts.bytes_of_memory_retries();
     let facts = facts.line().or_else(|| is_ambiguous().then(|| format!("{FACTS}{{}}")));
     let lines = [note.map(|note| format!("{NOTE}{}", note.text)), facts, suspension];
     let trailer: String = lines.into_iter().flatten().map(|line| format!("\n{line}")).collect();
-    let message = one_line(text, MESSAGE_LIMIT.saturating_sub(trailer.len())) + &trailer;
+    let message = one_line(text, room.saturating_sub(trailer.len())) + &trailer;
     message.trim_start().to_owned()
 }
 
@@ -156,7 +168,8 @@ impl Message {
             _ if state.is_failure() && self.is_prose => prose::explain(entry, cause),
             _ if state.is_failure() => {
                 let (diagnosis, executor) = (self.facts.diagnosis.clone(), self.facts.executor.clone());
-                Entry { cause: cause.or(Some(Cause::Unknown)), exit_code, symptom, diagnosis, executor, ..entry }
+                let (cause, memory_verdict) = (cause.or(Some(Cause::Unknown)), self.facts.memory_verdict.clone());
+                Entry { cause, exit_code, symptom, diagnosis, executor, memory_verdict, ..entry }
             }
             State::Suspended | State::ScheduledToRestart => Entry { cause, symptom, ..entry },
             _ => entry,

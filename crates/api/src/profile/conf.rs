@@ -150,6 +150,11 @@ impl Profile {
         findings.warn(field, format!("is overridden, since {} enforces {}", self.title(), quoted(key)));
     }
 
+    /// Whether a job cannot change a setting, since the profile enforces it or one that it would outrank.
+    pub(crate) fn fixes(&self, key: &str) -> bool {
+        self.enforced.iter().any(|(enforced, _)| enforced == key || outranking(enforced).iter().any(|it| it == key))
+    }
+
     /// Whether a setting that the operator cannot see could take a job past what the profile allows.
     pub(crate) fn must_see_all_conf(&self) -> bool {
         !self.maxima.is_empty() || self.enforced.iter().any(|(key, _)| !outranking(key).is_empty())

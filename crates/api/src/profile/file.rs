@@ -25,7 +25,8 @@ const MOST_PROFILES: usize = 1000;
 const MOST_NAMESPACES: usize = 5000;
 const ERRORS_SHOWN: usize = 10;
 /// The annotations that can be defaults, without their prefix.
-const DEFAULTABLE: [&str; 4] = ["disruption-retries", "run-deadline", "sidecar-grace-period", "start-deadline"];
+const DEFAULTABLE: [&str; 6] =
+    ["disruption-retries", "max-memory", "memory-retries", "run-deadline", "sidecar-grace-period", "start-deadline"];
 /// A default annotation is stored in a status message, which has little room.
 const ANNOTATION_BYTES: usize = 10;
 /// The operator and Spark find a job's pods by the labels that start with these.
@@ -288,8 +289,9 @@ fn default_annotations(given: Texts, profile: &str, findings: &mut Findings) -> 
         annotations::apply(&[(key.clone(), value.clone())], &mut Policy::default(), &mut of_value);
         of_value.iter().for_each(|finding| findings.error(&field, &finding.message));
         if value.len() > ANNOTATION_BYTES {
+            let problem = format!("is longer than the limit of {ANNOTATION_BYTES} characters");
             findings
-                .error(field, format!("is longer than the limit of {ANNOTATION_BYTES} characters; write it as 1h30m"));
+                .error(field, format!("{problem}; write it as {}", if name == "max-memory" { "16g" } else { "1h30m" }));
         }
         kept.insert(name.to_owned(), value);
     }

@@ -10,11 +10,11 @@ mod pods;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use firesteel_lifecycle::AppliedProfile;
-use firesteel_objects::Selector;
+use firesteel_lifecycle::{AppliedProfile, Policy};
 use firesteel_objects::finding::quoted;
 use firesteel_objects::json::{self, as_object, object_in};
 use firesteel_objects::keys::PROFILE_ANNOTATION;
+use firesteel_objects::{Findings, Selector};
 use firesteel_spark::Conf;
 use serde_json::{Value, json};
 
@@ -142,8 +142,10 @@ pub(crate) fn mark(object: &mut Value, profile: Option<&AppliedProfile>) {
     json::extend(metadata, "annotations", profile.map(|profile| (PROFILE_ANNOTATION, json!(profile).to_string())));
 }
 
-/// The default annotations of an attempt's profile, in the form of a job's own.
-pub(crate) fn default_annotations(profile: Option<&Arc<AppliedProfile>>) -> Vec<(String, String)> {
+/// Applies the default annotations of an attempt's profile. The job's own come after them.
+pub(crate) fn apply_default_annotations(profile: Option<&Arc<AppliedProfile>>, policy: &mut Policy) {
     let defaults = profile.into_iter().flat_map(|profile| &profile.annotations);
-    defaults.map(|(name, value)| (format!("{}{name}", annotations::PREFIX), value.clone())).collect()
+    let defaults = defaults.map(|(name, value)| (format!("{}{name}", annotations::PREFIX), value.clone()));
+    annotations::apply(&Vec::from_iter(defaults), policy, &mut Findings::default());
+    policy.restart.memory.is_own = false;
 }

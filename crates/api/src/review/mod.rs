@@ -12,6 +12,7 @@ use std::collections::HashSet;
 
 use firesteel_objects::{Finding, Findings, Severity};
 
+use crate::memory_retry::JobMemory;
 use crate::profile::{Count, Profile, Size};
 pub use plan::PlannedPod;
 pub(crate) use sizes::Measured;
@@ -29,6 +30,8 @@ pub struct Review {
     pub advice: Findings,
     /// Among the errors is one of a maximum of the job's profile.
     pub is_over_maximum: bool,
+    /// The memory of an application's pods, if its spec could be read that far.
+    pub memory: Option<JobMemory>,
 }
 
 impl Review {

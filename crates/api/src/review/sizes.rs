@@ -93,8 +93,7 @@ impl Measured<'_> {
 
 impl Sizing<'_> {
     fn reader<'r>(&'r self, findings: &'r mut Findings) -> Reader<'r> {
-        let Submission { conf, host, version, .. } = self.submission;
-        Reader { conf, environment: &host.environment, rules: version.rules(), findings }
+        self.submission.reader(&self.submission.conf, findings)
     }
 
     /// The cores or the heap that Spark is told to use.

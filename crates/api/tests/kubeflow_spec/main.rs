@@ -3,6 +3,7 @@
 
 mod fields;
 mod memory_limit;
+mod memory_retries;
 mod objects;
 mod schedules;
 mod stored;

@@ -2,7 +2,7 @@
 
 use firesteel_api::LaunchSettings;
 use firesteel_api::kubeflow::APPLICATION;
-use firesteel_lifecycle::{Attempt, Cause, Entry, Note, Reason, Record, State};
+use firesteel_lifecycle::{Attempt, Cause, Entry, MemorySetting, Note, RaisedMemory, Reason, Record, State};
 use jiff::Timestamp;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -75,11 +75,13 @@ proptest! {
     fn counters_and_notes_come_back_from_a_status_whatever_their_text(
         (id, restarts, failures, scheduling_failures, disruptions) in (0..1i64 << 22, 0..512i64, 0..8191i64, 0..1i64 << 40, 0..255i64),
         revision in any::<u32>(),
+        sizes in any::<[u32; 7]>(),
         message in "(é|a|\nNote: b|Counts as: disruption|Note: |Facts v2: ){1,4}",
         note in proptest::option::of("(a|é|Note: a){1,3}"),
     ) {
         let mut record = Record::starting_at(Entry::new(0, State::SchedulingFailure, Timestamp::UNIX_EPOCH, &message));
-        record.attempt = Attempt { id, restarts, failures, scheduling_failures, disruptions, earlier_launches: id, earlier_drivers: failures };
+        let memory = MemorySetting::ALL.into_iter().zip(sizes).fold(RaisedMemory { retries: revision, ..Default::default() }, |all, (setting, mib)| all.with(setting, mib));
+        record.attempt = Attempt { id, restarts, failures, scheduling_failures, disruptions, earlier_launches: id, earlier_drivers: failures, memory };
         record.current.cause = Some(Cause::Refused);
         (record.launched.revision, record.note) = (Some(revision), note.map(|text| Note::new(Reason::ApiError, None, &text)));
         let application = read(&APPLICATION, &LaunchSettings::default(), json!({}));

@@ -4,6 +4,7 @@ mod attempts;
 mod details;
 mod list;
 mod logs;
+mod sizing;
 
 use std::time::Duration;
 
@@ -19,6 +20,7 @@ use crate::kubeconfig::Target;
 pub use attempts::NoSuchAttempt;
 pub use logs::LogSource;
 use logs::PastLog;
+pub use sizing::{EventLogSearch, NothingToSize, USUAL_RUNS, event_log_folder};
 
 /// Where to look.
 pub struct History {

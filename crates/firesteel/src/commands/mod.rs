@@ -1,5 +1,6 @@
 //! One module for each command. Each parses its flags, calls the libraries, and prints.
 
+pub mod advise;
 pub mod completion;
 pub mod convert;
 pub mod crds;

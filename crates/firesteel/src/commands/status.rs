@@ -6,6 +6,7 @@ use anyhow::Result;
 use firesteel_client::Target;
 use firesteel_insight::attempt::{AttemptRecord, short_uid};
 use firesteel_insight::{AttemptLine, JobDetails, Kind, Overview, Report, span};
+use firesteel_lifecycle::words;
 use firesteel_objects::yaml;
 use jiff::Timestamp;
 use serde_json::{Value, json};
@@ -127,6 +128,7 @@ fn describe(report: &Report, is_wide: bool) -> String {
         ("Next run:", job.schedule.as_ref().and_then(|it| Some(local_time(it.next_run?, "%F %T %Z")))),
         (workers, job.executors.map(|count| format!("{} of {} running", count.running, count.total))),
         ("Reserved:", report.record.as_deref().map(reserved)),
+        ("Raised memory:", report.raised_memory.map(words::raised_sizes)),
         ("Queue:", job.queue.clone()),
         ("Profile:", report.profile.clone()),
         ("Application id:", job.application_id.clone()),

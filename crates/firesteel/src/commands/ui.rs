@@ -14,6 +14,7 @@ use tokio::net::TcpListener;
 
 use super::operator::logs;
 use crate::flags::archive::ArchiveFlag;
+use crate::flags::event_logs::EventLogFolder;
 use crate::flags::job::{ManyJobs, NAMESPACE_ID};
 use crate::terminal::output;
 use crate::terminal::signals::Signals;
@@ -39,6 +40,8 @@ pub struct Arguments {
     /// The address of a Spark History Server, to link each attempt's page there
     #[arg(long, value_name = "URL", env = "FIRESTEEL_HISTORY_URL", hide_env_values = true)]
     history_url: Option<String>,
+    #[command(flatten)]
+    event_logs: EventLogFolder,
     #[command(flatten)]
     oidc: OidcFlags,
 }
@@ -141,5 +144,6 @@ async fn scope(arguments: &Arguments, target: &Target) -> Result<Scope> {
     listed.extend(listed.is_empty().then(|| jobs.namespace.clone()));
     let history_url = arguments.history_url.clone().filter(|url| !url.is_empty());
     let (namespaces, selector) = ((!arguments.jobs.all_namespaces).then_some(listed), arguments.jobs.selector.clone());
-    Ok(Scope { jobs, namespaces, selector, archive, history_url })
+    let event_logs = arguments.event_logs.checked()?.map(str::to_owned);
+    Ok(Scope { jobs, namespaces, selector, archive, history_url, event_logs })
 }

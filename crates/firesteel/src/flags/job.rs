@@ -40,6 +40,12 @@ pub struct OneJob {
 pub struct OneAttempt {
     #[command(flatten)]
     job: OneJob,
+    #[command(flatten)]
+    which: WhichAttempt,
+}
+
+#[derive(clap::Args)]
+pub struct WhichAttempt {
     /// Show this attempt, counted from 1 [default: the latest]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(i64).range(1..))]
     attempt: Option<i64>,
@@ -83,9 +89,15 @@ impl Place {
 
 impl OneAttempt {
     pub async fn open(&self, target: &Target) -> Result<(History, Wanted)> {
-        let Self { job, attempt, uid, archive, since } = self;
-        let wanted = Wanted { name: job.name.clone(), attempt: *attempt, uid: uid.clone(), since: *since };
-        Ok((job.place.history(target, archive).await?, wanted))
+        self.which.open(&self.job.name, &self.job.place, target).await
+    }
+}
+
+impl WhichAttempt {
+    pub async fn open(&self, name: &str, place: &Place, target: &Target) -> Result<(History, Wanted)> {
+        let Self { attempt, uid, archive, since } = self;
+        let wanted = Wanted { name: name.to_owned(), attempt: *attempt, uid: uid.clone(), since: *since };
+        Ok((place.history(target, archive).await?, wanted))
     }
 }
 

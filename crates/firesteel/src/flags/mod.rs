@@ -3,6 +3,7 @@
 pub mod api;
 pub mod archive;
 pub mod cluster;
+pub mod event_logs;
 pub mod format;
 pub mod job;
 pub mod job_options;

@@ -4,12 +4,10 @@ pub mod exception;
 mod place;
 pub(crate) mod signs;
 
-use firesteel_lifecycle::{Cause, Diagnosis, Symptom};
+use firesteel_lifecycle::{Cause, Diagnosis, Symptom, TOO_MANY_EXECUTOR_FAILURES};
 
 use exception::Exception;
 
-/// Spark's exit code once too many executors have failed.
-const TOO_MANY_FAILURES: i64 = 11;
 /// The exit codes that an uncaught exception leads to: in the main thread, in another one, and out of memory.
 const OF_EXCEPTIONS: [i64; 3] = [1, 50, 52];
 /// Python's exit code when it cannot open its script.
@@ -24,6 +22,10 @@ const CONSEQUENCES: [&str; 6] = [
     "Failure executing: POST",
 ];
 
+/// An `OutOfMemoryError` with one of these phrases is not cured by a larger heap.
+const NOT_OF_THE_HEAP: [&str; 5] =
+    ["native thread", "Metaspace", "Compressed class space", "exceeds VM limit", "Required array length"];
+
 /// What the log shows of an attempt that ended of this cause, or `None` if it shows nothing for certain.
 pub fn diagnose(log: &[String], cause: Cause, exit_code: Option<i64>) -> Option<Diagnosis> {
     if missing_script(log, exit_code).is_some() {
@@ -34,7 +36,7 @@ pub fn diagnose(log: &[String], cause: Cause, exit_code: Option<i64>) -> Option<
     let exception = exception::find(log).filter(|found| found.is_uncaught && may_have_thrown);
     let mut diagnosis = exception.as_ref().map(of_exception).unwrap_or_default();
     let is_consequence = cause == Cause::ExecutorsDeadline
-        || exit_code == Some(TOO_MANY_FAILURES)
+        || exit_code == Some(TOO_MANY_EXECUTOR_FAILURES)
         || exception.as_ref().is_some_and(|found| CONSEQUENCES.iter().any(|phrase| found.says(phrase)));
     let is_denied = match &exception {
         Some(found) if !is_consequence => found.trace.iter().any(|line| signs::is_denial(line)),
@@ -60,10 +62,19 @@ pub(crate) fn missing_script(log: &[String], exit_code: Option<i64>) -> Option<&
     log.iter().find(is_it).filter(|_| exit_code == Some(NO_SCRIPT))
 }
 
+pub(crate) fn is_out_of_heap(class: &str, text: &str) -> bool {
+    class.ends_with("OutOfMemoryError") && !NOT_OF_THE_HEAP.iter().any(|phrase| text.contains(phrase))
+}
+
+/// A Python worker that the kernel kills has no time to report a fault, as one that crashes may.
+pub(crate) fn is_worker_kill(says: impl Fn(&str) -> bool) -> bool {
+    says("Python worker exited unexpectedly") && !says("Fatal Python error")
+}
+
 fn of_exception(exception: &Exception) -> Diagnosis {
     let (class, place) = (exception.class(), exception.place.as_ref());
-    let heap = class.is_some_and(|class| class.ends_with("OutOfMemoryError")).then_some(Symptom::OutOfHeap);
-    let crash = exception.says("Python worker exited unexpectedly").then_some(Symptom::WorkerCrash);
+    let heap = class.is_some_and(|class| is_out_of_heap(class, exception.last_cause)).then_some(Symptom::OutOfHeap);
+    let crash = is_worker_kill(|phrase| exception.says(phrase)).then_some(Symptom::WorkerCrash);
     Diagnosis {
         exception: class.map(str::to_owned),
         file: place.map(|place| place.file.to_owned()),

@@ -5,7 +5,7 @@ use firesteel_lifecycle::Symptom;
 /// The phrases which show that the API server refused an executor.
 const REFUSALS: [&str; 4] = ["is forbidden", "denied the request", "denied request", "\" is invalid: "];
 /// The phrases with which Spark logs a lost executor. It suspects memory at any SIGKILL.
-const LOSSES: [(&str, Symptom); 4] = [
+pub const LOSSES: [(&str, Symptom); 4] = [
     ("OOMKilled", Symptom::OutOfMemory),
     ("(JVM OOM)", Symptom::OutOfHeap),
     ("reason: Evicted", Symptom::Evicted),

@@ -44,6 +44,10 @@ pub enum WhyCause {
     SidecarRunning,
     /// A pod or its JVM ran out of memory.
     OutOfMemory,
+    /// Retries have given the job more memory than its manifest does.
+    MemoryRaised,
+    /// The job ran out of memory, and its retries can give it no more.
+    MemoryNotRaised,
     /// Executors cannot be given their memory limit.
     MemoryLimit,
     /// The job runs with fewer executors or workers than it needs, and nothing says why.

@@ -68,6 +68,10 @@ impl Clue {
                 Some(Cause::RunDeadline),
                 symptom @ Some(Symptom::OutOfMemory | Symptom::OutOfHeap | Symptom::Evicted),
             ) => (Role::Executor, symptom),
+            // The JVM has one exit code for every OutOfMemoryError, and the log says that this one is not of the heap.
+            (_, Some(Symptom::OutOfHeap)) if entry.diagnosis.as_ref().is_some_and(|it| it.blames_exception()) => {
+                (Role::Driver, None)
+            }
             (_, symptom) => (Role::Driver, symptom),
         };
         Self::new(role, Origin::Status, "status", symptom, entry.message.clone())

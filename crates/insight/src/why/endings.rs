@@ -76,7 +76,12 @@ impl Explainer<'_> {
                 .unwrap_or_else(|| format!("Raise {overhead}, which Python and native code use, or {heap}.")),
         };
         let logged = self.exception_lines().into_iter().filter(|line| line.contains("OutOfMemoryError"));
-        Some(Explanation::new(WhyCause::OutOfMemory, summary).shown_by(clues).shown_by(logged).remedy(remedy))
+        Some(
+            Explanation::new(WhyCause::OutOfMemory, summary)
+                .shown_by(clues)
+                .shown_by(logged)
+                .remedy(remedy + self.way_to_retry()),
+        )
     }
 
     fn worker_crash(&self) -> Option<Explanation> {

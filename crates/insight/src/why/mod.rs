@@ -6,6 +6,7 @@ mod endings;
 mod exceptions;
 mod holds;
 mod memory_limit;
+mod memory_retries;
 mod obstacles;
 mod runs;
 mod settings;
@@ -74,13 +75,13 @@ pub fn explain(details: &JobDetails, status: JobStatus) -> Vec<Explanation> {
         if causes.is_empty() && has_failed {
             causes.push(explainer.unexplained_failure());
         }
-        found.extend(causes);
+        found.extend(causes.into_iter().chain(explainer.memory_not_raised()));
     }
     found.extend(explainer.failed_runs());
     if found.is_empty() || matches!(status, JobStatus::Succeeded | JobStatus::Killed | JobStatus::Failing) {
         found.push(explainer.all_that_is_known());
     }
-    found.extend(afterwards.into_iter().chain(explainer.lingering_sidecar()));
+    found.extend(explainer.memory_raised().into_iter().chain(afterwards).chain(explainer.lingering_sidecar()));
     found
 }
 

@@ -23,7 +23,7 @@ use crate::note::Note;
 use crate::part::Part;
 use crate::record::Record;
 use crate::view::View;
-pub use application::{ARCHIVE_WAIT, LOG_WAIT};
+pub use application::{ARCHIVE_WAIT, LOG_WAIT, VERDICT_WAIT};
 
 /// A wait shorter than this is routine, and not worth a write.
 const ROUTINE_WAIT: SignedDuration = SignedDuration::from_secs(2);

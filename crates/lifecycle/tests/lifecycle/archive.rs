@@ -3,12 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use firesteel_lifecycle::{
-    ARCHIVE_WAIT, AttemptId, Cause, ClosedAttempt, Diagnosis, History, HistoryEffect, HistoryReply, LOG_WAIT, Phase,
-    Record,
+    ARCHIVE_WAIT, AttemptId, Cause, ClosedAttempt, Diagnosis, History, HistoryEffect, HistoryReply, JobDeletion,
+    LOG_WAIT, Phase, Record,
 };
 use jiff::{SignedDuration, Timestamp};
 
 use crate::cluster::Cluster;
+use crate::shortages;
 
 /// The shortest wait for a store or a log, which is that of a state that clients take for the result.
 const RESULT_WAIT: SignedDuration = SignedDuration::from_millis(500);
@@ -21,6 +22,8 @@ pub struct ModelArchive {
     pub records: BTreeSet<AttemptId>,
     /// The attempts that must get a record.
     owed: BTreeSet<AttemptId>,
+    /// The attempts without a driver that no operator has looked at since a crash. Only their job shows them.
+    unseen: BTreeSet<AttemptId>,
     /// When each attempt was first asked for, by any operator.
     asked: BTreeMap<AttemptId, Timestamp>,
     /// When the log of each driver was first asked for, by the driver's UID.
@@ -45,7 +48,8 @@ pub fn diagnosis() -> Box<Diagnosis> {
 impl Background {
     pub fn ask(&mut self, cluster: &mut Cluster, effect: &HistoryEffect) -> HistoryReply {
         match effect {
-            HistoryEffect::Diagnose { driver, .. } => {
+            HistoryEffect::Diagnose { driver, exit_code, .. } => {
+                let diagnosis = || shortages::diagnosis(*exit_code).map_or_else(diagnosis, Box::new);
                 cluster.archive.logs_asked.entry(driver.uid.clone()).or_insert(cluster.now);
                 match *self.readings.entry(driver.uid.clone()).or_default() {
                     true => HistoryReply::Diagnosed(cluster.archive.logs_read.contains(&driver.uid).then(diagnosis)),
@@ -54,6 +58,7 @@ impl Background {
             }
             HistoryEffect::Archive(closed) => {
                 assert!(!is_under_way(cluster, &closed.attempt), "an attempt is archived before it has ended");
+                cluster.archive.unseen.remove(&closed.attempt);
                 cluster.archive.asked.entry(closed.attempt.clone()).or_insert(cluster.now);
                 let (_, is_written) = self.records.entry(closed.attempt.clone()).or_insert((closed.clone(), false));
                 if *is_written { HistoryReply::Archived } else { HistoryReply::Pending }
@@ -79,18 +84,23 @@ impl Background {
         true
     }
 
-    /// A crash loses a record only if the lifecycle had given up waiting for it, or its job has gone with no driver.
+    /// A crash loses a record only if the lifecycle had given up waiting for it, or its job leaves it no driver.
     pub fn crash(self, cluster: &mut Cluster) {
         let (now, archive) = (cluster.now, &cluster.archive);
         let is_lost = |attempt: &&AttemptId| {
             let is_late = archive.asked.get(attempt).is_some_and(|asked| now >= *asked + RESULT_WAIT);
-            let is_abandoned =
-                cluster.job.as_ref().is_none_or(|job| job.uid != attempt.job_uid || job.deletion.is_some());
-            is_late || (is_abandoned && !has_held_driver(cluster, attempt))
+            let is_orphaning = cluster.job.as_ref().is_some_and(|job| job.deletion == Some(JobDeletion::Orphaning));
+            is_late || (is_abandoned(cluster, attempt) && (is_orphaning || !has_held_driver(cluster, attempt)))
         };
         let lost = Vec::from_iter(archive.owed.iter().filter(is_lost).cloned());
         lost.iter().for_each(|attempt| _ = cluster.archive.owed.remove(attempt));
+        let unseen = cluster.archive.owed.iter().filter(|attempt| !has_held_driver(cluster, attempt));
+        cluster.archive.unseen = unseen.cloned().collect();
     }
+}
+
+fn is_abandoned(cluster: &Cluster, attempt: &AttemptId) -> bool {
+    cluster.job.as_ref().is_none_or(|job| job.uid != attempt.job_uid || job.deletion.is_some())
 }
 
 fn has_held_driver(cluster: &Cluster, attempt: &AttemptId) -> bool {
@@ -112,6 +122,10 @@ impl ModelArchive {
             (self.history.archives && has_tried)
                 .then(|| AttemptId { job_uid: job_uid.to_owned(), id: record.attempt.id }),
         );
+    }
+
+    pub fn has_waited_for_log(&self, uid: &str, wait: SignedDuration, now: Timestamp) -> bool {
+        self.logs_asked.get(uid).is_some_and(|asked| now >= *asked + wait)
     }
 
     /// Forgets an attempt that the operator cannot know of any more, as when its job is deleted unseen with its driver.
@@ -159,7 +173,8 @@ pub fn before_expiry(cluster: &Cluster) {
 }
 
 pub fn once_settled(cluster: &Cluster) {
-    let ModelArchive { owed, records, store_is_down, .. } = &cluster.archive;
-    let missing = Vec::from_iter(owed.difference(records).filter(|_| !store_is_down));
+    let ModelArchive { owed, unseen, records, store_is_down, .. } = &cluster.archive;
+    let was_deleted_unseen = |attempt| unseen.contains(attempt) && is_abandoned(cluster, attempt);
+    let missing = Vec::from_iter(owed.difference(records).filter(|it| !store_is_down && !was_deleted_unseen(*it)));
     assert!(missing.is_empty(), "G11: these attempts have no record: {missing:?}");
 }

@@ -13,7 +13,7 @@ use crate::companions::{LaunchId, ModelCompanion};
 use crate::job::{Form, ModelJob};
 use crate::parts::ModelPart;
 use crate::pods::ModelPod;
-use crate::{guarantees, kubeflow, queue};
+use crate::{guarantees, kubeflow, queue, shortages};
 
 #[derive(Default)]
 pub struct Cluster {
@@ -38,6 +38,9 @@ pub struct Cluster {
     pub has_kueue: bool,
     pub workload: Option<Workload>,
     pub namespace_is_terminating: bool,
+    pub namespace_was_terminating: bool,
+    /// How many attempts have been given more memory.
+    pub raises: u64,
     /// A webhook takes our labels off each driver that is created.
     pub strips_labels: bool,
     /// A webhook takes off the labels and the finalizer that a claim puts on.
@@ -225,6 +228,7 @@ impl Cluster {
 
     fn store(&mut self, record: &Record, is_late: bool) {
         guarantees::before_store(self, record, is_late);
+        self.raises += u64::from(shortages::before_store(self, record));
         if let Some(job) = self.job.as_ref().filter(|job| job.form == Form::Application) {
             self.archive.note_store(&job.uid, record);
         }

@@ -13,7 +13,7 @@ use crate::archive::Background;
 use crate::cluster::{Cluster, Reply, Request};
 use crate::job::ModelJob;
 use crate::pods::ModelPod;
-use crate::{parts, rewording};
+use crate::{parts, rewording, shortages};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Fault {
@@ -304,6 +304,9 @@ impl Operator {
                 self.executors = cluster.executors.clone();
                 EffectResult::Resize(resize, Ok(Resized { missed, pods: self.pods() }))
             }
+            Effect::SizeRetry(setting) => {
+                EffectResult::SizeRetry(setting, Ok(shortages::size_retry(request.job.as_ref().unwrap(), setting)))
+            }
             Effect::Sweep(driver) => EffectResult::Sweep(driver, Ok(())),
             Effect::StartRun { .. } | Effect::LookUpRunDrivers(_) | Effect::LookUpTick(_) => {
                 panic!("schedules have a model of their own")
@@ -355,6 +358,7 @@ pub fn is_write(effect: &Effect) -> bool {
             | Effect::LookUpNamespace
             | Effect::LookUpPodWarning(_)
             | Effect::LookUpStopEvents(_)
+            | Effect::SizeRetry(_)
             // A resize is idempotent and has a reply of its own, so the model treats it like a read.
             | Effect::Resize(_)
     )

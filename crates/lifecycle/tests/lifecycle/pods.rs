@@ -11,6 +11,7 @@ use firesteel_objects::keys::{
 use jiff::{SignedDuration, Timestamp};
 use serde_json::json;
 
+use crate::shortages;
 use crate::truth::Truth;
 
 pub const GRACE: SignedDuration = SignedDuration::from_secs(30);
@@ -187,7 +188,9 @@ impl ModelPod {
             Spark::Exited(code) => {
                 let ended = if code == 0 { "Succeeded" } else { "Failed" };
                 let finished = self.node_time(self.truth.exit.map_or(self.created, |(_, at)| at));
-                let state = format!(r#""state": {{"terminated": {{"exitCode": {code}, "finishedAt": "{finished}"}}}}"#);
+                let reason = if code == shortages::KILLED { r#""reason": "OOMKilled", "# } else { "" };
+                let state =
+                    format!(r#""state": {{"terminated": {{{reason}"exitCode": {code}, "finishedAt": "{finished}"}}}}"#);
                 (if self.is_stopped() { ended } else { "Running" }, state)
             }
         };

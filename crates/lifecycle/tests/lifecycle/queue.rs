@@ -9,9 +9,9 @@ use crate::job::ModelJob;
 
 pub const FEWEST_EXECUTORS: u32 = 2;
 
-/// Every second edit changes what the pods request.
+/// Every second edit changes what the pods request, and so does each retry with more memory.
 fn pod_sets(job: &ModelJob) -> String {
-    (job.generation / 2).to_string()
+    format!("{} {}", job.generation / 2, job.record.as_ref().map_or(0, |record| record.attempt.memory.retries))
 }
 
 pub fn fits(workload: &Workload, job: &ModelJob) -> bool {

@@ -5,6 +5,7 @@ use firesteel_lifecycle::{CLOCK_MARGIN, Cause};
 use jiff::{SignedDuration, Timestamp};
 
 use crate::pods::{GRACE, ModelPod, Spark};
+use crate::shortages;
 
 const FINAL_PHASE_WAIT: SignedDuration = SignedDuration::from_secs(10);
 
@@ -44,9 +45,13 @@ impl Truth {
 /// Checks that the stored cause is the true one, except in the cases that the docs list as beyond any evidence.
 pub fn check_cause(pod: &ModelPod, stored: Cause, now: Timestamp) {
     let Truth { exit, asked, .. } = pod.truth;
-    let own = exit.map(|(code, _)| if code == 0 { Cause::Completed } else { Cause::Exited });
+    let own = exit.map(|(code, _)| match code {
+        0 => Cause::Completed,
+        shortages::KILLED => Cause::OutOfMemory,
+        _ => Cause::Exited,
+    });
     match stored {
-        Cause::Completed | Cause::Exited => {
+        Cause::Completed | Cause::Exited | Cause::OutOfMemory => {
             assert_eq!(Some(stored), own, "G5: Spark did not end so");
             assert!(
                 asked.is_none() || stop_left_no_trace(pod, now),

@@ -54,6 +54,10 @@ impl Controller {
                 let reply = self.resize(job, &cached_object(context)?, &resize).await?;
                 EffectResult::Resize(resize, Ok(reply))
             }
+            Effect::SizeRetry(setting) => {
+                let reply = self.size_retry(&self.whole_object(context).await?, setting).await?;
+                EffectResult::SizeRetry(setting, Ok(reply))
+            }
             Effect::Sweep(driver) => {
                 self.sweep(context, &*cached_object(context)?, driver.as_deref()).await?;
                 EffectResult::Sweep(driver, Ok(()))

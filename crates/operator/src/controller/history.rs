@@ -2,6 +2,7 @@
 
 use std::sync::atomic::Ordering;
 use std::sync::{Arc, OnceLock};
+use std::time::Duration;
 
 use firesteel_api::JobObject;
 use firesteel_client::Class;
@@ -9,6 +10,7 @@ use firesteel_insight::attempt::Warning;
 use firesteel_insight::log;
 use firesteel_lifecycle::{
     Application, AttemptId, Cause, ClosedAttempt, Diagnosis, Driver, HistoryEffect, HistoryReply, Job, Phase, Record,
+    VERDICT_WAIT,
 };
 
 use super::Controller;
@@ -28,14 +30,22 @@ pub type Reading = (String, Arc<OnceLock<Option<Diagnosis>>>);
 impl Controller {
     pub(super) fn keep_history(&self, context: &mut PassContext, effect: &HistoryEffect) -> HistoryReply {
         match effect {
-            HistoryEffect::Diagnose { driver, cause, exit_code } => {
-                self.diagnose(&context.job, driver, *cause, *exit_code)
+            HistoryEffect::Diagnose { driver, cause, exit_code, decides_retry } => {
+                let patience = if *decides_retry { VERDICT_WAIT.unsigned_abs() } else { Duration::ZERO };
+                self.diagnose(&context.job, driver, *cause, *exit_code, patience)
             }
             HistoryEffect::Archive(closed) => self.archive(context, closed),
         }
     }
 
-    fn diagnose(&self, job: &Key, driver: &Driver, cause: Cause, exit_code: Option<i64>) -> HistoryReply {
+    fn diagnose(
+        &self,
+        job: &Key,
+        driver: &Driver,
+        cause: Cause,
+        exit_code: Option<i64>,
+        patience: Duration,
+    ) -> HistoryReply {
         let mut state = self.state();
         if let Some((_, result)) = state.readings.get(job).filter(|(uid, _)| *uid == driver.uid) {
             let Some(diagnosis) = result.get().cloned() else { return HistoryReply::Pending };
@@ -53,7 +63,7 @@ impl Controller {
         };
         tokio::spawn(async move {
             let (namespace, pod) = (&source.namespace, &source.pod);
-            let lines = source.tail(&shared.log_turns.reading).await.unwrap_or_else(|error| {
+            let lines = source.tail_within(&shared.log_turns.reading, patience).await.unwrap_or_else(|error| {
                 if error.class == Class::Persistent && !shared.lacks_log_right.swap(true, Ordering::Relaxed) {
                     tracing::warn!(%error, "failures are stored without their exception; grant get on pods/log");
                 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use firesteel_api::{JobObject, Launch};
 use firesteel_client::{ApiError, Class, Path};
-use firesteel_lifecycle::{Driver, Obstacle, Pods, Workload};
+use firesteel_lifecycle::{Driver, MemorySetting, MemoryVerdict, Obstacle, Pods, Workload};
 use firesteel_objects::Pod;
 use firesteel_objects::json::{self, as_object, object_in, text};
 use firesteel_objects::keys::{COMPANIONS_ANNOTATION, INSTANCE_ANNOTATION, SUMMARY_ANNOTATION};
@@ -46,6 +46,11 @@ impl Controller {
         }
         self.announce_admission(object, workload);
         Ok(pods)
+    }
+
+    pub(super) async fn size_retry(&self, object: &Arc<JobObject>, ran_out: MemorySetting) -> Answer<MemoryVerdict> {
+        let profile = self.profile_of(object).await?;
+        Ok(self.prepare_under(profile, object, None, move |job, _| Ok(job.more_memory(ran_out))).await?.0)
     }
 
     /// Creates the companions and the driver. Returns the job's pods, and why any optional companion was left out.

@@ -9,6 +9,7 @@ use firesteel_objects::resource::POD;
 use futures::TryStreamExt;
 use futures::stream::BoxStream;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+use tokio::time::{Instant, sleep};
 use tokio_util::bytes::Bytes;
 
 /// A diagnosis is made from this many lines, and from no more bytes than this.
@@ -84,6 +85,20 @@ impl Source {
             std::future::ready(if is_excuse { Err(gone()) } else { Ok(chunk) })
         };
         Ok(Box::pin(chunks.and_then(check)))
+    }
+
+    /// Like [`Self::tail`], but tries again after a transient error for this long.
+    pub async fn tail_within(&self, turns: &Turns, patience: Duration) -> Result<Vec<String>, ApiError> {
+        const PAUSE: Duration = Duration::from_secs(2);
+        let started = Instant::now();
+        loop {
+            match self.tail(turns).await {
+                Err(error) if error.class == Class::Transient && started.elapsed() + PAUSE < patience => {
+                    sleep(PAUSE).await
+                }
+                read => return read,
+            }
+        }
     }
 
     /// The last lines of the log, read with one request.

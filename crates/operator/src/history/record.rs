@@ -128,6 +128,8 @@ impl Materials {
             exit_code: end.exit_code,
             diagnosis: end.diagnosis,
             executor: end.executor,
+            memory: stored.and_then(|record| record.attempt.memory.unless_empty()).map(Box::new),
+            memory_verdict: end.memory_verdict.filter(|verdict| verdict.ran_out.is_some()),
             message: end.message,
             core_seconds,
             gib_seconds,

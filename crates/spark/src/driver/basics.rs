@@ -18,7 +18,7 @@ pub const POD_NAME_KEY: &str = "spark.kubernetes.driver.pod.name";
 
 pub fn configure(draft: &mut Draft) {
     configure_container(draft);
-    resources::configure(draft, "driver", 0);
+    resources::configure(draft, "driver");
     configure_pod(draft);
     dependencies::upload_local_files(draft);
     draft.properties.set("spark.app.id", draft.app_id());

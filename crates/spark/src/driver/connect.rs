@@ -71,7 +71,7 @@ pub fn build(submission: &Submission, image: &str, findings: &mut Findings) -> S
 /// The CPU and memory that Spark would request for such a driver. Each is left out unless the conf sets it.
 fn requests(submission: &Submission, findings: &mut Findings) -> Vec<(&'static str, Value)> {
     let mut draft = Draft::new(submission, findings);
-    resources::configure(&mut draft, "driver", 0);
+    resources::configure(&mut draft, "driver");
     let requested = Value::from(draft.container)["resources"]["requests"].take();
     let settings = [("cpu", "spark.driver.cores"), ("memory", "spark.driver.memory")];
     let given = settings.into_iter().filter(|(_, key)| submission.conf.contains(key));

@@ -53,8 +53,8 @@ pub struct Draft<'a> {
 
 impl<'a> Draft<'a> {
     pub fn new(submission: &'a Submission, findings: &'a mut Findings) -> Self {
-        let (conf, environment) = (&submission.conf, &submission.host.environment);
-        let mut read = Reader { conf, environment, rules: submission.version.rules(), findings };
+        let conf = &submission.conf;
+        let mut read = submission.reader(conf, findings);
         Self {
             namespace: read.text(NAMESPACE_KEY).unwrap_or_else(|| "default".to_owned()),
             submission,

@@ -4,8 +4,8 @@ use firesteel_objects::{Findings, json};
 use serde_json::{Value, json};
 
 use super::draft::Draft;
-use super::{EXECUTOR_TEMPLATE_KEY, Language, Submission, basics, resources, templates};
-use crate::conf::Conf;
+use super::{EXECUTOR_TEMPLATE_KEY, Submission, basics, resources, templates};
+use crate::conf::{Conf, Reader};
 use crate::pod_set::PodSet;
 
 pub const ROLE: &str = "executor";
@@ -58,19 +58,28 @@ fn pod_set_of(
 pub(super) fn start<'a>(submission: &'a Submission, findings: &'a mut Findings) -> Option<Draft<'a>> {
     let template = template(submission, findings);
     let mut draft = Draft { role: ROLE, ..Draft::new(submission, findings) };
-    let mut masters =
-        ["spark.kubernetes.driver.master", "spark.master"].into_iter().filter_map(|key| draft.read.text(key));
-    // A server takes its cluster from `spark.master` alone, which is always Kubernetes.
-    let is_standalone = |master: &str| master.starts_with("spark://") && !submission.is_client_mode;
-    if masters.any(|master| master.starts_with("local") || is_standalone(&master)) {
+    if !are_pods(&mut draft.read, submission.is_client_mode) {
         return None;
     }
     templates::start_from(&mut draft, Some(template), ROLE);
     basics::name_container_and_image(&mut draft, ROLE);
-    let beyond_jvm = memory_beyond_jvm(&mut draft);
-    resources::configure(&mut draft, ROLE, beyond_jvm);
+    resources::configure(&mut draft, ROLE);
     basics::place(&mut draft, ROLE);
     Some(draft)
+}
+
+fn masters(read: &mut Reader) -> impl Iterator<Item = String> {
+    ["spark.kubernetes.driver.master", "spark.master"].map(|key| read.text(key)).into_iter().flatten()
+}
+
+/// Whether the tasks run in the driver itself.
+pub fn are_local(read: &mut Reader) -> bool {
+    masters(read).any(|master| master.starts_with("local"))
+}
+
+pub fn are_pods(read: &mut Reader, is_client_mode: bool) -> bool {
+    // A server takes its cluster from `spark.master` alone, which is always Kubernetes.
+    !are_local(read) && (is_client_mode || !masters(read).any(|master| master.starts_with("spark://")))
 }
 
 /// Keeps dynamic allocation from asking for more than `most`, also at the start.
@@ -119,16 +128,4 @@ fn numbers(draft: &mut Draft) -> Option<(u32, u32)> {
 
 fn count(draft: &mut Draft, key: &str) -> Option<u32> {
     u32::try_from(draft.read.integer(key)?).map_err(|_| draft.error(key, "must not be negative")).ok()
-}
-
-fn memory_beyond_jvm(draft: &mut Draft) -> u64 {
-    let uses_off_heap = draft.read.flag("spark.memory.offHeap.enabled") == Some(true);
-    let off_heap = draft.read.mebibytes_counting_in("spark.memory.offHeap.size", 1).filter(|_| uses_off_heap);
-    // The submitter sets this to the job's language, and client mode has none.
-    let is_python = match draft.submission.is_client_mode {
-        true => draft.read.text("spark.kubernetes.resource.type").is_some_and(|language| language == "python"),
-        false => draft.submission.language == Language::Python,
-    };
-    let python = draft.read.mebibytes("spark.executor.pyspark.memory").filter(|_| is_python);
-    off_heap.unwrap_or(0) + python.unwrap_or(0)
 }

@@ -5,20 +5,15 @@ use std::collections::BTreeSet;
 use firesteel_objects::finding::quoted;
 use firesteel_objects::{json, quantity};
 
-use super::Language;
 use super::draft::Draft;
-use crate::version::Rules;
-use crate::{memory, size};
+use crate::pod_memory::{SHARED_FACTOR_KEY, shared_factor};
 
-const SHARED_FACTOR_KEY: &str = "spark.kubernetes.memoryOverheadFactor";
-
-/// Sets the container's requests and limits. `role` is `driver` or `executor`, as in Spark's keys. `beyond_jvm` is the
-/// memory needed besides heap and overhead, in mebibytes.
-pub fn configure(draft: &mut Draft, role: &str, beyond_jvm: u64) {
+/// Sets the container's requests and limits. `role` is `driver` or `executor`, as in Spark's keys.
+pub fn configure(draft: &mut Draft, role: &str) {
     let cores = draft.read.integer(&format!("spark.{role}.cores")).unwrap_or(1);
     let cpu_request = cpu(draft, &format!("spark.kubernetes.{role}.request.cores")).unwrap_or(cores.to_string());
     let cpu_limit = cpu(draft, &format!("spark.kubernetes.{role}.limit.cores"));
-    let memory = format!("{}Mi", memory_mebibytes(draft, role) + beyond_jvm);
+    let memory = format!("{}Mi", memory_mebibytes(draft, role));
     let devices = devices(draft, role);
 
     let resources = json::object_in(&mut draft.container, "resources");
@@ -36,25 +31,13 @@ fn cpu(draft: &mut Draft, key: &str) -> Option<String> {
 }
 
 fn memory_mebibytes(draft: &mut Draft, role: &str) -> u64 {
-    let language_factor = if draft.submission.language == Language::Jvm { size::JVM_OVERHEAD_FACTOR } else { 0.4 };
-    let shared_factor = draft.read.fraction(SHARED_FACTOR_KEY).unwrap_or(language_factor);
+    let shared_factor = shared_factor(&mut draft.read, draft.submission.language);
     if shared_factor < 0.0 {
         draft.error(SHARED_FACTOR_KEY, "must not be negative");
     }
     // Passing this setting on is how the executors get the default factor for the job's language.
     draft.properties.set(SHARED_FACTOR_KEY, java_double(shared_factor));
-
-    let factor_key = format!("spark.{role}.memoryOverheadFactor");
-    let own_factor = draft.read.fraction(&factor_key);
-    if own_factor.is_some_and(|factor| factor <= 0.0) {
-        draft.error(factor_key, "must be above zero");
-    }
-    let has_own_minimum = draft.rules() >= Rules::V4_0;
-    let mut setting = |name: &str| draft.read.mebibytes(&format!("spark.{role}.{name}"));
-    let heap = setting("memory").unwrap_or(size::DEFAULT_HEAP_MIB);
-    let minimum = has_own_minimum.then(|| setting("minMemoryOverhead")).flatten();
-    let overhead = setting("memoryOverhead").or_else(|| draft.read.mebibytes(&memory::old_overhead_key(role)));
-    heap + overhead.unwrap_or(size::overhead(heap, own_factor.unwrap_or(shared_factor), minimum))
+    draft.submission.memory(&mut draft.read, role).total()
 }
 
 /// Formats a number as Java's `Double.toString` does.

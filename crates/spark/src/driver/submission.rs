@@ -2,10 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use firesteel_objects::names;
+use firesteel_objects::{Findings, names};
 use serde_json::Value;
 
-use crate::conf::Conf;
+use crate::conf::{Conf, Reader};
+use crate::pod_memory::PodMemory;
 use crate::version::SparkVersion;
 
 pub const PYTHON_RUNNER: &str = "org.apache.spark.deploy.PythonRunner";
@@ -45,6 +46,22 @@ pub struct Submission {
     pub local_files: LocalFiles,
     pub identity: Identity,
     pub host: Host,
+}
+
+impl Submission {
+    /// Reads `conf` by the rules of this submission, which need not hold it yet.
+    pub fn reader<'a>(&'a self, conf: &'a Conf, findings: &'a mut Findings) -> Reader<'a> {
+        Reader { conf, environment: &self.host.environment, rules: self.version.rules(), findings }
+    }
+
+    pub fn memory(&self, read: &mut Reader, role: &str) -> PodMemory {
+        // The submitter sets this to the job's language, and client mode has none.
+        let is_python = match self.is_client_mode {
+            true => read.text("spark.kubernetes.resource.type").is_some_and(|language| language == "python"),
+            false => self.language == Language::Python,
+        };
+        PodMemory::read(read, role, self.language, is_python)
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

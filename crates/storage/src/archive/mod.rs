@@ -15,8 +15,7 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use anyhow::{Context, Result, ensure};
-use firesteel_spark::uri;
+use anyhow::{Context, Result};
 use jiff::Timestamp;
 use object_store::ObjectStore;
 use object_store::local::LocalFileSystem;
@@ -28,8 +27,6 @@ pub use log::{LogBudget, LogCopy, LogFile, LogLimits};
 pub use read::{Day, Query};
 pub use tidy::Tidied;
 pub use write::Entry;
-
-const SCHEMES: [&str; 7] = ["s3", "s3a", "gs", "abfs", "abfss", "wasb", "wasbs"];
 
 #[derive(Clone)]
 pub struct Archive {
@@ -47,15 +44,12 @@ pub struct Archive {
 impl Archive {
     /// Takes a folder or a URL, with credentials from the environment. It makes no request yet.
     pub fn open(location: &str) -> Result<Self> {
-        let variables =
-            std::env::vars_os().filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
-        Self::open_with(location, &variables.collect())
+        Self::open_with(location, &stores::environment())
     }
 
     /// Like [`Self::open`], with these variables as the environment.
     pub fn open_with(location: &str, environment: &BTreeMap<String, String>) -> Result<Self> {
-        let is_url = location.contains("://") || location.starts_with("file:");
-        if let Some(folder) = if is_url { uri::submitter_path(location) } else { Some(location.to_owned()) } {
+        if let Some(folder) = stores::on_this_machine(location) {
             let folder = std::path::absolute(folder).context("it is no folder's path")?;
             // The store takes no `..`, and a folder that exists can say where that leads.
             let folder = folder.canonicalize().unwrap_or(folder);
@@ -63,17 +57,8 @@ impl Archive {
             let root = Path::from_absolute_path(&folder).context("it is no folder's path")?;
             return Ok(Self { folder: Some(folder), ..Self::in_store(store, root, location) });
         }
-        ensure!(
-            uri::scheme(location).is_some_and(|scheme| SCHEMES.contains(&scheme)),
-            "give a folder, s3://BUCKET/PATH, gs://BUCKET/PATH or abfss://CONTAINER@ACCOUNT.dfs.core.windows.net/PATH"
-        );
-        let url = url::Url::parse(location).context("it is not a URL")?;
-        ensure!(url.host_str().is_some_and(|host| !host.is_empty()), "it names no bucket");
-        ensure!(
-            url.password().is_none() && url.query().is_none(),
-            "it has a password or a query; put credentials in the environment, where nobody else sees them"
-        );
-        Ok(Self::in_store(stores::from_environment(&url, environment)?, stores::path_of(&url)?, location))
+        let (store, root) = stores::open(location, environment)?;
+        Ok(Self::in_store(store, root, location))
     }
 
     pub fn in_store(store: Arc<dyn ObjectStore>, root: Path, location: &str) -> Self {

@@ -1,4 +1,4 @@
-//! Opens object stores: for a job's files as Hadoop would, and for the archive by the environment alone.
+//! Opens object stores: for a job's files as Hadoop would, and for the archive and event logs by the environment alone.
 //!
 //! A Hadoop setting that changes an upload's place, identity or protection is honoured, or refused by its name.
 
@@ -14,8 +14,9 @@ use std::str::FromStr;
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Result, anyhow, bail, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use firesteel_spark::hadoop::Settings;
+use firesteel_spark::uri;
 use object_store::path::Path;
 use object_store::{ObjectStore, RetryConfig};
 use url::Url;
@@ -24,6 +25,7 @@ use settings::{COPY_IT_YOURSELF, Lookup};
 
 type Environment = BTreeMap<String, String>;
 
+const SCHEMES: [&str; 8] = ["s3", "s3a", "s3n", "gs", "abfs", "abfss", "wasb", "wasbs"];
 /// One part may take minutes on a slow link, and still deserves another try.
 const UPLOAD_RETRY_TIME: Duration = Duration::from_secs(600);
 /// The operator keeps trying by itself, and a command should soon say that the store is down.
@@ -65,11 +67,35 @@ fn check(url: &Url, settings: &Settings, connectors: &[&str]) -> Result<()> {
     settings.refuse(&["hadoop.security.credential.provider.path"], settings::WITHOUT_KEY_STORE)
 }
 
-/// Makes no request.
-pub fn from_environment(url: &Url, environment: &Environment) -> Result<Arc<dyn ObjectStore>> {
+pub fn environment() -> Environment {
+    std::env::vars_os().filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok())).collect()
+}
+
+/// The path that a location means, unless it is in an object store.
+pub fn on_this_machine(location: &str) -> Option<String> {
+    let is_url = location.contains("://") || location.starts_with("file:");
+    if is_url { uri::submitter_path(location) } else { Some(location.to_owned()) }
+}
+
+/// Opens the store of a URL with credentials from the environment, and makes no request.
+pub fn open(location: &str, environment: &Environment) -> Result<(Arc<dyn ObjectStore>, Path)> {
+    ensure!(
+        uri::scheme(location).is_some_and(|scheme| SCHEMES.contains(&scheme)),
+        "give a folder, s3://BUCKET/PATH, gs://BUCKET/PATH or abfss://CONTAINER@ACCOUNT.dfs.core.windows.net/PATH"
+    );
+    let url = Url::parse(location).context("it is not a URL")?;
+    ensure!(url.host_str().is_some_and(|host| !host.is_empty()), "it names no bucket");
+    ensure!(
+        url.password().is_none() && url.query().is_none(),
+        "it has a password or a query; put credentials in the environment, where nobody else sees them"
+    );
+    Ok((from_environment(&url, environment)?, path_of(&url)?))
+}
+
+fn from_environment(url: &Url, environment: &Environment) -> Result<Arc<dyn ObjectStore>> {
     let retry = retry_for(ARCHIVE_RETRY_TIME);
     Ok(match url.scheme() {
-        "s3" | "s3a" => Arc::new(s3::from_environment(url, environment).with_retry(retry).build()?),
+        "s3" | "s3a" | "s3n" => Arc::new(s3::from_environment(url, environment).with_retry(retry).build()?),
         "gs" => Arc::new(google::from_environment(url, environment).with_retry(retry).build()?),
         _ => Arc::new(azure::from_environment(url, environment).with_retry(retry).build()?),
     })

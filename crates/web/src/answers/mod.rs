@@ -5,6 +5,7 @@ pub mod list;
 pub mod log;
 mod past;
 pub mod runs;
+pub mod sizing;
 mod target;
 pub mod usage;
 

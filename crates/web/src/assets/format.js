@@ -58,3 +58,21 @@ export function counted(count, noun) {
 export function percent(share) {
   return `${(100 * share).toFixed(1)}%`;
 }
+
+export function seconds(length) {
+  if (length >= 10 || length === 0) {
+    return span(1000 * Math.round(length));
+  }
+  return length < 1 ? `${Math.round(1000 * length)}ms` : `${length.toFixed(1)}s`;
+}
+
+export function hours(count) {
+  return count.toLocaleString([], { maximumSignificantDigits: 3 });
+}
+
+export function bytes(count) {
+  const units = ["B", "KiB", "MiB", "GiB", "TiB", "PiB"];
+  const power = Math.min(Math.floor(Math.log2(Math.max(1, count)) / 10), units.length - 1);
+  const amount = count / 1024 ** power;
+  return `${amount.toFixed(power > 0 && amount < 10 ? 1 : 0)} ${units[power]}`;
+}

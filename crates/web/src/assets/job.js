@@ -7,6 +7,7 @@ import { listAddress } from "./list.js";
 import { logSection } from "./log.js";
 import { attentionMark, jobAddress, refusal, showProblems, status } from "./parts.js";
 import { DETAILS, SCHEDULE_LABEL, SUMMARY } from "./sections.js";
+import { sizingSection } from "./sizing.js";
 
 const BUSY_SECONDS = 3;
 // After a job's last change, its record and its log may take this long to reach the archive.
@@ -58,7 +59,7 @@ export function jobView(page, path) {
     return { section, update };
   };
   const [summary, details] = [SUMMARY, DETAILS].map((sections) => Object.entries(sections).map(ofReport));
-  const parts = [...summary, historySection(path, page), logSection(path, page), ...details];
+  const parts = [...summary, historySection(path, page), logSection(path, page), sizingSection(path, page), ...details];
   // Once a job has been shown, the page stays with it, even if another takes its name.
   let [job, uid, changed] = [null, given.get("uid"), Date.now()];
   // The last report that came, and when the job was first missed.

@@ -1,7 +1,7 @@
 // The sections of a job's page that its report alone fills. Each returns nothing if it does not apply.
 
 import { element } from "./dom.js";
-import { counted, duration, localTime, span, withLocalTimes } from "./format.js";
+import { counted, duration, hours, localTime, span, withLocalTimes } from "./format.js";
 import { button, jobAddress, muted, table, withCode } from "./parts.js";
 
 const PODS_SHOWN = 20;
@@ -22,7 +22,6 @@ function nextRun({ nextRun, timeZone }) {
 function facts(job) {
   const schedule = job.kind === "application" && job.labels[SCHEDULE_LABEL];
   const scheduleAddress = schedule && jobAddress({ ...job, kind: "schedule", name: schedule, archived: false });
-  const hours = (seconds) => (seconds / 3600).toLocaleString([], { maximumSignificantDigits: 3 });
   const all = {
     Namespace: job.namespace,
     Kind: `${job.api} ${job.kind}`,
@@ -37,7 +36,7 @@ function facts(job) {
     Duration: duration(job),
     [job.kind === "cluster" ? "Workers" : "Executors"]:
       job.executors && `${job.executors.running} of ${job.executors.total} running`,
-    Reserved: job.record && `${hours(job.record.coreSeconds)} core-hours, ${hours(job.record.gibSeconds)} GiB-hours`,
+    Reserved: job.record && `${hours(job.record.coreSeconds / 3600)} core-hours, ${hours(job.record.gibSeconds / 3600)} GiB-hours`,
     Queue: job.queue,
     Profile: job.profile,
     "History Server": job.historyUrl && outsideLink(job.historyUrl, job.applicationId),

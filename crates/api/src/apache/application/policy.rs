@@ -10,7 +10,7 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::spec::{self, InstanceConfig, RestartConfig, TimeoutConfig, Tolerations};
-use crate::profile::default_annotations;
+use crate::profile::apply_default_annotations;
 use crate::{LaunchSettings, annotations};
 
 const FIELD: &str = "spec.applicationTolerations";
@@ -57,7 +57,7 @@ pub fn read_live(
     (policy.timeouts.run, policy.holds_results) = (settings.run_deadline, settings.driver_finalizer);
     // The job's field says the same as the annotation for the start deadline, so it too wins over a default.
     let own_start = policy.timeouts.driver_start;
-    annotations::apply(&default_annotations(profile), &mut policy, ignored);
+    apply_default_annotations(profile, &mut policy);
     if has_start_timeout {
         policy.timeouts.driver_start = own_start;
     }

@@ -16,6 +16,7 @@ use crate::common::read_spec;
 use crate::convert::code;
 use crate::job_api::NextAttempt;
 use crate::launch::{Companion, too_many_companions};
+use crate::memory_retry::JobMemory;
 use crate::review::{Described, Review, SparkPods};
 use crate::setting_fields::SettingFields;
 use crate::{Context, Launch, kueue};
@@ -47,6 +48,9 @@ pub fn launch(
     profile
         .iter()
         .for_each(|profile| profile::settle_templates(profile, &spec, &mut submission, &mut fields, findings));
+    let mut sized = std::mem::take(&mut submission.conf);
+    review.memory = Some(JobMemory::after_raising(&mut sized, &submission, [None; 2], attempt.memory, profile));
+    submission.conf = sized;
     exposures.iter_mut().for_each(|exposure| exposure.fit_to_ui(&mut submission.conf, findings));
     let executors =
         kueue::application::plan_executors(context, attempt.job, &mut submission, &mut conf_findings, findings);

@@ -3,7 +3,7 @@
 use firesteel_lifecycle::{End, ExecutorState, Record};
 
 use super::status::{error_text, shown_state};
-use crate::JobEvent;
+use crate::{JobEvent, memory_retry};
 
 pub fn between(before: Option<&Record>, record: &Record) -> Vec<JobEvent> {
     let message = Some(error_text(record)).filter(|text| !text.is_empty()).unwrap_or(record.current.message.clone());
@@ -23,7 +23,7 @@ pub fn between(before: Option<&Record>, record: &Record) -> Vec<JobEvent> {
         is_amendment: true,
         message: message.clone(),
     });
-    amended.chain(of_job).chain(of_executors(before, record)).collect()
+    amended.chain(of_job).chain(memory_retry::event(before, record)).chain(of_executors(before, record)).collect()
 }
 
 /// The reasons of the Events about the job itself, each with whether it is a Warning.

@@ -2,13 +2,14 @@
 //!
 //! The driver gets it as its pod is built. Executors get it from the operator, which resizes their pods.
 
+use firesteel_lifecycle::RaisedMemory;
 use firesteel_objects::json::{self, Object, as_object, items, object_in, text};
 use firesteel_objects::{Findings, quantity};
 use firesteel_spark::driver::{EXECUTOR_TEMPLATE_KEY, Submission, executors};
 use firesteel_spark::memory;
 use serde_json::{Value, json};
 
-use super::draft::{Draft, container_key, default_container};
+use super::draft::{Checked, Draft, container_key, default_container};
 use super::pods::template_container;
 use super::spec::Role;
 use crate::kubeflow::conf::given;
@@ -46,6 +47,21 @@ pub fn for_executors(draft: &Draft, findings: &mut Findings) {
             "has no effect, since executors whose CPU limit equals their request are in the QoS class Guaranteed, which \
              a resize may not change; remove coreLimit, or set coreRequest below it",
         );
+    }
+}
+
+/// The valid limits of the driver and of the executors.
+pub fn of_roles(checked: &Checked) -> [Option<u128>; 2] {
+    [&checked.driver, &checked.executor].map(|role| parse(given(&role.memory_limit)?))
+}
+
+/// Moves each limit that the spec has up to where retries have put it.
+pub fn raise(checked: &mut Checked, raised: RaisedMemory) {
+    let limits = of_roles(checked).into_iter().zip([raised.driver_limit_mib, raised.executor_limit_mib]);
+    for (role, (limit, mib)) in [&mut checked.driver, &mut checked.executor].into_iter().zip(limits) {
+        if limit.is_some_and(|limit| limit < (u128::from(mib) << 20) * 1000) {
+            role.memory_limit = Some(format!("{mib}m"));
+        }
     }
 }
 

@@ -33,7 +33,7 @@ use super::{APP_LABEL, EVENT_SOURCE};
 use crate::job_api::{ApplicationApi, NextAttempt, StatusFormat};
 use crate::kueue::Queueing;
 use crate::measure::InheritedMetrics;
-use crate::profile::default_annotations;
+use crate::profile::apply_default_annotations;
 use crate::{Context, Form, JobApi, JobEvent, JobObject, Launch, LaunchSettings, Review, annotations, common, raw};
 pub use status::handed_back;
 pub(super) use status::stored_state;
@@ -73,7 +73,8 @@ fn read(RawObject { metadata, spec, status }: RawObject, settings: &LaunchSettin
         whole => (whole.and_then(|(_, parsed)| parsed.ok()).unwrap_or_default(), None),
     };
     let is_left_to_kueue = settings.kubeflow.is_queued_by_kueue || was_admitted_by_kueue(&parsed);
-    let queueing = Queueing::of(&metadata).filter(|_| !is_left_to_kueue);
+    let mut queueing = Queueing::of(&metadata);
+    let is_queued_by_kueue = queueing.take_if(|_| is_left_to_kueue).is_some();
     let labels = Vec::from_iter(common::labels_to_pass_on(&metadata));
     let mut meta = common::meta(&metadata, None);
     meta.is_suspended = parsed["suspend"] == true;
@@ -89,14 +90,19 @@ fn read(RawObject { metadata, spec, status }: RawObject, settings: &LaunchSettin
         Some(record) => job.record = record,
         None => job.meta.status_is_unreadable = true,
     }
-    // The job's own annotations come last, and so override the defaults of the attempt's profile.
-    for layer in [default_annotations(job.record.as_ref().and_then(Record::profile)), annotations::ours(&metadata)] {
-        annotations::apply(&layer, &mut job.policy, &mut Findings::default());
-    }
+    apply_default_annotations(job.record.as_ref().and_then(Record::profile), &mut job.policy);
+    annotations::apply(&annotations::ours(&metadata), &mut job.policy, &mut Findings::default());
+    let raised_limit =
+        job.record.as_ref().map_or(0, |record| u64::from(record.attempt.memory.executor_limit_mib) << 20);
+    job.policy.executor_memory_limit = job.policy.executor_memory_limit.map(|limit| limit.max(raised_limit));
     let is_over = job.record.as_ref().is_some_and(|record| record.state().phase() == Phase::Retained);
     let object = JobObject::new(metadata, Job::Application(job));
     // A finished job's spec is not kept. A rerun starts with a status write, whose response brings the spec again.
-    if is_over { object } else { JobObject { spec, labels, queueing: queueing.map(Box::new), ..object } }
+    if is_over {
+        object
+    } else {
+        JobObject { spec, labels, queueing: queueing.map(Box::new), is_queued_by_kueue, ..object }
+    }
 }
 
 impl ApplicationApi for SparkApplication {

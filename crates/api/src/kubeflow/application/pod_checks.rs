@@ -6,10 +6,10 @@ use firesteel_objects::Findings;
 use serde_json::{Value, json};
 
 use super::draft::{Checked, Draft};
+use super::memory_limit;
 use super::pods::{Overlay, objects};
 use super::spec::Objects;
 use crate::kubeflow::conf::given;
-use crate::memory_amount;
 use crate::profile::Profile;
 use crate::review::{Described, Review, Source, SparkPods};
 
@@ -36,8 +36,7 @@ pub fn check(
         driver,
         executor: describe("spec.executor", &draft.executor),
         profile,
-        memory_limits: [&checked.driver, &checked.executor]
-            .map(|role| memory_amount::parse(given(&role.memory_limit)?)),
+        memory_limits: memory_limit::of_roles(checked),
     };
     pods.check(review, findings);
 }

@@ -15,12 +15,13 @@ use super::pods::template_container;
 use super::spec::Spec;
 use super::status::{DriverInfo, Summary};
 use super::submission_id::SubmissionId;
-use super::{checks, pod_checks, profile, spark2};
+use super::{checks, memory_limit, pod_checks, profile, spark2};
 use crate::job_api::NextAttempt;
 use crate::job_label_value;
 use crate::kubeflow::conf::given;
 use crate::kubeflow::{APP_LABEL, CREATED_LABEL, SUBMISSION_LABEL, account, template_file};
 use crate::launch::DriverSummary;
+use crate::memory_retry::JobMemory;
 use crate::profile::Profile;
 use crate::settings::settle_files;
 use crate::{Companion, Context, Launch, Review, kueue};
@@ -30,12 +31,15 @@ pub fn launch(context: Context, attempt: NextAttempt, review: &mut Review, findi
     checked.read_template_files(context, findings);
     let profile = context.settings.profile.as_ref();
     profile.iter().for_each(|profile| profile::clear_fields(profile, &mut checked, findings));
+    memory_limit::raise(&mut checked, attempt.memory);
     let (spec, submission_id) = (&checked.spec, submission_id(attempt));
     let scheduler = gang::scheduler_name(spec, context);
     let mut draft = Draft::new(&checked, scheduler, context, (attempt.id, &submission_id), findings);
     profile.iter().for_each(|profile| profile::settle(profile, &checked, &mut draft, findings));
     checks::advise(&checked, &draft.settings, context, &mut review.advice);
     memory::normalize(&mut draft.settings.conf, &mut draft.settings.findings);
+    let (conf, limits) = (&mut draft.settings.conf, memory_limit::of_roles(&checked));
+    review.memory = Some(JobMemory::after_raising(conf, &draft.submission, limits, attempt.memory, profile));
 
     let gang = Gang::form(spec, context, &mut draft.settings.conf, findings);
     let app_id = draft.submission.identity.app_id.clone();
@@ -69,7 +73,8 @@ pub fn launch(context: Context, attempt: NextAttempt, review: &mut Review, findi
         return None;
     }
     let request = kueue::application::plan_driver(context, &mut driver.pod, executors, findings);
-    let group = gang.and_then(|gang| gang.size(&draft.submission, &mut driver.pod, &mut Findings::default()));
+    let is_raised = attempt.memory.unless_empty().is_some();
+    let group = gang.and_then(|gang| gang.size(&draft.submission, &mut driver.pod, is_raised));
     let job = attempt.job;
     let revision = job.revision.map(|revision| (REVISION_ANNOTATION, revision.to_string()));
     let marks = revision.into_iter().chain([(GENERATION_ANNOTATION, job.meta.generation.to_string())]);
@@ -88,7 +93,7 @@ pub fn launch(context: Context, attempt: NextAttempt, review: &mut Review, findi
     Some(launch)
 }
 
-fn submission_id(NextAttempt { job, id }: NextAttempt) -> String {
+fn submission_id(NextAttempt { job, id, .. }: NextAttempt) -> String {
     let attempt = Attempt { id, ..job.record.as_ref().map(|record| record.attempt).unwrap_or_default() };
     SubmissionId { attempt, revision: job.revision, generation: Some(job.meta.generation) }.write(&job.meta)
 }

@@ -196,6 +196,7 @@ pub fn write(job: &Meta, record: &Record) -> Value {
         refusals: Some(record.attempt.scheduling_failures).filter(|count| *count > 0 && state == "SUBMISSION_FAILED"),
         restored: record.stands_in.then_some(true),
         profile: record.profile().cloned(),
+        memory: record.attempt.memory.unless_empty(),
         ..trouble(record).map(Facts::of_outcome).unwrap_or_default().with_interruption(record.interruption.as_ref())
     };
     let note = record.note.as_ref().filter(|note| note.reason != Reason::Held);
@@ -273,7 +274,9 @@ pub fn read(text: &str, job: &Application, writes: &[ManagedFields]) -> Option<O
     let attempt =
         ours.map_or_else(|| inherited_attempt(record.state(), earlier_launches, earlier_drivers), |id| id.attempt);
     let scheduling_failures = message.facts.refusals.unwrap_or(attempt.scheduling_failures);
-    record.attempt = with_whole_counters(Attempt { earlier_launches, earlier_drivers, scheduling_failures, ..attempt });
+    let memory = message.facts.memory.unwrap_or_default();
+    record.attempt =
+        with_whole_counters(Attempt { earlier_launches, earlier_drivers, scheduling_failures, memory, ..attempt });
     if record.state().phase() != Phase::Initial {
         let driver_name = driver_info.pod_name.clone().filter(|name| !name.is_empty());
         let app_id = status.spark_application_id.clone().filter(|id| !id.is_empty());

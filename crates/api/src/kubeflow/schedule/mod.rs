@@ -213,7 +213,12 @@ fn check_run(
     let mut run = APPLICATION.read(serde_json::from_str(&run.to_string()).unwrap_or_default(), settings);
     schedule.uid().clone_into(&mut run.job.meta_mut().uid);
     let admission = if settings.kueue && run.queueing.is_some() { Admission::Wanted } else { Admission::NotNeeded };
-    let _ = Context { api: &APPLICATION, object: &run, admission, settings }.reviewed_launch(0, review, &mut of_run);
+    let _ = Context { api: &APPLICATION, object: &run, admission, settings }.reviewed_launch(
+        0,
+        Default::default(),
+        review,
+        &mut of_run,
+    );
     let nested = |finding: Finding| Finding { field: review::in_template(&finding.field), ..finding };
     of_run.iter().for_each(|finding| findings.add(nested(finding.clone())));
     review.advice.rewrite(nested);

@@ -46,7 +46,8 @@ impl Planner<'_> {
         let outcome = record.outcome().filter(|_| record.state().phase() == Phase::Stopping)?;
         let cause = outcome.cause.filter(|cause| cause.shows_in_log() && self.view.history.reads_logs)?;
         let driver = driver.filter(|driver| driver.log_container.is_some())?.clone();
-        Some(HistoryEffect::Diagnose { driver, cause, exit_code: outcome.exit_code })
+        let decides_retry = self.view.application().is_some_and(Application::awaits_memory_verdict);
+        Some(HistoryEffect::Diagnose { driver, cause, exit_code: outcome.exit_code, decides_retry })
     }
 
     /// Whether whatever the log shows is stored, or the log has been waited for long enough.
@@ -86,6 +87,13 @@ impl Planner<'_> {
         let closed = closed(job, Some(driver)).map(|closed| ClosedAttempt { is_left_running, ..closed });
         let is_due = driver.holds_result || job.record.as_ref().is_some_and(|it| it.state().phase() == Phase::Stopping);
         closed.filter(|_| is_due).is_none_or(|closed| self.closed_is_archived_or_archive(closed))
+    }
+
+    /// Like [`Self::archived_or_archive`], for an attempt that ended with no driver. Only its outcome shows that it took
+    /// place, so that must not be overwritten first.
+    pub(super) fn driverless_is_archived_or_archive(&mut self, job: &Application) -> bool {
+        let is_driverless = |record: &Record| record.state().phase() == Phase::Stopping && record.request().is_none();
+        !job.record.as_ref().is_some_and(is_driverless) || self.archived_or_archive(job, None)
     }
 
     pub(super) fn release_when_archived(&mut self, job: &Application, driver: &Arc<Driver>) {

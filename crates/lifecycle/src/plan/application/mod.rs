@@ -6,6 +6,7 @@ mod history;
 mod kept;
 mod kill;
 mod launch;
+mod memory_retry;
 mod ownership;
 mod resize;
 mod stopping;
@@ -16,6 +17,7 @@ use crate::application::Application;
 use crate::state::Phase;
 pub use history::{ARCHIVE_WAIT, LOG_WAIT};
 use kill::is_to_be_killed;
+pub use memory_retry::VERDICT_WAIT;
 
 impl Planner<'_> {
     pub(super) fn plan_application(&mut self, job: &Application) {
@@ -37,6 +39,7 @@ impl Planner<'_> {
             Phase::Initial => self.launch(job, record, driver),
             Phase::Starting | Phase::Running => self.follow(job, record, driver),
             Phase::Suspended => self.stop_driver(job, record, driver),
+            Phase::Stopping if job.awaits_memory_verdict() => self.judge_memory(job, record, driver),
             Phase::Stopping => self.conclude(job, record, driver),
             Phase::Retained => self.retain(job, record, driver),
             Phase::Released => self.expire(job, &record),

@@ -23,7 +23,9 @@ impl<'a> Planner<'a> {
 
     pub(super) fn follow_edit(&mut self, job: &Application, mut record: Record) {
         if job.is_edited_since(&record.launched) {
-            self.suspend(&job.meta, record, SuspendReason::Edited);
+            if self.driverless_is_archived_or_archive(job) {
+                self.suspend(&job.meta, record, SuspendReason::Edited);
+            }
         } else if let Some(driver) = self.unrecorded_driver(job, &record) {
             record.begin_attempt(record.attempt, State::Submitted, self.now, words::DRIVER_FOUND);
             self.record_driver(job, record, driver);

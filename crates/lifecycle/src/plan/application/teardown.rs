@@ -63,7 +63,7 @@ impl Planner<'_> {
             (RestartDecision::Retry(_), None) => return self.add(Effect::LookUpNamespace),
             (RestartDecision::Retry(next), Some(false)) => {
                 let backoff = policy.restart.backoff_after(&record, next);
-                let message = words::next_attempt(next.id, (!policy.restart.pauses_before_release).then_some(backoff));
+                let message = words::next_attempt(next, (!policy.restart.pauses_before_release).then_some(backoff));
                 record.begin_attempt(next, State::ScheduledToRestart, self.now, &message);
             }
             (RestartDecision::Retry(_), Some(true)) => {

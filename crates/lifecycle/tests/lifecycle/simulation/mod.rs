@@ -1,24 +1,23 @@
 //! Seeded schedules of crashes, lost replies, late writes, lagging watches, edits, deletions,
 //! suspensions, admissions, evictions, late kubelet reports, clock skew, lost labels, restores,
-//! clashes of names, slow logs and an archive that is down.
+//! clashes of names, slow logs, an archive that is down, and jobs that run out of memory.
 //!
 //! `FIRESTEEL_SCHEDULES` sets how many run, and `FIRESTEEL_SEED` the first seed.
+
+mod meddling;
+mod policies;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use fastrand::Rng;
-use firesteel_lifecycle::{
-    AppliedProfile, Effect, Executors, History, JobDeletion, Need, Obstacle, Policy, Refusal, RestartPolicy,
-    RestartWhen, Retain, Thresholds, Timeouts, WorkloadEffect,
-};
+use firesteel_lifecycle::{Effect, Executors, History, Need, Obstacle, RestartPolicy, RestartWhen, WorkloadEffect};
 use jiff::{SignedDuration, Timestamp};
-use serde_json::json;
 
 use crate::cluster::{Cluster, Request};
-use crate::job::{Form, ModelJob};
+use crate::job::Form;
 use crate::operator::{self, Fault, Operator};
 use crate::pods::{ModelPod, Spark};
-use crate::{archive, guarantees, kubeflow, parts, queue};
+use crate::{archive, guarantees, queue, shortages};
 
 const TRACE_LINES: usize = 40;
 const FAILURES_LISTED: usize = 20;
@@ -28,9 +27,12 @@ const STEPS_TO_SETTLE: usize = 600;
 fn no_schedule_breaks_a_guarantee() {
     let setting = |name: &str, default: u64| std::env::var(name).map_or(default, |text| text.parse().unwrap());
     let (first, count) = (setting("FIRESTEEL_SEED", 0), setting("FIRESTEEL_SCHEDULES", 5000));
+    let mut raises = 0;
     let run = |seed| {
         let mut schedule = Schedule::new(seed);
-        catch_unwind(AssertUnwindSafe(|| schedule.run())).is_err().then_some((seed, schedule.trace))
+        let has_failed = catch_unwind(AssertUnwindSafe(|| schedule.run())).is_err();
+        raises += schedule.cluster.raises;
+        has_failed.then_some((seed, schedule.trace))
     };
     let failures = Vec::from_iter((first..first + count).filter_map(run).take(FAILURES_LISTED));
     if let Some((seed, trace)) = failures.first() {
@@ -46,7 +48,8 @@ fn no_schedule_breaks_a_guarantee() {
             end.join("\n")
         );
     }
-    println!("{count} schedules from seed {first} held every guarantee");
+    assert!(raises >= count / 50, "only {raises} retries got more memory, so the schedules no longer cover them");
+    println!("{count} schedules from seed {first} held every guarantee, with {raises} retries that got more memory");
 }
 
 enum Line {
@@ -65,6 +68,7 @@ struct Schedule {
     /// The seconds by which the node's clock is ahead.
     skew: i64,
     checks_rewording: bool,
+    lacks_memory: bool,
 }
 
 impl Schedule {
@@ -79,6 +83,7 @@ impl Schedule {
             is_kubeflow: false,
             skew: 0,
             checks_rewording: false,
+            lacks_memory: false,
         }
     }
 
@@ -89,6 +94,7 @@ impl Schedule {
         (self.skew, self.checks_rewording) = (self.pick(&[0, 0, 1, -1, 20, -20, -600]), self.random.u32(..4) == 0);
         self.cluster.ui_need = self.pick(&[None, Some(Need::Required), Some(Need::Optional), Some(Need::Incidental)]);
         self.cluster.archive.history = History { reads_logs: self.random.u32(..8) != 0, archives: self.random.bool() };
+        self.lacks_memory = self.random.u32(..3) == 0;
         self.restart_operator();
         self.log(format!("{:?}", self.cluster.archive.history));
         let (has_kueue, ui_need) = (self.cluster.has_kueue, self.cluster.ui_need);
@@ -149,53 +155,8 @@ impl Schedule {
         choices[self.random.usize(..choices.len())].clone()
     }
 
-    fn maybe_seconds(&mut self, one_in: u32) -> Option<SignedDuration> {
-        (self.random.u32(..one_in) == 0).then(|| SignedDuration::from_secs(self.pick(&[0, 3, 20])))
-    }
-
-    fn policy(&mut self) -> Policy {
-        use RestartWhen::*;
-        let mut timeout = || self.maybe_seconds(2).filter(|timeout| !timeout.is_zero());
-        let timeouts = Timeouts {
-            driver_start: timeout(),
-            driver_ready: timeout(),
-            executor_start: timeout(),
-            run: timeout().and(timeout()),
-        };
-        if self.is_kubeflow {
-            let restart = json!({
-                "type": self.pick(&["Never", "OnFailure", "OnFailure", "Always"]),
-                "onFailureRetries": self.random.u32(..3),
-                "onSubmissionFailureRetries": self.random.u32(..3),
-            });
-            let time_to_live = self.maybe_seconds(5).map(|time| time.as_secs());
-            let mut policy = kubeflow::policy(json!({"restartPolicy": restart, "timeToLiveSeconds": time_to_live}));
-            (policy.restart.disruption_budget, policy.sidecar_grace) = (self.random.i64(0..2), self.maybe_seconds(3));
-            return Policy { timeouts, ..policy };
-        }
-        Policy {
-            timeouts,
-            holds_results: true,
-            restart: RestartPolicy {
-                when: self.pick(&[Never, Never, Always, OnFailure, OnInfrastructureFailure]),
-                limit: self.random.i64(0..4),
-                backoff: self.maybe_seconds(1).unwrap_or_default(),
-                reset_after: self.maybe_seconds(5),
-                disruption_budget: self.random.i64(0..3),
-                ..RestartPolicy::default()
-            },
-            executors: Thresholds {
-                initial: self.pick(&[0, 0, 2]),
-                minimum: self.random.u32(..3),
-                full: self.random.u32(..4),
-            },
-            retain: self.pick(&[Retain::Never, Retain::OnFailure, Retain::Always]),
-            retain_for: self.maybe_seconds(3),
-            time_to_live: self.maybe_seconds(5),
-            force_after: self.maybe_seconds(5),
-            sidecar_grace: self.maybe_seconds(3),
-            ..Policy::default()
-        }
+    fn exit_code(&mut self, usual: &[i32]) -> i32 {
+        if self.lacks_memory && self.random.u32(..4) > 0 { self.pick(&shortages::EXIT_CODES) } else { self.pick(usual) }
     }
 
     fn create_job(&mut self) {
@@ -228,12 +189,6 @@ impl Schedule {
         has_finished.then(|| self.log("a log is read, or a record is written")).is_some()
     }
 
-    fn meddle_with_archive(&mut self) {
-        let (store_is_down, kubelet_is_slow) = (self.random.bool(), self.random.bool());
-        (self.cluster.archive.store_is_down, self.cluster.archive.kubelet_is_slow) = (store_is_down, kubelet_is_slow);
-        self.log(format!("the store is down: {store_is_down}, logs are slow: {kubelet_is_slow}"));
-    }
-
     fn land_a_late_write(&mut self) {
         if let Some(request) = self.in_flight.pop() {
             self.log(format!("lands late: {}", operator::name(&request.effect)));
@@ -255,7 +210,7 @@ impl Schedule {
     }
 
     fn move_a_pod(&mut self) {
-        let (code, roll) = (self.pick(&[0, 0, 1, 143]), self.random.u32(..4));
+        let (code, roll) = (self.exit_code(&[0, 0, 1, 143]), self.random.u32(..4));
         match self.random.u32(..4) {
             0 => self.cluster.stop_executors(),
             _ => self.cluster.start_executors(),
@@ -283,147 +238,9 @@ impl Schedule {
         });
     }
 
-    /// Does to a driver something that a node, a webhook or a restore might.
-    fn meddle_with_drivers(&mut self) {
-        let (code, coin) = (self.pick(&[0, 143]), self.random.bool());
-        let job = self.cluster.job.as_ref().filter(|job| job.deletion.is_none() && job.form == Form::Application);
-        let (is_live, may_get_status) = (job.is_some(), job.is_some_and(ModelJob::awaits_status));
-        match self.random.u32(..16) {
-            0..4 => self.change_some_pod(|pod| {
-                if (pod.is_running() || pod.sidecar_runs) && !pod.has_no_grace_left {
-                    pod.spark = Spark::Exited(pod.truth.exit.map_or(code, |(code, _)| code));
-                    (pod.is_evicted, pod.sidecar_runs, pod.holds_phase) = (true, false, coin);
-                }
-            }),
-            4..6 => self.change_some_pod(|pod| pod.is_cut_off = !pod.is_cut_off),
-            6..8 => self.change_some_pod(|pod| pod.lacks_events = true),
-            8..10 => self.change_some_pod(|pod| {
-                pod.is_unlabelled |= pod.has_finalizer && pod.owner.is_some() && !pod.has_no_grace_left
-            }),
-            10 => {
-                (self.cluster.strips_labels, self.cluster.undoes_claims) = (coin, coin && code == 0);
-                self.log(format!("a webhook strips labels: {coin}, also on updates: {}", self.cluster.undoes_claims));
-            }
-            // A backup keeps no generation, so an edit that has not been noticed yet would be missed.
-            11 | 12 if is_live && self.cluster.backed_up.is_none() && !self.cluster.has_unseen_edit() => {
-                self.log(format!("a backup is restored, with its status: {coin}"));
-                self.cluster.restore();
-                self.cluster.archive.excuse_all();
-                self.in_flight.clear();
-                coin.then(|| self.cluster.restore_status());
-                self.restart_operator();
-            }
-            13.. if may_get_status && self.cluster.pods.iter().all(|pod| pod.owner.is_none()) => {
-                self.log("any restored status lands");
-                self.cluster.restore_status();
-            }
-            _ => {}
-        }
-    }
-
-    fn meddle_with_companions(&mut self) {
-        if self.random.bool() {
-            self.log("a stranger takes the UI's name, or gives it back");
-            return self.cluster.toggle_stranger();
-        }
-        let transient = Obstacle::Transient { has_lasted: self.random.bool() };
-        self.cluster.ui_obstacle = self.pick(&[None, Some(Obstacle::Rejected), Some(transient)]);
-        self.log(format!("creating the UI runs into {:?}", self.cluster.ui_obstacle));
-    }
-
-    fn meddle(&mut self) {
-        let (now, roll) = (self.cluster.now, self.random.u32(..16));
-        let is_live = self.cluster.job.as_ref().is_some_and(|job| job.deletion.is_none());
-        match roll {
-            _ if self.cluster.job.is_none() => self.create_job(),
-            0..3 => self.change_some_pod(|pod| pod.delete(now, roll == 0)),
-            // Kubernetes calls off only a disruption that has led to nothing.
-            3..5 => self.change_some_pod(|pod| {
-                pod.is_disrupted = !pod.is_disrupted || pod.deletion_requested.is_some() || pod.truth.exit.is_some();
-            }),
-            5..9 if is_live => {
-                let policy = self.policy();
-                self.log(format!("the spec is edited: {policy:?}"));
-                self.cluster
-                    .edit_job(|job| (job.policy, job.revision) = (policy, job.revision.map(|old| old + roll % 2)));
-            }
-            9..12 => {
-                let refusals = [
-                    None,
-                    None,
-                    None,
-                    Some(Refusal::InvalidSpec("Invalid.".into())),
-                    Some(Refusal::OverMaximum("Too large.".into(), AppliedProfile::named("small"))),
-                    Some(Refusal::Denied("Over quota.".into(), None)),
-                ];
-                self.cluster.refusal = self.pick(&refusals);
-            }
-            12 => self.cluster.namespace_is_terminating = self.random.bool(),
-            13 | 14 if is_live => {
-                let deletion = self.pick(&[JobDeletion::Cascading, JobDeletion::Orphaning, JobDeletion::Held]);
-                self.log(format!("the job is deleted: {deletion:?}"));
-                self.cluster.change_job(|job| job.deletion = Some(deletion));
-            }
-            15 if is_live => {
-                self.log("the job is deleted at once");
-                self.cluster.remove_job();
-            }
-            _ => {}
-        }
-    }
-
     fn play_kueue(&mut self) {
         if self.cluster.admit() {
             self.log("Kueue admits");
-        }
-    }
-
-    fn meddle_with_queue(&mut self) {
-        let job = self.cluster.job.as_ref().filter(|job| job.deletion.is_none());
-        let Some((is_suspended, is_queued)) = job.map(|job| (job.is_suspended, job.request.is_some())) else { return };
-        match self.random.u32(..16) {
-            0 if self.form == Form::Application && self.random.u32(..4) == 0 => {
-                self.log("the job is killed");
-                self.cluster.change_job(|job| job.is_killed = true);
-            }
-            roll @ 0..6 if is_suspended || roll < 2 => {
-                self.log(format!("spec.suspend becomes {}", !is_suspended));
-                self.cluster.edit_job(|job| job.is_suspended = !is_suspended);
-            }
-            6..10 => {
-                self.log("Kueue evicts");
-                self.cluster.evict();
-            }
-            10 | 11 => {
-                self.log("the Workload is deactivated or activated");
-                self.cluster.change_workload(|workload| workload.is_deactivated = !workload.is_deactivated);
-                if self.cluster.workload.as_ref().is_some_and(|workload| workload.is_deactivated) {
-                    self.cluster.evict();
-                }
-            }
-            12 => {
-                let is_stripped = self.random.u32(..3) == 0;
-                self.log(format!("the Workload is deleted, with its finalizer stripped: {is_stripped}"));
-                self.cluster.change_workload(|workload| {
-                    workload.is_deleted = true;
-                    workload.is_protected &= !is_stripped;
-                });
-            }
-            13 => {
-                self.log(format!("it is queued: {}", !is_queued));
-                self.cluster.change_job(|job| queue::set_queue(job, !is_queued));
-            }
-            14 => {
-                let kind = self.pick(&parts::KINDS);
-                self.log(format!("the {kind} is deleted"));
-                self.cluster.set_part(kind, None);
-            }
-            15 => {
-                self.operator.is_blind = !self.operator.is_blind;
-                self.operator.is_woken = true;
-                self.log(format!("the watch of Workloads is broken: {}", self.operator.is_blind));
-            }
-            _ => {}
         }
     }
 
@@ -492,8 +309,9 @@ impl Schedule {
             |pod: &&ModelPod| !pod.has_no_grace_left && (!pod.is_stopped() || pod.deletion_requested.is_some());
         if let Some(uid) = self.cluster.pods.iter().find(is_moving).map(|pod| pod.uid.clone()) {
             guarantees::before_running_on(&self.cluster, self.cluster.pod(&uid).unwrap());
+            let code = self.exit_code(&[0]);
             self.cluster.change_pod(&uid, |pod| {
-                pod.spark = Spark::Exited(pod.truth.exit.map_or(0, |(code, _)| code));
+                pod.spark = Spark::Exited(pod.truth.exit.map_or(code, |(code, _)| code));
                 (pod.sidecar_runs, pod.holds_phase) = (false, false);
             });
             self.cluster.change_pod(&uid, stop);
