@@ -21,9 +21,9 @@ fn the_page_can_only_read_and_gets_none_of_the_operators_credentials() {
         "env": [{"name": "AWS_SECRET_ACCESS_KEY", "value": "writer"}],
         "envFrom": [{"secretRef": {"name": "writer"}}],
         "archive": {"url": "/data/history", "credentialsSecret": "writer"},
-        "volumes": [{"name": "data", "persistentVolumeClaim": {"claimName": "data"}}, {"name": "writer", "emptyDir": {}}],
-        "volumeMounts": [{"name": "data", "mountPath": "/data"}, {"name": "writer", "mountPath": "/keys"}],
-        "ui": {"archiveCredentialsSecret": "reader", "gateway": "edge/main/https", "ingress": {"enabled": true, "tlsSecret": "tls"}},
+        "volumes": [{"name": "data", "persistentVolumeClaim": {"claimName": "data"}}, {"name": "writer", "emptyDir": {}}, {"name": "events", "emptyDir": {}}],
+        "volumeMounts": [{"name": "data", "mountPath": "/data"}, {"name": "writer", "mountPath": "/keys"}, {"name": "events", "mountPath": "/events"}],
+        "ui": {"archiveCredentialsSecret": "reader", "eventLogDir": "/events/{{NAMESPACE}}", "gateway": "edge/main/https", "ingress": {"enabled": true, "tlsSecret": "tls"}},
     }))
     .unwrap();
     for object in &objects {
@@ -45,6 +45,8 @@ fn the_page_can_only_read_and_gets_none_of_the_operators_credentials() {
     let pod = &of_kind("Deployment")["template"]["spec"];
     let (page, proxy) = (&pod["containers"][0], &pod["containers"][1]);
     assert_eq!(page["volumeMounts"][1], json!({"name": "data", "mountPath": "/data", "readOnly": true}));
+    assert_eq!(page["volumeMounts"][2], json!({"name": "events", "mountPath": "/events", "readOnly": true}));
+    assert!(items(&page["args"]).contains(&json!("--event-log-dir=/events/{{NAMESPACE}}")));
     assert!(pod["automountServiceAccountToken"] == false && proxy["volumeMounts"].is_null());
     assert!(items(&proxy["args"]).contains(&json!("--redirect-url=https://spark.example.com/oauth2/callback")));
     assert_eq!(of_kind("Ingress")["tls"], json!([{"hosts": ["spark.example.com"], "secretName": "tls"}]));

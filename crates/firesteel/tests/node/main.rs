@@ -17,6 +17,7 @@ mod queued;
 mod remembered;
 mod secrets;
 mod shared_page;
+mod sized;
 mod specs;
 mod standalone;
 mod stopped;

@@ -1,4 +1,5 @@
-//! Real failures of every kind, each retried, with their job deleted in the end. The archive is a real S3 server.
+//! Real failures, each retried, with their job deleted in the end. The archive is a real S3 server. `sized` has the
+//! failures that more memory cures.
 //!
 //! With `FIRESTEEL_RECORD_LOGS` set to a folder, the logs are saved there, as the inputs of `insight`'s tests.
 
@@ -11,27 +12,15 @@ use crate::common::{binary, text};
 use crate::{PATIENCE, config_map, with_node};
 
 /// Each way to fail, with the cause that `why` must give, words that it must print and words of the log.
-const WAYS: [(&str, &str, [&str; 2], &str); 5] = [
+const WAYS: [(&str, &str, [&str; 2], &str); 3] = [
     ("python_error", "exception", ["raised at helper.py, line 3: KeyError", "Fix the code at helper.py"], "card-4111"),
-    (
-        "driver_heap",
-        "out-of-memory",
-        ["The driver ran out of heap memory, at job.py", "driver.memory"],
-        "Java heap space",
-    ),
-    ("udf_error", "exception", ["raised on an executor, at helper.py, line 3", "KeyError: 0"], "PythonException"),
     ("executor_limit", "out-of-memory", ["Executor 1 was killed", "its limit of 712 MiB"], "OOMKilled"),
-    (
-        "python_worker",
-        "out-of-memory",
-        ["probably for lack of memory", "executor.memoryOverhead"],
-        "exited unexpectedly",
-    ),
+    ("udf_error", "exception", ["raised on an executor, at helper.py, line 3", "KeyError: 0"], "PythonException"),
 ];
 
-/// The Apache API's job leaves out the last way, which differs only in its log.
+/// The Kubeflow API's job leaves out the last way, which differs only in its log.
 fn ways(api: Api) -> &'static [(&'static str, &'static str, [&'static str; 2], &'static str)] {
-    &WAYS[..WAYS.len() - usize::from(api == Api::Apache)]
+    &WAYS[..WAYS.len() - usize::from(api == Api::Kubeflow)]
 }
 
 fn small(api: Api, name: &str, retries: usize, arguments: &[&str]) -> Value {
@@ -117,8 +106,8 @@ fn why_and_logs_are_right_for_every_attempt_of_jobs_that_are_gone() {
             [1, 2]
                 .into_iter()
                 .for_each(|attempt| drop(check(jvm, attempt, ("jvm_exception", "exception", words, "SparkSubmit"))));
-            let executor = text(&records[3]["failedExecutors"][0]["pod"]);
-            assert!(user.ok(&format!("logs {} --attempt 4 -e {executor}", name_of(python))).contains("Running task"));
+            let executor = text(&records[1]["failedExecutors"][0]["pod"]);
+            assert!(user.ok(&format!("logs {} --attempt 2 -e {executor}", name_of(python))).contains("Running task"));
         }
     });
 }

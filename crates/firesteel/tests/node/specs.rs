@@ -42,7 +42,11 @@ pub fn python_job(script: &str, sidecars: &[Value], more: Value) -> Value {
 pub fn assert_succeeds_printing(job: &Application, words: &str) {
     job.reaches(RETAINED);
     let log = job.driver(0).log();
-    assert!(job.history().ends_with(&format!("Succeeded {RETAINED}")) && log.contains(words), "{}", job.history());
+    assert!(
+        job.history().ends_with(&format!("Succeeded {RETAINED}")) && log.contains(words),
+        "{}\n{log}",
+        job.history()
+    );
 }
 
 pub fn executors(scenario: &Scenario) -> Vec<Value> {

@@ -17,21 +17,12 @@ def udf_error():
     session().range(1).select(udf(helper.look_up)("id")).show()
 
 
-def driver_heap():
-    session("local")._jvm.java.nio.ByteBuffer.allocate(2_000_000_000)
-
-
 def executor_limit():
     session().range(1).select(udf(helper.outgrow_pod)("id")).show()
 
 
-def python_worker():
-    session().range(1).select(udf(helper.hoard)("id")).show()
-
-
-def session(master=None):
-    builder = SparkSession.builder
-    spark = (builder.master(master) if master else builder).getOrCreate()
+def session():
+    spark = SparkSession.builder.getOrCreate()
     spark.sparkContext.addPyFile(helper.__file__)
     return spark
 

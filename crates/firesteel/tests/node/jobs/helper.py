@@ -3,10 +3,6 @@ def look_up(key):
     return prices[key]
 
 
-def hoard(_):
-    return len(b"x" * (2 << 30))
-
-
 def outgrow_pod(_):
     """Fills the pod's memory with a file, so that the kernel kills its largest process, the JVM."""
     with open("/hoard/file", "wb") as file:

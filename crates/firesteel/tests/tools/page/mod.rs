@@ -6,6 +6,7 @@ mod job;
 mod list;
 mod server;
 mod shared;
+mod sizing;
 
 use firesteel_testbed::{Browser, Process, Reply, fetch, until};
 

@@ -57,9 +57,9 @@ fn routes(namespace: &str, word: &str) -> Vec<String> {
         format!("/usage?namespace={namespace}"),
     ];
     let jobs = ["failed", "stuck", "gone"].map(|name| format!("/jobs/kubeflow/application/{namespace}/{word}-{name}"));
-    let of_jobs = jobs
-        .iter()
-        .flat_map(|job| ["", "?attempt=1", "?attempt=9", "/log", "/runs"].map(|rest| format!("{job}{rest}")));
+    let of_jobs = jobs.iter().flat_map(|job| {
+        ["", "?attempt=1", "?attempt=9", "/log", "/runs", "/sizing"].map(|rest| format!("{job}{rest}"))
+    });
     lists.map(str::to_owned).into_iter().chain(aimed).chain(of_jobs).map(|route| format!("/api{route}")).collect()
 }
 
@@ -85,8 +85,9 @@ fn two_people_with_different_rights_learn_nothing_of_each_others_jobs() {
     grant(&web, "group", json!({"kind": "Group", "name": "data"}), &everything);
 
     let (calls, mount) = (Proxy::start(&web.kube), json!([{"name": "archive", "mountPath": archive.0}]));
-    let values =
+    let mut values =
         json!({"namespaces": [web.namespace, data.namespace], "archive": {"url": archive.0}, "volumeMounts": mount});
+    values["ui"] = json!({"eventLogDir": web.scratch.path().join("events")});
     let mut page = SharedPage::start(&web.kube, &web.namespace, values, |account| web.command(&calls, account));
     let (reader, lister) = (page.add_visitor("reader", &["web"]), page.add_visitor("lister", &["data"]));
 
@@ -160,6 +161,7 @@ fn two_people_with_different_rights_learn_nothing_of_each_others_jobs() {
 
     what_a_lesser_right_does_not_show(&page, &web, &reader);
     an_earlier_namespace_of_the_name_takes_rights_in_all(&page, &web, &reader);
+    super::sizing::a_shared_page_shows_only_a_jobs_own_log_from_its_own_folder(&page, &web, &reader);
     forgeries_get_nothing(&page, &web, [&reader, &lister]);
     a_script_sees_what_its_account_may(&page, &data);
     calls.fail("POST", "subjectaccessreviews", Fault::Status(500));
