@@ -36,7 +36,9 @@ function facts(job) {
     Duration: duration(job),
     [job.kind === "cluster" ? "Workers" : "Executors"]:
       job.executors && `${job.executors.running} of ${job.executors.total} running`,
-    Reserved: job.record && `${hours(job.record.coreSeconds / 3600)} core-hours, ${hours(job.record.gibSeconds / 3600)} GiB-hours`,
+    Reserved:
+      job.record &&
+      `${hours(job.record.coreSeconds / 3600)} core-hours, ${hours(job.record.gibSeconds / 3600)} GiB-hours`,
     Queue: job.queue,
     Profile: job.profile,
     "History Server": job.historyUrl && outsideLink(job.historyUrl, job.applicationId),

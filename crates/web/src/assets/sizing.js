@@ -67,7 +67,7 @@ function overTime({ timeline: { intervalSeconds, executors, slots, tasks }, star
     return element("span", { title }, part("in-queued", count), part("in-running", tasks[at]));
   };
   const most = (points) => Math.ceil(Math.max(...points));
-  const label = `Up to ${counted(most(tasks), "task")} ran at once, on up to ${counted(most(executors), "executor")} with ${counted(most(slots), "slot")}.`;
+  const label = `In its busiest ${seconds(intervalSeconds)}, it averaged ${counted(most(tasks), "running task")}. It had up to ${counted(most(executors), "executor")} with ${counted(most(slots), "slot")}.`;
   const scale = element("div", { class: "scale" }, element("span", {}, top), element("span", {}, "0"));
   const plot = element("div", { class: "columns" }, slots.map(column));
   const axis = started && timeAxis(Date.parse(started), 1000 * length);

@@ -15,9 +15,10 @@ const BARS: [char; 9] = [' ', '▁', '▂', '▃', '▄', '▅', '▆', '▇', '
 pub fn describe(sizing: &Sizing) -> String {
     let (run, palette) = (&sizing.shown, Palette::of(&std::io::stdout()));
     let stages = run.stages.iter().take(STAGES_SHOWN).map(stage_row);
+    let busiest = format!("BUSIEST {}", seconds(run.timeline.interval_seconds));
     let sections = [
         (row(["", "RESERVED", "USED"]), usage(run)),
-        (row(["OVER TIME", &format!("0s to {}", seconds(run.seconds)), "MOST"]), over_time(run)),
+        (row(["OVER TIME", &format!("0s to {}", seconds(run.seconds)), &busiest]), over_time(run)),
         (row(["STAGE", "TOOK", "TASKS", "MEDIAN", "LONGEST", "SKEW", "SHUFFLED", "SPILLED", "NAME"]), stages.collect()),
         (
             row(["RUN", "STARTED", "STATUS", "TOOK", "CORE-HOURS", "GIB-HOURS"]),

@@ -39,7 +39,7 @@ fn a_private_page_reads_the_log_where_the_job_says_and_shows_it_with_pictures() 
     ];
     await_words(&browser, &size, &[&words[..], &["<b>save</b> with [redacted] at"]].concat());
     let picture = browser.evaluate(&format!("document.querySelector({:?}).ariaLabel", size + " [role=img]"));
-    assert_eq!(picture, "Up to 32 tasks ran at once, on up to 8 executors with 32 slots.");
+    assert_eq!(picture, "In its busiest 8.0s, it averaged 23 running tasks. It had up to 8 executors with 32 slots.");
     browser.assert_readable("size");
 }
 
