@@ -17,11 +17,14 @@ jobs:
       - uses: actions/checkout@v5
         with: {persist-credentials: false}
       - run: rustup default 1.95
-      - name: Gather the other projects' CRDs and examples
+      - name: Gather the other projects' CRDs, examples and event logs
         run: |
-          gather() {
+          clone() {
             git clone --quiet --filter=blob:none --no-checkout "$GITHUB_SERVER_URL/$2" "$1.git"
             git -C "$1.git" checkout --quiet "$3"
+          }
+          gather() {
+            clone "$@"
             mkdir -p "upstream/$1/crds" "upstream/$1/examples"
             cp "$1.git/$4"/*.yaml "upstream/$1/crds"
           }
@@ -31,6 +34,9 @@ jobs:
           gather kueue kubernetes-sigs/kueue ff69552e79ad config/components/crd/bases
           cp apache.git/examples/*.yaml upstream/apache/examples
           cp kubeflow.git/examples/*.yaml kubeflow.git/examples/sparkconnect/spark-connect.yaml upstream/kubeflow/examples
+          clone history kubeflow/mcp-apache-spark-history-server e058c872832c
+          mkdir upstream/event-logs
+          cp history.git/skills/cli/e2e/spark-events/*.zstd upstream/event-logs
       - name: Lint, and run every layer of tests
         run: >-
           sudo env "PATH=$PATH" "RUSTUP_HOME=$HOME/.rustup" "UPSTREAM_FIXTURES=$RUNNER_TEMP/upstream" .ci/run
