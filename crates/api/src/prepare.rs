@@ -2,7 +2,7 @@
 //!
 //! Each function adds every error and warning to `findings`, with the job's secrets cut out.
 
-use firesteel_lifecycle::{AppliedProfile, Job, RaisedMemory, Refusal, words};
+use firesteel_lifecycle::{AppliedProfile, Job, RaisedMemory, Refusal};
 use firesteel_objects::Findings;
 use firesteel_spark::redact::Redactor;
 use jiff::Timestamp;
@@ -18,8 +18,7 @@ use crate::review::{Review, advice};
 impl Context<'_> {
     /// The driver of an application's attempt, and its companions.
     pub fn launch(self, attempt: i64, findings: &mut Findings) -> Result<Launch, Refusal> {
-        let memory = self.object.job.record().map(|record| record.attempt.memory).unwrap_or_default();
-        self.reviewed_launch(attempt, memory, &mut Review::default(), findings)
+        self.reviewed_launch(attempt, self.raised_memory(findings), &mut Review::default(), findings)
     }
 
     pub(crate) fn reviewed_launch(
@@ -37,10 +36,6 @@ impl Context<'_> {
         let launch = api.launch(context, NextAttempt { job, id: attempt, memory }, review, findings);
         if let Some((sizes, max_mib)) = review.memory.zip(job.policy.restart.memory.max_mib.filter(|mib| *mib > 0)) {
             sizes.warn_of_ceiling(max_mib, &mut review.advice);
-        }
-        if let Some(raised) = memory.unless_empty().filter(|_| review.is_over_maximum) {
-            let problem = format!("is counted with what retries have added ({})", words::raised_sizes(raised));
-            findings.error("spec", format!("{problem}; a rerun starts from the spec's own sizes"));
         }
         self.redacted(self.judged(launch, review), findings)
     }

@@ -46,9 +46,38 @@ fn an_error_that_no_more_memory_would_cure_is_an_exception_like_any_other() {
     let crash = include_str!("logs/python-worker.log")
         .replace("(crashed)", "(crashed): Fatal Python error: Segmentation fault");
     let others = ["unable to create native thread", "Requested array size exceeds VM limit"];
-    for log in others.map(|words| heap.replace("Java heap space", words)).into_iter().chain([crash]) {
+    let gpu = include_str!("logs/udf-error.log").replace("KeyError", "torch.OutOfMemoryError");
+    for log in others.map(|words| heap.replace("Java heap space", words)).into_iter().chain([crash, gpu]) {
         assert!(of(&log, 1).unwrap().blames_exception());
     }
+}
+
+#[test]
+fn a_lost_executor_is_blamed_only_if_spark_did_not_get_over_it() {
+    let lost = "The executor with id 1 exited with exit code 137(SIGKILL, possible container OOM).";
+    let (finished, gave_up) =
+        ("INFO DAGScheduler: Job 0 finished: save", "Max number of executor failures (3) reached");
+    let stopped = "Cannot call methods on a stopped SparkContext.";
+    for (before, thrown, is_blamed) in [
+        (&[lost][..], stopped, false),
+        (&[lost, gave_up], stopped, true),
+        (&[lost], "ExecutorLostFailure (executor 2 exited) Reason: Executor heartbeat timed out", false),
+        (&[lost, finished], "FetchFailedException: Connection refused", false),
+        (&[finished, lost], "FetchFailedException: Connection refused", true),
+    ] {
+        let log = format!(
+            "{}\nException in thread \"main\" org.apache.spark.SparkException: {thrown}\n\tat a.Job.main(Job.scala:7)",
+            before.join("\n")
+        );
+        assert_eq!(of(&log, 1).unwrap().executors.is_some(), is_blamed, "{log}");
+    }
+}
+
+#[test]
+fn a_workers_memory_error_is_of_an_executor_even_if_a_library_raised_it() {
+    let log = include_str!("logs/udf-error.log").replace("KeyError", "MemoryError");
+    let found = of(&log.replace("/opt/spark/work-dir/", "/usr/lib/python3/site-packages/"), 1);
+    assert_eq!(json!(found), json!({"exception": "MemoryError", "onExecutor": true}));
 }
 
 #[test]

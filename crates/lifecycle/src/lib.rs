@@ -51,7 +51,7 @@ pub use ending::{Asked, CLOCK_MARGIN, End, Ending, Evidence, Exit, Judgement, St
 pub use history::{AttemptId, ClosedAttempt, History, HistoryEffect, HistoryReply};
 pub use job::Job;
 pub use memory::Memory;
-pub use memory_retry::{Ceiling, MemoryRetries, MemorySetting, MemoryVerdict, RaisedMemory};
+pub use memory_retry::{Ceiling, MemoryRetries, MemorySetting, MemoryVerdict, RaisedMemory, is_memory_error};
 pub use meta::{JobDeletion, Meta};
 pub use note::{Note, Reason};
 pub use observe::{ExecutorFailure, Health, Member};

@@ -67,6 +67,9 @@ pub struct MemoryVerdict {
     /// The sizes of the next attempt, if it gets more.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub next: Option<RaisedMemory>,
+    /// The sizes that would have been next, if it gets no more.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub denied: Option<RaisedMemory>,
     /// What made the step smaller than a half, or allowed none.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub ceiling: Option<Ceiling>,
@@ -88,6 +91,11 @@ pub enum Ceiling {
     Unseen,
     #[serde(other)]
     Unknown,
+}
+
+/// Whether Python raises this class when it is refused memory.
+pub fn is_memory_error(class: &str) -> bool {
+    class == "MemoryError" || class.ends_with("._ArrayMemoryError") || class.ends_with(".ArrowMemoryError")
 }
 
 fn is_zero(number: &u32) -> bool {
@@ -145,10 +153,7 @@ impl MemorySetting {
             (Some(symptom), ..) => (symptom == Symptom::OutOfHeap).then_some(Self::DriverHeap),
             (_, Some(Symptom::Signal), _) => of_pod(),
             (_, Some(symptom), _) => Self::of_executors(symptom),
-            (.., Some(class)) => {
-                let is_pythons = class == "MemoryError" || class.ends_with("._ArrayMemoryError");
-                (is_pythons && log.on_executor).then_some(Self::ExecutorPython)
-            }
+            (.., Some(class)) => (is_memory_error(class) && log.on_executor).then_some(Self::ExecutorPython),
             _ if outcome.exit_code == Some(TOO_MANY_EXECUTOR_FAILURES) => of_pod(),
             _ => (outcome.symptom == Some(Symptom::OutOfHeap)).then_some(Self::DriverHeap),
         }

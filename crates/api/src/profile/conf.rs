@@ -76,6 +76,7 @@ impl Profile {
         for rival in Vec::from_iter(own.flat_map(outranking)) {
             if fields.origin(&rival) == Some(Origin::Default) {
                 conf.remove(&rival);
+                fields.remove(&rival);
             }
         }
         self.warn_of_outranked(conf, fields, findings);

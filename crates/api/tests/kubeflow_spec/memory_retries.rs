@@ -113,6 +113,26 @@ fn nothing_is_raised_that_is_enforced_reserved_by_another_or_not_what_it_seems()
     job.record().current.executor =
         Some(Box::new(LostExecutor { memory_limit_mib: Some(9011), ..LostExecutor::default() }));
     assert_eq!(job.verdict(ExecutorOverhead), (Value::Null, json!("unseen")));
+    job.record().current.executor.as_mut().unwrap().memory_limit_mib = Some(4505);
+    job.retry(ExecutorHeap);
+    assert_eq!(job.verdict(ExecutorHeap), (Value::Null, json!("unseen")), "the job's code undoes each raise");
+}
+
+#[test]
+fn a_raise_outranks_a_profiles_default_and_gives_way_to_a_ceiling_that_was_lowered() {
+    let default = json!({"defaults": {"sparkConf": {"spark.driver.memoryOverhead": "2g"}}});
+    let mut job = failed(json!({"spec": {"memoryOverheadFactor": "0.25"}}), default);
+    assert_eq!(resources(&job.retry(DriverOverhead)), ["5632Mi"; 2]);
+
+    let raised = failed(json!({}), json!({})).context().more_memory(DriverHeap).next.unwrap();
+    let maximum = json!({"maxima": {"pod": {"memory": "5500Mi"}}});
+    for mut job in [failed(with_ceiling("5500m"), json!({})), failed(json!({}), maximum)] {
+        job.record().attempt.memory = raised;
+        let findings = &mut Findings::default();
+        assert_eq!(resources(&job.context().launch(1, findings).unwrap()), ["4505Mi"; 2]);
+        assert!(findings.iter().any(|it| it.message.contains("(spark.driver.memory 6144m) are now over")));
+        assert_eq!(resources(&job.retry(DriverHeap)), ["5500Mi"; 2]);
+    }
 }
 
 #[test]
@@ -120,10 +140,39 @@ fn a_memory_limit_and_a_gang_move_with_the_raised_size() {
     let limited = json!({"spec": {"driver": {"memoryLimit": "5g"}}});
     assert_eq!(resources(&failed(limited.clone(), json!({})).retry(DriverHeap)), ["6758Mi", "7373Mi"]);
     assert_eq!(resources(&failed(limited, json!({})).retry(DriverOverhead)), ["4710Mi", "5633Mi"]);
-    for given in [Value::Null, json!({"memory": "18Gi", "cpu": "9"})] {
-        let gang = json!({"spec": {"batchScheduler": "volcano", "batchSchedulerOptions": {"resources": given}}});
-        let launch = failed(gang, json!({})).retry(ExecutorHeap);
+    let sizes = failed(
+        json!({"metadata": {"annotations": {"firesteel.dev/max-memory": "5g"}}, "spec": {"driver": {"memoryLimit": "5g"}}}),
+        json!({}),
+    );
+    let denied = json!({"retries": 1, "driverHeapMib": 6144, "driverLimitMib": 7373});
+    assert_eq!(json!(sizes.context().more_memory(DriverHeap).denied), denied);
+
+    let options = |given| json!({"batchScheduler": "volcano", "batchSchedulerOptions": {"resources": given}});
+    let step = json!({"sparkConf": {
+        "spark.kubernetes.driver.pod.featureSteps": "org.apache.spark.deploy.k8s.features.VolcanoFeatureStep",
+        "spark.kubernetes.scheduler.volcano.podGroupTemplateJson": r#"{"spec": {"minResources": {"memory": "9010Mi"}}}"#,
+    }});
+    // The job grows from 18020Mi to 24779Mi.
+    for (spec, wanted) in [
+        (options(Value::Null), "24779Mi"),
+        (options(json!({"memory": "18Gi", "cpu": "9"})), "24779Mi"),
+        (options(json!({"memory": "9010Mi"})), "12390Mi"),
+        (options(json!({"memory": "30Gi"})), "30Gi"),
+        (step, "12390Mi"),
+    ] {
+        let launch = failed(json!({"spec": spec}), json!({})).retry(ExecutorHeap);
         let group = launch.companions.iter().find(|it| it.resource.kind == "PodGroup").unwrap();
-        assert_eq!(group.object["spec"]["minResources"]["memory"], format!("{}Mi", 4505 + 3 * 6758));
+        assert_eq!(group.object["spec"]["minResources"]["memory"], wanted);
     }
+    let groups = |mib: &str| {
+        json!([{"name": "d", "minResource": {"memory": "4505Mi"}}, {"name": "e", "minResource": {"memory": mib}}])
+            .to_string()
+    };
+    let conf = json!({
+        "spark.kubernetes.driver.annotation.yunikorn.apache.org/task-groups": groups("4505Mi"),
+        "spark.kubernetes.driver.annotation.yunikorn.apache.org/task-group-name": "d",
+        "spark.kubernetes.executor.annotation.yunikorn.apache.org/task-group-name": "e",
+    });
+    let launch = failed(json!({"spec": {"sparkConf": conf}}), json!({})).retry(ExecutorHeap);
+    assert_eq!(launch.driver["metadata"]["annotations"]["yunikorn.apache.org/task-groups"], groups("6758Mi"));
 }

@@ -19,6 +19,9 @@ const NEEDED_VERBS: [&str; 4] = [" cannot create ", " cannot get ", " cannot lis
 
 pub struct Sign<'a> {
     pub line: &'a str,
+    pub index: usize,
+    /// It is of an executor that was lost, and not of one that was refused.
+    pub is_loss: bool,
     pub symptom: Option<Symptom>,
     /// The id of the executor that was lost.
     pub executor: Option<u32>,
@@ -31,10 +34,10 @@ pub fn of_executors(log: &[String]) -> impl Iterator<Item = Sign<'_>> {
     log.iter().enumerate().rev().filter_map(move |(index, line)| {
         if let Some((_, symptom)) = LOSSES.into_iter().find(|(words, _)| line.contains(words)) {
             let executor = log[..=index].iter().rev().take(REPORT_LINES).find_map(|line| executor_in(line));
-            return Some(Sign { line, symptom: Some(symptom), executor });
+            return Some(Sign { line, index, is_loss: true, symptom: Some(symptom), executor });
         }
         let is_refusal = Some(index) > recovery && REFUSALS.iter().any(|words| line.contains(words));
-        is_refusal.then(|| Sign { line, symptom: Symptom::in_words(line), executor: None })
+        is_refusal.then(|| Sign { line, index, is_loss: false, symptom: Symptom::in_words(line), executor: None })
     })
 }
 

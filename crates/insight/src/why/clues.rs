@@ -83,7 +83,7 @@ impl Clue {
         Self { executor, ..Self::new(role, Origin::Status, "status", note.symptom, note.text.clone()) }
     }
 
-    fn of_sign(Sign { line, symptom, executor: id }: Sign) -> Self {
+    fn of_sign(Sign { line, symptom, executor: id, .. }: Sign) -> Self {
         let executor = id.map(|_| LostExecutor { id, symptom, ..LostExecutor::default() });
         Self { executor, ..Self::new(Role::Executor, Origin::Log, "log", symptom, line.trim().to_owned()) }
     }

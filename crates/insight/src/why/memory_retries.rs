@@ -12,7 +12,9 @@ impl Explainer<'_> {
 
     /// That the job runs with more memory than its manifest gives it, or is about to.
     pub(super) fn memory_raised(&self) -> Option<Explanation> {
-        let verdict = self.memory_verdict();
+        // A job that was ended during its back-off never got the next sizes.
+        let goes_on = self.details.is_past || !matches!(self.status, JobStatus::Failed | JobStatus::Killed);
+        let verdict = self.memory_verdict().filter(|_| goes_on);
         let raised = verdict.and_then(|verdict| verdict.next).or(self.details.job.raised_memory())?;
         let times = if raised.retries == 1 { "once".to_owned() } else { format!("{} times", raised.retries) };
         let had = match self.status {
@@ -36,9 +38,7 @@ impl Explainer<'_> {
     pub(super) fn memory_not_raised(&self) -> Option<Explanation> {
         let Some(verdict) = self.memory_verdict() else { return self.left_to_restart_policy() };
         let summary = words::memory_verdict(verdict).filter(|_| verdict.next.is_none())?;
-        let more = verdict.had_mib.saturating_add(verdict.had_mib.div_ceil(2));
-        let raised = self.details.job.raised_memory().unwrap_or_default();
-        let by_hand = self.way_to_set(raised.with(verdict.ran_out?, more));
+        let by_hand = self.way_to_set(verdict.denied.unwrap_or_default());
         let remedy = match verdict.ceiling? {
             Ceiling::MaxMemory => {
                 format!("Raise firesteel.dev/max-memory, which counts the overhead too. Or {by_hand}.")
@@ -51,7 +51,7 @@ impl Explainer<'_> {
             Ceiling::Unseen => {
                 "Move the memory settings from the job's code or conf files into its manifest.".to_owned()
             }
-            Ceiling::Retries | Ceiling::Kueue | Ceiling::Unknown => format!("To try half as much again, {by_hand}."),
+            Ceiling::Retries | Ceiling::Kueue | Ceiling::Unknown => format!("To try more, {by_hand}."),
         };
         Some(Explanation::new(WhyCause::MemoryNotRaised, summary).shown_by(self.status_line()).remedy(remedy))
     }
@@ -66,13 +66,20 @@ impl Explainer<'_> {
             .then(|| Explanation::new(WhyCause::MemoryNotRaised, summary).shown_by(self.status_line()).remedy(remedy))
     }
 
-    /// A sentence for a job that died for memory and has no retries for that.
+    /// A sentence for a job that died for memory and got no retry for that.
     pub(super) fn way_to_retry(&self) -> &'static str {
         let has_none = self.details.job.application().is_some_and(|job| job.policy.restart.memory.budget == 0);
-        let ran_out = self.details.job.last_outcome().and_then(MemorySetting::that_ran_out);
-        match has_none && ran_out.is_some() && !self.details.is_past {
-            true => " The annotation firesteel.dev/memory-retries retries such a job with more.",
-            false => "",
+        let Some(outcome) = self.details.job.last_outcome() else { return "" };
+        let ran_out = MemorySetting::that_ran_out(outcome).is_some();
+        match self.memory_verdict() {
+            Some(verdict) if verdict.ran_out.is_none() && (ran_out || outcome.diagnosis.is_none()) => {
+                " Its memory retries did not act. They need the operator to find this in the driver's log within 30 s, \
+                 with the right to get pods/log."
+            }
+            None if has_none && ran_out && !self.details.is_past => {
+                " The annotation firesteel.dev/memory-retries retries such a job with more."
+            }
+            _ => "",
         }
     }
 

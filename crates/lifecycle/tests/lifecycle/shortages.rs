@@ -37,7 +37,7 @@ pub fn size_retry(job: &ModelJob, setting: MemorySetting) -> MemoryVerdict {
     let (wanted, most) = (had_mib + had_mib / 2, job.policy.restart.memory.max_mib.unwrap_or(u32::MAX));
     let next = RaisedMemory { retries: raised.retries + 1, ..raised }.with(setting, wanted.min(most));
     let ceiling = (wanted > most).then_some(Ceiling::MaxMemory);
-    MemoryVerdict { ran_out: Some(setting), had_mib, next: (most > had_mib).then_some(next), ceiling }
+    MemoryVerdict { ran_out: Some(setting), had_mib, next: (most > had_mib).then_some(next), denied: None, ceiling }
 }
 
 /// What the attempt's driver really ran out of, if its stored outcome is its own end.

@@ -19,6 +19,12 @@ function nextRun({ nextRun, timeZone }) {
   return nextRun && `${localTime(nextRun)}${timeZone === ownZone ? "" : ` (${ownZone})`}, ${when}`;
 }
 
+// Each size has a key such as `executorHeapMib`.
+function raisedSizes({ retries: _, ...sizes }) {
+  const name = (key) => key.replace(/Mib$/, "").replace(/[A-Z]/, (letter) => ` ${letter.toLowerCase()}`);
+  return Array.from(Object.entries(sizes), ([key, mib]) => `${name(key)} ${mib}m`).join(", ");
+}
+
 function facts(job) {
   const schedule = job.kind === "application" && job.labels[SCHEDULE_LABEL];
   const scheduleAddress = schedule && jobAddress({ ...job, kind: "schedule", name: schedule, archived: false });
@@ -39,6 +45,7 @@ function facts(job) {
     Reserved:
       job.record &&
       `${hours(job.record.coreSeconds / 3600)} core-hours, ${hours(job.record.gibSeconds / 3600)} GiB-hours`,
+    "Raised memory": job.raisedMemory && raisedSizes(job.raisedMemory),
     Queue: job.queue,
     Profile: job.profile,
     "History Server": job.historyUrl && outsideLink(job.historyUrl, job.applicationId),

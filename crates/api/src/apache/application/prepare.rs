@@ -49,12 +49,14 @@ pub fn launch(
         .iter()
         .for_each(|profile| profile::settle_templates(profile, &spec, &mut submission, &mut fields, findings));
     let mut sized = std::mem::take(&mut submission.conf);
-    review.memory = Some(JobMemory::after_raising(&mut sized, &submission, [None; 2], attempt.memory, profile));
+    let sizes =
+        *review.memory.insert(JobMemory::after_raising(&mut sized, &submission, [None; 2], attempt.memory, profile));
     submission.conf = sized;
     exposures.iter_mut().for_each(|exposure| exposure.fit_to_ui(&mut submission.conf, findings));
     let executors =
         kueue::application::plan_executors(context, attempt.job, &mut submission, &mut conf_findings, findings);
     let mut driver = driver::assemble(&submission, &mut conf_findings);
+    sizes.grow_written_gangs(&submission, &mut driver);
     if let Some(volume) = code_volume {
         code::mount_in_pod(json::as_object(&mut driver.pod), &driver.container.as_str().into(), volume);
     }

@@ -2,7 +2,7 @@
 
 use firesteel_objects::json::{self, as_object, object_in};
 use firesteel_objects::quantity::Amounts;
-use firesteel_objects::{Findings, names, quantity};
+use firesteel_objects::{Findings, names};
 use firesteel_spark::driver::{Submission, executors};
 use firesteel_spark::{Conf, PodSet};
 use serde_json::{Value, json};
@@ -10,6 +10,7 @@ use serde_json::{Value, json};
 use super::spec::{GangOptions, Spec};
 use crate::Context;
 use crate::kubeflow::conf::given;
+use crate::memory_retry::{JobMemory, TASK_GROUPS};
 
 const VOLCANO_GROUP: &str = "scheduling.k8s.io/group-name";
 
@@ -84,31 +85,23 @@ impl<'a> Gang<'a> {
     }
 
     /// Returns the PodGroup to create. YuniKorn has none, so its task groups go in an annotation on the driver.
-    pub fn size(&self, submission: &Submission, driver: &mut Value, is_raised: bool) -> Option<Value> {
+    pub fn size(&self, submission: &Submission, driver: &mut Value, sizes: &JobMemory) -> Option<Value> {
         let executors = executors::initial_pod_set(submission, &mut Findings::default());
         let mut sets = Vec::from_iter([PodSet::single("driver", driver.take())].into_iter().chain(executors));
         let total =
             sets.iter().fold(Amounts::default(), |total, set| total.plus(&Amounts::of_pod(&set.pod), set.count));
         let groups = (self.scheduler == Scheduler::YuniKorn).then(|| Value::from_iter(sets.iter().map(task_group)));
+        let written = self.options.resources.as_ref().filter(|written| !written.is_empty());
+        let mut resources = written.map_or(total.to_json(), |written| json!(written));
+        sizes.grow(&mut resources, &sets);
         *driver = sets.swap_remove(0).pod;
-        let mut resources = self
-            .options
-            .resources
-            .as_ref()
-            .filter(|given| !given.is_empty())
-            .map_or(total.to_json(), |given| json!(given));
-        // A sum that the user wrote down knows nothing of what retries have added.
-        let (needed, memory) = (total.to_json(), |amounts: &Value| quantity::of_json(&amounts["memory"]));
-        if is_raised && memory(&resources).is_some() && memory(&resources) < memory(&needed) {
-            resources["memory"] = needed["memory"].clone();
-        }
         let mut spec = json::into_object(json!({"minMember": 1, "minResources": resources}));
         let api_version = match self.scheduler {
             Scheduler::YuniKorn => {
                 json::extend(
                     object_in(as_object(driver), "metadata"),
                     "annotations",
-                    groups.map(|groups| ("yunikorn.apache.org/task-groups", groups.to_string())),
+                    groups.map(|groups| (TASK_GROUPS, groups.to_string())),
                 );
                 return None;
             }

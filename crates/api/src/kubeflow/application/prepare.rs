@@ -39,7 +39,8 @@ pub fn launch(context: Context, attempt: NextAttempt, review: &mut Review, findi
     checks::advise(&checked, &draft.settings, context, &mut review.advice);
     memory::normalize(&mut draft.settings.conf, &mut draft.settings.findings);
     let (conf, limits) = (&mut draft.settings.conf, memory_limit::of_roles(&checked));
-    review.memory = Some(JobMemory::after_raising(conf, &draft.submission, limits, attempt.memory, profile));
+    let sizes =
+        *review.memory.insert(JobMemory::after_raising(conf, &draft.submission, limits, attempt.memory, profile));
 
     let gang = Gang::form(spec, context, &mut draft.settings.conf, findings);
     let app_id = draft.submission.identity.app_id.clone();
@@ -57,6 +58,7 @@ pub fn launch(context: Context, attempt: NextAttempt, review: &mut Review, findi
     let executors =
         kueue::application::plan_executors(context, attempt.job, submission, &mut settings.findings, findings);
     let mut driver = driver::assemble(submission, &mut settings.findings);
+    sizes.grow_written_gangs(submission, &mut driver);
     settings.report(findings);
 
     if given(&spec.spark_version).is_none() {
@@ -73,8 +75,7 @@ pub fn launch(context: Context, attempt: NextAttempt, review: &mut Review, findi
         return None;
     }
     let request = kueue::application::plan_driver(context, &mut driver.pod, executors, findings);
-    let is_raised = attempt.memory.unless_empty().is_some();
-    let group = gang.and_then(|gang| gang.size(&draft.submission, &mut driver.pod, is_raised));
+    let group = gang.and_then(|gang| gang.size(&draft.submission, &mut driver.pod, &sizes));
     let job = attempt.job;
     let revision = job.revision.map(|revision| (REVISION_ANNOTATION, revision.to_string()));
     let marks = revision.into_iter().chain([(GENERATION_ANNOTATION, job.meta.generation.to_string())]);

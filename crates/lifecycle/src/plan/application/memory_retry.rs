@@ -32,7 +32,7 @@ impl Planner<'_> {
             (None, _) => MemoryVerdict::default(),
             (Some(setting), None) => return self.add(Effect::SizeRetry(setting)),
             (_, Some(sized)) if is_spent && sized.next.is_some() => {
-                MemoryVerdict { next: None, ceiling: Some(Ceiling::Retries), ..sized }
+                MemoryVerdict { next: None, denied: sized.next, ceiling: Some(Ceiling::Retries), ..sized }
             }
             (_, Some(sized)) => sized,
         };

@@ -1,5 +1,7 @@
 //! Sizes a retry with more memory, and lays the raised sizes over a spec.
 
+mod gang;
+
 use firesteel_lifecycle::{Ceiling, MemorySetting, MemoryVerdict, RaisedMemory, Record, words};
 use firesteel_objects::Findings;
 use firesteel_objects::finding::quoted;
@@ -9,6 +11,7 @@ use firesteel_spark::{Conf, Overhead, PodMemory};
 use crate::annotations::MAX_MEMORY;
 use crate::profile::Profile;
 use crate::{Context, JobEvent, Review};
+pub(crate) use gang::TASK_GROUPS;
 
 /// A step of less than this share of a setting is not worth running the job again.
 const SMALLEST_STEP: f64 = 0.05;
@@ -30,6 +33,8 @@ struct RoleMemory {
     pod: PodMemory,
     /// A limit above the request.
     limit: Option<u64>,
+    /// How much of the request retries have added.
+    added: u64,
 }
 
 impl RoleMemory {
@@ -61,7 +66,7 @@ impl RoleMemory {
             slack if is_overhead => slack.saturating_add(slack.saturating_mul(step) / had.max(1)),
             slack => slack,
         };
-        Self { pod, limit: self.limit.map(|limit| pod.total().saturating_add(slack(limit))) }
+        Self { pod, limit: self.limit.map(|limit| pod.total().saturating_add(slack(limit))), ..self }
     }
 }
 
@@ -76,13 +81,17 @@ impl JobMemory {
         profile: Option<&Profile>,
     ) -> Self {
         let is_in_conf = |setting: MemorySetting| setting.key().starts_with("spark.");
-        let mut memory = Self::of(conf, submission, limits);
+        let of_spec = Self::of(conf, submission, limits);
+        let mut memory = of_spec;
         for (setting, mib) in raised.sizes().filter(|(setting, _)| is_in_conf(*setting)) {
             // The spec or the profile may have changed since, and either has the last word if it gives more.
             if memory.role(setting).of(setting) < mib.into() && !profile.is_some_and(|it| it.fixes(setting.key())) {
                 conf.set(setting.key(), format!("{mib}m"));
                 memory = Self::of(conf, submission, limits);
             }
+        }
+        for (role, of_spec) in [(&mut memory.driver, of_spec.driver), (&mut memory.executor, of_spec.executor)] {
+            role.added = role.pod.total().saturating_sub(of_spec.pod.total());
         }
         memory
     }
@@ -94,6 +103,7 @@ impl JobMemory {
         let [driver, executor] = [("driver", limits[0]), ("executor", limits[1])].map(|(role, limit)| RoleMemory {
             pod: submission.memory(read, role),
             limit: limit.and_then(|limit| u64::try_from((limit / 1000) >> 20).ok()),
+            added: 0,
         });
         Self {
             driver,
@@ -122,12 +132,13 @@ impl JobMemory {
 
     /// Whether the executors had other sizes than these, as when the job's own code sets them.
     fn misjudges(&self, setting: MemorySetting, record: &Record) -> bool {
-        let RoleMemory { pod, limit } = self.executor;
+        let RoleMemory { pod, limit, added } = self.executor;
         let seen = record.outcome().and_then(|outcome| outcome.executor.as_ref()?.memory_limit_mib).map(u64::from);
         let may_be_in_file = self.loads_defaults && matches!(pod.overhead, Overhead::Share { .. });
         !setting.is_of_driver()
             && match seen {
-                // A lower limit is that of an earlier spec, and a raise from the present one is safe.
+                // A lower limit may be that of an earlier spec, unless the last raise has had no effect either.
+                Some(seen) if seen < pod.total() => added > 0,
                 Some(seen) => seen > pod.total() && Some(seen) != limit,
                 None => may_be_in_file && setting == MemorySetting::ExecutorOverhead,
             }
@@ -145,19 +156,38 @@ impl JobMemory {
 }
 
 impl Context<'_> {
+    fn review_with(self, raised: RaisedMemory) -> Review {
+        let (mut review, id) = (Review::default(), self.object.job.record().map_or(0, |record| record.attempt.id));
+        let _ = self.reviewed_launch(id, raised, &mut review, &mut Findings::default());
+        review
+    }
+
+    /// The sizes on record, unless a ceiling has since been lowered below them. The job must not fail of what we added.
+    pub(crate) fn raised_memory(self, findings: &mut Findings) -> RaisedMemory {
+        let raised = self.object.job.record().and_then(|record| record.attempt.memory.unless_empty());
+        let Some((job, raised)) = self.object.job.application().zip(raised) else { return RaisedMemory::default() };
+        let (review, max_mib) = (self.review_with(raised), job.policy.restart.memory.max_mib.filter(|mib| *mib > 0));
+        let is_over = |role: &RoleMemory| role.added > 0 && max_mib.is_some_and(|most| role.most() > most.into());
+        let ceiling = match review.memory {
+            _ if review.is_over_maximum => "the profile's maximum",
+            Some(memory) if [memory.driver, memory.executor].iter().any(is_over) => MAX_MEMORY,
+            _ => return raised,
+        };
+        let sizes = words::raised_sizes(raised);
+        findings
+            .warn("spec", format!("gets its own sizes, since those of its retries ({sizes}) are now over {ceiling}"));
+        RaisedMemory { retries: raised.retries, ..RaisedMemory::default() }
+    }
+
     /// Adds half as much again to what ran out in the attempt on record, or as much of that as the ceilings allow.
     pub fn more_memory(self, ran_out: MemorySetting) -> MemoryVerdict {
         let Some((job, record)) = self.object.job.application().zip(self.object.job.record()) else {
             return MemoryVerdict::default();
         };
-        let review_with = |raised| {
-            let mut review = Review::default();
-            let _ = self.reviewed_launch(record.attempt.id, raised, &mut review, &mut Findings::default());
-            review
-        };
-        let raised = record.attempt.memory;
-        let unseen = MemoryVerdict { ran_out: Some(ran_out), had_mib: 0, next: None, ceiling: Some(Ceiling::Unseen) };
-        let Some(memory) = review_with(raised).memory else { return unseen };
+        let raised = self.raised_memory(&mut Findings::default());
+        let unseen =
+            MemoryVerdict { ran_out: Some(ran_out), ceiling: Some(Ceiling::Unseen), ..MemoryVerdict::default() };
+        let Some(memory) = self.review_with(raised).memory else { return unseen };
         let Some(setting) = memory.behind(ran_out) else { return MemoryVerdict::default() };
         if memory.misjudges(setting, record) {
             return unseen;
@@ -176,16 +206,18 @@ impl Context<'_> {
             (Ceiling::Kueue, &|_| !self.object.is_queued_by_kueue),
             (Ceiling::Enforced, &|_| !profile.is_some_and(|profile| profile.fixes(setting.key()))),
             (Ceiling::MaxMemory, &|step| role.plus(setting, step).most() <= max_mib.into()),
-            (Ceiling::Maximum, &|step| profile.is_none() || !review_with(sizes_after(step)).is_over_maximum),
+            (Ceiling::Maximum, &|step| profile.is_none() || !self.review_with(sizes_after(step)).is_over_maximum),
         ];
-        let (mut step, mut ceiling) = (had.div_ceil(2).max(1), None);
+        let half = had.div_ceil(2).max(1);
+        let (mut step, mut ceiling) = (half, None);
         for (limit, allows) in limits {
             if step > 0 && !allows(step) {
                 (step, ceiling) = (largest_below(step, allows), Some(limit));
             }
         }
         let next = (step > 0 && step as f64 >= had as f64 * SMALLEST_STEP).then(|| sizes_after(step));
-        MemoryVerdict { ran_out: Some(setting), had_mib: narrow(had), next, ceiling }
+        let denied = next.is_none().then(|| sizes_after(half));
+        MemoryVerdict { ran_out: Some(setting), had_mib: narrow(had), next, denied, ceiling }
     }
 }
 
