@@ -1,5 +1,6 @@
 //! A change of one of Spark's settings, in the terms of the manifest or the command line that has to make it.
 
+use firesteel_objects::quantity;
 use serde::Serialize;
 use serde_json::{Value, json};
 
@@ -101,6 +102,18 @@ impl Editor<'_> {
 
     pub fn has_volume_in_memory(self) -> bool {
         self.spec.to_string().contains(r#""medium":"Memory""#)
+    }
+
+    /// The smallest limit in bytes that the spec puts on any pod's disk.
+    pub fn smallest_disk(self) -> Option<u64> {
+        fn smallest(key: &str, value: &Value) -> Option<u128> {
+            match value {
+                Value::Object(fields) => fields.iter().filter_map(|(key, value)| smallest(key, value)).min(),
+                Value::Array(items) => items.iter().filter_map(|item| smallest(key, item)).min(),
+                _ => quantity::of_json(value).filter(|_| ["sizeLimit", "ephemeral-storage"].contains(&key)),
+            }
+        }
+        u64::try_from(smallest("", self.spec)? / 1000).ok()
     }
 }
 

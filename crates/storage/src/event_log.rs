@@ -1,5 +1,6 @@
 //! Finds Spark's event logs on this machine or in an object store, and replays them.
 
+use std::fs::{File, Metadata};
 use std::io::{self, Read};
 use std::ops::ControlFlow;
 use std::path::PathBuf;
@@ -13,6 +14,7 @@ use jiff::Timestamp;
 use object_store::buffered::BufReader;
 use object_store::path::Path;
 use object_store::{ObjectMeta, ObjectStore, ObjectStoreExt};
+use rustix::fs::{Mode, OFlags, openat};
 use tokio::runtime::Handle;
 use tokio_util::io::SyncIoBridge;
 use tokio_util::sync::CancellationToken;
@@ -30,6 +32,8 @@ pub struct Location {
     /// The location as the user would write it.
     shown: String,
     place: Place,
+    /// How many of the last steps of a path on disk a tenant has made, if tenants write here. None may be a link.
+    tenants_steps: Option<usize>,
 }
 
 #[derive(Clone)]
@@ -70,7 +74,7 @@ impl Location {
             Some(path) => Place::Disk(path.into()),
             None => stores::open(location, &stores::environment()).map(|(store, path)| Place::Store(store, path))?,
         };
-        Ok(Self { shown: location.trim_end_matches('/').to_owned(), place })
+        Ok(Self { shown: location.trim_end_matches('/').to_owned(), place, tenants_steps: None })
     }
 
     /// Like [`Self::new`], for what a job's manifest names. An Azure URL has its own host, which would get the reader's token.
@@ -91,7 +95,33 @@ impl Location {
             Place::Disk(path) => Place::Disk(path.join(name)),
             Place::Store(store, path) => Place::Store(store.clone(), path.clone().join(name)),
         };
-        Self { shown: format!("{}/{name}", self.shown), place }
+        Self {
+            shown: format!("{}/{name}", self.shown),
+            place,
+            tenants_steps: self.tenants_steps.map(|steps| steps + 1),
+        }
+    }
+
+    /// Follows no link below this folder, where a tenant's link could lead to what only the reader may read.
+    pub fn without_links(self) -> Self {
+        Self { tenants_steps: Some(0), ..self }
+    }
+
+    /// Opens step by step, since a tenant could swap a folder for a link after any check.
+    fn open_on_disk(&self, path: &std::path::Path) -> io::Result<File> {
+        let Some(steps) = self.tenants_steps else { return File::open(path) };
+        let flags = OFlags::RDONLY | OFlags::NOFOLLOW | OFlags::NONBLOCK | OFlags::CLOEXEC;
+        let names = Vec::from_iter(path.iter().rev().take(steps));
+        let folder = File::open(path.ancestors().nth(steps).unwrap_or(path))?;
+        names.into_iter().rev().try_fold(folder, |folder, name| Ok(openat(folder, name, flags, Mode::empty())?.into()))
+    }
+
+    async fn metadata(&self, path: &std::path::Path) -> io::Result<Metadata> {
+        if self.tenants_steps.is_some() {
+            tokio::fs::symlink_metadata(path).await
+        } else {
+            tokio::fs::metadata(path).await
+        }
     }
 
     fn name(&self) -> &str {
@@ -101,7 +131,7 @@ impl Location {
     /// The file here, if there is one. A pipe would keep its reader waiting, so it counts only if the user named it.
     async fn file(self, is_named: bool) -> Result<Option<LogFile>> {
         let found = match &self.place {
-            Place::Disk(path) => match tokio::fs::metadata(path).await {
+            Place::Disk(path) => match self.metadata(path).await {
                 Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
                 found => found
                     .map(|it| (it.is_file() || (is_named && !it.is_dir())).then_some(None))
@@ -122,7 +152,7 @@ impl Location {
     async fn files(&self) -> Result<Vec<LogFile>> {
         let mut files = Vec::new();
         match &self.place {
-            Place::Disk(path) if !path.is_dir() => {}
+            Place::Disk(path) if !self.metadata(path).await.is_ok_and(|it| it.is_dir()) => {}
             Place::Disk(path) => {
                 let mut entries = tokio::fs::read_dir(path).await?;
                 while let Some(entry) = entries.next_entry().await? {
@@ -153,7 +183,7 @@ impl Location {
         }
         self.rolling_log().await?.with_context(|| {
             format!(
-                "there is no event log at {}; give one application's file, or its folder {}ID",
+                "there is no event log of one application at {}; give its file, or its folder {}ID once that has events",
                 self.shown,
                 layout::ROLLING_PREFIX
             )
@@ -209,8 +239,7 @@ impl EventLog {
                 }
                 (replayed, None) => replayed?,
             }
-            let way_out = "if its job has just started, ask again later";
-            replay.finish().with_context(|| format!("{} has none of Spark's events; {way_out}", self.shown))
+            replay.finish().map_err(|problem| anyhow!("{} {problem}", self.shown))
         };
         tokio::task::spawn_blocking(read).await?
     }
@@ -250,7 +279,7 @@ impl LogFile {
                 let ranges = BufReader::with_capacity(store.clone(), object, RANGE_BYTES);
                 Ok(Box::new(SyncIoBridge::new_with_handle(ranges, runtime.clone())))
             }
-            (Place::Disk(path), _) => Ok(Box::new(std::fs::File::open(path)?)),
+            (Place::Disk(path), _) => Ok(Box::new(self.location.open_on_disk(path)?)),
             (Place::Store(..), None) => Err(io::ErrorKind::NotFound.into()),
         }
     }

@@ -21,6 +21,7 @@ use crate::jobs::FoundJob;
 
 pub const USUAL_RUNS: usize = 5;
 const FOLDER_KEY: &str = "spark.eventLog.dir";
+const NONE_OF_ITS_OWN: &str = "No event log of this run was found. An administrator finds why in the page's log.";
 /// A log's start is on its node's clock, and a job's creation on the API server's.
 const CLOCK_MARGIN: SignedDuration = SignedDuration::from_mins(2);
 
@@ -91,10 +92,8 @@ impl History {
         let mut runs = Vec::new();
         for (attempt, folder) in candidates.into_iter().take(search.most_runs) {
             let log = self.summary(&attempt, folder.as_deref(), search).await.map_err(|error| {
-                match error.is::<NotItsLog>() {
-                    true if search.is_for_others => "The folder of event logs has none of this run.".to_owned(),
-                    _ => (search.describe)("Its event log cannot be read", &error),
-                }
+                let described = (search.describe)("Its event log cannot be read", &error);
+                if search.is_for_others && error.is::<NotItsLog>() { NONE_OF_ITS_OWN.to_owned() } else { described }
             });
             runs.push(Run { attempt: Some(attempt), log });
         }
@@ -167,7 +166,9 @@ impl History {
                 .is_for_others
                 .then(|| attempt.created.checked_sub(CLOCK_MARGIN).unwrap_or(attempt.created)),
         };
-        folder.log_of(&attempt.application_id).await?.summary(Some(owner)).await
+        let folder = if search.is_for_others { folder.without_links() } else { folder };
+        let log = folder.log_of(&attempt.application_id).await.map_err(|error| NotItsLog(format!("{error:#}")))?;
+        log.summary(Some(owner)).await
     }
 
     fn why_nothing(&self, job: &JobView, runs: &[Run], search: &EventLogSearch) -> String {

@@ -130,16 +130,22 @@ fn a_log_by_its_path_needs_no_cluster_and_its_text_stays_text() {
         let output = firesteel().arg("advise").args(arguments).current_dir(scratch.path()).output().unwrap();
         (output.status.success(), String::from_utf8([output.stdout, output.stderr].concat()).unwrap())
     };
-    scratch.write("a log.json", oversized(2).log().replace("save at", "\\u001b[2J password=hunter2-hunter2"));
+    scratch.write("a log.json", oversized(2).log().replace("save at", "\\u001b[2J\\u202e password=hunter2-hunter2"));
     let (is_read, said) = run(&["--event-log", "a log.json"]);
-    assert!(is_read && said.contains("password=") && !said.contains('\x1b') && !said.contains("hunter2"), "{said}");
-    assert_eq!(
-        run(&["--event-log", "a log.json", "--patch"]).1,
-        "--conf spark.executor.instances=2\n--conf spark.executor.memory=2g\n"
+    assert!(
+        is_read && said.contains("password=") && !said.contains(['\x1b', '\u{202e}']) && !said.contains("hunter2"),
+        "{said}"
     );
-    assert!(run(&["--event-log", "a log.json", "--patch", "--api=kubeflow"]).1.contains("instances: 2"));
+    let flags = run(&["--event-log", "a log.json", "--patch"]).1;
+    assert_eq!(flags, "--conf spark.executor.instances=2\n--conf spark.executor.memory=2g\n");
+    let patch = run(&["--event-log", "a log.json", "--patch", "--api=kubeflow"]).1;
+    assert!(patch.contains("instances: 2") && patch.contains("manifest was not read"), "{patch}");
+    assert_eq!(run(&["--event-log=a log.json"; 2]).1, said);
+    let log = oversized(2).log();
     for (name, content, words) in [
-        ("empty", "", "empty has none of Spark's events"),
+        ("empty", "", "empty has none of a run's events"),
+        ("two", &log.repeat(2), "two has the events of several applications"),
+        ("tail", log.splitn(4, '\n').last().unwrap(), "tail lacks its start"),
         ("a.lzf", "", "a.lzf is compressed with lzf"),
         ("a.yaml", "a: b", "a.yaml is not a Spark event log"),
     ] {
@@ -147,7 +153,7 @@ fn a_log_by_its_path_needs_no_cluster_and_its_text_stays_text() {
         assert!(matches!(run(&["--event-log", name]), (false, said) if said.contains(words)), "{name}");
     }
     for path in [".", "absent"] {
-        assert!(run(&["--event-log", path]).1.contains("give one application's file, or its folder eventlog_v2_ID"));
+        assert!(run(&["--event-log", path]).1.contains("give its file, or its folder eventlog_v2_ID"));
     }
     assert!(run(&["--event-log", "hdfs://a/b"]).1.contains("s3://BUCKET"));
 }

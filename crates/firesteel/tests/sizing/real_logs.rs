@@ -117,7 +117,7 @@ fn assert_reads_any_start(scratch: &Scratch, log: &Path, whole: &Value) {
         let output = firesteel().args(["advise", "-ojson", "--event-log"]).arg(start).output().unwrap();
         let stderr = String::from_utf8_lossy(&output.stderr);
         assert!(
-            output.status.success() || stderr.contains("has none of Spark's events"),
+            output.status.success() || stderr.contains("has none of a run's events"),
             "{length} of {}: {stderr}",
             log.display()
         );

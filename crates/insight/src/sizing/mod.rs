@@ -11,7 +11,7 @@ mod stages;
 mod summary;
 mod units;
 
-use firesteel_lifecycle::{MemorySetting, RaisedMemory, Symptom};
+use firesteel_lifecycle::{Cause, MemorySetting, RaisedMemory, Symptom};
 use firesteel_spark::redact::Redactor;
 use jiff::Timestamp;
 use serde::Serialize;
@@ -44,9 +44,9 @@ pub struct JobAttempt {
     pub started: Timestamp,
     #[serde(skip)]
     ran_out: Option<MemorySetting>,
-    /// An executor died for memory, whether or not the job did.
+    /// An executor died for memory, whether or not the job did, or the driver failed and nothing says why.
     #[serde(skip)]
-    lost_executor: bool,
+    may_have_run_out: bool,
     #[serde(skip)]
     raised: Option<RaisedMemory>,
 }
@@ -111,7 +111,8 @@ impl JobAttempt {
             created: job.meta().created,
             started: record.request().map_or(job.meta().created, |entry| entry.at),
             ran_out: outcome.and_then(MemorySetting::that_ran_out),
-            lost_executor: outcome.and_then(|it| it.executor.as_ref()?.symptom).is_some_and(is_memory),
+            may_have_run_out: outcome.and_then(|it| it.executor.as_ref()?.symptom).is_some_and(is_memory)
+                || outcome.is_some_and(|it| it.cause == Some(Cause::Exited) && it.diagnosis.is_none()),
             raised: record.attempt.memory.unless_empty(),
         })
     }

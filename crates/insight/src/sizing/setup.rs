@@ -42,11 +42,15 @@ pub struct Setup {
     pub has_workers: bool,
     /// With dynamic allocation, the number of executors that are never given back.
     pub dynamic_floor: Option<u32>,
+    /// How long it keeps any other executor that is idle.
+    pub idle_seconds: f64,
     pub task_cpus: u32,
     /// Something else than cores, such as GPUs, limits how many tasks run at once.
     pub has_devices: bool,
     /// Scratch files took memory, which no metric shows.
     pub has_scratch_in_memory: bool,
+    /// The size in bytes of the executors' smallest volume that has one.
+    pub smallest_volume: Option<u64>,
     pub partitions: u32,
     pub is_adaptive: bool,
     /// The share of the heap for execution and caches.
@@ -102,6 +106,8 @@ impl Setup {
         let mut interval = |key| read.duration(key, Duration::from_millis(1)).filter(|it| !it.is_zero());
         let sampling =
             interval("spark.executor.metrics.pollingInterval").or_else(|| interval("spark.executor.heartbeatInterval"));
+        let idle = read.duration("spark.dynamicAllocation.executorIdleTimeout", Duration::from_secs(1));
+        let volumes = conf.under("spark.kubernetes.executor.volumes.").filter(|(key, _)| key.ends_with(".sizeLimit"));
         let is_dynamic = ["spark.dynamicAllocation.enabled", "spark.streaming.dynamicAllocation.enabled"];
         let is_in_memory = |(key, value): (&str, &str)| key.ends_with(".options.medium") && value == "Memory";
         let given = |key| Some((key, conf.get(key).filter(|value| value.len() <= VALUE_BYTES)?.to_owned()));
@@ -116,9 +122,11 @@ impl Setup {
                 .iter()
                 .any(|key| conf.is_true(key))
                 .then(|| count(read, FEWEST_EXECUTORS).unwrap_or(0)),
+            idle_seconds: idle.map_or(60.0, |idle| idle.as_secs_f64()),
             task_cpus: count(read, "spark.task.cpus").unwrap_or(1).max(1),
             has_devices: conf.under("spark.executor.resource.").next().is_some(),
             has_scratch_in_memory: conf.is_true("spark.kubernetes.local.dirs.tmpfs") || conf.iter().any(is_in_memory),
+            smallest_volume: volumes.filter_map(|(_, size)| u64::try_from(quantity::parse(size)? / 1000).ok()).min(),
             partitions: count(read, PARTITIONS).unwrap_or(200),
             is_adaptive: read
                 .flag("spark.sql.adaptive.enabled")

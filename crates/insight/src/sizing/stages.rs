@@ -45,6 +45,7 @@ pub struct StageTally {
     pub successes: u64,
     pub has_memory_sample: bool,
     pub run_seconds: f64,
+    pub cpu_seconds: f64,
     pub result_bytes: u64,
     pub largest_shuffle_read: u64,
     pub spilling_tasks: u64,
@@ -81,6 +82,7 @@ impl StageTally {
         let read = metrics.shuffle_read.remote.saturating_add(metrics.shuffle_read.local);
         self.largest_shuffle_read = self.largest_shuffle_read.max(read.max(0).unsigned_abs());
         self.run_seconds += metrics.run_time.max(0) as f64 / 1000.0;
+        self.cpu_seconds += metrics.cpu_nanoseconds.max(0) as f64 / 1e9;
         add(&mut line.shuffle_read_bytes, read);
         add(&mut line.shuffle_write_bytes, metrics.shuffle_write.bytes);
         add(&mut line.spilled_bytes, metrics.spilled_to_disk);
@@ -118,6 +120,8 @@ pub struct Shuffles {
     pub longest_median_seconds: f64,
     pub spill: Option<EvenSpill>,
     pub spilled_bytes: u64,
+    /// The time that the tasks of the stages which spilled ran without the CPU.
+    pub waiting_seconds: f64,
 }
 
 /// The stage that overflowed most, of those in which most tasks spilled and none had far more than its share.
@@ -144,6 +148,7 @@ impl Shuffles {
         if is_even && tally.held_bytes > 0 {
             let overflow = 1.0 + tally.overflow_bytes as f64 / tally.held_bytes as f64;
             self.spilled_bytes = self.spilled_bytes.saturating_add(line.spilled_bytes);
+            self.waiting_seconds += (tally.run_seconds - tally.cpu_seconds).max(0.0);
             if self.spill.is_none_or(|worst| overflow > worst.overflow) {
                 self.spill = Some(EvenSpill { stage: line.id, overflow });
             }

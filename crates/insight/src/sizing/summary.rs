@@ -118,7 +118,9 @@ pub(super) struct Samples {
     pub of_processes: f64,
     pub heap: u64,
     pub unified: u64,
-    pub jvm: u64,
+    pub direct: u64,
+    /// The JVM's resident memory less its used heap. Part of that may be idle heap, so it errs on the safe side.
+    pub beside_heap: u64,
     pub workers: u64,
     pub processes: u64,
 }

@@ -50,7 +50,25 @@ fn executors_stay_if_the_job_needs_what_they_hold() {
     }
     let barrier = ModelRun { stages: vec![ModelStage { rdd: json!({"Barrier": true}), ..stage }], ..oversized() };
     let gpus = oversized().with_conf(json!({"spark.executor.resource.gpu.amount": "1"}));
-    assert_eq!([edits(&[&barrier]), edits(&[&gpus])], [json!({}), json!({})]);
+    [barrier, gpus].iter().for_each(|run| assert_no_advice(run, "barrier stages or GPUs"));
+
+    let shuffling =
+        ModelStage::of(4, 600).with_metrics(json!({"Shuffle Write Metrics": {"Shuffle Bytes Written": 4_u64 << 30}}));
+    let shuffling = ModelRun::new(20, 1, "4g", vec![shuffling]);
+    let limit = "spark.kubernetes.executor.volumes.emptyDir.spark-local-dir-1.options.sizeLimit";
+    assert_eq!(edits(&[&shuffling])["spark.executor.instances"], "4");
+    assert_eq!(edits(&[&shuffling.clone().with_conf(json!({limit: "4Gi"}))])["spark.executor.instances"], "8");
+    let spec = json!({"volumes": [{"emptyDir": {"sizeLimit": "1Gi"}}]});
+    assert!(weigh(&[&shuffling], Editor { form: ManifestForm::Flags, spec: &spec }).advice.is_empty());
+    assert_no_advice(&shuffling.with_conf(json!({"spark.kubernetes.local.dirs.tmpfs": "true"})), "its files in memory");
+}
+
+#[test]
+fn partitions_that_follow_the_slots_go_onto_fewer_executors_only_if_those_have_room() {
+    let run = ModelRun::new(20, 1, "4g", vec![ModelStage::of(20, 4), ModelStage::of(2, 600)]);
+    assert_no_advice(&run, "no sample shows room");
+    assert_no_advice(&run.clone().peaking_at([3600, 3900, 0]), "no sample shows room");
+    assert_eq!(edits(&[&run.peaking_at([600, 850, 0])])["spark.executor.instances"], "5");
 }
 
 #[test]
@@ -61,7 +79,8 @@ fn dynamic_allocation_only_has_its_floor_lowered() {
         )
     };
     assert_eq!(edits(&[&dynamic("20")]), json!({"spark.dynamicAllocation.minExecutors": "1"}));
-    assert_eq!(edits(&[&dynamic("0")]), json!({}));
+    assert_no_advice(&dynamic("0"), "already gives back");
+    assert_no_advice(&ModelRun { stages: vec![ModelStage::of(4, 42)], ..dynamic("20") }, "already gives back");
 }
 
 #[test]
@@ -72,6 +91,11 @@ fn a_run_that_does_not_show_all_that_the_job_needs_cuts_nothing() {
     assert_no_advice(&ModelRun::new(20, 4, "4g", vec![ModelStage::of(4, 2)]), "ran for 8.0s in all");
     let other = json!({"Event": "ExecutorAdded", "Executor ID": "99", "Executor Info": {"Total Cores": 8, "Resource Profile Id": 1}});
     assert_no_advice(&ModelRun { last_events: vec![other], ..oversized() }, "several resource profiles");
+    let stream = json!({"Event": "org.apache.spark.sql.streaming.StreamingQueryListener$QueryStartedEvent"});
+    let batch = json!({"Event": "StageSubmitted", "Stage Info": {"Stage ID": 9}, "Properties": {"spark.streaming.internal.batchTime": "1"}});
+    for event in [stream, batch] {
+        assert_no_advice(&ModelRun { last_events: vec![event], ..oversized() }, "it is a stream");
+    }
     let dropped = ModelStage { task: json!({"Stage ID": 77}), ..ModelStage::of(4, 600) };
     assert_no_advice(&ModelRun { stages: vec![dropped], ..oversized() }, "lacks events");
 }

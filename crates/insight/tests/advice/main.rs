@@ -20,7 +20,7 @@ fn replay(log: impl std::io::Read) -> Result<Option<RunSummary>, LogError> {
         replay.take(event);
         ControlFlow::Continue(())
     })?;
-    Ok(replay.finish())
+    Ok(replay.finish().ok())
 }
 
 fn weigh(runs: &[&ModelRun], editor: Editor) -> Sizing {

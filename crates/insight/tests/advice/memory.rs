@@ -26,16 +26,20 @@ fn a_heap_shrinks_to_fit_its_peak_and_an_overhead_only_as_far_as_it_was_measured
         let overhead = overhead.map(|size| ("spark.executor.memoryOverhead", size));
         Value::from_iter([("spark.executor.memory", heap)].into_iter().chain(overhead))
     };
-    assert_eq!(edits(&[&roomy([2400, 0, 0])]), sizes("4g", Some("1638m")));
     assert_eq!(edits(&[&roomy([2400, 2650, 0])]), sizes("4g", None));
     assert_eq!(edits(&[&python(roomy([2400, 2700, 2900]))]), sizes("4g", Some("4g")));
     assert_eq!(edits(&[&python(roomy([2400, 2700, 100]))]), sizes("4g", Some("512m")));
-    assert_eq!(edits(&[&roomy([2400, 2650, 0]), &roomy([4800, 0, 0])]), sizes("8g", Some("1638m")));
+    assert_eq!(edits(&[&roomy([2400, 2650, 0]), &roomy([4800, 5000, 0])]), sizes("8g", None));
     let month_end = ModelRun { stages: vec![ModelStage::of(12, 600)], ..roomy([0; 3]) };
     assert_eq!(edits(&[&roomy([2400, 2650, 0]), &month_end]), json!({}));
     assert_eq!(edits(&[&roomy([2400, 2650, 0]), &roomy([0; 3])]), sizes("4g", None));
     let holding = ModelStage::of(12, 60).with_metrics(json!({"Peak Execution Memory": 1800 * MIB}));
     assert_eq!(edits(&[&ModelRun { stages: vec![holding], ..roomy([2400, 2650, 0]) }]), sizes("7936m", None));
+    let calm = ModelRun { stages: vec![ModelStage::of(120, 6)], ..roomy([2400, 2650, 0]) };
+    let with_stage = |peaks: Value| edits(&[&with_last_task(calm.clone(), json!({"Task Executor Metrics": peaks}))]);
+    assert_eq!(with_stage(json!({"DirectPoolMemory": 6000 * MIB}))["spark.executor.memory"], "7680m");
+    let native = json!({"JVMHeapMemory": 300 * MIB, "ProcessTreeJVMRSSMemory": 2600 * MIB});
+    assert_eq!(with_stage(native), sizes("4g", Some("3g")));
 }
 
 #[test]
@@ -43,7 +47,7 @@ fn what_was_not_sampled_is_unknown_and_the_settings_that_would_sample_it_are_nam
     let unsampled = sizing(&[&roomy([0; 3])]);
     assert_eq!(json!(unsampled)["executor"]["peakHeapMib"], Value::Null);
     assert_no_advice(&roomy([0; 3]), "spark.executor.metrics.pollingInterval=1s");
-    assert_no_advice(&python(roomy([2400, 0, 0])), "spark.executor.processTreeMetrics.enabled=true");
+    assert_no_advice(&roomy([2400, 0, 0]), "and not its processes");
     let missed = ModelStage { task: json!({"Task Executor Metrics": {"JVMHeapMemory": 0}}), ..ModelStage::of(4, 5) };
     assert_no_advice(&ModelRun { stages: vec![ModelStage::of(12, 60), missed], ..roomy([2400, 0, 0]) }, "too seldom");
     let brief = ModelRun { stages: vec![ModelStage::of(8, 12)], ..roomy([2400, 0, 0]) };
@@ -64,12 +68,22 @@ fn less_memory_is_never_advised_for_a_job_that_spilled_or_may_have_run_out_in_an
         failed("org.apache.spark.SparkException", "Python worker exited unexpectedly (crashed)"),
         failed("org.apache.spark.api.python.PythonException", "Traceback\nMemoryError"),
         json!({"Task End Reason": {"Reason": "ExecutorLostFailure", "Loss Reason": "termination reason: OOMKilled"}}),
+        json!({"Task End Reason": {"Reason": "ExceptionFailure", "Full Stack Trace": "Caused by: a.SparkOutOfMemoryError"}}),
+        json!({"Task End Reason": {"Reason": "FetchFailed", "Message": "io.netty.util.internal.OutOfDirectMemoryError"}}),
     ].map(|task| with_last_task(ModelRun { stages: vec![ModelStage::of(120, 6)], ..calm.clone() }, task)));
     for reason in
         ["exited with exit code 137(SIGKILL, possible container OOM)", "Executor heartbeat timed out after 1 ms"]
     {
         troubled.push(ModelRun { last_events: vec![lost(reason)], ..calm.clone() });
     }
+    let job_end = |result: Value| json!({"Event": "JobEnd", "Job Result": result});
+    let caught = job_end(json!({"Result": "JobFailed", "Exception": {"Message": "java.lang.OutOfMemoryError"}}));
+    for last_events in
+        [vec![caught, job_end(json!({"Result": "JobSucceeded"}))], vec![job_end(json!({"Result": "JobFailed"}))]]
+    {
+        troubled.push(ModelRun { last_events, ..calm.clone() });
+    }
+    troubled.push(ModelRun { has_end: false, ..calm.clone() });
     for run in &troubled {
         let sizing = sizing(&[&calm, run]);
         assert!(
@@ -114,5 +128,8 @@ fn the_drivers_heap_is_judged_by_its_heartbeats_and_by_what_it_collects() {
     let run = ModelRun { last_events: vec![beat; 10], ..run };
     assert_eq!(edits(&[&run]), json!({"spark.driver.memory": "1920m"}));
     let collecting = vec![ModelStage::of(12, 60).with_metrics(json!({"Result Size": 60 * MIB}))];
+    let to_pandas = python(ModelRun { stages: collecting.clone(), ..run.clone() });
+    let to_pandas = to_pandas.with_conf(json!({"spark.driver.memoryOverhead": "6g"}));
+    assert_eq!(edits(&[&to_pandas])["spark.driver.memoryOverhead"], Value::Null);
     assert_eq!(edits(&[&ModelRun { stages: collecting, ..run }])["spark.driver.memory"], Value::Null);
 }

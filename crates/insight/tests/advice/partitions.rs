@@ -3,7 +3,7 @@
 use firesteel_testbed::{ModelRun, ModelStage};
 use serde_json::{Value, json};
 
-use crate::edits;
+use crate::{edits, sizing};
 
 const KEY: &str = "spark.sql.shuffle.partitions";
 const MIB: u64 = 1 << 20;
@@ -20,6 +20,8 @@ fn a_stage_that_spills_evenly_gets_more_if_the_setting_is_what_sizes_it() {
     let spilling = json!({"Peak Execution Memory": 1000 * MIB, "Memory Bytes Spilled": 2000 * MIB, "Disk Bytes Spilled": 300 * MIB, "Shuffle Read Metrics": read});
     let run = shuffling(200, 60_000, &spilling, 1);
     assert_eq!(edits(&[&run]), json!({KEY: "800"}));
+    let short = sizing(&[&shuffling(200, 6000, &spilling, 1)]);
+    assert!(short.advice[0].saving.core_hours <= short.shown.reserved.core_hours / 2.0, "{}", json!(short));
     assert_eq!(edits(&[&shuffling(64, 60_000, &spilling, 1)]), json!({}));
     let stream = json!({"Event": "org.apache.spark.sql.streaming.StreamingQueryListener$QueryStartedEvent"});
     assert_eq!(edits(&[&ModelRun { last_events: vec![stream], ..run }]), json!({}));

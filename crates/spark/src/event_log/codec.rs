@@ -79,7 +79,7 @@ impl<R: BufRead> Read for Blocks<R> {
 }
 
 fn damaged(codec: &str) -> io::Error {
-    io::Error::new(ErrorKind::InvalidData, format!("a block of {codec} is damaged; copy the file again"))
+    io::Error::new(ErrorKind::InvalidData, format!("a block of {codec} is damaged"))
 }
 
 fn bytes<const N: usize>(source: &mut dyn Read) -> io::Result<[u8; N]> {

@@ -45,7 +45,8 @@ pub enum Event<'a> {
         reason: Option<Text<'a>>,
     },
     JobEnded {
-        has_failed: bool,
+        /// Why the job failed, if it did.
+        failure: Option<String>,
     },
     StageSubmitted(Stage<'a>),
     StageCompleted(Stage<'a>),
@@ -92,6 +93,8 @@ pub struct Lineage {
     /// All its tasks must run at once.
     pub is_barrier: bool,
     pub reads_sql_shuffle: bool,
+    /// It is a batch of a DStream, whose start has no event of its own.
+    pub is_of_stream: bool,
 }
 
 #[derive(Debug, Deserialize)]
@@ -118,6 +121,9 @@ pub struct TaskEnding<'a> {
     pub exception: Option<Text<'a>>,
     #[serde(rename = "Description", alias = "Loss Reason")]
     pub description: Option<Text<'a>>,
+    /// Only this has the causes of an exception.
+    #[serde(rename = "Full Stack Trace", alias = "Message")]
+    pub trace: Option<Text<'a>>,
 }
 
 #[derive(Debug, Deserialize)]
@@ -141,6 +147,8 @@ pub struct MemoryPeaks {
     pub heap: i64,
     #[serde(rename = "OnHeapUnifiedMemory")]
     pub unified: i64,
+    #[serde(rename = "DirectPoolMemory")]
+    pub direct: i64,
     #[serde(rename = "ProcessTreeJVMRSSMemory")]
     pub jvm_resident: i64,
     #[serde(rename = "ProcessTreePythonRSSMemory")]
@@ -239,12 +247,29 @@ struct ExecutorInfo {
 struct JobResult {
     #[serde(rename = "Result")]
     result: String,
+    #[serde(rename = "Exception")]
+    exception: JobException,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct JobException {
+    #[serde(rename = "Message")]
+    message: Option<String>,
 }
 
 #[derive(Deserialize)]
 struct OfStage<'a> {
     #[serde(borrow, rename = "Stage Info")]
     stage: Stage<'a>,
+    #[serde(rename = "Properties")]
+    properties: Option<JobProperties>,
+}
+
+#[derive(Deserialize)]
+struct JobProperties {
+    #[serde(rename = "spark.streaming.internal.batchTime")]
+    batch_time: Option<serde::de::IgnoredAny>,
 }
 
 #[derive(Deserialize)]
@@ -272,8 +297,12 @@ fn parser(name: &str) -> Option<Parse> {
         "TaskStart" => {
             |line, _| from_slice(line).map(|OfTask { info }| Event::TaskStarted { id: info.id, at: info.launched })
         }
-        "StageSubmitted" => |line, _| from_slice(line).map(|OfStage { stage }| Event::StageSubmitted(stage)),
-        "StageCompleted" => |line, _| from_slice(line).map(|OfStage { stage }| Event::StageCompleted(stage)),
+        "StageSubmitted" => |line, _| {
+            let OfStage { mut stage, properties } = from_slice(line)?;
+            stage.lineage.is_of_stream = properties.is_some_and(|it| it.batch_time.is_some());
+            Ok(Event::StageSubmitted(stage))
+        },
+        "StageCompleted" => |line, _| from_slice(line).map(|OfStage { stage, .. }| Event::StageCompleted(stage)),
         "LogStart" => |line, _| fields(line).map(|it| Event::LogStarted { spark_version: it.spark_version }),
         "EnvironmentUpdate" => |line, _| fields(line).map(|it| Event::Environment(it.conf)),
         "ApplicationStart" => {
@@ -289,9 +318,10 @@ fn parser(name: &str) -> Option<Parse> {
         "ExecutorRemoved" => {
             |line, _| fields(line).map(|it| Event::ExecutorRemoved { id: it.executor, at: it.at, reason: it.removal })
         }
-        "JobEnd" => {
-            |line, _| fields(line).map(|it| Event::JobEnded { has_failed: it.job_result.result != "JobSucceeded" })
-        }
+        "JobEnd" => |line, _| {
+            let JobResult { result, exception } = fields(line)?.job_result;
+            Ok(Event::JobEnded { failure: (result != "JobSucceeded").then(|| exception.message.unwrap_or_default()) })
+        },
         "StageExecutorMetrics" => |line, _| {
             let Fields { executor, stage, stage_attempt, peaks, .. } = fields(line)?;
             Ok(Event::Memory { executor, stage: Some((stage, stage_attempt)), peaks })

@@ -33,7 +33,7 @@ pub enum LogError {
     LongLine { line: u64, limit: usize },
     #[error("is damaged at line {line} ({problem}); copy the file again, or remove that line")]
     Damaged { line: u64, problem: String },
-    #[error("cannot be read: {0}")]
+    #[error("cannot be read ({0}); check your access to it, or copy it again")]
     Unreadable(io::Error),
 }
 

@@ -55,8 +55,8 @@ pub async fn run(arguments: &Arguments, target: &Target) -> Result<ExitCode> {
         None => of_logs(&arguments.event_log, arguments.place.api).await?,
     };
     let edits = sizing.edits();
-    if arguments.patch && edits.is_empty() {
-        output::tell("There is no advice, so the patch is empty.");
+    if arguments.patch {
+        edits.is_empty().then(|| output::tell("There is no advice, so the patch is empty."));
         sizing.notes.iter().for_each(|note| output::tell(text::note(note)));
     }
     output::print(&match (arguments.patch, arguments.output) {
@@ -91,6 +91,7 @@ async fn of_logs(paths: &[String], api: Option<Api>) -> Result<Sizing> {
         logs.push(Location::new(path).context("--event-log")?.log().await?.summary(None).await?);
     }
     logs.sort_by_key(|log| Reverse(log.started));
+    logs.dedup_by_key(|log| (log.started, log.application_id.clone()));
     let form = match (api, logs.first().and_then(|log| log.manifest_form())) {
         (Some(Api::Apache), _) => ManifestForm::Of(Kind::ApacheApplication),
         (Some(Api::Kubeflow), _) => ManifestForm::Of(Kind::KubeflowApplication),

@@ -1,5 +1,7 @@
 //! A job's size on its page.
 
+use std::os::unix::fs::symlink;
+
 use firesteel_testbed::{ModelRun, ModelStage, Scenario, SharedPage};
 use serde_json::{Value, json};
 
@@ -64,8 +66,19 @@ pub fn a_shared_page_shows_only_a_jobs_own_log_from_its_own_folder(page: &Shared
         team.scratch.write(&file, anothers);
         assert_eq!(page.get(reader, &route).body, absent.body);
     }
-    team.scratch.write(&file, run.log());
-    assert_eq!(page.get(reader, &route).json()["totals"]["tasks"], 76);
+    let (events, log) = (team.scratch.path().join("events"), run.log());
+    let (start, rest) = log.split_at(log.find(r#"{"Event":"SparkListenerStageSubmitted""#).unwrap());
+    let (rolling, tasks) =
+        (format!("eventlog_v2_{}", run.id), || page.get(reader, &route).json()["totals"]["tasks"].take());
+    std::fs::remove_file(events.join(&run.id)).unwrap();
+    symlink(team.scratch.path().join("elsewhere").join(&run.id), events.join(&run.id)).unwrap();
+    assert_eq!(page.get(reader, &route).body, absent.body);
+    team.scratch.write(&format!("events/{rolling}/events_1_{}", run.id), start);
+    let second = events.join(rolling).join(format!("events_2_{}", run.id));
+    symlink(team.scratch.write("elsewhere/anothers", rest), &second).unwrap();
+    assert_eq!(tasks(), 0);
+    std::fs::rename(team.scratch.path().join("elsewhere/anothers"), second).unwrap();
+    assert_eq!(tasks(), 76);
     let without_logs = page.get(&page.add_visitor("half", &["half"]), &route);
     assert!(without_logs.status == 403 && without_logs.body.contains("pods/log"), "{without_logs:?}");
 }

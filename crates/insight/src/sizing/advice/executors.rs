@@ -25,9 +25,7 @@ fn ladder(most: u32) -> impl Iterator<Item = u32> {
 impl Adviser<'_> {
     pub(super) fn executors(&mut self) {
         let (log, setup) = (self.base.log, self.setup());
-        let is_fixed = |run: &Weighed| run.log.evidence.has_barrier || run.log.setup.has_devices;
-        let is_idle = log.totals.task_seconds < (1.0 - IDLE) * log.slot_seconds;
-        if setup.is_local || !is_idle || self.whole.iter().any(is_fixed) {
+        if setup.is_local || log.totals.task_seconds >= (1.0 - IDLE) * log.slot_seconds {
             return;
         }
         let busy = format!(
@@ -36,24 +34,47 @@ impl Adviser<'_> {
             seconds(log.totals.task_seconds),
             seconds(log.slot_seconds)
         );
-        match setup.dynamic_floor {
-            Some(floor) => self.lower_floor(floor, busy),
-            None => self.shrink(busy),
+        let is_fixed = self.whole.iter().any(|run| run.log.evidence.has_barrier || run.log.setup.has_devices);
+        let (pieces, floor, (fewest, holding)) = (self.advice.len(), setup.dynamic_floor, self.fewest_for_data());
+        let holds_all = fewest > 1 && fewest >= log.most_executors;
+        match floor {
+            _ if is_fixed => {}
+            Some(floor) => self.lower_floor(floor, fewest, busy.clone()),
+            None => self.shrink(fewest, busy.clone()),
         }
+        let reason = match floor {
+            _ if self.advice.len() > pieces => return,
+            _ if is_fixed => "it has barrier stages or GPUs, which decide how many it needs",
+            _ if holds_all => holding,
+            Some(_) => "dynamic allocation already gives back what it can",
+            None => "that would save little, or could make a run over a tenth longer",
+        };
+        self.note(format!("Its {busy}. Fewer executors are not advised, since {reason}."), &[]);
     }
 
     fn slots_of_one(&self) -> u32 {
         (self.setup().executor.cores / self.setup().task_cpus).max(1)
     }
 
-    /// The fewest executors that can hold what the job keeps on them.
-    fn fewest_for_data(&self) -> u32 {
-        let had = self.base.log.most_executors;
-        if self.memory_veto().is_some() || self.whole.iter().any(|run| run.log.evidence.caches) {
-            return had;
-        }
+    /// The fewest executors that can hold what the job keeps on them, and why no fewer can.
+    fn fewest_for_data(&self) -> (u32, &'static str) {
+        let (had, any) = (self.base.log.most_executors, |shows: fn(&Weighed) -> bool| self.whole.iter().any(shows));
         let shuffled = self.whole.iter().map(|run| run.log.totals.shuffle_write_bytes).max().unwrap_or(0);
-        u32::try_from(shuffled.div_ceil(SHUFFLE_BYTES)).unwrap_or(had).min(had)
+        let disks = [self.setup().smallest_volume, self.editor.smallest_disk()].into_iter().flatten();
+        let on_one = disks.map(|bytes| bytes / 2).fold(SHUFFLE_BYTES, u64::min).max(1);
+        let for_files = (u32::try_from(shuffled.div_ceil(on_one)).unwrap_or(had), "they hold its shuffle files");
+        // Where Spark makes one partition a slot, fewer executors each get more of the data at once.
+        let for_tasks = match self.room_for_data() {
+            _ if !any(|run| run.log.evidence.follows_slots) => 0,
+            room => (f64::from(had) / room.unwrap_or(1.0)).ceil() as u32,
+        };
+        let (fewest, reason) = match () {
+            () if self.memory_veto().is_some() => (had, "it may be short of memory"),
+            () if any(|run| run.log.evidence.caches) => (had, "they hold its cache"),
+            () if self.has_volume_in_memory() => (had, "they hold its files in memory"),
+            () => for_files.max((for_tasks, "each would get more data at once, and no sample shows room for that")),
+        };
+        (fewest.min(had), reason)
     }
 
     /// Whether every run would have been about as quick on this many executors of this many slots.
@@ -81,15 +102,15 @@ impl Adviser<'_> {
         }
     }
 
-    fn shrink(&mut self, busy: String) {
-        let (had, fewest) = ((self.plan.executors, self.slots_of_one()), self.fewest_for_data());
+    fn shrink(&mut self, fewest: u32, busy: String) {
+        let had = (self.plan.executors, self.slots_of_one());
         let price = |plan: &Plan| plan.reserved().core_hours + plan.reserved().gib_hours / GIB_FOR_A_CORE;
         let is_safe = |(executors, slots): &(u32, u32)| {
             let crowds = |run: &Weighed| {
                 let slots_had = run.log.setup.executor.cores / run.log.setup.task_cpus;
                 run.log.evidence.load.crowds((run.log.most_executors, slots_had), (*executors, *slots))
             };
-            // Where Spark makes one partition a slot, fewer slots mean larger tasks, which a job short of memory cannot take.
+            // A job that is short of memory cannot take larger tasks either.
             let grows_tasks = self.memory_veto().is_some() && self.base.log.evidence.follows_slots;
             *executors >= fewest
                 && !grows_tasks
@@ -105,9 +126,10 @@ impl Adviser<'_> {
             return;
         }
 
-        let pace = match plan.seconds - self.plan.seconds {
+        let delays = self.whole.iter().map(|run| run.log.evidence.load.delay_on(plan.executors.saturating_mul(slots)));
+        let pace = match delays.fold(0.0, f64::max) {
             0.0 => "no stage had more tasks to run at once than".to_owned(),
-            delay => format!("the run would take at most {} longer on", seconds(delay)),
+            delay => format!("a run would take at most {} longer on", seconds(delay)),
         };
         let total = counted(plan.executors.saturating_mul(slots), "slot");
         let mut evidence = vec![busy, format!("{pace} {total}{}", Self::over_runs(self.whole.len()))];
@@ -137,20 +159,23 @@ impl Adviser<'_> {
     }
 
     /// Dynamic allocation follows the load by itself, but never goes below its floor.
-    fn lower_floor(&mut self, floor: u32, busy: String) {
+    fn lower_floor(&mut self, floor: u32, fewest: u32, busy: String) {
         let (slots, timeline) = (self.slots_of_one(), &self.base.log.timeline);
-        let is_enough = |count: &u32| *count >= self.fewest_for_data() && self.keeps_pace(*count, slots);
+        let is_enough = |count: &u32| *count >= fewest && self.keeps_pace(*count, slots);
         let Some(lower) = ladder(floor).find(is_enough).filter(|lower| *lower < floor) else { return };
         let spare = |(executors, tasks): (&f64, &f64)| {
             (executors.min(floor.into()) - (tasks / f64::from(slots)).ceil().max(lower.into())).max(0.0)
         };
         let spare = timeline.executors.iter().zip(&timeline.tasks).map(spare).sum::<f64>() * timeline.interval_seconds;
+        let spare = spare - f64::from(floor - lower) * self.setup().idle_seconds;
         if spare < WORTH_SAVING * self.plan.executor_seconds {
             return;
         }
         let summary = format!("Let dynamic allocation go down to {}, not {floor}.", counted(lower, "executor"));
-        let evidence =
+        let mut evidence =
             vec![busy, format!("executors that only this floor kept were idle for {} in all", seconds(spare))];
+        let shuffles = self.base.log.totals.shuffle_write_bytes > 0;
+        evidence.extend(shuffles.then(|| "Spark keeps those that hold shuffle files, so it may save less".to_owned()));
         let edits =
             [self.editor.edit(FEWEST_EXECUTORS, lower)].into_iter().chain(self.editor.thresholds_at_most(lower));
         let plan = Plan {

@@ -15,7 +15,7 @@ const ENOUGH_SAMPLES: f64 = 10.0;
 const HEAP_TARGET: f64 = 0.6;
 /// The driver is sampled seldom, and its peaks are short.
 const DRIVER_HEAP_TARGET: f64 = 0.5;
-/// How many times their size on the wire a stage's results may take in the driver's heap.
+/// How many times their size on the wire a stage's results may take in the driver.
 const RESULT_GROWTH: u64 = 10;
 const HEADROOM: f64 = 1.25;
 const MUCH_LARGER: f64 = 1.5;
@@ -52,25 +52,36 @@ impl Role {
         self.samples(log).of_heap >= ENOUGH_SAMPLES && covers_stages
     }
 
+    /// Python and native code may be living on the part of a container that the heap never touched.
+    fn is_known(self, log: &RunSummary) -> bool {
+        self.is_sampled(log) && (!log.setup.has_overhead || self.samples(log).of_processes >= ENOUGH_SAMPLES)
+    }
+
     /// The heap that a run would have been comfortable in, with tasks this many times as large.
     fn heap_for(self, log: &RunSummary, growth: f64) -> f64 {
         let (samples, setup) = (self.samples(log), &log.setup);
+        // The JVM allows as much direct memory as it has heap, and no metric shows all of Netty's.
+        let direct = samples.direct.max(samples.beside_heap) as f64 * HEADROOM;
         if self.heap.is_of_driver() {
-            let results = (log.evidence.largest_result_bytes >> 20).saturating_mul(RESULT_GROWTH);
-            return (samples.heap as f64 / DRIVER_HEAP_TARGET).max(results as f64);
+            return (samples.heap as f64 / DRIVER_HEAP_TARGET).max(results(log) as f64).max(direct);
         }
         // Each task's own peak is exact, and so covers what fell between two samples.
         let of_tasks =
             (log.evidence.largest_execution_bytes >> 20) as f64 * f64::from(setup.executor.cores / setup.task_cpus);
         let unified = (samples.unified as f64).max(of_tasks) * growth * HEADROOM;
-        (samples.heap as f64 * growth / HEAP_TARGET).max(RESERVED_HEAP_MIB + unified / setup.unified_share)
+        (samples.heap as f64 * growth / HEAP_TARGET).max(RESERVED_HEAP_MIB + unified / setup.unified_share).max(direct)
     }
 
-    /// The most that a run's processes can have used outside the heap and outside Python's own allowance.
+    /// The most that a run's processes were seen to use outside the heap and outside Python's own allowance.
     fn beside_heap(self, log: &RunSummary, allowance: u64, growth: f64) -> u64 {
         let samples = self.samples(log);
-        samples.jvm.saturating_sub(samples.heap) + ((samples.workers as f64 * growth) as u64).saturating_sub(allowance)
+        samples.beside_heap.saturating_add(((samples.workers as f64 * growth) as u64).saturating_sub(allowance))
     }
+}
+
+/// The mebibytes that a stage's results may take in the driver, which is seldom sampled just then.
+fn results(log: &RunSummary) -> u64 {
+    (log.evidence.largest_result_bytes >> 20).saturating_mul(RESULT_GROWTH)
 }
 
 /// Rounds up to a size that people would write.
@@ -91,15 +102,25 @@ impl Adviser<'_> {
             return self
                 .note("There is no advice on executors or memory, since the tasks ran in the driver itself.", &[]);
         }
-        let is_in_memory = self.setup().has_scratch_in_memory || self.editor.has_volume_in_memory();
         let is_merged = self.advice.iter().any(|advice| advice.subject == Subject::Partitions);
         let veto = match self.memory_veto() {
             Some(veto) => format!("a run {veto}"),
-            None if is_in_memory => "the job has a volume in memory, which no metric shows".to_owned(),
+            None if self.has_volume_in_memory() => "the job has a volume in memory, which no metric shows".to_owned(),
             None if is_merged => "other partitions change what it needs. Ask again after a run with them".to_owned(),
             None => return [EXECUTOR, DRIVER].into_iter().for_each(|role| self.fit(role)),
         };
         self.note(format!("Less memory is not advised, since {veto}."), &[]);
+    }
+
+    /// How many times as much data an executor has room for, if the samples show that.
+    pub(super) fn room_for_data(&self) -> Option<f64> {
+        let room = |log: &RunSummary| {
+            let (memory, processes) = (log.setup.executor.memory, log.evidence.executor.processes as f64 * HEADROOM);
+            let in_heap = memory.heap as f64 / EXECUTOR.heap_for(log, 1.0);
+            if log.setup.has_overhead { in_heap.min(memory.total() as f64 / processes) } else { in_heap }
+        };
+        let rooms = self.whole.iter().map(|run| room(run.log));
+        self.is_measured(EXECUTOR, |log| EXECUTOR.is_known(log)).then(|| rooms.fold(f64::INFINITY, f64::min))
     }
 
     fn fit(&mut self, role: Role) {
@@ -112,11 +133,8 @@ impl Adviser<'_> {
             return self
                 .note(format!("The processes of {} reached {used} of its {total} MiB. {way_out}", role.whose), &[]);
         }
-        // Python may be living on the part of the heap that the JVM never touched.
-        let knows_processes = self.is_measured(role, |log| role.samples(log).of_processes >= ENOUGH_SAMPLES);
-        let knows_heap = self.is_measured(role, |log| role.is_sampled(log));
-        if !knows_heap || (log.setup.has_workers && log.setup.has_overhead && !knows_processes) {
-            return self.ask_for_samples(role, had, knows_heap);
+        if !self.is_measured(role, |log| role.is_known(log)) {
+            return self.ask_for_samples(role, had);
         }
 
         // A run with few samples still proves the peaks that it has.
@@ -127,12 +145,12 @@ impl Adviser<'_> {
             role.heap.is_of_driver() || logs.iter().all(|it| it.totals.gc_seconds <= CALM_GC * it.totals.run_seconds);
         let heap = Some(round_up(needed).max(LEAST_HEAP_MIB))
             .filter(|heap| is_calm && !setup.has_heap_options && *heap as f64 <= WORTH_CUTTING * had.heap as f64);
-        let beside = logs.iter().map(|log| role.beside_heap(log, had.python, growth)).max().filter(|_| knows_processes);
-        // With no measure of it, the overhead must not shrink along with the heap.
-        let least_overhead =
-            beside.map_or(had.overhead(), |used| round_up(used as f64 * HEADROOM).max(LEAST_OVERHEAD_MIB));
+        let beside = logs.iter().map(|log| role.beside_heap(log, had.python, growth)).max().unwrap_or(0);
+        let collects = logs.iter().filter(|log| role.heap.is_of_driver() && log.setup.has_workers);
+        let collected = collects.map(|log| results(log)).max().unwrap_or(0);
+        let least_overhead = round_up(beside.saturating_add(collected) as f64 * HEADROOM).max(LEAST_OVERHEAD_MIB);
         let over_runs = Self::over_runs(logs.iter().filter(|log| role.samples(log).heap > 0).count());
-        let outside = beside.map(|used| format!("its processes used at most {used} MiB beside the heap{over_runs}"));
+        let outside = format!("its processes used at most {beside} MiB beside the heap{over_runs}");
 
         let smaller = heap.map(|heap| PodMemory { heap, ..had }).map(|smaller| match log.setup.has_overhead {
             true if smaller.overhead() < least_overhead => {
@@ -148,8 +166,7 @@ impl Adviser<'_> {
             let mut edits = vec![self.editor.edit(role.heap.key(), size(memory.heap))];
             if memory.overhead != had.overhead {
                 edits.push(self.editor.edit(role.overhead.key(), size(memory.overhead())));
-                evidence
-                    .push(outside.clone().unwrap_or("its overhead was not sampled, so that stays as it is".to_owned()));
+                evidence.push(outside.clone());
             }
             let summary = format!("Give {} a heap of {}, not {}.", role.whose, size(memory.heap), size(had.heap));
             self.give_memory(Subject::Memory, summary, evidence, edits, (role.heap, memory));
@@ -158,7 +175,7 @@ impl Adviser<'_> {
         let now = self.plan.role(role.heap).memory;
         let is_worth_it = least_overhead as f64 <= WORTH_CUTTING * now.overhead() as f64
             && least_overhead.saturating_add(LEAST_OVERHEAD_CUT_MIB) <= now.overhead();
-        if let Some(outside) = outside.filter(|_| is_worth_it) {
+        if is_worth_it {
             let (to, from) = (size(least_overhead), size(now.overhead()));
             let (summary, edit) = (
                 format!("Give {} an overhead of {to}, not {from}.", role.whose),
@@ -166,8 +183,6 @@ impl Adviser<'_> {
             );
             let memory = PodMemory { overhead: Overhead::Fixed(least_overhead), ..now };
             self.give_memory(Subject::Overhead, summary, vec![outside], vec![edit], (role.heap, memory));
-        } else if !knows_processes && now.overhead() >= LEAST_OVERHEAD_MIB + LEAST_OVERHEAD_CUT_MIB {
-            self.note(format!("There is too little evidence on the overhead of {}.", role.whose), &[PROCESSES]);
         }
     }
 
@@ -188,14 +203,14 @@ impl Adviser<'_> {
     }
 
     /// Names the settings that would give evidence, unless the role is too small for that to be of use.
-    fn ask_for_samples(&mut self, role: Role, had: PodMemory, knows_heap: bool) {
+    fn ask_for_samples(&mut self, role: Role, had: PodMemory) {
         if role.heap.is_of_driver() && LEAST_HEAP_MIB as f64 > WORTH_CUTTING * had.heap as f64 {
             return;
         }
         let (log, samples) = (self.base.log, role.samples(self.base.log));
         let lack = match () {
-            () if knows_heap => "only its heap was sampled, and not its Python or R",
-            () if role.is_sampled(log) => "it was not sampled in the job's largest run",
+            () if role.is_known(log) => "it was not sampled in the job's largest run",
+            () if role.is_sampled(log) => "only its heap was sampled, and not its processes",
             () if samples.heap > 0 => "it was sampled too seldom",
             () => "it was never sampled",
         };

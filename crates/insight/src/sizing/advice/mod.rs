@@ -13,7 +13,7 @@ use serde::Serialize;
 
 use super::setup::{RoleSetup, Setup};
 use super::{JobAttempt, Run, RunSummary, seconds};
-use crate::{Edit, Editor, JobStatus};
+use crate::{Edit, Editor, JobStatus, ManifestForm};
 
 /// With less time in tasks than this, a run is mostly its own start.
 const LEAST_TASK_SECONDS: f64 = 10.0;
@@ -170,6 +170,12 @@ pub(super) fn advise(runs: &[Run], base: Weighed, editor: Editor) -> (Vec<Advice
             adviser.less_memory();
         }
     }
+    let counts_executors = adviser.advice.iter().any(|advice| advice.subject == Subject::Executors);
+    if counts_executors && editor.spec.is_null() && editor.form != ManifestForm::Flags {
+        let elsewhere =
+            "If it also counts executors elsewhere, as in instanceConfig or sparkConf, lower them there too.";
+        adviser.note(format!("The job's manifest was not read. {elsewhere}"), &[]);
+    }
     (adviser.advice, adviser.notes)
 }
 
@@ -191,8 +197,8 @@ impl Adviser<'_> {
             }
             () if !log.finished => "the log was cut short, as when a program ends without stopping Spark".to_owned(),
             () if log.lacks_events => {
-                "the log lacks events. Spark drops them if spark.scheduler.listenerbus.eventqueue.capacity is too low, \
-                 and a History Server if it compacts a log"
+                "the log lacks events. One of its files is missing, a History Server has compacted it, or \
+                 spark.scheduler.listenerbus.eventqueue.capacity is too low"
                     .to_owned()
             }
             () if log.totals.task_seconds < LEAST_TASK_SECONDS => format!(
@@ -201,6 +207,9 @@ impl Adviser<'_> {
                 seconds(LEAST_TASK_SECONDS)
             ),
             () if log.evidence.has_other_profiles => "it has executors of several resource profiles".to_owned(),
+            () if weighed(self.runs).any(|run| run.log.evidence.is_streaming) => {
+                "it is a stream, whose state may grow and whose batches must keep their pace".to_owned()
+            }
             () => return None,
         };
         Some(format!("There is too little evidence to advise a smaller size: {reason}."))
@@ -226,11 +235,17 @@ impl Adviser<'_> {
 
     /// Why the job must keep all the memory that it has, if it must.
     fn memory_veto(&self) -> Option<&'static str> {
-        let of_status = |it: &JobAttempt| it.ran_out.is_some() || it.lost_executor || it.raised.is_some();
+        let of_status = |it: &JobAttempt| it.ran_out.is_some() || it.may_have_run_out || it.raised.is_some();
+        // A log does not record what killed its driver.
+        let is_unexplained = |run: Weighed| run.attempt.is_none() && !(run.log.finished && run.has_succeeded());
         let ran_out = self.runs.iter().filter_map(|run| run.attempt.as_ref()).any(of_status)
-            || weighed(self.runs).any(|run| run.log.evidence.may_have_run_out);
+            || weighed(self.runs).any(|run| run.log.evidence.may_have_run_out || is_unexplained(run));
         let spilled = weighed(self.runs).any(|run| run.log.has_spilled());
         ran_out.then_some("ran out of memory, or may have").or(spilled.then_some("spilled to disk"))
+    }
+
+    fn has_volume_in_memory(&self) -> bool {
+        self.setup().has_scratch_in_memory || self.editor.has_volume_in_memory()
     }
 
     /// How the evidence says which runs it is of.

@@ -18,10 +18,6 @@ const WORTH_SAVING: f64 = 0.1;
 
 impl Adviser<'_> {
     pub(super) fn partitions(&mut self) {
-        // A stream's checkpoint fixes its partitions for good.
-        if self.whole.iter().any(|run| run.log.evidence.is_streaming) {
-            return;
-        }
         match self.base.log.evidence.shuffles.spilled_bytes {
             0 => self.fewer_partitions(),
             LEAST_SPILL_BYTES.. => self.more_partitions(),
@@ -55,8 +51,10 @@ impl Adviser<'_> {
         let evidence = vec![
             format!("stages with that many tasks spilled {}, evenly over their tasks", bytes(shuffles.spilled_bytes)),
             format!("a task of stage {} had {:.1} times the data that it had room for", spill.stage, spill.overflow),
+            "the log does not time a spill, so the saving is a rough estimate".to_owned(),
         ];
-        let time = 2.0 * shuffles.spilled_bytes as f64 / SPILL_BYTES_A_SECOND;
+        // The tasks also wait for their input, their output and their Python.
+        let time = (2.0 * shuffles.spilled_bytes as f64 / SPILL_BYTES_A_SECOND).min(shuffles.waiting_seconds / 2.0);
         self.give_partitions(self.setup().partitions.saturating_mul(step), evidence, time);
     }
 

@@ -29,7 +29,8 @@ impl Evidence {
         for (peak, now) in [
             (&mut samples.heap, mib(peaks.heap)),
             (&mut samples.unified, mib(peaks.unified)),
-            (&mut samples.jvm, jvm),
+            (&mut samples.direct, mib(peaks.direct)),
+            (&mut samples.beside_heap, jvm.saturating_sub(mib(peaks.heap))),
             (&mut samples.workers, workers),
             (&mut samples.processes, jvm + workers),
         ] {
@@ -48,9 +49,13 @@ impl Evidence {
         };
         let ran_out = symptom.and_then(MemorySetting::of_executors);
         self.ran_out = ran_out.or(self.ran_out);
-        self.may_have_run_out |= ran_out.is_some()
-            || symptom == Some(Symptom::Signal)
-            || SUSPECT.iter().any(|phrase| words.contains(phrase) || exception.is_some_and(|it| it.contains(phrase)));
+        self.may_have_run_out |= ran_out.is_some() || symptom == Some(Symptom::Signal);
+        exception.into_iter().chain([words]).for_each(|text| self.note_trouble(text));
+    }
+
+    /// Takes in a text about a failure, whose cause may be anywhere in it.
+    pub(super) fn note_trouble(&mut self, text: &str) {
+        self.may_have_run_out |= SUSPECT.iter().any(|phrase| text.contains(phrase));
     }
 }
 

@@ -40,6 +40,7 @@ pub struct Replay {
     summary: RunSummary,
     identity: Option<Identity>,
     has_events: bool,
+    has_second_start: bool,
     /// The first and the last time in the log.
     span: Option<(i64, i64)>,
     series: Series,
@@ -97,6 +98,7 @@ impl Replay {
                     (given("spark.kubernetes.namespace"), given("spark.kubernetes.driver.pod.name"));
                 self.identity = Some(Identity { namespace, driver });
             }
+            Event::ApplicationStarted { .. } if summary.started.is_some() => self.has_second_start = true,
             Event::ApplicationStarted { id, at } => {
                 (summary.application_id, summary.started) =
                     (id.as_deref().map(short), Timestamp::from_millisecond(at).ok());
@@ -123,7 +125,10 @@ impl Replay {
                 self.remove_executor(self.hasher.hash_one(&*id), at);
             }
             // A program may catch a job's failure and go on, so only its last job tells how it ended.
-            Event::JobEnded { has_failed } => summary.evidence.has_failed = has_failed,
+            Event::JobEnded { failure } => {
+                summary.evidence.has_failed = failure.is_some();
+                summary.evidence.note_trouble(&failure.unwrap_or_default());
+            }
             Event::StageSubmitted(stage) => self.open_stage(&stage),
             Event::StageCompleted(stage) => {
                 summary.totals.failed_stages += u64::from(stage.failure.is_some());
@@ -238,6 +243,7 @@ impl Replay {
         if reason != "Success" {
             evidence
                 .note_loss(task.ending.exception.as_deref(), task.ending.description.as_deref().unwrap_or_default());
+            evidence.note_trouble(task.ending.trace.as_deref().unwrap_or_default());
         }
         // The tasks of one executor share each sample.
         let samples = ((finished - launched) as f64 / 1000.0 / setup.sampling_seconds).max(1.0);
@@ -257,6 +263,7 @@ impl Replay {
         evidence.has_unsampled_stage |= !tally.has_memory_sample && line.seconds >= WORTH_A_SAMPLE_SECONDS;
         evidence.follows_slots |= tally.partitions == self.most_slots;
         evidence.caches |= tally.lineage.is_cached;
+        evidence.is_streaming |= tally.lineage.is_of_stream;
         evidence.has_barrier |= tally.lineage.is_barrier;
         evidence.largest_result_bytes = evidence.largest_result_bytes.max(tally.result_bytes);
         if tally.lineage.reads_sql_shuffle && tally.partitions == setup.partitions {
@@ -269,8 +276,17 @@ impl Replay {
         }
     }
 
-    /// Returns nothing if the log had none of the events that every run has.
-    pub fn finish(mut self) -> Option<RunSummary> {
+    /// An error continues a sentence that starts with the log's name.
+    pub fn finish(mut self) -> Result<RunSummary, &'static str> {
+        if self.has_second_start {
+            return Err("has the events of several applications; give each one's log by itself");
+        }
+        if self.identity.is_none() {
+            return Err(match self.summary.totals.stages + self.summary.totals.tasks {
+                0 => "has none of a run's events yet; if its job has just started, ask again later",
+                _ => "lacks its start, which has the run's settings; a rolling log has that in the file events_1",
+            });
+        }
         let end = self.span.map_or(0, |(first, last)| last - first);
         Vec::from_iter(self.executors.keys().copied()).into_iter().for_each(|key| self.remove_executor(key, end));
         let mut open = Vec::from_iter(std::mem::take(&mut self.stages));
@@ -287,10 +303,9 @@ impl Replay {
         (run.totals.task_seconds, run.totals.run_seconds) = (seconds(task_millis), seconds(run_millis));
         (run.totals.gc_seconds, run.totals.cpu_seconds) = (seconds(gc_millis), seconds(cpu_nanos / 1_000_000));
         (run.seconds, run.slot_seconds) = (seconds(end.unsigned_abs()), seconds(slot_millis));
-        run.lacks_events |=
-            self.identity.is_none() || self.lost_tasks as f64 > TOLERATED_LOSS * run.totals.tasks as f64;
+        run.lacks_events |= self.lost_tasks as f64 > TOLERATED_LOSS * run.totals.tasks as f64;
         run.timeline = self.series.into_timeline(end);
         run.measure_pods();
-        self.has_events.then_some(run)
+        Ok(run)
     }
 }
