@@ -273,7 +273,7 @@ impl EventLog {
 }
 
 impl LogFile {
-    fn open(&self, runtime: &Handle) -> io::Result<Box<dyn Read>> {
+    fn open(&self, runtime: &Handle) -> io::Result<Box<dyn Read + Send>> {
         match (&self.location.place, &self.object) {
             (Place::Store(store, _), Some(object)) => {
                 let ranges = BufReader::with_capacity(store.clone(), object, RANGE_BYTES);
@@ -286,7 +286,7 @@ impl LogFile {
 }
 
 struct Stoppable<'a> {
-    source: Box<dyn Read>,
+    source: Box<dyn Read + Send>,
     given_up: &'a CancellationToken,
 }
 

@@ -14,7 +14,7 @@ use firesteel_spark::event_log::{self, Event, LogError};
 use firesteel_testbed::ModelRun;
 use serde_json::{Value, json};
 
-fn replay(log: impl std::io::Read) -> Result<Option<RunSummary>, LogError> {
+fn replay(log: impl std::io::Read + Send) -> Result<Option<RunSummary>, LogError> {
     let mut replay = Replay::default();
     event_log::read("log", log, |event: Event| {
         replay.take(event);

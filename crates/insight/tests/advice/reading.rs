@@ -70,7 +70,7 @@ fn what_cannot_be_read_is_refused_with_its_cause() {
     let refused = replay(long("{\"Event\":\"SparkListenerTaskEnd\",")).err().unwrap().to_string();
     assert!(refused.contains("longer than the limit of 32 MiB"), "{refused}");
     let skipped = allocation_counter::measure(|| assert!(replay(long("{\"Event\":\"a.Plan\",")).is_ok()));
-    assert!(skipped.bytes_max < 1 << 20, "{skipped:?}");
+    assert!(skipped.bytes_max < 5 << 20, "{skipped:?}");
     assert!(replay(repeat(0)).err().unwrap().to_string().contains("is not a Spark event log"));
 }
 

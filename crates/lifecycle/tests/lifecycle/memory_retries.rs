@@ -84,7 +84,7 @@ fn the_driver_stays_until_a_slow_log_is_read_and_a_log_that_never_comes_is_no_la
     for is_read in [true, false] {
         let mut run = running(RestartWhen::Never, 1, true);
         assert_eq!(run.spark(Spark::Exited(EXECUTOR_HEAP)), "Failed Diagnose");
-        assert!(run.wait(29) == "" && awaits_verdict(&run) && run.cluster.pods[0].deletion_requested.is_none());
+        assert!(run.wait(29).is_empty() && awaits_verdict(&run) && run.cluster.pods[0].deletion_requested.is_none());
         _ = if is_read { run.finish_background() } else { run.wait(1) };
         assert_eq!(run.record().state(), if is_read { State::ScheduledToRestart } else { State::ResourceReleased });
         assert_eq!(run.record().attempt.memory.executor_heap_mib, if is_read { 1500 } else { 0 });

@@ -22,7 +22,7 @@ const BLOCK_BYTES_LOG: u32 = 25;
 const BUFFER_BYTES: usize = 256 << 10;
 
 /// The first bytes decide, since a log is often renamed when it is downloaded.
-pub fn decoded<'a>(name: &str, mut source: impl Read + 'a) -> Result<Box<dyn BufRead + 'a>, LogError> {
+pub fn decoded<'a>(name: &str, mut source: impl Read + Send + 'a) -> Result<Box<dyn Read + Send + 'a>, LogError> {
     let mut start = Vec::new();
     source.by_ref().take(LZ4.len() as u64).read_to_end(&mut start).map_err(LogError::Unreadable)?;
     let name = name.strip_suffix(super::layout::IN_PROGRESS).unwrap_or(name);
@@ -32,7 +32,7 @@ pub fn decoded<'a>(name: &str, mut source: impl Read + 'a) -> Result<Box<dyn Buf
     if has(ZSTD) {
         let mut decoder = zstd::Decoder::with_buffer(source).map_err(LogError::Unreadable)?;
         decoder.window_log_max(BLOCK_BYTES_LOG).map_err(LogError::Unreadable)?;
-        return Ok(Box::new(BufReader::with_capacity(BUFFER_BYTES, decoder)));
+        return Ok(Box::new(decoder));
     }
     if has(LZ4) || has(SNAPPY) {
         let next = if has(LZ4) { lz4_block } else { snappy_block };
@@ -55,25 +55,15 @@ struct Blocks<R> {
     used: usize,
 }
 
-impl<R: BufRead> BufRead for Blocks<R> {
-    fn fill_buf(&mut self) -> io::Result<&[u8]> {
+impl<R: BufRead> Read for Blocks<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         while self.used == self.block.len() && !self.source.fill_buf()?.is_empty() {
             self.block.clear();
             self.used = 0;
             (self.next)(&mut self.source, &mut self.packed, &mut self.block)?;
         }
-        Ok(&self.block[self.used..])
-    }
-
-    fn consume(&mut self, amount: usize) {
-        self.used = self.block.len().min(self.used + amount);
-    }
-}
-
-impl<R: BufRead> Read for Blocks<R> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let length = self.fill_buf()?.read(buffer)?;
-        self.consume(length);
+        let length = (&self.block[self.used..]).read(buffer)?;
+        self.used += length;
         Ok(length)
     }
 }

@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 use memchr::memmem::Finder;
 use serde::de::{MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
-use serde_json::{Result, from_slice};
+use serde_json::{Result, from_slice, from_str};
 
 use crate::Conf;
 
@@ -293,9 +293,9 @@ fn fields(line: &[u8]) -> Result<Fields<'_>> {
 /// How to read the event of this name, or `None` if it is skipped.
 fn parser(name: &str) -> Option<Parse> {
     Some(match name.strip_prefix(LISTENER).unwrap_or(name) {
-        "TaskEnd" => |line, scratch| from_slice(without_accumulables(line, scratch)).map(Event::TaskEnded),
+        "TaskEnd" => |line, scratch| of_task(without_bulk(line, scratch)).map(Event::TaskEnded),
         "TaskStart" => {
-            |line, _| from_slice(line).map(|OfTask { info }| Event::TaskStarted { id: info.id, at: info.launched })
+            |line, _| of_task(line).map(|OfTask { info }| Event::TaskStarted { id: info.id, at: info.launched })
         }
         "StageSubmitted" => |line, _| {
             let OfStage { mut stage, properties } = from_slice(line)?;
@@ -358,16 +358,28 @@ pub fn may_start_one(line: &[u8]) -> bool {
     line.iter().zip(START).all(|(one, other)| one == other)
 }
 
-/// Most of a log is its tasks' accumulables, which repeat their metrics. Searching past them is far quicker than parsing
-/// them, and safe, since no JSON string has a bare quotation mark.
-fn without_accumulables<'a>(line: &'a [u8], scratch: &'a mut Vec<u8>) -> &'a [u8] {
-    static OPENING: LazyLock<Finder> = LazyLock::new(|| Finder::new(br#","Accumulables":["#));
-    static CLOSING: LazyLock<Finder> = LazyLock::new(|| Finder::new(br#"]},"Task "#));
-    let list = OPENING.find(line).and_then(|start| Some((start, start + CLOSING.find(&line[start..])?)));
-    let Some((start, end)) = list else { return line };
+/// Checking a whole line for UTF-8 is quicker than checking each key. Spark 2 wrote in its machine's charset.
+fn of_task<'a, T: Deserialize<'a>>(line: &'a [u8]) -> Result<T> {
+    str::from_utf8(line).map_or_else(|_| from_slice(line), from_str)
+}
+
+/// Most of a log is its tasks' accumulables, which repeat their metrics, and counters of push-based shuffle. Searching
+/// past them is far quicker than parsing them, and safe, since no JSON string has a bare quotation mark.
+fn without_bulk<'a>(line: &[u8], scratch: &'a mut Vec<u8>) -> &'a [u8] {
+    static FIELDS: LazyLock<[[Finder; 2]; 2]> = LazyLock::new(|| {
+        let ends = [[r#","Accumulables":["#, r#"]},"Task "#], [r#","Push Based Shuffle":{"#, r#"}},"Shuffle Write "#]];
+        ends.map(|ends| ends.map(Finder::new))
+    });
+    let mut rest = line;
     scratch.clear();
-    scratch.extend_from_slice(&line[..start]);
-    scratch.extend_from_slice(&line[end + 1..]);
+    for [opening, closing] in &*FIELDS {
+        let field = opening.find(rest).and_then(|start| Some((start, start + closing.find(&rest[start..])?)));
+        if let Some((start, end)) = field {
+            scratch.extend_from_slice(&rest[..start]);
+            rest = &rest[end + 1..];
+        }
+    }
+    scratch.extend_from_slice(rest);
     scratch
 }
 

@@ -4,12 +4,14 @@ mod codec;
 mod events;
 pub mod layout;
 mod lines;
+mod read_ahead;
 
-use std::io::{self, ErrorKind, Read};
+use std::io::{self, BufRead, ErrorKind, Read};
 use std::ops::ControlFlow;
 
 pub use events::{Event, Lineage, MemoryPeaks, Stage, Task, TaskEnding, TaskMetrics};
 use lines::{Line, Lines};
+use read_ahead::ReadAhead;
 
 /// The longest line of an event that is read, which is held in memory.
 pub const LINE_BYTES: usize = 32 << 20;
@@ -49,10 +51,15 @@ pub enum FileEnd {
 /// Hands each known event of one file to `take`, and skips the others.
 pub fn read(
     name: &str,
-    source: impl Read,
-    mut take: impl FnMut(Event) -> ControlFlow<()>,
+    source: impl Read + Send,
+    take: impl FnMut(Event) -> ControlFlow<()>,
 ) -> Result<FileEnd, LogError> {
-    let (mut lines, mut scratch, mut has_events) = (Lines::new(codec::decoded(name, source)?), Vec::new(), false);
+    let decoded = codec::decoded(name, source)?;
+    std::thread::scope(|scope| read_lines(ReadAhead::start(scope, decoded).map_err(LogError::Unreadable)?, take))
+}
+
+fn read_lines(source: impl BufRead, mut take: impl FnMut(Event) -> ControlFlow<()>) -> Result<FileEnd, LogError> {
+    let (mut lines, mut scratch, mut has_events) = (Lines::new(source), Vec::new(), false);
     while let Some(Line { number, text, is_last }) = lines.next()? {
         // An editor may have saved the file with a byte-order mark, CRLF or empty lines.
         let text = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text).trim_ascii();
