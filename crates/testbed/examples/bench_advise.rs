@@ -14,7 +14,7 @@ const LEAST_BYTES: u64 = 500_000_000;
 const QUERY: &str =
     "SELECT max(total) FROM (SELECT id % 5000, sum(id) AS total FROM range(0, 100000, 1, 1000) GROUP BY 1);";
 const QUERIES: usize = 104;
-const ROUNDS: usize = 3;
+const ROUNDS: usize = 5;
 const WANTED_SPEED_UP: f64 = 20.0;
 const WANTED_MEMORY_RATIO: f64 = 10.0;
 

@@ -21,6 +21,7 @@ impl HistoryServer {
     /// Serves the logs in `folder`, and returns once it lists this many attempts. `options` are for its JVM.
     pub fn start(version: &str, folder: &Path, attempts: usize, options: &str) -> Result<Self> {
         let (home, scratch, port) = (provision::spark(version)?, Scratch::new()?, free_port());
+        let folder = folder.canonicalize()?;
         let settings =
             format!("-Dspark.history.fs.logDirectory=file:{} -Dspark.history.ui.port={port}", folder.display());
         let mut command = Command::new(home.join("bin/spark-class"));
