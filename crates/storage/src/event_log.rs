@@ -222,6 +222,10 @@ impl Owner {
 }
 
 impl EventLog {
+    pub fn has_several_files(&self) -> bool {
+        self.files.len() > 1
+    }
+
     /// Reads the log on a thread of its own, which stops soon if this future is dropped.
     pub async fn summary(self, owner: Option<Owner>) -> Result<RunSummary> {
         let (runtime, given_up) = (Handle::current(), CancellationToken::new());

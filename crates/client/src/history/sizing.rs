@@ -20,8 +20,10 @@ use super::{History, Subject, Wanted, within};
 use crate::jobs::FoundJob;
 
 pub const USUAL_RUNS: usize = 5;
+const NAMESPACE: &str = "{{NAMESPACE}}";
 const FOLDER_KEY: &str = "spark.eventLog.dir";
-const NONE_OF_ITS_OWN: &str = "No event log of this run was found. An administrator finds why in the page's log.";
+const NONE_OF_ITS_OWN: &str =
+    "This page has no event log of this run to show. An administrator finds why in the page's log.";
 /// A log's start is on its node's clock, and a job's creation on the API server's.
 const CLOCK_MARGIN: SignedDuration = SignedDuration::from_mins(2);
 
@@ -46,7 +48,7 @@ type Candidate = (JobAttempt, Option<String>);
 
 /// Opens a folder of event logs, in whose name `{{NAMESPACE}}` stands for a job's namespace, as it does in a profile.
 pub fn event_log_folder(folder: &str, namespace: &str) -> Result<Location> {
-    Location::new(&folder.replace("{{NAMESPACE}}", namespace))
+    Location::new(&folder.replace(NAMESPACE, namespace))
 }
 
 fn spec_of(record: &AttemptRecord) -> Value {
@@ -168,6 +170,12 @@ impl History {
         };
         let folder = if search.is_for_others { folder.without_links() } else { folder };
         let log = folder.log_of(&attempt.application_id).await.map_err(|error| NotItsLog(format!("{error:#}")))?;
+        // Only the first file says whose a log is, and a tenant may have put its own before another's.
+        let is_of_all_teams = search.is_for_others && !search.folder.is_some_and(|it| it.contains(NAMESPACE));
+        ensure!(
+            !(is_of_all_teams && log.has_several_files()),
+            NotItsLog(format!("it has several files, which are read only if --event-log-dir has {NAMESPACE} in it"))
+        );
         log.summary(Some(owner)).await
     }
 

@@ -77,7 +77,10 @@ pub fn a_shared_page_shows_only_a_jobs_own_log_from_its_own_folder(page: &Shared
     let second = events.join(rolling).join(format!("events_2_{}", run.id));
     symlink(team.scratch.write("elsewhere/anothers", rest), &second).unwrap();
     assert_eq!(tasks(), 0);
-    std::fs::rename(team.scratch.path().join("elsewhere/anothers"), second).unwrap();
+    std::fs::rename(team.scratch.path().join("elsewhere/anothers"), &second).unwrap();
+    assert_eq!(page.get(reader, &route).body, absent.body, "nothing shows whose a second file is");
+    std::fs::remove_file(second).unwrap();
+    team.scratch.write(&format!("events/eventlog_v2_{0}/events_1_{0}", run.id), &log);
     assert_eq!(tasks(), 76);
     let without_logs = page.get(&page.add_visitor("half", &["half"]), &route);
     assert!(without_logs.status == 403 && without_logs.body.contains("pods/log"), "{without_logs:?}");
